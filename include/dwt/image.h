@@ -1,0 +1,98 @@
+/* How the caller's pixels lie in memory. */
+#ifndef DWT_IMAGE_H
+#define DWT_IMAGE_H
+
+#include "dwt/context.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DWT_MAX_BITS 24
+#define DWT_MAX_COMPONENTS 16384
+
+/* The container of a sample, in the machine's byte order. Values sit in its low bits, sign-extended if signed. */
+typedef enum dwt_sample_type {
+    DWT_SAMPLE_U8 = 0,
+    DWT_SAMPLE_S8 = 1,
+    DWT_SAMPLE_U16 = 2,
+    DWT_SAMPLE_S16 = 3,
+    DWT_SAMPLE_U32 = 4,
+    DWT_SAMPLE_S32 = 5,
+    DWT_SAMPLE_F32 = 6, /* 0 to 1; only for decoding with DWT_RENDER_GREY or DWT_RENDER_RGB */
+} dwt_sample_type;
+
+/* What the first components mean. Any after them are alpha, if the image has it, and then plain bands. */
+typedef enum dwt_colour {
+    DWT_COLOUR_UNKNOWN = 0, /* on encoding: RGB for 3 components beside any alpha, otherwise grey */
+    DWT_COLOUR_GREY = 1,    /* also for multi-band data */
+    DWT_COLOUR_RGB = 2,
+    DWT_COLOUR_YCC = 3, /* sYCC */
+    DWT_COLOUR_CMYK = 4,
+    DWT_COLOUR_LAB = 5,
+} dwt_colour;
+
+typedef enum dwt_alpha {
+    DWT_ALPHA_NONE = 0,
+    DWT_ALPHA_STRAIGHT = 1,
+    DWT_ALPHA_PREMULTIPLIED = 2,
+} dwt_alpha;
+
+/* One component on its own. This struct will not grow. */
+typedef struct dwt_plane {
+    void *data;
+    ptrdiff_t sample_stride; /* bytes; 0: the size of a sample */
+    ptrdiff_t row_stride;    /* bytes; 0: width * sample_stride */
+    uint32_t width, height;  /* on encoding, the image's divided by dx and dy and rounded up */
+    uint32_t dx, dy;         /* subsampling, 1 to 255 */
+    dwt_sample_type type;
+    uint32_t bits; /* 0: all of an 8- or 16-bit type */
+} dwt_plane;
+
+/*
+ * Sample c of pixel (x, y) is at data + y * row_stride + x * pixel_stride + c * component_stride. With the strides
+ * left at 0 the pixels are interleaved without gaps. Strides may be negative; they and the pointers must be multiples
+ * of the sample's size.
+ */
+typedef struct dwt_image {
+    size_t struct_size;
+    uint32_t width, height, components;
+    dwt_sample_type type;
+    uint32_t bits; /* 1 to 24; 0: all of an 8- or 16-bit type */
+    dwt_colour colour;
+    dwt_alpha alpha;
+    dwt_memory memory;
+    void *data;
+    ptrdiff_t component_stride; /* bytes; 0: the size of a sample */
+    ptrdiff_t pixel_stride;     /* bytes; 0: components * the size of a sample */
+    ptrdiff_t row_stride;       /* bytes; 0: width * pixel_stride */
+    /* For components that differ in size or depth, or lie apart: one entry each, in place of type, bits and data. */
+    const dwt_plane *planes;
+} dwt_image;
+
+// clang-format off
+#define DWT_IMAGE_DEFAULTS \
+    {sizeof(dwt_image), 0, 0, 0, DWT_SAMPLE_U8, 0, DWT_COLOUR_UNKNOWN, DWT_ALPHA_NONE, DWT_MEMORY_HOST, NULL, 0, 0, 0, \
+     NULL}
+// clang-format on
+
+/* In bytes; 0 for an unknown type. */
+DWT_API size_t dwt_sample_size(dwt_sample_type type);
+
+/* Component `index` of a valid image in either form, with every default worked out. */
+DWT_API dwt_plane dwt_image_plane(const dwt_image *image, uint32_t index);
+
+/*
+ * Gives an image pixels without gaps in its `memory`, as dwt_allocate() does, and sets `data` and the strides. If it
+ * has `planes`, they are replaced by a copy that points at the new pixels.
+ */
+DWT_API dwt_status dwt_image_allocate(dwt_context *context, dwt_image *image);
+
+/* Undoes dwt_image_allocate() on the same context, and clears `data` and `planes`. */
+DWT_API void dwt_image_free(dwt_context *context, dwt_image *image);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,2 @@
+subdir('ht')
+subdir('classic')

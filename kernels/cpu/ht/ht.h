@@ -1,0 +1,25 @@
+/* The HT block coder (T.814) on the CPU. */
+#ifndef DWT_KERNELS_CPU_HT_H
+#define DWT_KERNELS_CPU_HT_H
+
+#include "kernels/cpu/block.h"
+#include "kernels/cpu/isa.h"
+
+/* The room that `encode` needs at `bytes`, whatever the block. */
+enum {
+    DWT_HT_BLOCK_ROOM = 20480
+};
+
+typedef struct dwt_ht_coder {
+    /*
+     * Codes the whole magnitudes as one cleanup pass, so with planes - 1 missing planes. Returns its length: 0 for a
+     * block of zeros, which has no pass.
+     */
+    uint32_t (*encode)(const dwt_block_samples *samples, uint8_t *bytes);
+    /* Takes 1 to 3 passes. Returns false if the bytes are invalid, leaving anything in the block's coefficients. */
+    bool (*decode)(const dwt_block_code *code, const dwt_block_samples *samples);
+} dwt_ht_coder;
+
+void dwt_ht_coder_init(dwt_ht_coder *coder, dwt_isa isa);
+
+#endif

@@ -1,0 +1,3 @@
+subdir('wavelet')
+subdir('ht')
+subdir('classic')

@@ -1,0 +1,3 @@
+subdir('common')
+subdir('cpu')
+subdir('cuda')

@@ -1,0 +1,111 @@
+#include "lib/base/arena.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/common/portable.h"
+
+enum {
+    HEAP_ALIGNMENT = 64,
+    MOST_GROWTH = 32 << 20,
+};
+
+struct dwt_chunk {
+    dwt_chunk *next;
+    uint8_t *bytes;
+    size_t size;
+};
+
+static void *heap_allocate(size_t size)
+{
+    return aligned_alloc(HEAP_ALIGNMENT, size);
+}
+
+static const dwt_chunk_source heap = {heap_allocate, free, HEAP_ALIGNMENT, 4096};
+
+static const dwt_chunk_source *source_of(const dwt_arena *arena)
+{
+    return arena->source ? arena->source : &heap;
+}
+
+static void release_chunks(dwt_arena *arena, dwt_chunk **link)
+{
+    while (*link) {
+        dwt_chunk *chunk = *link;
+        *link = chunk->next;
+        arena->held -= chunk->size;
+        source_of(arena)->release(chunk->bytes);
+        free(chunk);
+    }
+}
+
+/* Chunks double up to a point, so that many small pieces take few of them and a large arena wastes little. */
+static dwt_chunk *new_chunk(dwt_arena *arena, size_t needed)
+{
+    const dwt_chunk_source *source = source_of(arena);
+    const size_t growth = DWT_MIN(arena->held, (uint64_t)MOST_GROWTH);
+    const size_t generous = DWT_MAX(growth, source->least_chunk);
+    size_t size = DWT_MAX(needed, generous);
+    if (arena->limit && arena->held + size > arena->limit)
+        size = needed;
+    if (arena->limit && arena->held + size > arena->limit)
+        return NULL;
+
+    dwt_chunk *chunk = malloc(sizeof *chunk);
+    if (!chunk)
+        return NULL;
+    *chunk = (dwt_chunk){.bytes = source->allocate(size), .size = size};
+    if (!chunk->bytes) {
+        free(chunk);
+        return NULL;
+    }
+    arena->held += size;
+    return chunk;
+}
+
+/* A kept chunk that is too small means that the shapes have changed, so it and those after it make way. */
+static bool advance(dwt_arena *arena, size_t needed)
+{
+    dwt_chunk **link = arena->current ? &arena->current->next : &arena->first;
+    if (!*link || (*link)->size < needed) {
+        release_chunks(arena, link);
+        *link = new_chunk(arena, needed);
+        if (!*link)
+            return false;
+    }
+    arena->current = *link;
+    arena->used = 0;
+    return true;
+}
+
+void *dwt_arena_take(dwt_arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+        return NULL;
+    const size_t alignment = source_of(arena)->alignment;
+    bytes = (bytes + alignment - 1) & ~(alignment - 1);
+    if ((!arena->current || bytes > arena->current->size - arena->used) && !advance(arena, bytes))
+        return NULL;
+    void *piece = arena->current->bytes + arena->used;
+    arena->used += bytes;
+    return piece;
+}
+
+void *dwt_arena_take_zeroed(dwt_arena *arena, size_t count, size_t size)
+{
+    void *piece = dwt_arena_take(arena, count, size);
+    return piece ? memset(piece, 0, count * size) : NULL;
+}
+
+void dwt_arena_reset(dwt_arena *arena)
+{
+    arena->current = NULL;
+    arena->used = 0;
+}
+
+void dwt_arena_release(dwt_arena *arena)
+{
+    release_chunks(arena, &arena->first);
+    dwt_arena_reset(arena);
+}

@@ -1,0 +1,53 @@
+/* A status for programs and a sentence for people. The first failure is kept, since it is the most specific. */
+#ifndef DWT_BASE_DIAG_H
+#define DWT_BASE_DIAG_H
+
+#include "dwt/context.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DWT_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+enum {
+    DWT_MESSAGE_SIZE = 320
+};
+
+/* One thread uses a diag at a time. All zeros is a valid one that drops warnings. */
+typedef struct dwt_diag {
+    dwt_status status;
+    dwt_message_callback on_message; /* takes warnings and verbose notes; errors wait here for the API to report */
+    void *user;
+    char message[DWT_MESSAGE_SIZE];
+} dwt_diag;
+
+void dwt_diag_record(dwt_diag *diag, dwt_status status, const char *format, ...) DWT_PRINTF(3);
+void dwt_diag_note(const dwt_diag *diag, dwt_message_level level, const char *format, ...) DWT_PRINTF(3);
+
+/* Forgets any failure, and keeps the callback. */
+static inline void dwt_diag_clear(dwt_diag *diag)
+{
+    diag->status = DWT_OK;
+    diag->message[0] = '\0';
+}
+
+/* `return dwt_fail(diag, DWT_ERROR_CORRUPT, "...", ...)`. A macro, so that analysers see which status results. */
+#define dwt_fail(diag, status, ...) (dwt_diag_record((diag), (status), __VA_ARGS__), (status))
+#define dwt_out_of_memory(diag) dwt_fail((diag), DWT_ERROR_OUT_OF_MEMORY, "out of memory")
+#define dwt_warn(diag, ...) dwt_diag_note((diag), DWT_MESSAGE_WARNING, __VA_ARGS__)
+#define dwt_verbose(diag, ...) dwt_diag_note((diag), DWT_MESSAGE_VERBOSE, __VA_ARGS__)
+
+/* Returns a failure to the caller. Memory belongs to arenas and sessions, so there is nothing to undo. */
+#define DWT_TRY(call)                                                                                                  \
+    do {                                                                                                               \
+        const dwt_status status_ = (call);                                                                             \
+        if (status_ != DWT_OK)                                                                                         \
+            return status_;                                                                                            \
+    } while (0)
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,166 @@
+#include "lib/base/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "kernels/common/portable.h"
+#include "lib/base/machine.h"
+
+/* Waking a thread takes about this long, so one that has just worked looks out for more before it sleeps. */
+static const double linger_seconds = 200e-6;
+
+typedef struct loop {
+    struct loop *next_open;
+    dwt_task task;
+    void *user;
+    size_t count;
+    atomic_size_t next_index;
+    unsigned workers, joined;
+    atomic_uint helping;
+} loop;
+
+struct dwt_pool {
+    pthread_mutex_t lock;
+    pthread_cond_t opened, left;
+    loop *open;
+    atomic_uint openings;
+    bool closing;
+    unsigned threads, started, busy;
+    pthread_t helpers[];
+};
+
+static void run_tasks(loop *work, unsigned worker)
+{
+    for (size_t index; (index = atomic_fetch_add(&work->next_index, 1)) < work->count;)
+        work->task(work->user, index, worker);
+}
+
+static void linger_while(const atomic_uint *value, unsigned same)
+{
+    const double end = dwt_seconds() + linger_seconds;
+    while (atomic_load(value) == same && dwt_seconds() < end)
+        sched_yield();
+}
+
+static loop *find_work(const dwt_pool *pool)
+{
+    for (loop *work = pool->open; work; work = work->next_open)
+        if (work->joined < work->workers && atomic_load(&work->next_index) < work->count)
+            return work;
+    return NULL;
+}
+
+/* This function and the next are entered and left with the lock held. */
+static void help_with(dwt_pool *pool, loop *work)
+{
+    const unsigned worker = work->joined++;
+    atomic_fetch_add(&work->helping, 1);
+    pool->busy++;
+    pthread_mutex_unlock(&pool->lock);
+    run_tasks(work, worker);
+    pthread_mutex_lock(&pool->lock);
+    pool->busy--;
+    if (atomic_fetch_sub(&work->helping, 1) == 1)
+        pthread_cond_broadcast(&pool->left);
+}
+
+static void await_opening(dwt_pool *pool)
+{
+    const unsigned seen = atomic_load(&pool->openings);
+    pthread_mutex_unlock(&pool->lock);
+    linger_while(&pool->openings, seen);
+    pthread_mutex_lock(&pool->lock);
+    while (atomic_load(&pool->openings) == seen)
+        pthread_cond_wait(&pool->opened, &pool->lock);
+}
+
+static void *helper_main(void *argument)
+{
+    dwt_pool *pool = argument;
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->closing) {
+        loop *work = find_work(pool);
+        if (work)
+            help_with(pool, work);
+        else
+            await_opening(pool);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+static void open_loop(dwt_pool *pool, loop *work)
+{
+    pthread_mutex_lock(&pool->lock);
+    const unsigned wanted = DWT_MIN(pool->busy + work->workers, pool->threads) - 1;
+    while (pool->started < wanted && pthread_create(&pool->helpers[pool->started], NULL, helper_main, pool) == 0)
+        pool->started++;
+    work->next_open = pool->open;
+    pool->open = work;
+    atomic_fetch_add(&pool->openings, 1);
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->opened);
+}
+
+static void close_loop(dwt_pool *pool, loop *work)
+{
+    for (unsigned helping, last = 0; (helping = atomic_load(&work->helping)) != 0 && helping != last; last = helping)
+        linger_while(&work->helping, helping);
+    pthread_mutex_lock(&pool->lock);
+    while (atomic_load(&work->helping))
+        pthread_cond_wait(&pool->left, &pool->lock);
+    loop **link = &pool->open;
+    while (*link != work)
+        link = &(*link)->next_open;
+    *link = work->next_open;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void dwt_pool_run(dwt_pool *pool, unsigned workers, size_t count, dwt_task task, void *user)
+{
+    workers = DWT_MIN(workers, pool->threads);
+    loop work = {.task = task, .user = user, .count = count, .workers = DWT_MIN(workers, count), .joined = 1};
+    if (work.workers <= 1) {
+        run_tasks(&work, 0);
+        return;
+    }
+    open_loop(pool, &work);
+    run_tasks(&work, 0);
+    close_loop(pool, &work);
+}
+
+dwt_pool *dwt_pool_create(unsigned threads)
+{
+    dwt_pool *pool = calloc(1, sizeof *pool + threads * sizeof pool->helpers[0]);
+    if (!pool)
+        return NULL;
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->opened, NULL);
+    pthread_cond_init(&pool->left, NULL);
+    pool->threads = threads;
+    return pool;
+}
+
+void dwt_pool_destroy(dwt_pool *pool)
+{
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    atomic_fetch_add(&pool->openings, 1);
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->opened);
+    for (unsigned i = 0; i < pool->started; i++)
+        pthread_join(pool->helpers[i], NULL);
+    pthread_cond_destroy(&pool->left);
+    pthread_cond_destroy(&pool->opened);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
+}
+
+unsigned dwt_pool_threads(const dwt_pool *pool)
+{
+    return pool->threads;
+}

@@ -1,0 +1,34 @@
+/*
+ * The CUDA back end, as the API sees it: without CUDA's headers. Every call leaves the thread's current device as it
+ * found it.
+ */
+#ifndef DWT_CUDA_CUDA_H
+#define DWT_CUDA_CUDA_H
+
+#include "lib/plan/backend.h"
+
+typedef struct dwt_render_task dwt_render_task;
+
+typedef struct dwt_cuda_ops {
+    dwt_backend_ops backend;
+
+    /* DWT_MEMORY_HOST is pinned. */
+    dwt_status (*allocate)(dwt_session *session, dwt_memory memory, size_t size, void **pointer, dwt_diag *diag);
+    void (*release)(dwt_session *session, dwt_memory memory, void *pointer);
+    dwt_status (*free_memory)(dwt_session *session, uint64_t *bytes, dwt_diag *diag);
+    dwt_status (*download)(dwt_session *session, void *host, const void *device, size_t size, dwt_diag *diag);
+    /* DWT_ERROR_INVALID_ARGUMENT unless the session's kernels can reach the pointer as device memory. */
+    dwt_status (*check_pointer)(dwt_session *session, const void *pointer, dwt_diag *diag);
+    /* Waits for what the caller has queued on a cudaStream_t. */
+    dwt_status (*await_stream)(dwt_session *session, void *stream, dwt_diag *diag);
+
+    /* Device memory for components that wait to be rendered. It outlasts decode calls, until it is recycled. */
+    dwt_status (*take_canvas)(dwt_session *session, size_t size, void **pointer, dwt_diag *diag);
+    void (*recycle_canvases)(dwt_session *session);
+    dwt_status (*render)(dwt_session *session, const dwt_render_task *const *tasks, size_t count, dwt_diag *diag);
+} dwt_cuda_ops;
+
+/* NULL in a build without CUDA. */
+const dwt_cuda_ops *dwt_cuda_backend(void);
+
+#endif

@@ -1,0 +1,52 @@
+/*
+ * What a back end does with jobs. Every call but a transform in device memory returns with its work done. Overlap
+ * comes from running several sessions on several threads, so a session needs no locks.
+ */
+#ifndef DWT_PLAN_BACKEND_H
+#define DWT_PLAN_BACKEND_H
+
+#include "dwt/transform.h"
+#include "lib/base/pool.h"
+#include "lib/plan/job.h"
+
+enum {
+    DWT_STAGE_COUNT = DWT_STAGE_DOWNLOAD + 1
+};
+
+/* Scratch memory that is kept between calls, and for CUDA a stream. Each back end has its own kind. */
+typedef struct dwt_session dwt_session;
+
+typedef struct dwt_session_options {
+    dwt_pool *pool;
+    uint32_t device;
+    uint64_t max_memory;   /* 0: no limit */
+    double *stage_seconds; /* DWT_STAGE_COUNT sums to add to; NULL if stages are not timed */
+} dwt_session_options;
+
+/* A checked call of dwt_forward() or dwt_inverse(), with every stride filled in. */
+typedef struct dwt_transform_task {
+    dwt_transform shape;
+    bool inverse;
+    const void *source;
+    void *target; /* the source, or apart from it */
+    void *stream;
+} dwt_transform_task;
+
+typedef struct dwt_backend_ops {
+    dwt_status (*count_devices)(uint32_t *count, dwt_diag *diag);
+    dwt_status (*describe_device)(uint32_t device, dwt_device_info *info, dwt_diag *diag);
+
+    /* After any failure a session is still fit for the next call. */
+    dwt_status (*open)(const dwt_session_options *options, dwt_session **session, dwt_diag *diag);
+    void (*close)(dwt_session *session);
+
+    /* Pixels to block records. The blocks' bytes wait in the session until it next encodes or decodes. */
+    dwt_status (*encode)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+    /* Puts the assembly of each of those jobs, given in the same order, at its destination. */
+    dwt_status (*gather)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+    /* Block records to pixels. A damaged block is marked, and is no failure of the call. */
+    dwt_status (*decode)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+    dwt_status (*transform)(dwt_session *session, const dwt_transform_task *task, dwt_diag *diag);
+} dwt_backend_ops;
+
+#endif

@@ -1,0 +1,78 @@
+/*
+ * The unit of work: one tile's plan, its pixels and its block table. It is all that passes between the format, which
+ * knows no device, and a back end, which knows no marker.
+ */
+#ifndef DWT_PLAN_JOB_H
+#define DWT_PLAN_JOB_H
+
+#include "lib/plan/plan.h"
+
+/* How one code-block is coded. All zeros is a block without passes, whose coefficients are 0. */
+typedef struct dwt_block {
+    /* Decoding: where its bytes start in job->coded. Encoding: the back end's own note of where they wait. */
+    uint64_t offset;
+    uint32_t length; /* of all its bytes, which lie together */
+    /*
+     * Classic only. Decoding: its first entry in job->segment_lengths, if its style has bypass or termall.
+     * Encoding: its first entry in job->passes, if the job has them.
+     */
+    uint32_t first_detail;
+    uint16_t refinement_length; /* HT: how many of its bytes, at the end, are SigProp and MagRef */
+    uint8_t passes;             /* HT: 1 to 3, of the one set that counts */
+    /* Z. For HT with placeholder sets added in: the cleanup's lowest plane is band->planes - 1 - missing_planes. */
+    uint8_t missing_planes;
+    bool is_ht;
+    bool damaged; /* set by a decoder that finds the bytes invalid; the coefficients are 0 then */
+} dwt_block;
+
+/* What the classic encoder reports of each pass. */
+typedef struct dwt_pass {
+    uint32_t length; /* the block's bytes that decode it and all before it; exact where a segment ends */
+    /* The fall in squared error that it brings, in 2^-10 of (the step * 2^its plane)^2; the same on every back end. */
+    int32_t gain;
+} dwt_pass;
+
+#define DWT_RUN_LITERAL UINT32_MAX
+
+/* The next `length` bytes of a tile in the file. They start `from` bytes into a block, or into the literals. */
+typedef struct dwt_run {
+    uint32_t block, from, length;
+} dwt_run;
+
+/* A tile as the file holds it: marker and header bytes from the format, between block bytes from the back end. */
+typedef struct dwt_assembly {
+    uint8_t *literals;
+    size_t literal_size;
+    dwt_run *runs;
+    size_t run_count;
+    uint64_t size; /* the sum of the runs */
+} dwt_assembly;
+
+typedef struct dwt_job {
+    dwt_plan plan;
+    dwt_block *blocks; /* plan.block_count */
+    dwt_arena *arena;  /* holds all of this, and whatever else should last as long as the job */
+
+    /*
+     * One view for each component, which starts at its dwt_component_window(). When decoding, a view without data is
+     * not stored; the colour transform may need the component all the same.
+     */
+    dwt_view *pixels;
+    dwt_memory memory;
+
+    /* Decoding. No byte outside `coded` may be read. */
+    const uint8_t *coded;
+    size_t coded_size;
+    const void *coded_buffer;  /* jobs that share it lie in one allocation, so one copy may span several */
+    uint32_t *segment_lengths; /* the bytes in each codeword segment; style and passes give their number */
+
+    /* Encoding. */
+    bool out_of_range;     /* set by the back end if a sample does not fit its depth; the blocks are of no use then */
+    bool wants_gains;      /* rate allocation will read `passes` */
+    dwt_pass *passes;      /* classic: made by the back end for wants_gains, bypass or termall */
+    uint8_t *layer_passes; /* [block][layer]: passes up to each layer's end. NULL: one layer, with all of them */
+    dwt_assembly assembly;
+    uint8_t *destination; /* host memory for the assembly; NULL to skip it */
+} dwt_job;
+
+#endif

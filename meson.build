@@ -1,0 +1,27 @@
+project('libdwt', 'c',
+  version: '0.1.0',
+  license: 'BSD-2-Clause',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=release'])
+
+cc = meson.get_compiler('c')
+# Equal floats on every back end need unfused arithmetic, and 5/3 sums must wrap as they do on the GPU.
+arithmetic_flags = ['-ffp-contract=off', '-fwrapv', '-fno-math-errno']
+add_project_arguments(arithmetic_flags, '-D_GNU_SOURCE', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes',
+  '-Wvla', language: 'c')
+
+public_includes = include_directories('include')
+private_includes = [include_directories('.'), public_includes]
+system_deps = [dependency('threads'), cc.find_library('m', required: false)]
+
+# The folders below add to these lists.
+core_sources = []      # built once
+vector_sources = []    # built for each instruction set
+cuda_host_sources = [] # C that calls the CUDA runtime
+cuda_kernel_sources = []
+
+subdir('kernels')
+subdir('lib')
+subdir('cli')
+subdir('samples')
+subdir('tests')
