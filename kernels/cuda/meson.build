@@ -1,3 +1,4 @@
+cuda_kernel_sources += files('render.cu')
 subdir('wavelet')
 subdir('ht')
 subdir('classic')

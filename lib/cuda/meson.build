@@ -1,12 +1,55 @@
+cuda_host_sources += files('absent.c', 'session.c')
 subdir('wavelet')
 subdir('ht')
 subdir('classic')
 
+# Meson's own CUDA language links the shared runtime and misses header dependencies, so nvcc is run by hand.
+cuda_option = get_option('cuda').disable_auto_if(meson.is_cross_build())
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: cuda_option)
+have_cuda = nvcc.found()
+fs = import('fs')
+
 # What the library links for its CUDA side.
-have_cuda = false
 cuda_deps = []
-cuda_objects = static_library('dwt-cuda', 'absent.c',
+cuda_kernel_objects = []
+
+if have_cuda
+  toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+  # A distribution's toolkit is in the compiler's own paths, which -isystem would put out of order.
+  cuda_deps = [
+    declare_dependency(compile_args: toolkit.startswith('/usr/lib') or toolkit == '/usr' ? [] : ['-isystem', toolkit / 'include']),
+    cc.find_library('cudart_static', dirs: [toolkit / 'lib64', toolkit / 'lib']),
+    cc.find_library('dl', required: false),
+    cc.find_library('rt', required: false),
+  ]
+
+  nvcc_flags = ['-std=c++17', '-O3', '-lineinfo', '--fmad=false',
+    '-I' + meson.project_source_root(), '-I' + meson.project_source_root() / 'include',
+    # Without these the objects would need the C++ runtime.
+    '-Xcompiler=-fno-exceptions,-fno-rtti,-fno-threadsafe-statics',
+    '-Xcompiler=-fPIC,-fvisibility=hidden,-ffp-contract=off,-fwrapv,-Wall,-Wextra']
+  if get_option('werror')
+    nvcc_flags += ['-Werror=all-warnings', '-Xcompiler=-Werror']
+  endif
+  architectures = get_option('gpu_architectures')
+  foreach architecture : architectures
+    nvcc_flags += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
+  endforeach
+  nvcc_flags += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1])
+
+  ccache = find_program('ccache', required: false)
+  foreach source : cuda_kernel_sources
+    name = fs.name(fs.parent(source)) + '_' + fs.name(source)
+    cuda_kernel_objects += custom_target(name,
+      input: source,
+      output: name + '.o',
+      depfile: name + '.d',
+      command: [ccache.found() ? ccache : [], nvcc, nvcc_flags, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+  endforeach
+endif
+
+cuda_objects = static_library('dwt-cuda', have_cuda ? cuda_host_sources : 'absent.c',
   include_directories: private_includes,
+  dependencies: cuda_deps,
   gnu_symbol_visibility: 'hidden',
   build_by_default: false).extract_all_objects(recursive: false)
-cuda_kernel_objects = []

@@ -1,0 +1,1 @@
+/* Intrinsics that only the classic kernels use. */

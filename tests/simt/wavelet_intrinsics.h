@@ -1,0 +1,1 @@
+/* Intrinsics that only the wavelet kernels use. */
