@@ -1,0 +1,18 @@
+/* The two halves of the classic decoder, as they are built for each instruction set. */
+#ifndef DWT_KERNELS_CPU_CLASSIC_DECODE_H
+#define DWT_KERNELS_CPU_CLASSIC_DECODE_H
+
+#include "kernels/common/classic/decoding.h"
+#include "kernels/cpu/block.h"
+#include "kernels/cpu/isa.h"
+
+bool dwt_classic_decode_portable(const dwt_block_code *code, const dwt_block_samples *samples);
+bool dwt_classic_decode_avx2(const dwt_block_code *code, const dwt_block_samples *samples);
+bool dwt_classic_decode_avx512(const dwt_block_code *code, const dwt_block_samples *samples);
+
+#ifdef DWT_ISA
+/* `planes` has the signs and then each plane of the depth, highest first: a word for each cell, in scan order. */
+void DWT_ISA_NAME(dwt_classic_store)(const uint32_t *planes, dwt_depth depth, const dwt_block_samples *samples);
+#endif
+
+#endif
