@@ -22,4 +22,11 @@ typedef struct dwt_ht_coder {
 
 void dwt_ht_coder_init(dwt_ht_coder *coder, dwt_isa isa);
 
+/*
+ * Codes the magnitudes down to `plane` in a cleanup pass, and the plane below it in SigProp if `passes` is 2 or 3 and
+ * in MagRef if it is 3. There are no passes if the cleanup has only zeros, and one if refinement has nothing to say.
+ * Needs plane < samples->planes, and DWT_HT_BLOCK_ROOM at `bytes`.
+ */
+dwt_block_code dwt_ht_encode_passes(const dwt_block_samples *samples, unsigned plane, unsigned passes, uint8_t *bytes);
+
 #endif
