@@ -1,12 +1,13 @@
 #include "lib/base/arena.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernels/common/portable.h"
+#include "lib/base/machine.h"
 
 enum {
-    HEAP_ALIGNMENT = 64,
     MOST_GROWTH = 32 << 20,
 };
 
@@ -16,12 +17,7 @@ struct dwt_chunk {
     size_t size;
 };
 
-static void *heap_allocate(size_t size)
-{
-    return aligned_alloc(HEAP_ALIGNMENT, size);
-}
-
-static const dwt_chunk_source heap = {heap_allocate, free, HEAP_ALIGNMENT, 4096};
+static const dwt_chunk_source heap = {dwt_heap_allocate, free, DWT_HEAP_ALIGNMENT, 4096};
 
 static const dwt_chunk_source *source_of(const dwt_arena *arena)
 {
@@ -48,8 +44,10 @@ static dwt_chunk *new_chunk(dwt_arena *arena, size_t needed)
     size_t size = DWT_MAX(needed, generous);
     if (arena->limit && arena->held + size > arena->limit)
         size = needed;
-    if (arena->limit && arena->held + size > arena->limit)
+    if (arena->limit && arena->held + size > arena->limit) {
+        arena->at_limit = true;
         return NULL;
+    }
 
     dwt_chunk *chunk = malloc(sizeof *chunk);
     if (!chunk)
@@ -98,8 +96,17 @@ void *dwt_arena_take_zeroed(dwt_arena *arena, size_t count, size_t size)
     return piece ? memset(piece, 0, count * size) : NULL;
 }
 
+void dwt_blame_limit(const dwt_arena *arena, dwt_diag *diag)
+{
+    if (diag->status != DWT_ERROR_OUT_OF_MEMORY || !arena->at_limit)
+        return;
+    dwt_diag_clear(diag);
+    dwt_diag_record(diag, DWT_ERROR_LIMIT, "this needs more than the %" PRIu64 " bytes of memory allowed; max_memory raises that", arena->limit);
+}
+
 void dwt_arena_reset(dwt_arena *arena)
 {
+    arena->at_limit = false;
     arena->current = NULL;
     arena->used = 0;
 }

@@ -5,8 +5,7 @@
 #ifndef DWT_BASE_ARENA_H
 #define DWT_BASE_ARENA_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "lib/base/diag.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -27,6 +26,7 @@ typedef struct dwt_arena {
     const dwt_chunk_source *source;
     uint64_t limit; /* on `held`; 0: none */
     uint64_t held;  /* bytes in all chunks */
+    bool at_limit;  /* the limit has refused a piece since the last reset */
     dwt_chunk *first, *current;
     size_t used; /* of the current chunk */
 } dwt_arena;
@@ -34,6 +34,9 @@ typedef struct dwt_arena {
 /* Room for `count` things of `size` bytes; NULL if memory or the limit runs out, but not for a count of 0. */
 void *dwt_arena_take(dwt_arena *arena, size_t count, size_t size);
 void *dwt_arena_take_zeroed(dwt_arena *arena, size_t count, size_t size);
+
+/* If a failure for want of memory came from the arena's limit, makes it DWT_ERROR_LIMIT and names the limit. */
+void dwt_blame_limit(const dwt_arena *arena, dwt_diag *diag);
 
 void dwt_arena_reset(dwt_arena *arena);
 /* Frees the chunks. The arena can be used again. */

@@ -32,8 +32,16 @@ static inline void dwt_diag_clear(dwt_diag *diag)
     diag->message[0] = '\0';
 }
 
+/* Takes over the other's failure, if it has one. */
+static inline void dwt_diag_inherit(dwt_diag *diag, const dwt_diag *other)
+{
+    if (other->status != DWT_OK)
+        dwt_diag_record(diag, other->status, "%s", other->message);
+}
+
 /* `return dwt_fail(diag, DWT_ERROR_CORRUPT, "...", ...)`. A macro, so that analysers see which status results. */
 #define dwt_fail(diag, status, ...) (dwt_diag_record((diag), (status), __VA_ARGS__), (status))
+#define dwt_invalid(diag, ...) dwt_fail((diag), DWT_ERROR_INVALID_ARGUMENT, __VA_ARGS__)
 #define dwt_out_of_memory(diag) dwt_fail((diag), DWT_ERROR_OUT_OF_MEMORY, "out of memory")
 #define dwt_warn(diag, ...) dwt_diag_note((diag), DWT_MESSAGE_WARNING, __VA_ARGS__)
 #define dwt_verbose(diag, ...) dwt_diag_note((diag), DWT_MESSAGE_VERBOSE, __VA_ARGS__)

@@ -1,6 +1,8 @@
 #include "lib/base/machine.h"
 
 #include <sched.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -22,4 +24,15 @@ unsigned dwt_usable_cores(void)
 uint64_t dwt_physical_memory(void)
 {
     return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+void *dwt_heap_allocate(size_t size)
+{
+    const size_t huge_page = 2 << 20;
+    void *memory;
+    if (posix_memalign(&memory, size >= huge_page ? huge_page : DWT_HEAP_ALIGNMENT, size ? size : 1) != 0)
+        return NULL;
+    if (size >= huge_page)
+        madvise(memory, size, MADV_HUGEPAGE);
+    return memory;
 }

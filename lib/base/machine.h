@@ -2,6 +2,7 @@
 #ifndef DWT_BASE_MACHINE_H
 #define DWT_BASE_MACHINE_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* A clock that only runs forward. */
@@ -11,5 +12,12 @@ double dwt_seconds(void);
 unsigned dwt_usable_cores(void);
 
 uint64_t dwt_physical_memory(void);
+
+enum {
+    DWT_HEAP_ALIGNMENT = 64
+};
+
+/* Aligned memory for free(); NULL if there is none. Large sizes get huge pages, whose first touch costs far less. */
+void *dwt_heap_allocate(size_t size);
 
 #endif

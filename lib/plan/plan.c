@@ -83,19 +83,12 @@ static dwt_status plan_quantisation(dwt_tile_component *component, dwt_diag *dia
     return DWT_OK;
 }
 
-static dwt_rect enclose(dwt_rect a, dwt_rect b)
-{
-    if (dwt_rect_is_empty(a) || dwt_rect_is_empty(b))
-        return dwt_rect_is_empty(a) ? b : a;
-    return (dwt_rect){DWT_MIN(a.x0, b.x0), DWT_MIN(a.y0, b.y0), DWT_MAX(a.x1, b.x1), DWT_MAX(a.y1, b.y1)};
-}
-
 static dwt_rect window_of(const dwt_selection *selection, const dwt_tile_coding *coding, uint32_t index)
 {
     if (!selection)
         return (dwt_rect){0, 0, UINT32_MAX, UINT32_MAX};
     if (coding->colour_transform && index < 3)
-        return enclose(enclose(selection->windows[0], selection->windows[1]), selection->windows[2]);
+        return dwt_rect_enclose(dwt_rect_enclose(selection->windows[0], selection->windows[1]), selection->windows[2]);
     return selection->windows[index];
 }
 

@@ -48,6 +48,15 @@ static inline dwt_rect dwt_rect_intersect(dwt_rect a, dwt_rect b)
     return dwt_rect_within(a, b.x0, b.y0, b.x1, b.y1);
 }
 
+/* The smallest rectangle that holds both; an empty one counts for nothing. */
+static inline dwt_rect dwt_rect_enclose(dwt_rect a, dwt_rect b)
+{
+    if (dwt_rect_is_empty(a) || dwt_rect_is_empty(b))
+        return dwt_rect_is_empty(a) ? b : a;
+    const dwt_rect both = {DWT_MIN(a.x0, b.x0), DWT_MIN(a.y0, b.y0), DWT_MAX(a.x1, b.x1), DWT_MAX(a.y1, b.y1)};
+    return both;
+}
+
 /* value / 2^shift rounded up, for shifts up to 32. */
 static inline uint32_t dwt_shift_up(uint32_t value, unsigned shift)
 {

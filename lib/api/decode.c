@@ -1,0 +1,214 @@
+/* Decoding, as steps of the batch loop. */
+#include <inttypes.h>
+
+#include "lib/api/batch.h"
+#include "lib/api/image.h"
+#include "lib/api/routes.h"
+#include "lib/cpu/render.h"
+
+typedef struct decoding {
+    dwt_item item;
+    dwt_file file;
+    dwt_routes routes;
+    dwt_selection selection;
+    uint32_t layers;
+    dwt_rect tiles; /* the indices of those that the selection meets */
+    uint64_t damaged_blocks;
+} decoding;
+
+static bool has_classic_blocks(const dwt_file *file)
+{
+    return file->coding.components[0].coder != DWT_CODER_HT;
+}
+
+/* Only the choice of back end needs the coder beforehand, and the first file speaks for a batch. */
+static void weigh_request(dwt_context *context, const void *request, dwt_workload *work)
+{
+    const dwt_decode_item *callers = request;
+    if (context->options.backend == DWT_BACKEND_AUTO && work->samples == 0) {
+        dwt_arena *arena = &context->lanes[0].arena;
+        dwt_diag ignored = {0};
+        dwt_decode_options options;
+        dwt_file file;
+        if (dwt_open_input(&file, &options, callers->input, callers->options, arena, &ignored) == DWT_OK &&
+            has_classic_blocks(&file))
+            work->kind = DWT_WORK_CLASSIC;
+        dwt_arena_reset(arena);
+    }
+    dwt_weigh_image(callers->image, work);
+}
+
+/* A sample belongs to the tile that holds its place on the reference grid. */
+static dwt_rect tiles_of_window(const dwt_frame *frame, dwt_sampling sampling, dwt_rect window, uint32_t reduce)
+{
+    const uint64_t across = (uint64_t)sampling.dx << reduce;
+    const uint64_t down = (uint64_t)sampling.dy << reduce;
+    return (dwt_rect){
+        (uint32_t)((window.x0 * across - frame->tile_x0) / frame->tile_width),
+        (uint32_t)((window.y0 * down - frame->tile_y0) / frame->tile_height),
+        (uint32_t)(((window.x1 - 1) * across - frame->tile_x0) / frame->tile_width) + 1,
+        (uint32_t)(((window.y1 - 1) * down - frame->tile_y0) / frame->tile_height) + 1,
+    };
+}
+
+static void count_jobs(decoding *picture)
+{
+    const dwt_frame *frame = &picture->file.frame;
+    uint64_t samples = 0;
+    for (uint32_t c = 0; c < frame->component_count; c++) {
+        const dwt_rect window = picture->routes.windows[c];
+        if (dwt_rect_is_empty(window))
+            continue;
+        samples += dwt_rect_area(window);
+        picture->tiles = dwt_rect_enclose(picture->tiles,
+                                          tiles_of_window(frame, frame->components[c], window, picture->selection.reduce));
+    }
+    picture->item.job_count = (uint32_t)dwt_rect_area(picture->tiles);
+    picture->item.job_weight = dwt_job_weight(samples, frame->component_count, picture->item.job_count);
+    picture->item.classic = has_classic_blocks(&picture->file);
+    picture->item.serial = !picture->file.input.data;
+}
+
+static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *request)
+{
+    const dwt_decode_item *callers = request;
+    decoding *picture = (decoding *)item;
+    dwt_diag *diag = &item->diag;
+    dwt_decode_options options;
+    dwt_layout layout;
+    dwt_image image;
+    DWT_TRY(dwt_open_input(&picture->file, &options, callers->input, callers->options, &lane->arena, diag));
+    DWT_TRY(dwt_make_layout(&layout, lane->context, &picture->file, &options, &lane->arena, diag));
+    DWT_TRY(dwt_adopt_image(&image, callers->image, diag));
+    DWT_TRY(dwt_check_pixels(lane, &image, diag));
+    DWT_TRY(dwt_make_routes(&picture->routes, lane, &picture->file, &layout, &image, diag));
+    if (layout.rescaled)
+        dwt_warn(diag, "the channels differ in depth or sign, and are all scaled to %u bits", layout.channels->sampling.bits);
+    picture->selection = (dwt_selection){options.reduce, picture->routes.windows};
+    picture->layers = options.layers;
+    count_jobs(picture);
+    return dwt_index_tiles(&picture->file, &lane->arena, diag);
+}
+
+static uint32_t tile_of(const dwt_slot *slot)
+{
+    const decoding *picture = (const decoding *)slot->item;
+    const uint32_t across = dwt_rect_width(picture->tiles);
+    return (picture->tiles.y0 + slot->number / across) * picture->file.frame.tiles_across + picture->tiles.x0 +
+           slot->number % across;
+}
+
+static dwt_status prepare_tile(dwt_slot *slot)
+{
+    const decoding *picture = (const decoding *)slot->item;
+    const dwt_routes *routes = &picture->routes;
+    dwt_job *job = &slot->job;
+    DWT_TRY(dwt_read_tile(&picture->file, tile_of(slot), &picture->selection, picture->layers, job, &slot->diag));
+    job->memory = routes->memory;
+    job->pixels = dwt_arena_take(job->arena, job->plan.component_count, sizeof *job->pixels);
+    if (!job->pixels)
+        return dwt_out_of_memory(&slot->diag);
+    for (uint32_t c = 0; c < job->plan.component_count; c++)
+        job->pixels[c] = dwt_view_part(routes->views[c], routes->windows[c], dwt_component_window(&job->plan.components[c]));
+    return DWT_OK;
+}
+
+static void report_damage(const dwt_slot *slot, uint32_t block)
+{
+    static const char *const orientations[] = {"LL", "HL", "LH", "HH"};
+    const dwt_plan *plan = &slot->job.plan;
+    for (uint32_t c = 0; c < plan->component_count; c++) {
+        for (uint32_t b = 0; b < plan->components[c].band_count; b++) {
+            const dwt_band *band = &plan->components[c].bands[b];
+            const uint32_t place = block - band->first_block;
+            if (place >= dwt_rect_area(band->grid))
+                continue;
+            dwt_diag_record(&slot->item->diag, DWT_ERROR_CORRUPT,
+                            "tile %u, component %u, resolution %u, band %s: code-block %u,%u is damaged", tile_of(slot),
+                            c, (b + 2) / 3, orientations[band->orientation],
+                            band->grid.x0 + place % dwt_rect_width(band->grid),
+                            band->grid.y0 + place / dwt_rect_width(band->grid));
+            return;
+        }
+    }
+}
+
+static void decode_group(dwt_lane *lane)
+{
+    if (!dwt_lane_submit(lane, dwt_ops_of(lane->context->backend)->decode))
+        return;
+    for (size_t i = 0; i < lane->count; i++) {
+        const dwt_slot *slot = lane->slots[i];
+        decoding *picture = (decoding *)slot->item;
+        for (uint32_t block = 0; block < slot->job.plan.block_count; block++)
+            if (slot->job.blocks[block].damaged && !picture->damaged_blocks++ && !picture->file.partial)
+                report_damage(slot, block);
+    }
+}
+
+static const dwt_routes *routes_to_render(const dwt_item *item, dwt_memory memory)
+{
+    const dwt_routes *routes = &((const decoding *)item)->routes;
+    return item->diag.status == DWT_OK && routes->task_count && routes->memory == memory ? routes : NULL;
+}
+
+/* One launch serves all the lane's pictures. */
+static dwt_status render_on_device(dwt_lane *lane, dwt_diag *diag)
+{
+    size_t count = 0;
+    const dwt_routes *routes;
+    for (const dwt_item *item = lane->items; item; item = item->next)
+        if ((routes = routes_to_render(item, DWT_MEMORY_DEVICE)))
+            count += routes->task_count;
+    if (!count)
+        return DWT_OK;
+    const dwt_render_task **tasks = dwt_arena_take(&lane->arena, count, sizeof(dwt_render_task *));
+    if (!tasks)
+        return dwt_out_of_memory(diag);
+    count = 0;
+    for (const dwt_item *item = lane->items; item; item = item->next)
+        if ((routes = routes_to_render(item, DWT_MEMORY_DEVICE)))
+            for (uint32_t i = 0; i < routes->task_count; i++)
+                tasks[count++] = &routes->tasks[i];
+    return lane->context->cuda->render(lane->sessions[DWT_BACKEND_CUDA], tasks, count, diag);
+}
+
+static void finish_pictures(dwt_lane *lane)
+{
+    dwt_diag device_diag = {0};
+    render_on_device(lane, &device_diag);
+    for (dwt_item *item = lane->items; item; item = item->next) {
+        const dwt_routes *routes = routes_to_render(item, DWT_MEMORY_HOST);
+        if (routes)
+            dwt_cpu_render(lane->context->pool, routes->tasks, routes->task_count);
+        if (routes_to_render(item, DWT_MEMORY_DEVICE))
+            dwt_diag_inherit(&item->diag, &device_diag);
+        const uint64_t damaged = ((const decoding *)item)->damaged_blocks;
+        if (damaged && item->diag.status == DWT_OK)
+            dwt_warn(&item->diag, "damaged code-blocks are left blank: %" PRIu64 " of them", damaged);
+    }
+    if (lane->sessions[DWT_BACKEND_CUDA])
+        dwt_cuda_backend()->recycle_canvases(lane->sessions[DWT_BACKEND_CUDA]);
+}
+
+static const dwt_direction decode_steps = {
+    .request_size = sizeof(dwt_decode_item),
+    .status_offset = offsetof(dwt_decode_item, status),
+    .item_size = sizeof(decoding),
+    .weigh = weigh_request,
+    .open = open_picture,
+    .prepare = prepare_tile,
+    .run = decode_group,
+    .finish = finish_pictures,
+};
+
+dwt_status dwt_decode_batch(dwt_context *context, dwt_decode_item *items, size_t count)
+{
+    return DWT_CALL(context, dwt_run_batch(context, &decode_steps, items, count));
+}
+
+dwt_status dwt_decode(dwt_context *context, const dwt_input *input, const dwt_decode_options *options,
+                      const dwt_image *image)
+{
+    return dwt_decode_batch(context, &(dwt_decode_item){input, options, image, DWT_OK}, 1);
+}

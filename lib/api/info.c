@@ -1,0 +1,170 @@
+/* What a file's headers say, and what decoding it would give. */
+#include <math.h>
+#include <string.h>
+
+#include "lib/api/image.h"
+#include "lib/api/layout.h"
+#include "lib/plan/steps.h"
+
+static dwt_component_info describe_component(const dwt_file *file, uint32_t index)
+{
+    const dwt_sampling sampling = file->frame.components[index];
+    const dwt_component_coding *coding = &file->coding.components[index];
+    const dwt_rect area = dwt_rect_subsample(file->frame.area, sampling.dx, sampling.dy);
+    dwt_component_info info = {
+        .width = dwt_rect_width(area),
+        .height = dwt_rect_height(area),
+        .dx = sampling.dx,
+        .dy = sampling.dy,
+        .bits = sampling.bits,
+        .is_signed = sampling.is_signed,
+        .coder = coding->coder,
+        .wavelet = coding->wavelet,
+        .levels = coding->levels,
+        .block = {1u << coding->block_width_log2, 1u << coding->block_height_log2},
+        .style = coding->style,
+        .guard_bits = coding->guard_bits,
+        .derived_steps = coding->derived_steps,
+        .step = ldexp(dwt_band_step(coding, 0, sampling.bits), -sampling.bits),
+        .roi_shift = coding->roi_shift,
+    };
+    for (uint32_t resolution = 0; resolution <= coding->levels; resolution++)
+        info.precincts[coding->levels - resolution] =
+            (dwt_extent){1u << coding->precinct_width_log2[resolution], 1u << coding->precinct_height_log2[resolution]};
+    return info;
+}
+
+static dwt_info describe_file(const dwt_file *file, const dwt_component_info *components)
+{
+    const dwt_frame *frame = &file->frame;
+    dwt_info info = {
+        .width = dwt_rect_width(frame->area),
+        .height = dwt_rect_height(frame->area),
+        .components = frame->component_count,
+        .x_offset = frame->area.x0,
+        .y_offset = frame->area.y0,
+        .container = file->brand[0] ? DWT_CONTAINER_BOXES : DWT_CONTAINER_BARE,
+        .colour = file->picture.colour,
+        .alpha = file->picture.alpha,
+        .palette_entries = file->picture.palette_entries,
+        .icc_profile_size = file->picture.icc_profile_size,
+        .profile = file->profile,
+        .tile = {frame->tile_width, frame->tile_height},
+        .tile_x_offset = frame->tile_x0,
+        .tile_y_offset = frame->tile_y0,
+        .tiles_across = frame->tiles_across,
+        .tiles_down = frame->tiles_down,
+        .tile_parts = file->tile_parts,
+        .order = file->coding.order,
+        .order_changes = file->coding.progression_count,
+        .layers = file->coding.layers,
+        .colour_transform = file->coding.colour_transform,
+        .packed_headers = file->packed_headers,
+        .tiles_differ = file->tiles_differ,
+        .markers = file->markers,
+        .details = components,
+    };
+    memcpy(info.brand, file->brand, sizeof info.brand);
+    return info;
+}
+
+static dwt_status read_info(dwt_context *context, const dwt_input *input, dwt_info *callers)
+{
+    dwt_diag *diag = &context->diag;
+    dwt_arena *arena = &context->descriptions;
+    dwt_info info = DWT_INFO_DEFAULTS;
+    dwt_decode_options options;
+    dwt_file file;
+    DWT_TRY(dwt_adopt(&info, callers, "dwt_info", diag));
+    dwt_arena_reset(arena);
+    DWT_TRY(dwt_open_input(&file, &options, input, NULL, arena, diag));
+    /* The start of a file is enough to describe it. */
+    file.partial = true;
+    DWT_TRY(dwt_index_tiles(&file, arena, diag));
+    DWT_TRY(dwt_survey_tiles(&file, arena, diag));
+    dwt_component_info *components = dwt_arena_take(arena, file.frame.component_count, sizeof *components);
+    if (!components)
+        return dwt_out_of_memory(diag);
+    for (uint32_t c = 0; c < file.frame.component_count; c++)
+        components[c] = describe_component(&file, c);
+    info = describe_file(&file, components);
+    dwt_hand_back(callers, &info);
+    return DWT_OK;
+}
+
+dwt_status dwt_read_info(dwt_context *context, const dwt_input *input, dwt_info *info)
+{
+    return DWT_CALL(context, read_info(context, input, info));
+}
+
+const dwt_component_info *dwt_info_component(const dwt_info *info, uint32_t index)
+{
+    return info && info->details && index < info->components ? (const dwt_component_info *)info->details + index : NULL;
+}
+
+static dwt_plane plane_for(const dwt_output_channel *channel)
+{
+    return (dwt_plane){
+        .width = dwt_rect_width(channel->area),
+        .height = dwt_rect_height(channel->area),
+        .dx = channel->sampling.dx,
+        .dy = channel->sampling.dy,
+        .type = dwt_type_for(channel->sampling.bits, channel->sampling.is_signed),
+        .bits = channel->sampling.bits,
+    };
+}
+
+static bool needs_planes(const dwt_layout *layout)
+{
+    const dwt_sampling first = layout->channels->sampling;
+    for (uint32_t i = 0; i < layout->channel_count; i++) {
+        const dwt_sampling other = layout->channels[i].sampling;
+        if (other.dx != 1 || other.dy != 1 || other.bits != first.bits || other.is_signed != first.is_signed)
+            return true;
+    }
+    return false;
+}
+
+static dwt_status describe_output(dwt_context *context, const dwt_input *input, const dwt_decode_options *callers_options,
+                                  dwt_image *callers)
+{
+    dwt_diag *diag = &context->diag;
+    dwt_arena *arena = &context->descriptions;
+    dwt_image image = DWT_IMAGE_DEFAULTS;
+    dwt_decode_options options;
+    dwt_file file;
+    dwt_layout layout;
+    DWT_TRY(dwt_adopt(&image, callers, "dwt_image", diag));
+    dwt_arena_reset(arena);
+    /* The decode that follows gives the warnings. */
+    dwt_diag quiet = {0};
+    if (dwt_open_input(&file, &options, input, callers_options, arena, &quiet) != DWT_OK)
+        return dwt_fail(diag, quiet.status, "%s", quiet.message);
+    DWT_TRY(dwt_make_layout(&layout, context, &file, &options, arena, diag));
+
+    dwt_plane *planes = NULL;
+    if (needs_planes(&layout) && !(planes = dwt_arena_take(arena, layout.channel_count, sizeof *planes)))
+        return dwt_out_of_memory(diag);
+    for (uint32_t i = 0; planes && i < layout.channel_count; i++)
+        planes[i] = plane_for(&layout.channels[i]);
+    const dwt_plane first = plane_for(layout.channels);
+    image = (dwt_image){
+        .width = dwt_rect_width(layout.area),
+        .height = dwt_rect_height(layout.area),
+        .components = layout.channel_count,
+        .type = first.type,
+        .bits = first.bits,
+        .colour = layout.colour,
+        .alpha = layout.alpha,
+        .memory = image.memory,
+        .planes = planes,
+    };
+    dwt_hand_back(callers, &image);
+    return DWT_OK;
+}
+
+dwt_status dwt_decode_layout(dwt_context *context, const dwt_input *input, const dwt_decode_options *options,
+                             dwt_image *image)
+{
+    return DWT_CALL(context, describe_output(context, input, options, image));
+}

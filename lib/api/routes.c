@@ -1,0 +1,167 @@
+#include "lib/api/routes.h"
+
+#include "lib/api/image.h"
+
+typedef struct router {
+    dwt_routes *routes;
+    dwt_lane *lane;
+    const dwt_file *file;
+    const dwt_layout *layout;
+    uint32_t *uses; /* for each component: by how many channels */
+    dwt_diag *diag;
+} router;
+
+static int32_t lowest_value(unsigned bits, bool is_signed)
+{
+    return is_signed ? -((int32_t)1 << (bits - 1)) : 0;
+}
+
+static uint32_t spread_of(unsigned bits)
+{
+    return (uint32_t)(((uint64_t)1 << bits) - 1);
+}
+
+static bool type_holds(dwt_sample_type type, dwt_sampling sampling)
+{
+    const size_t room = 8 * dwt_sample_bytes(type);
+    if (dwt_sample_is_signed(type))
+        return sampling.bits + (size_t)!sampling.is_signed <= room;
+    return type != DWT_SAMPLE_F32 && !sampling.is_signed && sampling.bits <= room;
+}
+
+static dwt_status check_target(const dwt_layout *layout, uint32_t index, const dwt_plane *plane, dwt_diag *diag)
+{
+    const dwt_output_channel *channel = &layout->channels[index];
+    if (plane->width != dwt_rect_width(channel->area) || plane->height != dwt_rect_height(channel->area))
+        return dwt_invalid(diag, "component %u of the image is %ux%u, but the file gives %ux%u",
+                        index, plane->width, plane->height, dwt_rect_width(channel->area), dwt_rect_height(channel->area));
+    if (dwt_fills_type(layout->render)) {
+        if (plane->type != DWT_SAMPLE_U8 && plane->type != DWT_SAMPLE_U16 && plane->type != DWT_SAMPLE_F32)
+            return dwt_invalid(diag, "grey and RGB are rendered only as U8, U16 or F32");
+    } else if (!type_holds(plane->type, channel->sampling)) {
+        return dwt_invalid(diag, "the type of component %u cannot hold %s samples of %u bits",
+                        index, channel->sampling.is_signed ? "signed" : "unsigned", channel->sampling.bits);
+    }
+    return DWT_OK;
+}
+
+/* A pixel takes the last sample at or before it, or the component's first if there is none. */
+static dwt_render_axis upsampling_axis(uint32_t from, uint32_t to, uint32_t factor, uint32_t first_sample, uint32_t *start)
+{
+    *start = DWT_MAX(from / factor, first_sample);
+    const uint32_t last = DWT_MAX((to - 1) / factor, first_sample);
+    return (dwt_render_axis){factor, from % factor, *start - from / factor, last + 1 - *start};
+}
+
+static dwt_status take_canvas(const router *state, uint32_t component)
+{
+    const dwt_sampling sampling = state->file->frame.components[component];
+    const dwt_rect window = state->routes->windows[component];
+    const dwt_sample_type type = dwt_type_for(sampling.bits, sampling.is_signed);
+    const size_t size = dwt_sample_bytes(type);
+    dwt_lane *lane = state->lane;
+    void *canvas;
+    if (state->routes->memory == DWT_MEMORY_DEVICE) {
+        dwt_session *session;
+        DWT_TRY(dwt_lane_session(lane, DWT_BACKEND_CUDA, &session, state->diag));
+        DWT_TRY(lane->context->cuda->take_canvas(session, dwt_rect_area(window) * size, &canvas, state->diag));
+    } else {
+        canvas = dwt_arena_take(&lane->arena, dwt_rect_area(window), size);
+        if (!canvas)
+            return dwt_out_of_memory(state->diag);
+    }
+    state->routes->views[component] = (dwt_view){canvas, (ptrdiff_t)size, (ptrdiff_t)(dwt_rect_width(window) * size), type};
+    return DWT_OK;
+}
+
+static dwt_status route_source(const router *state, const dwt_output_channel *target, const dwt_channel *channel,
+                               dwt_render_source *source)
+{
+    const dwt_frame *frame = &state->file->frame;
+    const dwt_sampling sampling = frame->components[channel->component];
+    const dwt_rect whole = dwt_rect_reduce(dwt_rect_subsample(frame->area, sampling.dx, sampling.dy), state->layout->reduce);
+    if (dwt_rect_is_empty(whole))
+        return dwt_fail(state->diag, DWT_ERROR_UNSUPPORTED, "component %u has no samples to make a picture from",
+                        channel->component);
+    const dwt_rect area = target->area;
+    dwt_rect *window = &state->routes->windows[channel->component];
+    *source = (dwt_render_source){
+        .across = upsampling_axis(area.x0, area.x1, sampling.dx / target->sampling.dx, whole.x0, &window->x0),
+        .down = upsampling_axis(area.y0, area.y1, sampling.dy / target->sampling.dy, whole.y0, &window->y0),
+        .palette = channel->palette,
+        .palette_entries = state->file->picture.palette_entries,
+        .lowest = lowest_value(channel->bits, channel->is_signed),
+        .spread = spread_of(channel->bits),
+    };
+    window->x1 = window->x0 + source->across.count;
+    window->y1 = window->y0 + source->down.count;
+    if (!state->routes->views[channel->component].data)
+        DWT_TRY(take_canvas(state, channel->component));
+    source->samples = state->routes->views[channel->component];
+    return DWT_OK;
+}
+
+static bool needs_no_rendering(const router *state, const dwt_output_channel *channel, dwt_sampling wanted)
+{
+    const dwt_channel *source = channel->sources;
+    const dwt_sampling stored = state->file->frame.components[source->component];
+    return channel->model == DWT_MODEL_DIRECT && !source->palette && state->uses[source->component] == 1 &&
+           stored.bits == wanted.bits && stored.is_signed == wanted.is_signed && stored.dx == wanted.dx &&
+           stored.dy == wanted.dy;
+}
+
+static dwt_status route_channel(const router *state, const dwt_output_channel *channel, const dwt_plane *plane)
+{
+    dwt_routes *routes = state->routes;
+    dwt_sampling wanted = channel->sampling;
+    if (dwt_fills_type(state->layout->render))
+        wanted.bits = (uint8_t)(8 * dwt_sample_bytes(plane->type));
+    if (dwt_rect_is_empty(channel->area))
+        return DWT_OK;
+    if (needs_no_rendering(state, channel, wanted)) {
+        routes->windows[channel->sources->component] = channel->area;
+        routes->views[channel->sources->component] = dwt_view_of(plane);
+        return DWT_OK;
+    }
+    if (!routes->tasks && !(routes->tasks = dwt_arena_take(&state->lane->arena, state->layout->channel_count, sizeof *routes->tasks)))
+        return dwt_out_of_memory(state->diag);
+    dwt_render_task *task = &routes->tasks[routes->task_count++];
+    *task = (dwt_render_task){
+        .model = channel->model,
+        .primary = channel->primary,
+        .target = dwt_view_of(plane),
+        .width = plane->width,
+        .height = plane->height,
+        .lowest = lowest_value(wanted.bits, wanted.is_signed),
+        .spread = spread_of(wanted.bits),
+    };
+    for (unsigned i = 0; i < dwt_model_sources(channel->model); i++)
+        DWT_TRY(route_source(state, channel, &channel->sources[i], &task->sources[i]));
+    return DWT_OK;
+}
+
+dwt_status dwt_make_routes(dwt_routes *routes, dwt_lane *lane, const dwt_file *file, const dwt_layout *layout,
+                           const dwt_image *image, dwt_diag *diag)
+{
+    if (image->components != layout->channel_count)
+        return dwt_invalid(diag, "the image has %u components, but the file gives %u",
+                        image->components, layout->channel_count);
+    const uint32_t components = file->frame.component_count;
+    *routes = (dwt_routes){
+        .memory = image->memory,
+        .windows = dwt_arena_take_zeroed(&lane->arena, components, sizeof(dwt_rect)),
+        .views = dwt_arena_take_zeroed(&lane->arena, components, sizeof(dwt_view)),
+    };
+    const router state = {routes, lane, file, layout, dwt_arena_take_zeroed(&lane->arena, components, sizeof(uint32_t)), diag};
+    if (!routes->windows || !routes->views || !state.uses)
+        return dwt_out_of_memory(diag);
+    for (uint32_t i = 0; i < layout->channel_count; i++)
+        for (unsigned s = 0; s < dwt_model_sources(layout->channels[i].model); s++)
+            state.uses[layout->channels[i].sources[s].component]++;
+    for (uint32_t i = 0; i < layout->channel_count; i++) {
+        const dwt_plane plane = dwt_plane_of(image, i);
+        DWT_TRY(check_target(layout, i, &plane, diag));
+        DWT_TRY(route_channel(&state, &layout->channels[i], &plane));
+    }
+    return DWT_OK;
+}

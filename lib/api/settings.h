@@ -1,0 +1,14 @@
+/* From the caller's image and options to the parameters of a file. */
+#ifndef DWT_API_SETTINGS_H
+#define DWT_API_SETTINGS_H
+
+#include "lib/format/format.h"
+
+/* Copies and checks them. NULL gives the defaults. */
+dwt_status dwt_adopt_encode_options(dwt_encode_options *options, const dwt_encode_options *callers, dwt_diag *diag);
+
+/* Takes an adopted image and options. */
+dwt_status dwt_make_draft(dwt_draft *draft, const dwt_image *image, const dwt_encode_options *options, dwt_arena *arena,
+                          dwt_diag *diag);
+
+#endif
