@@ -117,7 +117,7 @@ dwt_status dwt_check_device_memory(dwt_lane *lane, const void *pointer, dwt_diag
     const dwt_context *context = lane->context;
     if (context->backend != DWT_BACKEND_CUDA)
         return dwt_invalid(diag, "the memory is labelled as a GPU's, but %s",
-                        context->cuda_refusal.status ? context->cuda_refusal.message : "the context is for the CPU");
+                           context->cuda_refusal.status ? context->cuda_refusal.message : "the context is for the CPU");
     dwt_session *session;
     DWT_TRY(dwt_lane_session(lane, DWT_BACKEND_CUDA, &session, diag));
     return context->cuda->check_pointer(session, pointer, diag);

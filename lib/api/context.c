@@ -42,10 +42,11 @@ dwt_status dwt_adopt(void *ours, const void *callers, const char *name, dwt_diag
         return dwt_invalid(diag, "the %s is NULL", name);
     const size_t size = *(const size_t *)callers;
     if (size < sizeof size || size > *(size_t *)ours)
-        return dwt_invalid(diag,
-                        "the %s has a struct_size of %zu: it did not start from its defaults, or needs a libdwt later "
-                        "than " DWT_VERSION,
-                        name, size);
+        return dwt_invalid(
+            diag,
+            "the %s has a struct_size of %zu: it did not start from its defaults, or needs a libdwt later "
+            "than " DWT_VERSION,
+            name, size);
     memcpy(ours, callers, size);
     return DWT_OK;
 }
@@ -112,8 +113,8 @@ dwt_status dwt_check_pixel_limit(const dwt_context *context, uint32_t width, uin
 {
     if ((uint64_t)width * height <= context->options.max_pixels)
         return DWT_OK;
-    return dwt_fail(diag, DWT_ERROR_LIMIT, "%ux%u pixels are past the limit of %" PRIu64 "; max_pixels raises it", width,
-                    height, context->options.max_pixels);
+    return dwt_fail(diag, DWT_ERROR_LIMIT, "%ux%u pixels are past the limit of %" PRIu64 "; max_pixels raises it",
+                    width, height, context->options.max_pixels);
 }
 
 static dwt_status start(dwt_context *context, const dwt_context_options *callers)

@@ -36,7 +36,8 @@ dwt_status dwt_end_call(dwt_context *context, dwt_status status);
 
 /* The body of an entry point. `work` is evaluated only for a context that was created. */
 #define DWT_CALL(context, work)                                                                                        \
-    ((context) && (context)->lanes ? (dwt_begin_call(context), dwt_end_call((context), (work))) : DWT_ERROR_INVALID_ARGUMENT)
+    ((context) && (context)->lanes ? (dwt_begin_call(context), dwt_end_call((context), (work)))                        \
+                                   : DWT_ERROR_INVALID_ARGUMENT)
 
 /* Makes `diag` empty, with the context's message callback. */
 void dwt_init_diag(const dwt_context *context, dwt_diag *diag);

@@ -3,8 +3,8 @@
 
 #include "lib/api/batch.h"
 #include "lib/api/image.h"
+#include "lib/api/render.h"
 #include "lib/api/routes.h"
-#include "lib/cpu/render.h"
 
 typedef struct decoding {
     dwt_item item;
@@ -60,8 +60,8 @@ static void count_jobs(decoding *picture)
         if (dwt_rect_is_empty(window))
             continue;
         samples += dwt_rect_area(window);
-        picture->tiles = dwt_rect_enclose(picture->tiles,
-                                          tiles_of_window(frame, frame->components[c], window, picture->selection.reduce));
+        picture->tiles = dwt_rect_enclose(
+            picture->tiles, tiles_of_window(frame, frame->components[c], window, picture->selection.reduce));
     }
     picture->item.job_count = (uint32_t)dwt_rect_area(picture->tiles);
     picture->item.job_weight = dwt_job_weight(samples, frame->component_count, picture->item.job_count);
@@ -83,7 +83,8 @@ static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *reque
     DWT_TRY(dwt_check_pixels(lane, &image, diag));
     DWT_TRY(dwt_make_routes(&picture->routes, lane, &picture->file, &layout, &image, diag));
     if (layout.rescaled)
-        dwt_warn(diag, "the channels differ in depth or sign, and are all scaled to %u bits", layout.channels->sampling.bits);
+        dwt_warn(diag, "the channels differ in depth or sign, and are all scaled to %u bits",
+                 layout.channels->sampling.bits);
     picture->selection = (dwt_selection){options.reduce, picture->routes.windows};
     picture->layers = options.layers;
     count_jobs(picture);
@@ -109,7 +110,8 @@ static dwt_status prepare_tile(dwt_slot *slot)
     if (!job->pixels)
         return dwt_out_of_memory(&slot->diag);
     for (uint32_t c = 0; c < job->plan.component_count; c++)
-        job->pixels[c] = dwt_view_part(routes->views[c], routes->windows[c], dwt_component_window(&job->plan.components[c]));
+        job->pixels[c] =
+            dwt_view_part(routes->views[c], routes->windows[c], dwt_component_window(&job->plan.components[c]));
     return DWT_OK;
 }
 
@@ -180,7 +182,7 @@ static void finish_pictures(dwt_lane *lane)
     for (dwt_item *item = lane->items; item; item = item->next) {
         const dwt_routes *routes = routes_to_render(item, DWT_MEMORY_HOST);
         if (routes)
-            dwt_cpu_render(lane->context->pool, routes->tasks, routes->task_count);
+            dwt_render_on_host(lane->context->pool, routes->tasks, routes->task_count);
         if (routes_to_render(item, DWT_MEMORY_DEVICE))
             dwt_diag_inherit(&item->diag, &device_diag);
         const uint64_t damaged = ((const decoding *)item)->damaged_blocks;

@@ -72,8 +72,8 @@ dwt_status dwt_adopt_image(dwt_image *image, const dwt_image *callers, dwt_diag 
     if (!image->width || !image->height)
         return dwt_invalid(diag, "the image is empty: %ux%u", image->width, image->height);
     if (!image->components || image->components > DWT_MAX_COMPONENTS)
-        return dwt_invalid(diag, "the image has %u components; JPEG 2000 holds 1 to %d",
-                        image->components, DWT_MAX_COMPONENTS);
+        return dwt_invalid(diag, "the image has %u components; JPEG 2000 holds 1 to %d", image->components,
+                           DWT_MAX_COMPONENTS);
     for (uint32_t c = 0; c < (image->planes ? image->components : 1); c++) {
         const dwt_sample_type type = image->planes ? image->planes[c].type : image->type;
         if (!dwt_sample_size(type))
@@ -106,11 +106,11 @@ dwt_status dwt_check_pixels(dwt_lane *lane, const dwt_image *image, dwt_diag *di
         if (!plane.data)
             return dwt_invalid(diag, "the pixels of component %u are NULL", c);
         if (((uintptr_t)plane.data | distance(plane.sample_stride) | distance(plane.row_stride)) % size)
-            return dwt_invalid(diag,
-                            "the pointer and strides of component %u are not all multiples of %zu bytes", c, size);
+            return dwt_invalid(diag, "the pointer and strides of component %u are not all multiples of %zu bytes", c,
+                               size);
         if (samples_overlap(&plane))
-            return dwt_invalid(diag, "a row stride of %td bytes makes rows of %u pixels overlap",
-                            plane.row_stride, plane.width);
+            return dwt_invalid(diag, "a row stride of %td bytes makes rows of %u pixels overlap", plane.row_stride,
+                               plane.width);
         if (image->memory == DWT_MEMORY_DEVICE && (c == 0 || image->planes))
             DWT_TRY(dwt_check_device_memory(lane, plane.data, diag));
     }

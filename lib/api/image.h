@@ -26,7 +26,8 @@ static inline dwt_view dwt_view_of(const dwt_plane *plane)
 /* The part of a view over `whole` that starts at `part`. It has no data if the part is empty. */
 static inline dwt_view dwt_view_part(dwt_view view, dwt_rect whole, dwt_rect part)
 {
-    view.data = view.data && !dwt_rect_is_empty(part) ? dwt_view_at(&view, part.x0 - whole.x0, part.y0 - whole.y0) : NULL;
+    view.data =
+        view.data && !dwt_rect_is_empty(part) ? dwt_view_at(&view, part.x0 - whole.x0, part.y0 - whole.y0) : NULL;
     return view;
 }
 

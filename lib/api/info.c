@@ -125,8 +125,8 @@ static bool needs_planes(const dwt_layout *layout)
     return false;
 }
 
-static dwt_status describe_output(dwt_context *context, const dwt_input *input, const dwt_decode_options *callers_options,
-                                  dwt_image *callers)
+static dwt_status describe_output(dwt_context *context, const dwt_input *input,
+                                  const dwt_decode_options *callers_options, dwt_image *callers)
 {
     dwt_diag *diag = &context->diag;
     dwt_arena *arena = &context->descriptions;

@@ -22,7 +22,7 @@ typedef struct dwt_item {
 typedef struct dwt_slot {
     dwt_job job;
     dwt_item *item;
-    uint32_t number; /* among the item's jobs */
+    uint32_t number;      /* among the item's jobs */
     uint64_t file_offset; /* encoding: where its assembly goes */
     dwt_diag diag;
     dwt_arena arena;

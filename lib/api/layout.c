@@ -15,8 +15,7 @@ dwt_status dwt_open_input(dwt_file *file, dwt_decode_options *options, const dwt
     if ((unsigned)options->render > DWT_RENDER_RGB)
         return dwt_invalid(diag, "%d is not a valid render", (int)options->render);
     if (options->component_count && (!options->components || options->component_count > DWT_MAX_COMPONENTS))
-        return dwt_invalid(diag, "the list of components is NULL, or longer than %d",
-                        DWT_MAX_COMPONENTS);
+        return dwt_invalid(diag, "the list of components is NULL, or longer than %d", DWT_MAX_COMPONENTS);
     return dwt_open_file(file, &source, options->partial, arena, diag);
 }
 
@@ -28,14 +27,14 @@ static dwt_status find_area(dwt_layout *layout, const dwt_frame *frame, dwt_regi
         region = (dwt_region){0, 0, width, height};
     if (!region.width || !region.height || (uint64_t)region.x + region.width > width ||
         (uint64_t)region.y + region.height > height)
-        return dwt_invalid(diag, "the region %u,%u,%u,%u is empty or not inside the %ux%u picture",
-                        region.x, region.y, region.width, region.height, width, height);
+        return dwt_invalid(diag, "the region %u,%u,%u,%u is empty or not inside the %ux%u picture", region.x, region.y,
+                           region.width, region.height, width, height);
     const uint32_t x0 = frame->area.x0 + region.x;
     const uint32_t y0 = frame->area.y0 + region.y;
     layout->area = dwt_rect_reduce((dwt_rect){x0, y0, x0 + region.width, y0 + region.height}, layout->reduce);
     if (dwt_rect_is_empty(layout->area))
-        return dwt_invalid(diag, "no pixel of the %ux%u region is left after reducing by %u levels",
-                        region.width, region.height, layout->reduce);
+        return dwt_invalid(diag, "no pixel of the %ux%u region is left after reducing by %u levels", region.width,
+                           region.height, layout->reduce);
     return DWT_OK;
 }
 
@@ -111,11 +110,11 @@ static dwt_status pick_channels(dwt_layout *layout, const dwt_file *file, const 
     for (uint32_t i = 0; i < layout->channel_count; i++) {
         const uint32_t index = options->component_count ? options->components[i] : i;
         if (index >= available)
-            return dwt_invalid(diag, "there is no component %u: they run from 0 to %u", index,
-                            available - 1);
+            return dwt_invalid(diag, "there is no component %u: they run from 0 to %u", index, available - 1);
         dwt_output_channel *channel = &layout->channels[i];
-        *channel = layout->render == DWT_RENDER_COMPONENTS ? stored_channel(&file->frame, index, &stored[i])
-                                                           : rendered_channel(&file->picture, layout->render, model, index);
+        *channel = layout->render == DWT_RENDER_COMPONENTS
+                       ? stored_channel(&file->frame, index, &stored[i])
+                       : rendered_channel(&file->picture, layout->render, model, index);
         channel->area = dwt_rect_subsample(layout->area, channel->sampling.dx, channel->sampling.dy);
     }
     return DWT_OK;
@@ -159,7 +158,8 @@ static void name_colours(dwt_layout *layout, const dwt_picture *picture, const d
     }
     uint32_t in_order = 0;
     if (layout->render != DWT_RENDER_COMPONENTS || channels_are_components(picture))
-        while (in_order < layout->channel_count && (!options->component_count || options->components[in_order] == in_order))
+        while (in_order < layout->channel_count &&
+               (!options->component_count || options->components[in_order] == in_order))
             in_order++;
     if (in_order <= dwt_colour_channels(layout->colour))
         layout->alpha = DWT_ALPHA_NONE;

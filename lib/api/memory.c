@@ -58,8 +58,8 @@ static dwt_status allocate(dwt_context *context, dwt_memory memory, uint64_t siz
     DWT_TRY(dwt_check_memory_kind(memory, &context->diag));
     if (memory == DWT_MEMORY_HOST && size > dwt_memory_limit(context))
         return dwt_fail(&context->diag, DWT_ERROR_LIMIT,
-                        "%" PRIu64 " bytes are more than the %" PRIu64 " of memory allowed; max_memory raises that", size,
-                        dwt_memory_limit(context));
+                        "%" PRIu64 " bytes are more than the %" PRIu64 " of memory allowed; max_memory raises that",
+                        size, dwt_memory_limit(context));
     allocation *block = calloc(1, sizeof *block + planes * sizeof(dwt_plane));
     if (!block)
         return dwt_out_of_memory(&context->diag);
@@ -92,7 +92,8 @@ dwt_status dwt_allocate(dwt_context *context, dwt_memory memory, size_t size, vo
 
 void dwt_free(dwt_context *context, void *pointer)
 {
-    allocation **found = context ? tfind(&(allocation){.pointer = pointer}, &context->allocations, compare_pointers) : NULL;
+    allocation **found =
+        context ? tfind(&(allocation){.pointer = pointer}, &context->allocations, compare_pointers) : NULL;
     if (!found)
         return;
     allocation *block = *found;

@@ -1,2 +1,2 @@
 core_sources += files('batch.c', 'choice.c', 'context.c', 'decode.c', 'encode.c', 'image.c', 'info.c', 'lane.c',
-  'layout.c', 'memory.c', 'range.c', 'routes.c', 'settings.c', 'sink.c', 'transform.c')
+  'layout.c', 'memory.c', 'range.c', 'render.c', 'routes.c', 'settings.c', 'sink.c', 'transform.c')

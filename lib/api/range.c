@@ -36,7 +36,8 @@ static dwt_status check_component(dwt_lane *lane, const dwt_job *job, uint32_t i
             const int64_t value = sampling.is_signed ? (int64_t)stored : (int64_t)(uint32_t)stored;
             if (value < shift - half || value >= shift + half)
                 return dwt_fail(diag, DWT_ERROR_SAMPLE_RANGE,
-                                "the sample at x=%u, y=%u of component %u is %" PRId64 ", but %u bits hold only %d to %d",
+                                "the sample at x=%u, y=%u of component %u is %" PRId64
+                                ", but %u bits hold only %d to %d",
                                 x, y, index, value, sampling.bits, shift - half, shift + half - 1);
         }
     }
@@ -50,5 +51,6 @@ dwt_status dwt_report_out_of_range(dwt_lane *lane, const dwt_job *job, dwt_diag 
     for (uint32_t c = 0; c < job->plan.component_count && status == DWT_OK; c++)
         status = check_component(lane, job, c, &buffer, diag);
     dwt_arena_release(&buffer);
-    return status != DWT_OK ? status : dwt_fail(diag, DWT_ERROR_SAMPLE_RANGE, "the pixels changed while they were encoded");
+    return status != DWT_OK ? status
+                            : dwt_fail(diag, DWT_ERROR_SAMPLE_RANGE, "the pixels changed while they were encoded");
 }

@@ -33,20 +33,21 @@ static dwt_status check_target(const dwt_layout *layout, uint32_t index, const d
 {
     const dwt_output_channel *channel = &layout->channels[index];
     if (plane->width != dwt_rect_width(channel->area) || plane->height != dwt_rect_height(channel->area))
-        return dwt_invalid(diag, "component %u of the image is %ux%u, but the file gives %ux%u",
-                        index, plane->width, plane->height, dwt_rect_width(channel->area), dwt_rect_height(channel->area));
+        return dwt_invalid(diag, "component %u of the image is %ux%u, but the file gives %ux%u", index, plane->width,
+                           plane->height, dwt_rect_width(channel->area), dwt_rect_height(channel->area));
     if (dwt_fills_type(layout->render)) {
         if (plane->type != DWT_SAMPLE_U8 && plane->type != DWT_SAMPLE_U16 && plane->type != DWT_SAMPLE_F32)
             return dwt_invalid(diag, "grey and RGB are rendered only as U8, U16 or F32");
     } else if (!type_holds(plane->type, channel->sampling)) {
-        return dwt_invalid(diag, "the type of component %u cannot hold %s samples of %u bits",
-                        index, channel->sampling.is_signed ? "signed" : "unsigned", channel->sampling.bits);
+        return dwt_invalid(diag, "the type of component %u cannot hold %s samples of %u bits", index,
+                           channel->sampling.is_signed ? "signed" : "unsigned", channel->sampling.bits);
     }
     return DWT_OK;
 }
 
 /* A pixel takes the last sample at or before it, or the component's first if there is none. */
-static dwt_render_axis upsampling_axis(uint32_t from, uint32_t to, uint32_t factor, uint32_t first_sample, uint32_t *start)
+static dwt_render_axis upsampling_axis(uint32_t from, uint32_t to, uint32_t factor, uint32_t first_sample,
+                                       uint32_t *start)
 {
     *start = DWT_MAX(from / factor, first_sample);
     const uint32_t last = DWT_MAX((to - 1) / factor, first_sample);
@@ -70,7 +71,8 @@ static dwt_status take_canvas(const router *state, uint32_t component)
         if (!canvas)
             return dwt_out_of_memory(state->diag);
     }
-    state->routes->views[component] = (dwt_view){canvas, (ptrdiff_t)size, (ptrdiff_t)(dwt_rect_width(window) * size), type};
+    state->routes->views[component] =
+        (dwt_view){canvas, (ptrdiff_t)size, (ptrdiff_t)(dwt_rect_width(window) * size), type};
     return DWT_OK;
 }
 
@@ -79,7 +81,8 @@ static dwt_status route_source(const router *state, const dwt_output_channel *ta
 {
     const dwt_frame *frame = &state->file->frame;
     const dwt_sampling sampling = frame->components[channel->component];
-    const dwt_rect whole = dwt_rect_reduce(dwt_rect_subsample(frame->area, sampling.dx, sampling.dy), state->layout->reduce);
+    const dwt_rect whole =
+        dwt_rect_reduce(dwt_rect_subsample(frame->area, sampling.dx, sampling.dy), state->layout->reduce);
     if (dwt_rect_is_empty(whole))
         return dwt_fail(state->diag, DWT_ERROR_UNSUPPORTED, "component %u has no samples to make a picture from",
                         channel->component);
@@ -123,7 +126,8 @@ static dwt_status route_channel(const router *state, const dwt_output_channel *c
         routes->views[channel->sources->component] = dwt_view_of(plane);
         return DWT_OK;
     }
-    if (!routes->tasks && !(routes->tasks = dwt_arena_take(&state->lane->arena, state->layout->channel_count, sizeof *routes->tasks)))
+    if (!routes->tasks &&
+        !(routes->tasks = dwt_arena_take(&state->lane->arena, state->layout->channel_count, sizeof *routes->tasks)))
         return dwt_out_of_memory(state->diag);
     dwt_render_task *task = &routes->tasks[routes->task_count++];
     *task = (dwt_render_task){
@@ -144,15 +148,16 @@ dwt_status dwt_make_routes(dwt_routes *routes, dwt_lane *lane, const dwt_file *f
                            const dwt_image *image, dwt_diag *diag)
 {
     if (image->components != layout->channel_count)
-        return dwt_invalid(diag, "the image has %u components, but the file gives %u",
-                        image->components, layout->channel_count);
+        return dwt_invalid(diag, "the image has %u components, but the file gives %u", image->components,
+                           layout->channel_count);
     const uint32_t components = file->frame.component_count;
     *routes = (dwt_routes){
         .memory = image->memory,
         .windows = dwt_arena_take_zeroed(&lane->arena, components, sizeof(dwt_rect)),
         .views = dwt_arena_take_zeroed(&lane->arena, components, sizeof(dwt_view)),
     };
-    const router state = {routes, lane, file, layout, dwt_arena_take_zeroed(&lane->arena, components, sizeof(uint32_t)), diag};
+    const router state = {routes, lane, file, layout, dwt_arena_take_zeroed(&lane->arena, components, sizeof(uint32_t)),
+                          diag};
     if (!routes->windows || !routes->views || !state.uses)
         return dwt_out_of_memory(diag);
     for (uint32_t i = 0; i < layout->channel_count; i++)

@@ -38,17 +38,19 @@ static dwt_status check_structure(const dwt_encode_options *options, dwt_diag *d
     if (!is_power_between(block.width, LEAST_BLOCK_SIDE, MOST_BLOCK_SIDE) ||
         !is_power_between(block.height, LEAST_BLOCK_SIDE, MOST_BLOCK_SIDE) ||
         block.width * block.height > MOST_BLOCK_SAMPLES)
-        return dwt_invalid(diag, "blocks of %ux%u: the sides must be powers of two from %d to %d, with at most %d samples",
-                       block.width, block.height, LEAST_BLOCK_SIDE, MOST_BLOCK_SIDE, MOST_BLOCK_SAMPLES);
+        return dwt_invalid(diag,
+                           "blocks of %ux%u: the sides must be powers of two from %d to %d, with at most %d samples",
+                           block.width, block.height, LEAST_BLOCK_SIDE, MOST_BLOCK_SIDE, MOST_BLOCK_SAMPLES);
     if (!options->tile.width != !options->tile.height)
-        return dwt_invalid(diag, "tiles of %ux%u: give both sides or neither", options->tile.width, options->tile.height);
+        return dwt_invalid(diag, "tiles of %ux%u: give both sides or neither", options->tile.width,
+                           options->tile.height);
     for (uint32_t from_top = 0; from_top <= options->levels; from_top++) {
         const dwt_extent size = precinct_of(options, from_top);
         const uint32_t least = from_top < options->levels ? 2 : 1;
         if (!is_power_between(size.width, least, MOST_PRECINCT_SIDE) ||
             !is_power_between(size.height, least, MOST_PRECINCT_SIDE))
             return dwt_invalid(diag, "precincts of %ux%u: the sides must be powers of two from %u to %d", size.width,
-                           size.height, least, MOST_PRECINCT_SIDE);
+                               size.height, least, MOST_PRECINCT_SIDE);
     }
     return DWT_OK;
 }
@@ -59,12 +61,9 @@ static dwt_status check_choices(const dwt_encode_options *options, dwt_diag *dia
         const char *name;
         unsigned value, most;
     } choices[] = {
-        {"coder", options->coder, DWT_CODER_CLASSIC},
-        {"container", options->container, DWT_CONTAINER_BARE},
-        {"order", options->order, DWT_ORDER_CPRL},
-        {"colour_transform", options->colour_transform, DWT_SWITCH_OFF},
-        {"markers", options->markers, ALL_MARKERS},
-        {"tile_parts", options->tile_parts, DWT_TILE_PARTS_BY_RESOLUTION},
+        {"coder", options->coder, DWT_CODER_CLASSIC}, {"container", options->container, DWT_CONTAINER_BARE},
+        {"order", options->order, DWT_ORDER_CPRL},    {"colour_transform", options->colour_transform, DWT_SWITCH_OFF},
+        {"markers", options->markers, ALL_MARKERS},   {"tile_parts", options->tile_parts, DWT_TILE_PARTS_BY_RESOLUTION},
         {"style", options->style, ALL_STYLES},
     };
     for (size_t i = 0; i < DWT_COUNT(choices); i++)
@@ -108,13 +107,14 @@ static dwt_status describe_component(dwt_sampling *sampling, const dwt_image *im
         return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "samples of %u bits are not supported: the most is %d", plane.bits,
                         DWT_MAX_BITS);
     if (!plane.dx || !plane.dy || plane.dx > MOST_SUBSAMPLING || plane.dy > MOST_SUBSAMPLING)
-        return dwt_invalid(diag, "component %u is subsampled by %ux%u: each must be from 1 to %d", index, plane.dx, plane.dy,
-                       MOST_SUBSAMPLING);
+        return dwt_invalid(diag, "component %u is subsampled by %ux%u: each must be from 1 to %d", index, plane.dx,
+                           plane.dy, MOST_SUBSAMPLING);
     const dwt_rect size = dwt_rect_subsample((dwt_rect){0, 0, image->width, image->height}, plane.dx, plane.dy);
     if (plane.width != size.x1 || plane.height != size.y1)
         return dwt_invalid(diag, "component %u is %ux%u, but its subsampling makes it %ux%u", index, plane.width,
-                       plane.height, size.x1, size.y1);
-    *sampling = (dwt_sampling){(uint8_t)plane.bits, (uint8_t)plane.dx, (uint8_t)plane.dy, dwt_sample_is_signed(plane.type)};
+                           plane.height, size.x1, size.y1);
+    *sampling =
+        (dwt_sampling){(uint8_t)plane.bits, (uint8_t)plane.dx, (uint8_t)plane.dy, dwt_sample_is_signed(plane.type)};
     return DWT_OK;
 }
 
@@ -147,8 +147,8 @@ static dwt_status choose_tiles(dwt_draft *draft, dwt_extent tile, dwt_diag *diag
     if (tile.width) {
         const uint64_t count = cut_into_tiles(frame, tile);
         if (count > DWT_MAX_TILES)
-            return dwt_invalid(diag, "tiles of %ux%u make %" PRIu64 " of them, and JPEG 2000 holds at most %d", tile.width,
-                           tile.height, count, DWT_MAX_TILES);
+            return dwt_invalid(diag, "tiles of %ux%u make %" PRIu64 " of them, and JPEG 2000 holds at most %d",
+                               tile.width, tile.height, count, DWT_MAX_TILES);
     } else if (dwt_rect_area(frame->area) <= MOST_UNTILED_PIXELS) {
         cut_into_tiles(frame, (dwt_extent){frame->area.x1, frame->area.y1});
     } else {

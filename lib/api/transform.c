@@ -24,7 +24,8 @@ static dwt_status measure_array(const dwt_transform *shape, const char *name, co
         strides->plane = plane;
     plane -= strides->row - row;
     if (shape->planes > 1 && strides->plane < plane)
-        return dwt_invalid(diag, "the %s's plane stride of %zu bytes is below the %zu of a plane", name, strides->plane, plane);
+        return dwt_invalid(diag, "the %s's plane stride of %zu bytes is below the %zu of a plane", name, strides->plane,
+                           plane);
     if (((uintptr_t)data | strides->row | strides->plane) % SAMPLE_SIZE)
         return dwt_invalid(diag, "the %s's pointer and strides must be multiples of %d bytes", name, SAMPLE_SIZE);
     *extent = strides->plane * (shape->planes - 1) + plane;
@@ -98,7 +99,8 @@ dwt_region dwt_band_region(const dwt_transform *transform, uint32_t level, dwt_o
 {
     dwt_transform shape = DWT_TRANSFORM_DEFAULTS;
     dwt_diag ignored = {0};
-    if (dwt_adopt(&shape, transform, "dwt_transform", &ignored) != DWT_OK || level > DWT_MIN(shape.levels, (uint32_t)DWT_MAX_LEVELS) ||
+    if (dwt_adopt(&shape, transform, "dwt_transform", &ignored) != DWT_OK ||
+        level > DWT_MIN(shape.levels, (uint32_t)DWT_MAX_LEVELS) ||
         (unsigned)orientation > (level ? DWT_BAND_HH : DWT_BAND_LL))
         return (dwt_region){0};
     const dwt_rect whole = {0, 0, shape.width, shape.height};

@@ -1,1 +1,1 @@
-core_sources += files('plan.c', 'steps.c')
+core_sources += files('bound.c', 'plan.c', 'steps.c')

@@ -1,4 +1,4 @@
-#include "lib/cpu/render.h"
+#include "lib/api/render.h"
 
 enum {
     PIXELS_A_STRIP = 1 << 16
@@ -24,7 +24,7 @@ static void render_strip(void *user, size_t strip, unsigned worker)
     }
 }
 
-void dwt_cpu_render(dwt_pool *pool, const dwt_render_task *tasks, size_t count)
+void dwt_render_on_host(dwt_pool *pool, const dwt_render_task *tasks, size_t count)
 {
     uint32_t width = 1;
     uint32_t height = 0;
