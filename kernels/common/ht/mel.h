@@ -34,12 +34,12 @@ typedef struct dwt_ht_mel_writer {
     unsigned state, zeros;
 } dwt_ht_mel_writer;
 
-/* Up to 7 bits, the highest first. */
+/* Up to 24 bits, the highest first. */
 DWT_INLINE void dwt_ht_mel_put_bits(dwt_ht_mel_writer *mel, uint32_t bits, unsigned length)
 {
     mel->bits = mel->bits << length | bits;
     mel->used += length;
-    if (mel->used >= 8) {
+    while (mel->used >= 8) {
         mel->used -= 8;
         const uint8_t byte = (uint8_t)(mel->bits >> mel->used);
         *mel->at++ = byte;
