@@ -20,3 +20,12 @@ foreach isa, flags : instruction_sets
     gnu_symbol_visibility: 'hidden',
     build_by_default: false).extract_all_objects(recursive: false)
 endforeach
+
+# The line loops are built as plain C too. Their packing relies on the compiler to vectorise it, rounding included.
+foreach isa, flags : instruction_sets + {'c': ['-fno-tree-vectorize']}
+  vector_objects += static_library('dwt-lines-' + isa, line_sources,
+    c_args: ['-DDWT_ISA=' + isa, '-ftree-vectorize', '-fno-trapping-math'] + flags,
+    include_directories: private_includes,
+    gnu_symbol_visibility: 'hidden',
+    build_by_default: false).extract_all_objects(recursive: false)
+endforeach

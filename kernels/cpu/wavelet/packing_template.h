@@ -1,0 +1,60 @@
+/*
+ * The loops of lines.h that reorder samples. They are plain C with constant strides, for which the compiler finds each
+ * instruction set's shuffles, and they touch nothing past their count.
+ */
+
+static void split(const void *restrict row, void *restrict leading, void *restrict trailing, size_t count)
+{
+    const coefficient *samples = row;
+    coefficient *firsts = leading, *seconds = trailing;
+    for (size_t i = 0; i < count / 2; i++) {
+        firsts[i] = samples[2 * i];
+        seconds[i] = samples[2 * i + 1];
+    }
+    if (count % 2)
+        firsts[count / 2] = samples[count - 1];
+}
+
+static void merge(void *restrict row, const void *restrict leading, const void *restrict trailing, size_t count)
+{
+    coefficient *samples = row;
+    const coefficient *firsts = leading, *seconds = trailing;
+    for (size_t i = 0; i < count / 2; i++) {
+        samples[2 * i] = firsts[i];
+        samples[2 * i + 1] = seconds[i];
+    }
+    if (count % 2)
+        samples[count - 1] = firsts[count / 2];
+}
+
+/* Pixels and lines never overlap, which `restrict` cannot say of an array of pointers. */
+#ifdef __clang__
+#define INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#endif
+
+#define SAMPLE_BITS 8
+#include "kernels/cpu/wavelet/samples_template.h"
+#define SAMPLE_BITS 16
+#include "kernels/cpu/wavelet/samples_template.h"
+#define SAMPLE_BITS 32
+#include "kernels/cpu/wavelet/samples_template.h"
+
+static bool unpack(const dwt_packing *packing, const uint8_t *pixels, void *const *lines, size_t count)
+{
+    if (packing->sample_bytes == 1)
+        return unpack_8(packing, pixels, lines, count);
+    return packing->sample_bytes == 2 ? unpack_16(packing, pixels, lines, count)
+                                      : unpack_32(packing, pixels, lines, count);
+}
+
+static void pack(const dwt_packing *packing, uint8_t *pixels, void *const *lines, size_t count)
+{
+    if (packing->sample_bytes == 1)
+        pack_8(packing, pixels, lines, count);
+    else if (packing->sample_bytes == 2)
+        pack_16(packing, pixels, lines, count);
+    else
+        pack_32(packing, pixels, lines, count);
+}

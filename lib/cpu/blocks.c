@@ -1,0 +1,144 @@
+#include "lib/cpu/blocks.h"
+
+#include <string.h>
+
+#include "kernels/common/passes.h"
+
+enum {
+    SLAB_BYTES = 256 << 10
+};
+
+/* A block's length is known only once it is coded, so a thread borrows a slab and codes straight into it. */
+struct dwt_slab {
+    dwt_slab *next_open;
+    uint8_t *free, *end;
+};
+
+static bool has_room(const dwt_slab *slab)
+{
+    return slab && slab->end - slab->free >= DWT_HT_BLOCK_ROOM;
+}
+
+static dwt_slab *borrow_slab(dwt_cpu_session *session)
+{
+    pthread_mutex_lock(&session->lock);
+    dwt_slab *slab = session->open_slabs;
+    if (slab)
+        session->open_slabs = slab->next_open;
+    pthread_mutex_unlock(&session->lock);
+    if (slab)
+        return slab;
+    slab = dwt_cpu_take(session, &session->coded, 1, SLAB_BYTES);
+    if (slab)
+        *slab = (dwt_slab){.free = (uint8_t *)(slab + 1), .end = (uint8_t *)slab + SLAB_BYTES};
+    return slab;
+}
+
+static void return_slab(dwt_cpu_session *session, dwt_slab *slab)
+{
+    if (!has_room(slab))
+        return;
+    pthread_mutex_lock(&session->lock);
+    slab->next_open = session->open_slabs;
+    session->open_slabs = slab;
+    pthread_mutex_unlock(&session->lock);
+}
+
+void dwt_cpu_forget_blocks(dwt_cpu_session *session)
+{
+    dwt_arena_reset(&session->coded);
+    session->open_slabs = NULL;
+}
+
+static dwt_rect cells_of(const dwt_band_part *part)
+{
+    return dwt_rect_cells(part->rect, part->band->block_width_log2, part->band->block_height_log2);
+}
+
+static dwt_block_samples samples_of(const dwt_band_part *part, uint32_t column, uint32_t row)
+{
+    const dwt_rect area = dwt_block_area(part->band, column, row);
+    return (dwt_block_samples){
+        .coefficients = dwt_rows_at(part->rows, area.x0, area.y0),
+        .pitch = part->rows->pitch / part->rows->size,
+        .width = dwt_rect_width(area),
+        .height = dwt_rect_height(area),
+        .type = part->component->coefficient_type,
+        .orientation = part->band->orientation,
+        .step = part->band->step,
+        .planes = part->band->planes,
+        .style = part->component->coding->style,
+        .roi_shift = part->component->coding->roi_shift,
+    };
+}
+
+static dwt_block encode_block(const dwt_cpu_session *session, const dwt_block_samples *samples, dwt_slab *slab)
+{
+    const uint32_t length = session->ht.encode(samples, slab->free);
+    if (!length)
+        return (dwt_block){0};
+    const dwt_block block = {
+        .offset = (uintptr_t)slab->free,
+        .length = length,
+        .passes = 1,
+        .missing_planes = samples->planes - 1,
+        .is_ht = true,
+    };
+    slab->free += length;
+    return block;
+}
+
+bool dwt_cpu_encode_blocks(dwt_cpu_session *session, const dwt_band_part *part)
+{
+    const dwt_rect cells = cells_of(part);
+    dwt_slab *slab = NULL;
+    for (uint32_t row = cells.y0; row < cells.y1; row++) {
+        for (uint32_t column = cells.x0; column < cells.x1; column++) {
+            if (!has_room(slab))
+                slab = borrow_slab(session);
+            if (!slab)
+                return false;
+            const dwt_block_samples samples = samples_of(part, column, row);
+            part->job->blocks[dwt_block_index(part->band, column, row)] = encode_block(session, &samples, slab);
+        }
+    }
+    return_slab(session, slab);
+    return true;
+}
+
+static bool decode_block(const dwt_cpu_session *session, const dwt_job *job, const dwt_block *block,
+                         const dwt_block_samples *samples)
+{
+    const bool has_segments = !block->is_ht && dwt_style_has_segments(samples->style);
+    const dwt_block_code code = {
+        .bytes = block->length ? job->coded + block->offset : job->coded,
+        .length = block->length,
+        .refinement_length = block->refinement_length,
+        .segment_lengths = has_segments ? job->segment_lengths + block->first_detail : NULL,
+        .passes = block->passes,
+        .missing_planes = block->missing_planes,
+    };
+    return block->is_ht ? session->ht.decode(&code, samples) : session->classic.decode(&code, samples);
+}
+
+static void clear_block(const dwt_block_samples *samples)
+{
+    const size_t size = dwt_coefficient_size(samples->type);
+    for (uint32_t y = 0; y < samples->height; y++)
+        memset((uint8_t *)samples->coefficients + y * samples->pitch * size, 0, samples->width * size);
+}
+
+void dwt_cpu_decode_blocks(const dwt_cpu_session *session, const dwt_band_part *part)
+{
+    const dwt_rect cells = cells_of(part);
+    for (uint32_t row = cells.y0; row < cells.y1; row++) {
+        for (uint32_t column = cells.x0; column < cells.x1; column++) {
+            dwt_block *block = &part->job->blocks[dwt_block_index(part->band, column, row)];
+            const dwt_block_samples samples = samples_of(part, column, row);
+            if (block->passes && !block->damaged)
+                block->damaged = !decode_block(session, part->job, block, &samples);
+            if (!block->passes || block->damaged)
+                clear_block(&samples);
+        }
+    }
+}

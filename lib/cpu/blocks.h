@@ -1,0 +1,29 @@
+/* Between a band's coefficients and its block records. This step knows nothing of the wavelet. */
+#ifndef DWT_CPU_BLOCKS_H
+#define DWT_CPU_BLOCKS_H
+
+#include "lib/cpu/rows.h"
+#include "lib/cpu/session.h"
+
+/* The blocks of a band that meet a rectangle. `rows` has room for each of them whole, at one pitch. */
+typedef struct dwt_band_part {
+    dwt_job *job;
+    const dwt_tile_component *component;
+    const dwt_band *band;
+    dwt_rect rect;
+    const dwt_rows *rows;
+} dwt_band_part;
+
+/* Threads may code different blocks at once. False if memory is refused. */
+bool dwt_cpu_encode_blocks(dwt_cpu_session *session, const dwt_band_part *part);
+void dwt_cpu_decode_blocks(const dwt_cpu_session *session, const dwt_band_part *part);
+
+/* Where an encoded block's bytes wait, until this session forgets them. */
+static inline const uint8_t *dwt_cpu_block_bytes(const dwt_block *block)
+{
+    return (const uint8_t *)(uintptr_t)block->offset;
+}
+
+void dwt_cpu_forget_blocks(dwt_cpu_session *session);
+
+#endif

@@ -1,0 +1,47 @@
+#include "lib/cpu/cpu.h"
+
+#include <stdio.h>
+
+#include "lib/base/machine.h"
+#include "lib/cpu/calls.h"
+
+static dwt_status count_devices(uint32_t *count, dwt_diag *diag)
+{
+    (void)diag;
+    *count = 1;
+    return DWT_OK;
+}
+
+static dwt_status describe_device(uint32_t device, dwt_device_info *info, dwt_diag *diag)
+{
+    if (device != 0)
+        return dwt_fail(diag, DWT_ERROR_INVALID_ARGUMENT, "there is no CPU device %u; the only one is 0", device);
+    snprintf(info->name, sizeof info->name, "CPU (%s)", dwt_isa_name(dwt_best_isa()));
+    info->memory = dwt_physical_memory();
+    info->processors = dwt_usable_cores();
+    info->capability = 0;
+    return DWT_OK;
+}
+
+static dwt_status open_session(const dwt_session_options *options, dwt_session **session, dwt_diag *diag)
+{
+    *session = (dwt_session *)dwt_cpu_open(options);
+    return *session ? DWT_OK : dwt_out_of_memory(diag);
+}
+
+static void close_session(dwt_session *session)
+{
+    if (session)
+        dwt_cpu_close(dwt_cpu_session_of(session));
+}
+
+const dwt_backend_ops dwt_cpu_backend = {
+    .count_devices = count_devices,
+    .describe_device = describe_device,
+    .open = open_session,
+    .close = close_session,
+    .encode = dwt_cpu_encode,
+    .gather = dwt_cpu_gather,
+    .decode = dwt_cpu_decode,
+    .transform = dwt_cpu_transform,
+};

@@ -1,0 +1,227 @@
+/* A worker's scratch has, for each member, a line of samples, a lifter's lines and, when encoding, four bands. */
+#include "lib/cpu/patches.h"
+
+#include <string.h>
+
+#include "lib/cpu/blocks.h"
+#include "lib/cpu/lifter.h"
+
+static size_t padded_bytes(const dwt_patch_work *work, size_t count)
+{
+    return (DIVANDRND(count * work->cascade->kernels->size, DWT_LINE_SLACK) + 1) * DWT_LINE_SLACK;
+}
+
+static size_t line_room(const dwt_patch_work *work)
+{
+    return padded_bytes(work, work->width + 2 * work->cascade->kernels->reach);
+}
+
+static size_t band_pitch(const dwt_patch_work *work)
+{
+    return padded_bytes(work, work->width / 2 + 1);
+}
+
+static size_t band_room(const dwt_patch_work *work)
+{
+    return work->cascade->job && !work->cascade->inverse ? band_pitch(work) * (work->height / 2 + 1) : 0;
+}
+
+static size_t member_room(const dwt_patch_work *work)
+{
+    return line_room(work) + dwt_lifter_room(work->cascade->kernels, work->width) + 4 * band_room(work);
+}
+
+size_t dwt_patch_room(const dwt_patch_work *work)
+{
+    return work->cascade->members * member_room(work);
+}
+
+/* A patch in a worker's hands. */
+typedef struct bench {
+    dwt_patch_work *work;
+    const dwt_cascade *cascade;
+    unsigned depth;
+    dwt_rect patch;
+    void *lines[DWT_MOST_CHANNELS];
+    dwt_rows bands[DWT_MOST_CHANNELS][4];
+    dwt_lifter lifters[DWT_MOST_CHANNELS];
+} bench;
+
+static bool is_lifted(const bench *on, uint32_t member)
+{
+    return on->depth < on->cascade->levels[member];
+}
+
+static dwt_rect part_of_patch(const dwt_cascade *cascade, uint32_t member, dwt_rect patch, unsigned orientation)
+{
+    return cascade->levels[member] ? dwt_rect_band(patch, orientation) : patch;
+}
+
+/* The samples of a member without levels take the room of all four bands. */
+static dwt_rows private_rows(const bench *on, uint32_t member, unsigned orientation, uint8_t *room)
+{
+    const dwt_rect part = part_of_patch(on->cascade, member, on->patch, orientation);
+    return (dwt_rows){
+        .data = room + orientation * band_room(on->work),
+        .pitch = band_pitch(on->work) * (on->cascade->levels[member] ? 1 : 2),
+        .x0 = part.x0,
+        .y0 = part.y0,
+        .size = (uint8_t)on->cascade->kernels->size,
+        .is_private = true,
+    };
+}
+
+static void set_up(bench *on, dwt_patch_work *work, unsigned depth, dwt_rect patch, unsigned worker)
+{
+    const dwt_cascade *cascade = work->cascade;
+    const dwt_cascade_level *level = &cascade->at_depth[depth];
+    *on = (bench){.work = work, .cascade = cascade, .depth = depth, .patch = patch};
+    uint8_t *room = work->scratch + worker * dwt_patch_room(work);
+    for (uint32_t member = 0; member < cascade->members; member++, room += member_room(work)) {
+        uint8_t *lifter_room = room + line_room(work);
+        uint8_t *bands_room = lifter_room + dwt_lifter_room(cascade->kernels, work->width);
+        on->lines[member] = memset(room, 0, line_room(work));
+        for (unsigned orientation = 0; orientation < 4; orientation++)
+            on->bands[member][orientation] = level->bands[member][orientation] && !cascade->inverse
+                                                 ? private_rows(on, member, orientation, bands_room)
+                                                 : level->rows[member][orientation];
+        if (is_lifted(on, member))
+            dwt_lifter_start(&on->lifters[member], cascade->kernels, level->span, patch, on->bands[member],
+                             lifter_room);
+    }
+}
+
+static bool has_pixels(const bench *on)
+{
+    return on->depth == 0 && on->cascade->job;
+}
+
+/* Where a member's samples at this depth are read or written; pixels pass through its line. */
+static void *samples_at(const bench *on, uint32_t member, uint32_t x, uint32_t y)
+{
+    if (has_pixels(on))
+        return on->lines[member];
+    return dwt_rows_at(
+        on->depth ? &on->cascade->at_depth[on->depth - 1].rows[member][DWT_BAND_LL] : &on->cascade->plane, x, y);
+}
+
+static size_t row_bytes(const bench *on)
+{
+    return (size_t)dwt_rect_width(on->patch) * on->cascade->kernels->size;
+}
+
+/* This function and the next return whether the pixels that they loaded fit their depth. */
+static bool copy_forward(bench *on, uint32_t member)
+{
+    const dwt_rect patch = on->patch;
+    bool fits = true;
+    for (uint32_t y = patch.y0; y < patch.y1; y++) {
+        if (has_pixels(on))
+            fits &= dwt_pixels_load(&on->work->pixels, patch.x0, patch.x1, y, on->lines);
+        memcpy(dwt_rows_at(&on->bands[member][DWT_BAND_LL], patch.x0, y), samples_at(on, member, patch.x0, y),
+               row_bytes(on));
+    }
+    return fits;
+}
+
+static bool lift_forward(bench *on, const dwt_lifter *leader)
+{
+    bool fits = true;
+    for (uint32_t y; dwt_lifter_wants(leader, &y);) {
+        if (has_pixels(on))
+            fits &= dwt_pixels_load(&on->work->pixels, leader->input.x0, leader->input.x1, y, on->lines);
+        for (uint32_t member = 0; member < on->cascade->members; member++)
+            if (is_lifted(on, member))
+                dwt_lifter_push(&on->lifters[member], samples_at(on, member, leader->input.x0, y));
+    }
+    return fits;
+}
+
+/* False if the member has no such band to code at this depth. */
+static bool find_blocks(const dwt_cascade *cascade, unsigned depth, dwt_rect patch, unsigned index,
+                        const dwt_rows *rows, dwt_band_part *part)
+{
+    const uint32_t member = index / 4, orientation = index % 4;
+    const dwt_band *band = cascade->at_depth[depth].bands[member][orientation];
+    if (!band)
+        return false;
+    *part = (dwt_band_part){
+        .job = cascade->job,
+        .component = &cascade->job->plan.components[cascade->first + member],
+        .band = band,
+        .rect = dwt_rect_intersect(part_of_patch(cascade, member, patch, orientation), band->window),
+        .rows = rows,
+    };
+    return true;
+}
+
+void dwt_patch_analyse(void *user, unsigned depth, dwt_rect patch, unsigned worker)
+{
+    dwt_patch_work *work = user;
+    const dwt_cascade *cascade = work->cascade;
+    if (work->is_refused)
+        return;
+    double clock = dwt_cpu_clock(work->session);
+    bench on;
+    set_up(&on, work, depth, patch, worker);
+    const dwt_lifter *leader = NULL;
+    bool fits = true;
+    for (uint32_t member = 0; member < cascade->members; member++) {
+        if (is_lifted(&on, member))
+            leader = &on.lifters[member];
+        else if (depth == 0)
+            fits &= copy_forward(&on, member);
+    }
+    if (leader)
+        fits &= lift_forward(&on, leader);
+    if (!fits) {
+        pthread_mutex_lock(&work->session->lock);
+        cascade->job->out_of_range = true;
+        pthread_mutex_unlock(&work->session->lock);
+    }
+    dwt_cpu_charge(work->session, DWT_STAGE_WAVELET, &clock);
+
+    dwt_band_part part;
+    for (unsigned i = 0; i < 4 * cascade->members; i++)
+        if (find_blocks(cascade, depth, patch, i, &on.bands[i / 4][i % 4], &part) &&
+            !dwt_cpu_encode_blocks(work->session, &part))
+            work->is_refused = true;
+    if (cascade->job)
+        dwt_cpu_charge(work->session, DWT_STAGE_BLOCKS, &clock);
+}
+
+void dwt_patch_decode(void *user, unsigned depth, dwt_rect patch, unsigned worker)
+{
+    (void)worker;
+    dwt_patch_work *work = user;
+    const dwt_cascade *cascade = work->cascade;
+    double clock = dwt_cpu_clock(work->session);
+    dwt_band_part part;
+    for (unsigned i = 0; i < 4 * cascade->members; i++)
+        if (find_blocks(cascade, depth, patch, i, &cascade->at_depth[depth].rows[i / 4][i % 4], &part))
+            dwt_cpu_decode_blocks(work->session, &part);
+    dwt_cpu_charge(work->session, DWT_STAGE_BLOCKS, &clock);
+}
+
+void dwt_patch_synthesise(void *user, unsigned depth, dwt_rect patch, unsigned worker)
+{
+    dwt_patch_work *work = user;
+    patch = dwt_rect_intersect(patch, work->cascade->at_depth[depth].wanted);
+    if (dwt_rect_is_empty(patch))
+        return;
+    double clock = dwt_cpu_clock(work->session);
+    bench on;
+    set_up(&on, work, depth, patch, worker);
+    for (uint32_t y = patch.y0; y < patch.y1; y++) {
+        for (uint32_t member = 0; member < work->cascade->members; member++) {
+            if (is_lifted(&on, member))
+                dwt_lifter_pull(&on.lifters[member], y, samples_at(&on, member, patch.x0, y));
+            else if (depth == 0)
+                memcpy(samples_at(&on, member, patch.x0, y), dwt_rows_at(&on.bands[member][DWT_BAND_LL], patch.x0, y),
+                       row_bytes(&on));
+        }
+        if (has_pixels(&on))
+            dwt_pixels_store(&work->pixels, patch.x0, patch.x1, y, on.lines);
+    }
+    dwt_cpu_charge(work->session, DWT_STAGE_WAVELET, &clock);
+}

@@ -1,0 +1,96 @@
+/* The bare transforms: each plane is one cascade, whose bands are rectangles of the Mallat layout. */
+#include <string.h>
+
+#include "lib/cpu/calls.h"
+#include "lib/cpu/cascade.h"
+
+enum {
+    SAMPLE_BYTES = 4,
+    SAMPLES_A_UNIT_OF_WORK = 2,
+    ROWS_A_COPY = 64,
+};
+
+typedef struct plane_copy {
+    dwt_rows from, to;
+    uint32_t width, height;
+} plane_copy;
+
+static void copy_rows(void *user, size_t index, unsigned worker)
+{
+    (void)worker;
+    const plane_copy *copy = user;
+    const size_t end = DWT_MIN((index + 1) * ROWS_A_COPY, copy->height);
+    for (uint32_t y = (uint32_t)(index * ROWS_A_COPY); y < end; y++)
+        memcpy(dwt_rows_at(&copy->to, 0, y), dwt_rows_at(&copy->from, 0, y), (size_t)copy->width * SAMPLE_BYTES);
+}
+
+/* Patches read what others write, so a transform in place works from a copy. */
+static bool move_to_scratch(dwt_rows *plane, const dwt_transform *shape, const dwt_share *share)
+{
+    plane_copy copy = {*plane, *plane, shape->width, shape->height};
+    copy.to.pitch = (size_t)shape->width * SAMPLE_BYTES;
+    copy.to.data = dwt_cpu_take(share->session, share->arena, shape->height, copy.to.pitch);
+    if (!copy.to.data)
+        return false;
+    dwt_pool_run(share->session->options.pool, share->workers, DIVANDRND(shape->height, ROWS_A_COPY), copy_rows, &copy);
+    *plane = copy.to;
+    return true;
+}
+
+static void describe_levels(dwt_cascade *cascade, const dwt_transform *shape, const dwt_rows *mallat)
+{
+    dwt_rect area = {0, 0, shape->width, shape->height};
+    for (uint32_t depth = 0; depth < cascade->depths; depth++) {
+        dwt_cascade_level *level = &cascade->at_depth[depth];
+        level->span = level->wanted = area;
+        area = dwt_rect_band(area, DWT_BAND_LL);
+        for (unsigned orientation = depth + 1 < cascade->depths; orientation < 4; orientation++) {
+            dwt_rows *rows = &level->rows[0][orientation];
+            *rows = *mallat;
+            if (!dwt_rect_is_empty(dwt_rect_band(level->span, orientation)))
+                rows->data = dwt_rows_at(mallat, orientation & 1 ? area.x1 : 0, orientation & 2 ? area.y1 : 0);
+        }
+    }
+}
+
+static dwt_rows plane_of(const void *stack, dwt_strides strides, size_t index)
+{
+    return (dwt_rows){.data = (uint8_t *)stack + index * strides.plane, .pitch = strides.row, .size = SAMPLE_BYTES};
+}
+
+static bool run_plane(const void *user, const dwt_unit *unit, const dwt_share *share)
+{
+    const dwt_transform_task *task = user;
+    const dwt_transform *shape = &task->shape;
+    dwt_rows source = plane_of(task->source, shape->source, unit->item);
+    const dwt_rows target = plane_of(task->target, shape->target, unit->item);
+    if (task->source == task->target && !move_to_scratch(&source, shape, share))
+        return false;
+    /* A single sample stays as it is, however many levels follow. */
+    const uint32_t levels = DWT_MIN(shape->levels, dwt_bit_length(DWT_MAX(shape->width, shape->height) - 1));
+    const dwt_coefficient_type type = shape->wavelet == DWT_WAVELET_53 ? DWT_COEFFICIENT_I32 : DWT_COEFFICIENT_F32;
+    dwt_cascade cascade = {
+        .kernels = dwt_line_kernels_for(type, share->session->isa),
+        .inverse = task->inverse,
+        .members = 1,
+        .levels = {levels},
+        .depths = DWT_MAX(levels, 1),
+        .plane = task->inverse ? target : source,
+    };
+    if (!dwt_cascade_take_levels(&cascade, share))
+        return false;
+    describe_levels(&cascade, shape, task->inverse ? &source : &target);
+    return dwt_cascade_run(&cascade, share);
+}
+
+dwt_status dwt_cpu_transform(dwt_session *session, const dwt_transform_task *task, dwt_diag *diag)
+{
+    dwt_cpu_session *cpu = dwt_cpu_session_of(session);
+    const dwt_transform *shape = &task->shape;
+    dwt_unit *units = dwt_cpu_new_list(cpu, shape->planes, sizeof *units);
+    if (!units)
+        return dwt_cpu_refusal(cpu, diag);
+    for (uint32_t i = 0; i < shape->planes; i++)
+        units[i] = (dwt_unit){.work = (uint64_t)shape->width * shape->height / SAMPLES_A_UNIT_OF_WORK, .item = i};
+    return dwt_cpu_run_units(cpu, units, shape->planes, run_plane, task, diag);
+}
