@@ -24,6 +24,7 @@ typedef struct dwt_picture {
     uint32_t icc_profile_size;
 } dwt_picture;
 
+typedef struct dwt_main_header dwt_main_header;
 typedef struct dwt_tile_index dwt_tile_index;
 
 /* A file that is open for reading. Everything in it is checked against T.800's ranges, and lives in one arena. */
@@ -35,6 +36,7 @@ typedef struct dwt_file {
     uint32_t profile;
     dwt_frame frame;
     dwt_tile_coding coding; /* of the main header */
+    dwt_main_header *header;
     dwt_tile_index *tiles;
 
     /* As in dwt_info; complete after dwt_survey_tiles(). */
@@ -45,7 +47,7 @@ typedef struct dwt_file {
 /* Reads the boxes and the main header. */
 dwt_status dwt_open_file(dwt_file *file, const dwt_input *input, bool partial, dwt_arena *arena, dwt_diag *diag);
 
-/* Finds the tile-parts. Needed before either function below. */
+/* Finds the tile-parts, and fails for a cut file unless it is `partial`. Needed before either function below. */
 dwt_status dwt_index_tiles(dwt_file *file, dwt_arena *arena, dwt_diag *diag);
 
 /* Looks through the tile-part headers for what dwt_info reports. */
@@ -75,6 +77,7 @@ enum {
     DWT_TAIL_SIZE = 2
 };
 
+/* 1 unless the order keeps each resolution's packets together: RPCL, RLCP, or LRCP with one layer. */
 uint32_t dwt_parts_per_tile(const dwt_draft *draft);
 
 /* The bytes before the first tile. Their number does not depend on what the tiles turn out to hold. */

@@ -1,0 +1,23 @@
+/* Writing one packet's header (T.800 B.10, T.814 B.3), and listing the block bytes that make its body. */
+#ifndef DWT_FORMAT_PACKET_WRITE_H
+#define DWT_FORMAT_PACKET_WRITE_H
+
+#include "lib/format/bytes.h"
+#include "lib/format/list.h"
+#include "lib/format/progression.h"
+#include "lib/plan/job.h"
+
+typedef struct dwt_packet_writer {
+    dwt_job *job;        /* its assembly takes the runs */
+    dwt_writer literals; /* takes the headers */
+    dwt_list spare_nodes;
+    uint64_t body_size; /* of the last packet */
+} dwt_packet_writer;
+
+/* The most header bytes that one of the component's blocks can cause, over all layers. */
+uint64_t dwt_block_header_bound(const dwt_tile_component *component, uint32_t layers);
+
+/* Returns false if memory runs out. */
+bool dwt_write_packet_header(dwt_packet_writer *writer, const dwt_packet *packet);
+
+#endif

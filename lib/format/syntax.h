@@ -1,0 +1,110 @@
+/* The numbers by which T.800, T.801 and T.814 spell markers and boxes. */
+#ifndef DWT_FORMAT_SYNTAX_H
+#define DWT_FORMAT_SYNTAX_H
+
+#include <stdint.h>
+
+enum {
+    DWT_SOC = 0xFF4F,
+    DWT_CAP = 0xFF50,
+    DWT_SIZ = 0xFF51,
+    DWT_COD = 0xFF52,
+    DWT_COC = 0xFF53,
+    DWT_TLM = 0xFF55,
+    DWT_PLT = 0xFF58,
+    DWT_QCD = 0xFF5C,
+    DWT_QCC = 0xFF5D,
+    DWT_RGN = 0xFF5E,
+    DWT_POC = 0xFF5F,
+    DWT_PPM = 0xFF60,
+    DWT_PPT = 0xFF61,
+    DWT_SOT = 0xFF90,
+    DWT_SOP = 0xFF91,
+    DWT_EPH = 0xFF92,
+    DWT_SOD = 0xFF93,
+    DWT_EOC = 0xFFD9,
+};
+
+/* In bytes, with the marker. */
+enum {
+    DWT_MARKER_SIZE = 2,
+    DWT_SOP_SIZE = 6,
+    DWT_SOT_SIZE = 12,
+};
+
+enum {
+    DWT_RSIZ_HAS_CAP = 0x4000,
+    DWT_PCAP_EXTENSIONS = 1 << (32 - 2),
+    DWT_PCAP_HT = 1 << (32 - 15),
+    DWT_DEPTH_SIGNED = 0x80, /* beside the depth less one, in SIZ and in boxes */
+
+    DWT_SCOD_PRECINCTS = 0x01,
+    DWT_SCOD_SOP = 0x02,
+    DWT_SCOD_EPH = 0x04,
+    DWT_BLOCK_STYLE_HT = 0x40,
+    DWT_BLOCK_STYLE_MIXED = 0x80,
+
+    DWT_STEPS_NONE = 0,
+    DWT_STEPS_DERIVED = 1,
+    DWT_STEPS_EXPOUNDED = 2,
+
+    DWT_FIRST_LBLOCK = 3,
+};
+
+/* The bytes in which COC, QCC, RGN and POC name a component. */
+static inline unsigned dwt_component_field_size(uint32_t component_count)
+{
+    return component_count > 256 ? 2 : 1;
+}
+
+#define DWT_TAG(a, b, c, d) ((a) << 24 | (b) << 16 | (c) << 8 | (d))
+
+enum {
+    DWT_BOX_SIGNATURE = DWT_TAG('j', 'P', ' ', ' '),
+    DWT_BOX_FILE_TYPE = DWT_TAG('f', 't', 'y', 'p'),
+    DWT_BOX_REQUIREMENTS = DWT_TAG('r', 'r', 'e', 'q'),
+    DWT_BOX_HEADER = DWT_TAG('j', 'p', '2', 'h'),
+    DWT_BOX_CODESTREAM_HEADER = DWT_TAG('j', 'p', 'c', 'h'),
+    DWT_BOX_LAYER_HEADER = DWT_TAG('j', 'p', 'l', 'h'),
+    DWT_BOX_COLOUR_GROUP = DWT_TAG('c', 'g', 'r', 'p'),
+    DWT_BOX_IMAGE_HEADER = DWT_TAG('i', 'h', 'd', 'r'),
+    DWT_BOX_DEPTHS = DWT_TAG('b', 'p', 'c', 'c'),
+    DWT_BOX_COLOUR = DWT_TAG('c', 'o', 'l', 'r'),
+    DWT_BOX_PALETTE = DWT_TAG('p', 'c', 'l', 'r'),
+    DWT_BOX_MAPPING = DWT_TAG('c', 'm', 'a', 'p'),
+    DWT_BOX_CHANNELS = DWT_TAG('c', 'd', 'e', 'f'),
+    DWT_BOX_PIXEL_FORMAT = DWT_TAG('p', 'x', 'f', 'm'),
+    DWT_BOX_FRAGMENTS = DWT_TAG('f', 't', 'b', 'l'),
+    DWT_BOX_CODESTREAM = DWT_TAG('j', 'p', '2', 'c'),
+
+    DWT_SIGNATURE = 0x0D0A870A,
+    DWT_BOX_HEADER_SIZE = 8,
+};
+
+/* Methods and colour spaces of the colr box. */
+enum {
+    DWT_COLR_ENUMERATED = 1,
+    DWT_COLR_RESTRICTED_ICC = 2,
+    DWT_COLR_ANY_ICC = 3,
+
+    DWT_SPACE_CMYK = 12,
+    DWT_SPACE_LAB = 14,
+    DWT_SPACE_BILEVEL = 15,
+    DWT_SPACE_SRGB = 16,
+    DWT_SPACE_GREY = 17,
+    DWT_SPACE_SYCC = 18,
+    DWT_SPACE_ESRGB = 20,
+    DWT_SPACE_ROMM_RGB = 21,
+    DWT_SPACE_ESYCC = 24,
+};
+
+/* Types and associations of the cdef box. */
+enum {
+    DWT_CDEF_COLOUR = 0,
+    DWT_CDEF_OPACITY = 1,
+    DWT_CDEF_PREMULTIPLIED = 2,
+    DWT_CDEF_WHOLE_PICTURE = 0,
+    DWT_CDEF_UNSPECIFIED = 0xFFFF,
+};
+
+#endif

@@ -1,0 +1,224 @@
+/*
+ * A tile's packets, in order, until the last one that is wanted. Of one that is not wanted only the length matters,
+ * which PLT gives if it is there, and the packet's header if not.
+ */
+#include "lib/format/packet_read.h"
+#include "lib/format/tile_headers.h"
+
+typedef struct tile_reader {
+    const dwt_file *file;
+    uint32_t tile, layers;
+    dwt_source *source;
+    dwt_packet_reader packets;
+    dwt_pieces pieces;
+    uint64_t packet_number;
+
+    dwt_part_body *part, *last_part;
+    uint64_t offset, packet_start;
+
+    dwt_source *packed; /* the headers, if they are not in front of their bodies */
+    uint64_t packed_offset;
+} tile_reader;
+
+static dwt_rect wanted_precincts(const dwt_resolution *resolution)
+{
+    return dwt_rect_cells(resolution->span, resolution->precinct_width_log2, resolution->precinct_height_log2);
+}
+
+/* Saturates, at far more than any file holds. */
+static uint64_t count_wanted_packets(const dwt_plan *plan, uint32_t layers)
+{
+    const uint64_t most = UINT64_MAX >> 17;
+    uint64_t precincts = 0;
+    for (uint32_t c = 0; c < plan->component_count; c++) {
+        for (uint32_t r = 0; r <= plan->components[c].top; r++) {
+            const uint64_t count = dwt_rect_area(wanted_precincts(&plan->components[c].resolutions[r]));
+            precincts += DWT_MIN(count, most - precincts);
+        }
+    }
+    return precincts * layers;
+}
+
+static dwt_status fail_packet(const tile_reader *self, const dwt_packet *packet, dwt_status status, const char *fault)
+{
+    return dwt_fail(self->source->diag, status,
+                    "tile %u, packet %" PRIu64 " (component %u, resolution %u, layer %u) at byte %" PRIu64 ": %s",
+                    self->tile, self->packet_number, packet->component, packet->resolution_index, packet->layer,
+                    self->packet_start, fault);
+}
+
+/* For a packet that needs more bytes than its tile-part has left. */
+static dwt_status fail_overrun(const tile_reader *self, const dwt_packet *packet)
+{
+    if (self->part->end == self->file->input.size)
+        return fail_packet(self, packet, DWT_ERROR_TRUNCATED, "the file ends before the packet does");
+    if (self->packet_start == self->part->end)
+        return fail_packet(self, packet, DWT_ERROR_TRUNCATED, "the tile's data ends before this packet");
+    return fail_packet(self, packet, DWT_ERROR_CORRUPT, "the packet is longer than its tile-part");
+}
+
+static dwt_status read_header(tile_reader *self, const dwt_packet *packet, bool wanted)
+{
+    dwt_source *source = self->packed ? self->packed : self->source;
+    uint64_t *offset = self->packed ? &self->packed_offset : &self->offset;
+    const uint64_t end = self->packed ? self->packed->end : self->part->end;
+    dwt_status status = dwt_read_packet_header(&self->packets, packet, wanted, source, offset, end);
+    if (status == DWT_OK && self->pieces.job->plan.coding->eph) {
+        self->packets.fault = "no EPH marker follows its header";
+        status = dwt_source_marker(source, *offset) == DWT_EPH ? DWT_OK : DWT_ERROR_CORRUPT;
+        *offset += DWT_MARKER_SIZE;
+        status = *offset > end ? DWT_ERROR_TRUNCATED : status;
+    }
+    DWT_TRY(source->status);
+    if (status == DWT_ERROR_TRUNCATED)
+        return self->packed ? fail_packet(self, packet, status, "the packed headers end before this packet's does")
+                            : fail_overrun(self, packet);
+    if (status == DWT_ERROR_CORRUPT)
+        return fail_packet(self, packet, status, self->packets.fault);
+    return status == DWT_OK ? DWT_OK : dwt_out_of_memory(self->source->diag);
+}
+
+static dwt_status read_packet(tile_reader *self, const dwt_packet *packet, bool wanted)
+{
+    if (self->part->end - self->offset >= DWT_SOP_SIZE && dwt_source_marker(self->source, self->offset) == DWT_SOP)
+        self->offset += DWT_SOP_SIZE;
+    DWT_TRY(read_header(self, packet, wanted));
+    const uint64_t room = self->part->end - self->offset;
+    const bool fits = self->packets.body_size <= room;
+    /* If the file is cut the header is still right, and so are the blocks before the cut. */
+    if (fits || self->part->end == self->file->input.size)
+        dwt_accept_pieces(&self->pieces, self->offset, room);
+    self->offset += self->packets.body_size;
+    return fits ? DWT_OK : fail_overrun(self, packet);
+}
+
+static dwt_status pass_packet(tile_reader *self, const dwt_packet *packet, bool wanted, bool trusts_lengths)
+{
+    while (self->offset == self->part->end && self->part < self->last_part)
+        self->offset = (++self->part)->start;
+    self->packet_start = self->offset;
+    if (!trusts_lengths || !self->part->lengths.left)
+        return read_packet(self, packet, wanted);
+    const uint64_t length = dwt_get_packet_length(&self->part->lengths);
+    if (!wanted) {
+        self->offset += length;
+        return DWT_OK;
+    }
+    DWT_TRY(read_packet(self, packet, true));
+    if (self->offset != self->packet_start + length)
+        return fail_packet(self, packet, DWT_ERROR_CORRUPT, "its header and PLT disagree about its length");
+    return DWT_OK;
+}
+
+/* A header can be read only after those of the precinct's earlier layers, so packets are skipped in all parts or none.
+ */
+static bool lengths_are_complete(const dwt_tile_headers *headers)
+{
+    const dwt_part_body *bodies = headers->bodies.items;
+    for (size_t i = 0; i < headers->bodies.count; i++)
+        if (!bodies[i].lengths.left && bodies[i].start < bodies[i].end)
+            return false;
+    return !headers->is_packed;
+}
+
+static dwt_status read_packets(tile_reader *self, bool trusts_lengths)
+{
+    const dwt_plan *plan = &self->pieces.job->plan;
+    dwt_packet_order order;
+    DWT_TRY(dwt_packet_order_start(&order, plan, self->source->arena, self->source->diag));
+    for (uint64_t left = count_wanted_packets(plan, self->layers); left > 0; self->packet_number++) {
+        const dwt_packet *packet;
+        DWT_TRY(dwt_next_packet(&order, &packet));
+        if (!packet)
+            break;
+        const bool wanted = packet->layer < self->layers &&
+                            dwt_rect_holds(wanted_precincts(packet->resolution), packet->column, packet->row);
+        DWT_TRY(pass_packet(self, packet, wanted, trusts_lengths));
+        left -= wanted;
+    }
+    return DWT_OK;
+}
+
+/* In a partial decode, turns missing or damaged data into a warning. */
+static dwt_status forgive(const dwt_file *file, dwt_status status, dwt_diag *diag)
+{
+    if (!file->partial || !dwt_is_loss(status))
+        return status;
+    if (status == DWT_ERROR_CORRUPT || !file->tiles->loss_reported)
+        dwt_warn(diag, "%s; decoding what is there", diag->message);
+    dwt_diag_clear(diag);
+    return DWT_OK;
+}
+
+static bool wants_everything(const dwt_file *file, uint32_t tile, const dwt_selection *selection)
+{
+    if (!selection)
+        return true;
+    const dwt_rect area = dwt_tile_area(&file->frame, tile);
+    for (uint32_t c = 0; c < file->frame.component_count; c++) {
+        const dwt_rect own = dwt_rect_subsample(area, file->frame.components[c].dx, file->frame.components[c].dy);
+        if (dwt_rect_area(dwt_rect_intersect(own, selection->windows[c])) != dwt_rect_area(own))
+            return false;
+    }
+    return selection->reduce == 0;
+}
+
+/* One call of read_at in place of one for each packet, unless other tiles' parts lie in between. */
+static dwt_status fetch_whole_tile(const dwt_file *file, uint32_t tile, dwt_source *source)
+{
+    const dwt_tile_ends ends = file->tiles->tiles[tile];
+    for (uint32_t number = ends.first; number < ends.last; number++)
+        if (dwt_tile_part_at(file->tiles, number)->tile != tile)
+            return DWT_OK;
+    if (!ends.first)
+        return DWT_OK;
+    const uint64_t start = dwt_tile_part_at(file->tiles, ends.first)->start;
+    const uint64_t read_ahead = 2 * sizeof(uint64_t);
+    dwt_reader view;
+    return dwt_source_view(source, start, dwt_tile_part_at(file->tiles, ends.last)->end - start + read_ahead, &view);
+}
+
+static dwt_status read_blocks(tile_reader *self, const dwt_tile_headers *headers)
+{
+    dwt_job *job = self->pieces.job;
+    dwt_diag *diag = self->source->diag;
+    self->part = headers->bodies.items;
+    self->last_part = self->part + headers->bodies.count - 1;
+    self->pieces.base = self->offset = self->part->start;
+    self->packets = (dwt_packet_reader){.pieces = &self->pieces.list, .arena = job->arena};
+    const uint64_t likely_pieces = DWT_MIN(job->plan.block_count, self->last_part->end - self->offset);
+    if (!dwt_list_reserve(&self->pieces.list, likely_pieces, sizeof(dwt_piece), job->arena))
+        return dwt_out_of_memory(diag);
+    return forgive(self->file, read_packets(self, lengths_are_complete(headers)), diag);
+}
+
+dwt_status dwt_read_tile(const dwt_file *file, uint32_t tile, const dwt_selection *selection, uint32_t layers,
+                         dwt_job *job, dwt_diag *diag)
+{
+    dwt_source source = dwt_source_of(&file->input, job->arena, diag);
+    const bool whole = (layers == 0 || layers >= file->coding.layers) && wants_everything(file, tile, selection);
+    if (whole && !file->input.data)
+        DWT_TRY(fetch_whole_tile(file, tile, &source));
+    dwt_tile_headers headers;
+    DWT_TRY(forgive(file, dwt_read_tile_headers(file, tile, !whole, &source, &headers), diag));
+
+    DWT_TRY(dwt_plan_tile(&job->plan, &file->frame, headers.coding, tile, selection, job->arena, diag));
+    job->segment_lengths = NULL;
+    job->blocks = dwt_arena_take_zeroed(job->arena, job->plan.block_count, sizeof(dwt_block));
+    if (!job->blocks)
+        return dwt_out_of_memory(diag);
+
+    const dwt_input packed_input = {.data = headers.packed.items, .size = headers.packed.count};
+    dwt_source packed = dwt_source_of(&packed_input, job->arena, diag);
+    tile_reader self = {
+        .file = file,
+        .tile = tile,
+        .layers = layers ? DWT_MIN(layers, headers.coding->layers) : headers.coding->layers,
+        .source = &source,
+        .pieces = {.job = job},
+        .packed = headers.is_packed ? &packed : NULL,
+    };
+    if (headers.bodies.count)
+        DWT_TRY(read_blocks(&self, &headers));
+    return dwt_finish_pieces(&self.pieces, &source);
+}
