@@ -106,11 +106,10 @@ bool dwt_cpu_encode_blocks(dwt_cpu_session *session, const dwt_band_part *part)
     return true;
 }
 
-static bool decode_block(const dwt_cpu_session *session, const dwt_job *job, const dwt_block *block,
-                         const dwt_block_samples *samples)
+static dwt_block_code code_of(const dwt_job *job, const dwt_block *block, unsigned style)
 {
-    const bool has_segments = !block->is_ht && dwt_style_has_segments(samples->style);
-    const dwt_block_code code = {
+    const bool has_segments = !block->is_ht && dwt_style_has_segments(style);
+    return (dwt_block_code){
         .bytes = block->length ? job->coded + block->offset : job->coded,
         .length = block->length,
         .refinement_length = block->refinement_length,
@@ -118,7 +117,6 @@ static bool decode_block(const dwt_cpu_session *session, const dwt_job *job, con
         .passes = block->passes,
         .missing_planes = block->missing_planes,
     };
-    return block->is_ht ? session->ht.decode(&code, samples) : session->classic.decode(&code, samples);
 }
 
 static void clear_block(const dwt_block_samples *samples)
@@ -128,17 +126,51 @@ static void clear_block(const dwt_block_samples *samples)
         memset((uint8_t *)samples->coefficients + y * samples->pitch * size, 0, samples->width * size);
 }
 
-void dwt_cpu_decode_blocks(const dwt_cpu_session *session, const dwt_band_part *part)
+static void settle(dwt_block *block, const dwt_block_samples *samples, bool is_valid)
+{
+    block->damaged = !is_valid;
+    if (!is_valid)
+        clear_block(samples);
+}
+
+void dwt_cpu_flush_blocks(dwt_block_queue *queue)
+{
+    const dwt_ht_coder *coder = &queue->session->ht;
+    bool valid[2] = {false, false};
+    if (queue->count == 2)
+        coder->decode_two(queue->codes, queue->samples, valid);
+    else if (queue->count == 1)
+        valid[0] = coder->decode(queue->codes, queue->samples);
+    for (unsigned i = 0; i < DWT_COUNT(valid) && i < queue->count; i++)
+        settle(queue->blocks[i], &queue->samples[i], valid[i]);
+    queue->count = 0;
+}
+
+static void decode_block(dwt_block_queue *queue, const dwt_job *job, dwt_block *block, const dwt_block_samples *samples)
+{
+    if (!block->passes || block->damaged) {
+        clear_block(samples);
+        return;
+    }
+    const dwt_block_code code = code_of(job, block, samples->style);
+    if (!block->is_ht) {
+        settle(block, samples, queue->session->classic.decode(&code, samples));
+        return;
+    }
+    queue->blocks[queue->count] = block;
+    queue->codes[queue->count] = code;
+    queue->samples[queue->count] = *samples;
+    if (++queue->count == DWT_COUNT(queue->blocks))
+        dwt_cpu_flush_blocks(queue);
+}
+
+void dwt_cpu_decode_blocks(dwt_block_queue *queue, const dwt_band_part *part)
 {
     const dwt_rect cells = cells_of(part);
     for (uint32_t row = cells.y0; row < cells.y1; row++) {
         for (uint32_t column = cells.x0; column < cells.x1; column++) {
-            dwt_block *block = &part->job->blocks[dwt_block_index(part->band, column, row)];
             const dwt_block_samples samples = samples_of(part, column, row);
-            if (block->passes && !block->damaged)
-                block->damaged = !decode_block(session, part->job, block, &samples);
-            if (!block->passes || block->damaged)
-                clear_block(&samples);
+            decode_block(queue, part->job, &part->job->blocks[dwt_block_index(part->band, column, row)], &samples);
         }
     }
 }

@@ -16,7 +16,19 @@ typedef struct dwt_band_part {
 
 /* Threads may code different blocks at once. False if memory is refused. */
 bool dwt_cpu_encode_blocks(dwt_cpu_session *session, const dwt_band_part *part);
-void dwt_cpu_decode_blocks(const dwt_cpu_session *session, const dwt_band_part *part);
+
+/* HT blocks decode faster in twos, so one waits here for the next, which may be of another band. */
+typedef struct dwt_block_queue {
+    const dwt_cpu_session *session;
+    unsigned count;
+    dwt_block *blocks[2];
+    dwt_block_code codes[2];
+    dwt_block_samples samples[2];
+} dwt_block_queue;
+
+/* The coefficients are there once the queue is flushed. Damaged blocks are marked, and give zeros. */
+void dwt_cpu_decode_blocks(dwt_block_queue *queue, const dwt_band_part *part);
+void dwt_cpu_flush_blocks(dwt_block_queue *queue);
 
 /* Where an encoded block's bytes wait, until this session forgets them. */
 static inline const uint8_t *dwt_cpu_block_bytes(const dwt_block *block)

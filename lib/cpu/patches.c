@@ -196,10 +196,12 @@ void dwt_patch_decode(void *user, unsigned depth, dwt_rect patch, unsigned worke
     dwt_patch_work *work = user;
     const dwt_cascade *cascade = work->cascade;
     double clock = dwt_cpu_clock(work->session);
+    dwt_block_queue queue = {.session = work->session};
     dwt_band_part part;
     for (unsigned i = 0; i < 4 * cascade->members; i++)
         if (find_blocks(cascade, depth, patch, i, &cascade->at_depth[depth].rows[i / 4][i % 4], &part))
-            dwt_cpu_decode_blocks(work->session, &part);
+            dwt_cpu_decode_blocks(&queue, &part);
+    dwt_cpu_flush_blocks(&queue);
     dwt_cpu_charge(work->session, DWT_STAGE_BLOCKS, &clock);
 }
 
