@@ -6,7 +6,7 @@
 #include "lib/cpu/pipeline.h"
 
 enum {
-    PATCH_BYTES_LOG2 = 17, /* of one member, so that a patch stays in the second-level cache */
+    PATCH_BYTES_LOG2 = 18, /* of one member, so that a patch stays in the second-level cache */
     LEAST_SIDE_LOG2 = 7,   /* so that the reach around a patch adds little */
     PATCHES_A_WORKER = 4,  /* fewer, and the last of them would leave threads idle */
 };

@@ -130,10 +130,13 @@ static void emit(const dwt_lifter *lifter, uint8_t *line, int64_t y)
     const dwt_halves staged = halves_of(lifter, lifter->staging);
     lift_row(lifter, &lifter->kernels->forward, line,
              (dwt_halves){is_direct[0] ? rows[0] : staged.even, is_direct[1] ? rows[1] : staged.odd});
-    for (unsigned odd = 0; odd < 2; odd++)
-        if (rows[odd] && !is_direct[odd])
-            memcpy(rows[odd], column_in(lifter, lifter->staging, 2 * (int64_t)parts[odd].x0 + odd),
-                   (size_t)dwt_rect_width(parts[odd]) * lifter->kernels->size);
+    for (unsigned odd = 0; odd < 2; odd++) {
+        if (!rows[odd] || is_direct[odd])
+            continue;
+        const size_t bytes = (size_t)dwt_rect_width(parts[odd]) * lifter->kernels->size;
+        memcpy(rows[odd], column_in(lifter, lifter->staging, 2 * (int64_t)parts[odd].x0 + odd), bytes);
+        dwt_prefetch(rows[odd], bytes, (ptrdiff_t)bands[odd].pitch);
+    }
 }
 
 bool dwt_lifter_wants(const dwt_lifter *lifter, uint32_t *y)
@@ -167,10 +170,13 @@ static void fetch(dwt_lifter *lifter, uint8_t *line)
     const uint32_t y = mirror(lifter->next_row++, lifter->span.y0, lifter->span.y1);
     for (unsigned odd = 0; odd < 2; odd++) {
         const dwt_rect part = dwt_rect_band(lifter->input, odd);
-        if (dwt_rect_width(part))
-            memcpy(column_in(lifter, lifter->staging, 2 * (int64_t)part.x0 + odd),
-                   dwt_rows_at(&lifter->bands[2 * (y & 1) + odd], part.x0, y >> 1),
-                   (size_t)dwt_rect_width(part) * lifter->kernels->size);
+        const size_t bytes = (size_t)dwt_rect_width(part) * lifter->kernels->size;
+        if (!bytes)
+            continue;
+        const dwt_rows *band = &lifter->bands[2 * (y & 1) + odd];
+        const uint8_t *row = dwt_rows_at(band, part.x0, y >> 1);
+        memcpy(column_in(lifter, lifter->staging, 2 * (int64_t)part.x0 + odd), row, bytes);
+        dwt_prefetch(row, bytes, (ptrdiff_t)band->pitch);
     }
     mirror_edges(lifter, lifter->staging);
     lift_row(lifter, &lifter->kernels->inverse, lifter->staging, halves_of(lifter, line));

@@ -96,18 +96,21 @@ static bool has_pixels(const bench *on)
     return on->depth == 0 && on->cascade->job;
 }
 
+static size_t row_bytes(const bench *on)
+{
+    return (size_t)dwt_rect_width(on->patch) * on->cascade->kernels->size;
+}
+
 /* Where a member's samples at this depth are read or written; pixels pass through its line. */
 static void *samples_at(const bench *on, uint32_t member, uint32_t x, uint32_t y)
 {
     if (has_pixels(on))
         return on->lines[member];
-    return dwt_rows_at(
-        on->depth ? &on->cascade->at_depth[on->depth - 1].rows[member][DWT_BAND_LL] : &on->cascade->plane, x, y);
-}
-
-static size_t row_bytes(const bench *on)
-{
-    return (size_t)dwt_rect_width(on->patch) * on->cascade->kernels->size;
+    const dwt_cascade *cascade = on->cascade;
+    const dwt_rows *rows = on->depth ? &cascade->at_depth[on->depth - 1].rows[member][DWT_BAND_LL] : &cascade->plane;
+    uint8_t *samples = dwt_rows_at(rows, x, y);
+    dwt_prefetch(samples, row_bytes(on) + DWT_CACHE_LINE, 2 * (ptrdiff_t)rows->pitch);
+    return samples;
 }
 
 /* This function and the next return whether the pixels that they loaded fit their depth. */

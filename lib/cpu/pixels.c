@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "lib/cpu/rows.h"
+
 static dwt_pixel_source lone_source(const dwt_job *job, uint32_t first, uint8_t member)
 {
     const dwt_view *view = &job->pixels[first + member];
@@ -80,13 +82,22 @@ static void order_lines(const dwt_pixel_source *source, void *const *lines, void
         by_channel[channel] = lines[source->members[channel]];
 }
 
+static uint8_t *row_at(const dwt_pixels *pixels, const dwt_pixel_source *source, uint32_t x0, uint32_t x1, uint32_t y)
+{
+    const dwt_view *view = &source->view;
+    uint8_t *row = dwt_view_at(view, x0 - pixels->window.x0, y - pixels->window.y0);
+    if (view->sample_stride > 0 && view->sample_stride <= DWT_CACHE_LINE)
+        dwt_prefetch(row, (x1 - x0) * (size_t)view->sample_stride, 2 * view->row_stride);
+    return row;
+}
+
 bool dwt_pixels_load(const dwt_pixels *pixels, uint32_t x0, uint32_t x1, uint32_t y, void *const *lines)
 {
     bool fits = true;
     for (const dwt_pixel_source *source = pixels->sources; source < pixels->sources + pixels->source_count; source++) {
         void *by_channel[DWT_MOST_CHANNELS];
         order_lines(source, lines, by_channel);
-        const uint8_t *at = dwt_view_at(&source->view, x0 - pixels->window.x0, y - pixels->window.y0);
+        const uint8_t *at = row_at(pixels, source, x0, x1, y);
         fits &= pixels->kernels->unpack(&source->packing, at, by_channel, x1 - x0);
     }
     if (pixels->has_colour_transform)
@@ -101,7 +112,7 @@ void dwt_pixels_store(const dwt_pixels *pixels, uint32_t x0, uint32_t x1, uint32
     for (const dwt_pixel_source *source = pixels->sources; source < pixels->sources + pixels->source_count; source++) {
         void *by_channel[DWT_MOST_CHANNELS];
         order_lines(source, lines, by_channel);
-        uint8_t *at = dwt_view_at(&source->view, x0 - pixels->window.x0, y - pixels->window.y0);
+        uint8_t *at = row_at(pixels, source, x0, x1, y);
         pixels->kernels->pack(&source->packing, at, by_channel, x1 - x0);
     }
 }

@@ -4,6 +4,10 @@
 
 #include "lib/plan/rect.h"
 
+enum {
+    DWT_CACHE_LINE = 64
+};
+
 typedef struct dwt_rows {
     uint8_t *data; /* the coefficient at (x0, y0) */
     size_t pitch;  /* bytes */
@@ -17,6 +21,17 @@ static inline uint8_t *dwt_rows_at(const dwt_rows *rows, uint32_t x, uint32_t y)
 {
     const uint32_t row = rows->ring ? (y - rows->y0) % rows->ring : y - rows->y0;
     return rows->data + row * rows->pitch + (size_t)(x - rows->x0) * rows->size;
+}
+
+/*
+ * Asks for the bytes that lie `ahead` of these. A patch's rows are too short for the processor to see them coming.
+ * The address need not be valid, as past a last row it is not.
+ */
+static inline void dwt_prefetch(const void *at, size_t bytes, ptrdiff_t ahead)
+{
+    const uintptr_t start = (uintptr_t)at + (uintptr_t)ahead;
+    for (uintptr_t line = start & -(uintptr_t)DWT_CACHE_LINE; line < start + bytes; line += DWT_CACHE_LINE)
+        __builtin_prefetch((const void *)line, 0, 2);
 }
 
 /* What lies within `reach` of a rectangle, and in `bounds`. */
