@@ -1,0 +1,16 @@
+image_libraries = [
+  dependency('libpng', required: get_option('cli'), disabler: true),
+  dependency('libtiff-4', version: '>= 4.1', required: get_option('cli'), disabler: true),
+]
+subdir('image')
+
+# Apart from libdwt, so that the tests can also link it with the stand-in for CUDA.
+cli_commands = static_library('dwt-cli-commands',
+  'arguments.c', 'console.c', 'convert.c', 'drawing.c', 'main.c', 'options.c', 'paths.c', 'picture.c', 'record.c',
+  'values.c', 'worker.c',
+  'batch/batch.c', 'batch/file_list.c', 'batch/placement.c',
+  'compare.c', 'decode.c', 'devices.c', 'encode.c', 'info.c', 'transform.c',
+  dependencies: image_io_dep)
+cli_commands_dep = declare_dependency(link_whole: cli_commands, dependencies: image_io_dep)
+
+dwt_cli = executable('dwt-cli', dependencies: [cli_commands_dep, dwt_static_dep], install: true)

@@ -1,0 +1,167 @@
+/* From the operands to the list of work. Its order depends only on the names, so every shard sees the same one. */
+#include "cli/batch/batch.h"
+#include "cli/paths.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct gathering {
+    file_list *list;
+    const cli_settings *settings;
+    const cli_converter *converter;
+} gathering;
+
+static bool add_file(const gathering *gather, const char *path, const char *relative, const struct stat *status)
+{
+    file_list *list = gather->list;
+    if (list->count == list->capacity) {
+        const size_t capacity = 2 * list->capacity + 64;
+        batch_file *grown = reallocarray(list->files, capacity, sizeof *grown);
+        if (!grown)
+            return false;
+        list->files = grown;
+        list->capacity = capacity;
+    }
+    batch_file *file = &list->files[list->count++];
+    *file = (batch_file){.input = strdup(path),
+                         .output = path_under(gather->settings->output_dir, relative, gather->settings->format),
+                         .size = (uint64_t)status->st_size,
+                         .device = status->st_dev,
+                         .inode = status->st_ino};
+    return file->input && file->output;
+}
+
+static void count_unreadable(file_list *list, const char *path, int error)
+{
+    console_say(CONSOLE_ERROR, "%s: cannot open: %s", path, strerror(error));
+    list->failed++;
+}
+
+static bool visit(const gathering *gather, FTS *walk, FTSENT *entry, size_t root_length)
+{
+    if (entry->fts_level > FTS_ROOTLEVEL && entry->fts_name[0] == '.')
+        return fts_set(walk, entry, FTS_SKIP) == 0;
+    const bool wanted = gather->converter->reads(gather->settings, path_extension(entry->fts_name));
+    const char *relative = entry->fts_path + root_length;
+    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
+        count_unreadable(gather->list, entry->fts_path, entry->fts_errno);
+    else if (wanted && (entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE)) /* a broken link fails later */
+        return add_file(gather, entry->fts_path, relative + strspn(relative, "/"), entry->fts_statp);
+    return true;
+}
+
+/* Follows symbolic links, but not round a loop. */
+static bool search_folder(const gathering *gather, char *folder)
+{
+    FTS *walk = fts_open((char *[]){folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    if (!walk)
+        return false;
+    const size_t before = gather->list->count;
+    bool complete = true;
+    for (FTSENT *entry; complete && (entry = fts_read(walk));)
+        complete = visit(gather, walk, entry, strlen(folder));
+    complete = complete && errno == 0;
+    fts_close(walk);
+    if (complete && gather->list->count == before)
+        console_say(CONSOLE_WARNING, "%s: has no file with an extension that %s reads", folder,
+                    gather->settings->command->name);
+    return complete;
+}
+
+static bool add_operand(const gathering *gather, char *path)
+{
+    struct stat status = {0};
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return search_folder(gather, path);
+    return add_file(gather, path, path_name(path), &status);
+}
+
+static int compare_files(const void *a, const void *b)
+{
+    const batch_file *first = a, *second = b;
+    const int order = strcmp(first->output, second->output);
+    return order ? order : strcmp(first->input, second->input);
+}
+
+static void free_file(const batch_file *file)
+{
+    free(file->input);
+    free(file->output);
+}
+
+/* The end of the run of files that share the output of `first`. A file that is merely named twice is no clash. */
+static size_t end_of_run(const file_list *list, size_t first, bool *clash)
+{
+    const batch_file *files = list->files;
+    size_t end = first + 1;
+    for (*clash = false; end < list->count && strcmp(files[end].output, files[first].output) == 0; end++)
+        *clash = *clash || files[end].device != files[first].device || files[end].inode != files[first].inode;
+    return end;
+}
+
+static void report_clash(file_list *list, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        console_say(CONSOLE_ERROR, "%s: not converted, because %s would also become %s", list->files[i].input,
+                    list->files[i == first ? first + 1 : first].input, list->files[i].output);
+    list->failed += end - first;
+}
+
+static bool is_done(const gathering *gather, const batch_file *file)
+{
+    if (gather->settings->force)
+        return false;
+    char *numbered = gather->converter->numbers_outputs(gather->settings) ? path_numbered(file->output, 0) : NULL;
+    const char *path = numbered ? numbered : file->output;
+    struct stat status;
+    const bool done = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    if (done)
+        sink_remove_stale(path);
+    free(numbered);
+    return done;
+}
+
+static void keep_own_work(const gathering *gather)
+{
+    file_list *list = gather->list;
+    const cli_shard *shard = &gather->settings->shard;
+    size_t kept = 0;
+    for (size_t first = 0, number = 0, end; first < list->count; first = end, number++) {
+        bool clash;
+        end = end_of_run(list, first, &clash);
+        const bool own = shard->count == 0 || number % shard->count == shard->index;
+        if (own && clash)
+            report_clash(list, first, end);
+        else if (own && is_done(gather, &list->files[first]))
+            list->skipped++;
+        else if (own)
+            list->files[kept++] = list->files[first++];
+        for (; first < end; first++)
+            free_file(&list->files[first]);
+    }
+    list->count = kept;
+}
+
+bool file_list_gather(file_list *list, const cli_settings *settings, const cli_converter *converter)
+{
+    *list = (file_list){0};
+    const gathering gather = {list, settings, converter};
+    for (size_t i = 0; i < settings->file_count; i++)
+        if (!add_operand(&gather, settings->files[i])) {
+            console_say(CONSOLE_ERROR, "%s: cannot list its files: %s", settings->files[i], strerror(errno));
+            return false;
+        }
+    if (list->count > 0)
+        qsort(list->files, list->count, sizeof *list->files, compare_files);
+    keep_own_work(&gather);
+    return true;
+}
+
+void file_list_free(file_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free_file(&list->files[i]);
+    free(list->files);
+}

@@ -1,0 +1,63 @@
+/* Which share of a cluster job this process is, and which GPUs are its own. */
+#include "cli/batch/batch.h"
+#include "cli/values.h"
+
+#include <stdlib.h>
+
+/* mpirun's come first, because under it Slurm's describe the allocation and not this process. */
+static const struct {
+    const char *rank, *count, *local_rank;
+} launchers[] = {
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
+    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK"},
+    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"},
+    /* Not SLURM_NTASKS, which is also set for a batch script that runs just one process. */
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"},
+};
+
+static bool read_variable(const char *name, uint32_t *value)
+{
+    const char *text = getenv(name);
+    return text && parse_count(text, 0, UINT32_MAX, value);
+}
+
+exit_status find_rank(cli_settings *settings)
+{
+    cli_shard *shard = &settings->shard;
+    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
+        if (!read_variable(launchers[i].rank, &shard->index) || !read_variable(launchers[i].count, &shard->count))
+            continue;
+        if (shard->index >= shard->count)
+            return usage_error(settings, "--shard auto: %s is %u, but %s is only %u", launchers[i].rank, shard->index,
+                               launchers[i].count, shard->count);
+        if (!read_variable(launchers[i].local_rank, &shard->local_rank) &&
+            !read_variable("SLURM_LOCALID", &shard->local_rank))
+            shard->local_rank = shard->index;
+        console_set_rank(shard->index);
+        return STATUS_OK;
+    }
+    return usage_error(settings, "--shard auto needs to be started by mpirun or srun; otherwise give --shard I/N");
+}
+
+bool choose_gpus(cli_settings *settings, cli_worker *probe)
+{
+    gpu_list *gpus = &settings->gpus;
+    const dwt_backend backend = settings->context.backend;
+    const uint32_t local_rank = settings->shard.local_rank;
+    /* Counting starts the driver, so it is left out where the answer is the first GPU anyway. */
+    if (gpus->all || (gpus->count == 0 && local_rank > 0 && backend != DWT_BACKEND_CPU)) {
+        const dwt_status status = dwt_count_devices(probe->context, DWT_BACKEND_CUDA, &gpus->count);
+        if (backend == DWT_BACKEND_CUDA && !worker_check(probe, status))
+            return false;
+        gpus->count = status == DWT_OK ? smaller(gpus->count, MAX_GPUS) : 0;
+        for (uint32_t i = 0; i < gpus->count; i++)
+            gpus->numbers[i] = i;
+    }
+    if (gpus->count == 0)
+        gpus->count = 1;
+    if (settings->shard.automatic) {
+        gpus->numbers[0] = gpus->numbers[local_rank % gpus->count];
+        gpus->count = 1;
+    }
+    return true;
+}

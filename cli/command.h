@@ -1,0 +1,117 @@
+/* Commands, their options, and the settings that a command line amounts to. */
+#ifndef DWT_CLI_COMMAND_H
+#define DWT_CLI_COMMAND_H
+
+#include "cli/console.h"
+#include "cli/image/image.h"
+#include "dwt/dwt.h"
+
+typedef enum exit_status {
+    STATUS_OK = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+} exit_status;
+
+enum {
+    MAX_GPUS = 64
+};
+
+typedef struct gpu_list {
+    bool all;
+    uint32_t count; /* 0: none was named */
+    uint32_t numbers[MAX_GPUS];
+} gpu_list;
+
+typedef struct cli_shard {
+    bool automatic;
+    uint32_t index, count; /* a count of 0: no sharding */
+    uint32_t local_rank;
+} cli_shard;
+
+typedef enum page_choice {
+    PAGE_UNSTATED,
+    PAGE_ONE,
+    PAGE_ALL,
+} page_choice;
+
+typedef struct cli_command cli_command;
+
+typedef struct cli_settings {
+    const cli_command *command;
+    char **files;
+    size_t file_count;
+    bool help, quiet, verbose;
+
+    dwt_context_options context;
+    gpu_list gpus;
+
+    read_options read;
+    page_choice pages;
+    const char *format; /* an extension */
+    tiff_compression compression;
+
+    const char *output_dir;
+    bool force;
+    cli_shard shard;
+
+    dwt_encode_options encode;
+    bool coder_stated;
+    dwt_decode_options decode;
+    dwt_transform transform;
+    bool wavelet_stated, inverse;
+    bool json;
+} cli_settings;
+
+typedef struct cli_option {
+    const char *name;
+    const char *value; /* how it is written, for the help and for errors; NULL if it takes none */
+    const char *help;
+    bool (*parse)(cli_settings *settings, const char *text);
+    size_t flag; /* without `parse`: the offset of a bool in the settings */
+} cli_option;
+
+#define FLAG_OPTION(name, help, member)                                                                                \
+    {                                                                                                                  \
+        (name), NULL, (help), NULL, offsetof(cli_settings, member)                                                     \
+    }
+#define VALUE_OPTION(name, value, help, parse)                                                                         \
+    {                                                                                                                  \
+        (name), (value), (help), (parse), 0                                                                            \
+    }
+
+typedef struct option_group {
+    const char *title;
+    const cli_option *options;
+    size_t count;
+} option_group;
+
+#define OPTION_GROUP(title, options)                                                                                   \
+    {                                                                                                                  \
+        (title), (options), COUNT_OF(options)                                                                          \
+    }
+
+struct cli_command {
+    const char *name;
+    const char *purpose;
+    const char *operands;
+    const char *description;
+    const char *examples;
+    const option_group *groups[5]; /* ends at NULL */
+    exit_status (*run)(cli_settings *settings);
+};
+
+extern const cli_command encode_command, decode_command, transform_command, info_command, compare_command,
+    devices_command;
+
+extern const option_group general_options, input_options, batch_options;
+
+exit_status parse_arguments(cli_settings *settings, const cli_command *command, int count, char **arguments);
+void print_command_help(const cli_command *command);
+
+void complain_of_usage(const cli_settings *settings, const char *format, ...) PRINTF_LIKE(2);
+#define usage_error(settings, ...) (complain_of_usage((settings), __VA_ARGS__), STATUS_USAGE)
+
+/* For a command's own --format. */
+bool parse_format(cli_settings *settings, const char *text);
+
+#endif

@@ -1,0 +1,114 @@
+#include "cli/convert.h"
+
+#include "cli/batch/batch.h"
+#include "cli/paths.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+const coded_format *coded_format_named(const char *extension)
+{
+    static const coded_format formats[] = {
+        {"jph", DWT_CODER_HT, DWT_CONTAINER_BOXES},      {"jhc", DWT_CODER_HT, DWT_CONTAINER_BARE},
+        {"jp2", DWT_CODER_CLASSIC, DWT_CONTAINER_BOXES}, {"j2k", DWT_CODER_CLASSIC, DWT_CONTAINER_BARE},
+        {"j2c", DWT_CODER_CLASSIC, DWT_CONTAINER_BARE},
+    };
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcasecmp(extension, formats[i].extension) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+void task_count_picture(cli_task *task, const dwt_image *image)
+{
+    task->size = (dwt_extent){image->width, image->height};
+    task->components = image->components;
+    task->pixels += (uint64_t)image->width * image->height;
+    task->bits = 0;
+    for (uint32_t c = 0; c < image->components; c++) {
+        const dwt_plane plane = dwt_image_plane(image, c);
+        task->bits = plane.bits > task->bits ? plane.bits : task->bits;
+        task->sample_bits += (uint64_t)plane.width * plane.height * plane.bits;
+    }
+}
+
+static void tell_result(const cli_worker *worker, const cli_task *task, console_level level, double seconds)
+{
+    char ratio[64] = "";
+    const double coded_bits = 8.0 * (double)task->coded_bytes;
+    if (task->coded_bytes)
+        snprintf(ratio, sizeof ratio, ", ratio %.2f:1 (%.3f bpp)", (double)task->sample_bits / coded_bits,
+                 coded_bits / (double)task->pixels);
+    console_say(level, "%s: %ux%ux%u, %u bit%s, %" PRIu64 " bytes%s, %.3f s on %s",
+                strcmp(task->output, "-") == 0 ? "standard output" : task->output, task->size.width, task->size.height,
+                task->components, task->bits, plural(task->bits), task->outputs.bytes, ratio, seconds,
+                worker_device(worker).text);
+}
+
+bool convert_file(cli_worker *worker, const cli_converter *converter, cli_task *task, console_level level)
+{
+    const double start = worker->gate ? console_seconds() : 0; /* a lone file also pays for starting the device */
+    worker_begin_file(worker, task->input);
+    if (!source_open(&task->source, task->input, &worker->report))
+        return worker_end_file(worker, false);
+    task->outputs = (io_outputs){.input = &task->source, .report = &worker->report};
+    const bool converted = outputs_finish(&task->outputs, converter->convert(worker, task));
+    source_close(&task->source);
+    if (converted) {
+        worker_tell_stages(worker);
+        tell_result(worker, task, level, console_seconds() - start);
+    }
+    return worker_end_file(worker, converted);
+}
+
+static exit_status check_operands(const cli_settings *settings, const cli_converter *converter)
+{
+    if (settings->output_dir)
+        return settings->file_count > 0 ? STATUS_OK : usage_error(settings, "--output-dir needs at least one INPUT");
+    if (settings->shard.count || settings->shard.automatic)
+        return usage_error(settings, "--shard needs --output-dir");
+    if (settings->file_count == 2)
+        return STATUS_OK;
+    return usage_error(settings, "%s needs an INPUT and an OUTPUT, but %zu file%s given%s", settings->command->name,
+                       settings->file_count, settings->file_count == 1 ? " was" : "s were",
+                       settings->file_count > 2 && converter->reads ? "; for many files use --output-dir" : "");
+}
+
+static exit_status choose_format(cli_settings *settings, const cli_converter *converter)
+{
+    if (settings->format)
+        return converter->writes(settings->format)
+                   ? STATUS_OK
+                   : usage_error(settings, "--format takes %s, not '%s'", converter->formats, settings->format);
+    const bool unnamed = settings->output_dir || strcmp(settings->files[1], "-") == 0;
+    settings->format = unnamed ? converter->default_format : path_extension(settings->files[1]);
+    if (converter->writes(settings->format))
+        return STATUS_OK;
+    return usage_error(settings, "%s: %s writes %s; give the output one of those extensions, or use --format",
+                       settings->files[1], settings->command->name, converter->formats);
+}
+
+static exit_status convert_one(const cli_settings *settings, const cli_converter *converter)
+{
+    cli_worker worker;
+    cli_task task = {.input = settings->files[0], .output = settings->files[1]};
+    const bool converted = worker_create(&worker, settings, &settings->context, NULL)
+                               ? convert_file(&worker, converter, &task, CONSOLE_SUMMARY)
+                               : worker_end_file(&worker, false);
+    worker_destroy(&worker);
+    return converted ? STATUS_OK : STATUS_FAILED;
+}
+
+exit_status run_conversion(cli_settings *settings, const cli_converter *converter)
+{
+    sinks_watch_signals();
+    exit_status status = check_operands(settings, converter);
+    if (status == STATUS_OK)
+        status = choose_format(settings, converter);
+    if (status == STATUS_OK && converter->prepare)
+        status = converter->prepare(settings);
+    if (status != STATUS_OK)
+        return status;
+    return settings->output_dir ? convert_many(settings, converter) : convert_one(settings, converter);
+}

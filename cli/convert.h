@@ -1,0 +1,50 @@
+/* What the commands that turn files into files share: one file or many, safe outputs, and the closing line. */
+#ifndef DWT_CLI_CONVERT_H
+#define DWT_CLI_CONVERT_H
+
+#include "cli/picture.h"
+
+/* One input. */
+typedef struct cli_task {
+    const char *input, *output;
+    io_source source;
+    io_outputs outputs;
+
+    /* What was converted, over all pages. */
+    dwt_extent size;
+    uint32_t components, bits;
+    uint64_t pixels, sample_bits;
+    uint64_t coded_bytes; /* 0 where a ratio would mean nothing */
+} cli_task;
+
+typedef struct cli_converter {
+    const char *default_format;
+    const char *formats; /* all that it writes, for messages */
+    bool (*writes)(const char *extension);
+    /* Checks the settings together, once their format is known. May be NULL. */
+    exit_status (*prepare)(cli_settings *settings);
+    bool (*convert)(cli_worker *worker, cli_task *task);
+
+    /* Only for --output-dir. */
+    bool (*reads)(const cli_settings *settings, const char *extension);
+    bool (*numbers_outputs)(const cli_settings *settings);
+} cli_converter;
+
+/* A file type of JPEG 2000. */
+typedef struct coded_format {
+    const char *extension;
+    dwt_coder coder;
+    dwt_container container;
+} coded_format;
+
+/* In any letter case; NULL if unknown. */
+const coded_format *coded_format_named(const char *extension);
+
+void task_count_picture(cli_task *task, const dwt_image *image);
+
+exit_status run_conversion(cli_settings *settings, const cli_converter *converter);
+
+/* Converts one file and says how it went, if successful at `level`. */
+bool convert_file(cli_worker *worker, const cli_converter *converter, cli_task *task, console_level level);
+
+#endif

@@ -1,0 +1,221 @@
+#include "cli/convert.h"
+#include "cli/paths.h"
+#include "cli/values.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool parse_quality(cli_settings *settings, const char *text)
+{
+    double *quality = &settings->encode.quality;
+    return parse_real(text, quality) && *quality >= 1 && *quality <= 100;
+}
+
+static bool parse_step(cli_settings *settings, const char *text)
+{
+    return parse_real(text, &settings->encode.step) && settings->encode.step > 0;
+}
+
+static bool parse_coder(cli_settings *settings, const char *text)
+{
+    const int coder = find_name(text, coder_names);
+    settings->encode.coder = (dwt_coder)coder;
+    settings->coder_stated = true;
+    return coder == DWT_CODER_HT || coder == DWT_CODER_CLASSIC;
+}
+
+static bool parse_mct(cli_settings *settings, const char *text)
+{
+    static const char *const switches[] = {"auto", "on", "off", NULL};
+    const int choice = find_name(text, switches);
+    settings->encode.colour_transform = (dwt_switch)choice;
+    return choice >= 0;
+}
+
+static bool parse_levels(cli_settings *settings, const char *text)
+{
+    return parse_count(text, 0, DWT_MAX_LEVELS, &settings->encode.levels);
+}
+
+static bool parse_block(cli_settings *settings, const char *text)
+{
+    return parse_extent(text, &settings->encode.block);
+}
+
+static bool parse_tile(cli_settings *settings, const char *text)
+{
+    return parse_extent(text, &settings->encode.tile);
+}
+
+static bool parse_precincts(cli_settings *settings, const char *text)
+{
+    dwt_extent *precincts = memset(settings->encode.precincts, 0, sizeof settings->encode.precincts);
+    size_t count = 0;
+    do {
+        if (count > DWT_MAX_LEVELS || !scan_extent(&text, &precincts[count++]))
+            return false;
+    } while (scan_word(&text, ","));
+    return !*text;
+}
+
+static bool parse_order(cli_settings *settings, const char *text)
+{
+    const int order = find_name(text, order_names);
+    settings->encode.order = (dwt_order)order;
+    return order >= 0;
+}
+
+static bool parse_markers(cli_settings *settings, const char *text)
+{
+    return parse_flags(text, marker_names, &settings->encode.markers);
+}
+
+static bool parse_tile_parts(cli_settings *settings, const char *text)
+{
+    static const char *const divisions[] = {"none", "resolution", NULL};
+    const int division = find_name(text, divisions);
+    settings->encode.tile_parts = (dwt_tile_parts)division;
+    return division >= 0;
+}
+
+static bool parse_style(cli_settings *settings, const char *text)
+{
+    return parse_flags(text, style_names, &settings->encode.style);
+}
+
+static exit_status check_with_library(const cli_settings *settings)
+{
+    cli_worker worker;
+    exit_status status = STATUS_OK;
+    if (!worker_create_light(&worker, settings) && !worker_end_file(&worker, false))
+        status = STATUS_FAILED;
+    else if (dwt_encode_check(worker.context, &settings->encode) != DWT_OK)
+        status = usage_error(settings, "%s", dwt_context_error(worker.context));
+    worker_destroy(&worker);
+    return status;
+}
+
+static exit_status prepare(cli_settings *settings)
+{
+    const coded_format *format = coded_format_named(settings->format);
+    dwt_encode_options *options = &settings->encode;
+    const bool takes_either = format->container == DWT_CONTAINER_BARE && format->coder == DWT_CODER_CLASSIC;
+    options->container = format->container;
+    if (!settings->coder_stated)
+        options->coder = format->coder;
+    if (options->coder != format->coder && !takes_either)
+        return usage_error(settings, "--coder %s and .%s conflict; use %s", coder_names[options->coder],
+                           format->extension, options->coder == DWT_CODER_HT ? ".jph or .j2c" : ".jp2 or .j2k");
+    if (options->quality > 0 && options->step > 0)
+        return usage_error(settings, "--quality and --step conflict; give one");
+    if (options->style && options->coder == DWT_CODER_HT)
+        return usage_error(settings, "--style and the HT coder conflict; write .jp2 or .j2k with the classic coder");
+    if (settings->pages == PAGE_ALL && !settings->output_dir && strcmp(settings->files[1], "-") == 0)
+        return usage_error(settings, "--page all writes several files, which standard output cannot hold");
+    return check_with_library(settings);
+}
+
+static bool write_coded(void *sink, uint64_t offset, const void *bytes, size_t size)
+{
+    return sink_write_at(sink, offset, bytes, size);
+}
+
+static bool encode_picture(cli_picture *picture, cli_task *task, const char *path)
+{
+    cli_worker *worker = picture->worker;
+    dwt_output output = DWT_OUTPUT_DEFAULTS;
+    output.write_at = write_coded;
+    output.user = sink_open(&task->outputs, path, SINK_ANY_ORDER);
+    if (!output.user || !picture_load(picture) ||
+        !worker_check(worker, dwt_encode(worker->context, &picture->image, &worker->settings->encode, &output)))
+        return false;
+    task_count_picture(task, &picture->image);
+    task->coded_bytes += output.size;
+    return sink_close(output.user);
+}
+
+static bool encode_pages(cli_picture *picture, cli_task *task)
+{
+    bool encoded = true;
+    for (uint32_t page = 0; page < picture_pages(picture) && encoded; page++) {
+        char *path = path_numbered(task->output, page);
+        if (!path)
+            return report_no_memory(&picture->worker->report);
+        encoded = (page == 0 || picture_turn_page(picture, page)) && encode_picture(picture, task, path);
+        free(path);
+    }
+    return encoded;
+}
+
+static bool numbers_outputs(const cli_settings *settings)
+{
+    return settings->pages == PAGE_ALL;
+}
+
+static bool convert(cli_worker *worker, cli_task *task)
+{
+    cli_picture picture;
+    if (!picture_open(&picture, worker, &task->source, DWT_RENDER_PICTURE))
+        return false;
+    const bool encoded =
+        numbers_outputs(worker->settings) ? encode_pages(&picture, task) : encode_picture(&picture, task, task->output);
+    picture_close(&picture);
+    return encoded;
+}
+
+/* In a folder, --raw describes only the files that are named so, and without it those mean nothing. */
+static bool reads(const cli_settings *settings, const char *extension)
+{
+    const image_format *format = image_format_named(extension);
+    return format && (format == &format_raw) == (settings->read.raw.width > 0);
+}
+
+static bool writes(const char *extension)
+{
+    return coded_format_named(extension);
+}
+
+static const cli_converter encoder = {.default_format = "jph",
+                                      .formats = "jph, jhc, jp2, j2k or j2c",
+                                      .writes = writes,
+                                      .prepare = prepare,
+                                      .convert = convert,
+                                      .reads = reads,
+                                      .numbers_outputs = numbers_outputs};
+
+static exit_status run(cli_settings *settings)
+{
+    return run_conversion(settings, &encoder);
+}
+
+static const cli_option coding[] = {
+    VALUE_OPTION("quality", "1..100", "lossy, on the scale of JPEG (default: lossless)", parse_quality),
+    VALUE_OPTION("step", "FRACTION", "lossy, with this base step as a fraction of the sample range", parse_step),
+    VALUE_OPTION("format", "EXT", "default: the output's extension, or jph for - and folders", parse_format),
+    VALUE_OPTION("coder", "ht|classic", "the block coder (default: that of the format)", parse_coder),
+    VALUE_OPTION("mct", "on|off", "the colour transform (default: on for RGB)", parse_mct),
+    VALUE_OPTION("levels", "0..32", "wavelet levels (default 5)", parse_levels),
+    VALUE_OPTION("block", "WxH", "code-block size (default 64x64)", parse_block),
+    VALUE_OPTION("tile", "WxH", "default: one tile, or 1024x1024 above 8192x8192 pixels", parse_tile),
+    VALUE_OPTION("precincts", "WxH[,WxH...]", "from full resolution down; the last repeats (default: none)",
+                 parse_precincts),
+    VALUE_OPTION("order", "LRCP|RLCP|RPCL|PCRL|CPRL", "progression order (default RPCL)", parse_order),
+    VALUE_OPTION("markers", "sop,eph,plt,tlm", "any of these optional markers (default: none)", parse_markers),
+    VALUE_OPTION("tile-parts", "resolution", "one tile-part a resolution (default: one a tile)", parse_tile_parts),
+    VALUE_OPTION("style", "bypass,reset,termall,causal,pterm,segsym",
+                 "any of these code-block styles; classic only (default: none)", parse_style),
+};
+static const option_group coding_options = OPTION_GROUP("Coding", coding);
+
+const cli_command encode_command = {
+    .name = "encode",
+    .purpose = "an image to HTJ2K or JPEG 2000",
+    .operands = " INPUT OUTPUT\n       dwt-cli encode [options] --output-dir DIR INPUT...",
+    .description = "Reads PNG, TIFF, Netpbm, PGX or raw samples. Writes HTJ2K (.jph, or bare .jhc) or\n"
+                   "classic JPEG 2000 (.jp2, or bare .j2k or .j2c). - is standard input or output.",
+    .examples = "  dwt-cli encode scan.tif scan.jph\n"
+                "  dwt-cli encode --quality 85 photo.png photo.jph\n"
+                "  dwt-cli encode --device cuda:all --output-dir coded scans/",
+    .groups = {&coding_options, &input_options, &batch_options, &general_options},
+    .run = run,
+};

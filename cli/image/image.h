@@ -1,0 +1,112 @@
+/*
+ * Image files. A reader or writer is opened, passes rows from top to bottom in bands of any height, and is closed.
+ * Rows are interleaved, without gaps, in the image's sample type. Where a file already holds its samples as the
+ * library takes them, the reader also describes them in place, and no row need be read.
+ */
+#ifndef DWT_CLI_IMAGE_H
+#define DWT_CLI_IMAGE_H
+
+#include "cli/image/samples.h"
+#include "cli/image/sink.h"
+
+/* What --raw says of a file that has no header. */
+typedef struct raw_description {
+    uint32_t width, height, components, bits; /* a width of 0: none was given */
+    bool is_signed, planar, big_endian;
+} raw_description;
+
+typedef struct read_options {
+    raw_description raw;
+    uint32_t page;
+} read_options;
+
+typedef enum tiff_compression {
+    TIFF_COMPRESS_NONE,
+    TIFF_COMPRESS_DEFLATE,
+    TIFF_COMPRESS_LZW,
+    TIFF_COMPRESS_ZSTD,
+} tiff_compression;
+
+/* Where and how a file holds uncompressed samples in whole bytes. */
+typedef struct flat_layout {
+    uint64_t offset;
+    bool planar, big_endian;
+} flat_layout;
+
+typedef struct image_format image_format;
+
+typedef struct image_reader {
+    const image_format *format;
+    const io_source *source;
+    io_report *report;
+    dwt_image image; /* its data is NULL unless the samples can be used in place */
+    uint32_t pages;
+    uint32_t next_row;
+
+    /* For the formats. */
+    const read_options *options;
+    bool (*read_rows)(struct image_reader *reader, uint8_t *rows, uint32_t count);
+    flat_layout flat;
+    void *state; /* freed with the reader */
+} image_reader;
+
+typedef struct image_writer {
+    const image_format *format;
+    io_sink *sink;
+    io_report *report;
+    dwt_image image;
+    tiff_compression compression;
+    uint32_t next_row;
+
+    /* For the formats. */
+    bool (*write_rows)(struct image_writer *writer, const uint8_t *rows, uint32_t count);
+    bool big_endian;
+    void *state; /* freed with the writer */
+} image_writer;
+
+/* A function that a format has no need of is NULL. The closing ones also follow a failure to open. */
+struct image_format {
+    const char *name;
+    bool (*recognise)(const io_source *source);
+    bool (*open_reader)(image_reader *reader);
+    bool (*turn_page)(image_reader *reader, uint32_t page);
+    void (*close_reader)(image_reader *reader);
+
+    /* What about this image the format cannot hold, or NULL. */
+    const char *(*cannot_hold)(const dwt_image *image);
+    sink_access access;
+    bool file_per_component;
+    bool (*open_writer)(image_writer *writer);
+    bool (*close_writer)(image_writer *writer, bool complete);
+};
+
+extern const image_format format_png, format_tiff, format_pbm, format_pgm, format_ppm, format_pnm, format_pam,
+    format_pgx, format_raw;
+
+/* By content; NULL if unknown. */
+const image_format *image_format_of(const io_source *source);
+
+/* By extension, without its dot and in any letter case; NULL if unknown. */
+const image_format *image_format_named(const char *extension);
+
+/* After a failure there is nothing to close. */
+bool reader_open(image_reader *reader, const io_source *source, const read_options *options, io_report *report);
+/* Starts on another of the reader's pages. */
+bool reader_turn_page(image_reader *reader, uint32_t page);
+bool reader_rows(image_reader *reader, void *rows, uint32_t count);
+void reader_close(image_reader *reader);
+
+/* Fails, naming a format that would do, unless this one can hold the image. */
+bool image_check_format(const image_format *format, const dwt_image *image, io_report *report);
+
+/* The image's pixels are not read. After a failure there is nothing to close. */
+bool writer_open(image_writer *writer, const image_format *format, const dwt_image *image, tiff_compression compression,
+                 io_outputs *outputs, const char *path);
+bool writer_rows(image_writer *writer, const void *rows, uint32_t count);
+/* Returns whether the file is whole. */
+bool writer_close(image_writer *writer);
+
+/* Reads the first page of a file into rows that the caller gives to free(). */
+bool image_load(const char *path, dwt_image *image, io_report *report);
+
+#endif

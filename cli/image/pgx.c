@@ -1,0 +1,55 @@
+/* PGX, the format of JPEG 2000's conformance tests: "PG ML|LM [+|-]bits width height", then one component. */
+#include "cli/image/formats.h"
+
+static bool take_magic(text_cursor *text, bool *big_endian)
+{
+    if (!text_take(text, "PG"))
+        return false;
+    *big_endian = text_take(text, "ML");
+    return *big_endian || text_take(text, "LM");
+}
+
+static bool recognise(const io_source *source)
+{
+    text_cursor text = text_of(source, 0);
+    bool big_endian;
+    return take_magic(&text, &big_endian);
+}
+
+static bool open_reader(image_reader *reader)
+{
+    text_cursor text = text_of(reader->source, 0);
+    flat_layout layout = {0};
+    take_magic(&text, &layout.big_endian);
+    const bool is_signed = !text_take(&text, "+") && text_take(&text, "-");
+    uint32_t bits, width, height;
+    if (!text_number(&text, &bits) || !text_number(&text, &width) || !text_number(&text, &height))
+        return report_fail(reader->report, "the PGX header lacks a valid depth, width or height");
+    if (!reader_set_shape(reader, width, height, 1, bits, is_signed))
+        return false;
+    layout.offset = text_end_header(&text, reader->source, image_bytes(&reader->image));
+    if (!reader_expect_body(reader, layout.offset, image_bytes(&reader->image)))
+        return false;
+    reader_use_flat(reader, layout);
+    return true;
+}
+
+static const char *cannot_hold(const dwt_image *image)
+{
+    return image->components == 1 ? NULL : "several components in one file";
+}
+
+static bool open_writer(image_writer *writer)
+{
+    const dwt_image *image = &writer->image;
+    writer_use_flat(writer, true);
+    return sink_print(writer->sink, "PG ML %c %u %u %u\n", is_signed_type(image->type) ? '-' : '+', image->bits,
+                      image->width, image->height);
+}
+
+const image_format format_pgx = {.name = "PGX",
+                                 .recognise = recognise,
+                                 .open_reader = open_reader,
+                                 .cannot_hold = cannot_hold,
+                                 .file_per_component = true,
+                                 .open_writer = open_writer};

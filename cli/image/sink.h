@@ -1,0 +1,46 @@
+/*
+ * Output files that appear whole or not at all. Each is written beside its target under a hidden name, and the
+ * outputs of one conversion are renamed together. A target that is not a regular file is written directly.
+ */
+#ifndef DWT_CLI_SINK_H
+#define DWT_CLI_SINK_H
+
+#include "cli/image/source.h"
+
+typedef struct io_sink io_sink;
+
+/* The outputs of one conversion. */
+typedef struct io_outputs {
+    const io_source *input; /* no output may be this file */
+    io_report *report;
+    io_sink *newest;
+    uint64_t bytes; /* of those that are closed */
+} io_outputs;
+
+typedef enum sink_access {
+    SINK_IN_ORDER,  /* only sink_append() is used */
+    SINK_ANY_ORDER, /* so a pipe gets its bytes when the sink is closed */
+} sink_access;
+
+/* Call before any thread starts. From then on, a signal that ends the process first removes unfinished outputs. */
+void sinks_watch_signals(void);
+
+/* "-" is standard output. The sink belongs to `outputs`. NULL on failure. */
+io_sink *sink_open(io_outputs *outputs, const char *path, sink_access order);
+
+bool sink_append(io_sink *sink, const void *bytes, size_t size);
+bool sink_write_at(io_sink *sink, uint64_t offset, const void *bytes, size_t size);
+bool sink_print(io_sink *sink, const char *format, ...) PRINTF_LIKE(2);
+uint64_t sink_size(const io_sink *sink);
+bool sink_close(io_sink *sink);
+
+/*
+ * Frees the sinks. If `complete`, they take their targets' places, the first last, so that its presence vouches for
+ * the rest; otherwise they are removed. Returns whether all are in place.
+ */
+bool outputs_finish(io_outputs *outputs, bool complete);
+
+/* Removes what a killed process left of an attempt at `path`. */
+void sink_remove_stale(const char *path);
+
+#endif

@@ -1,0 +1,38 @@
+/* What reading and writing TIFF share: libtiff's view of a source or a sink. */
+#ifndef DWT_CLI_TIFF_FILE_H
+#define DWT_CLI_TIFF_FILE_H
+
+#include "cli/image/formats.h"
+
+#include <tiffio.h>
+
+typedef struct tiff_file {
+    TIFF *tiff;
+    const io_source *source; /* one of these two */
+    io_sink *sink;
+    io_report *report;
+    uint64_t position;
+    bool in_samples;     /* while samples are decoded, libtiff's warnings mean damage too */
+    char complaint[256]; /* libtiff's first since this was cleared; it survives some of them */
+} tiff_file;
+
+/* `mode` is that of TIFFOpen(). */
+bool tiff_open(tiff_file *file, const char *mode);
+
+/* Reports what could not be done, with libtiff's reason. */
+void tiff_record_failure(const tiff_file *file, const char *what);
+#define tiff_fail(file, what) (tiff_record_failure((file), (what)), false)
+
+/* libtiff keeps 24-bit samples in the machine's byte order, and those of other odd depths big-endian. */
+void tiff_order_packed(uint8_t *packed, size_t count, uint32_t bits);
+
+/* TIFF's a* and b* are signed, and the codec's are offset by half the range. This turns either into the other. */
+void tiff_flip_lab(uint8_t *rows, const dwt_image *image, uint32_t count);
+
+bool tiff_open_reader(image_reader *reader);
+bool tiff_turn_page(image_reader *reader, uint32_t page);
+void tiff_close_reader(image_reader *reader);
+bool tiff_open_writer(image_writer *writer);
+bool tiff_close_writer(image_writer *writer, bool complete);
+
+#endif

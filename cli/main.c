@@ -1,0 +1,68 @@
+/* dwt-cli: an ordinary client of libdwt's public API, with one file a command. */
+#include "cli/command.h"
+
+#include <errno.h>
+#include <string.h>
+
+static const cli_command *const commands[] = {&encode_command, &decode_command,  &transform_command,
+                                              &info_command,   &compare_command, &devices_command};
+
+static void print_overview(FILE *stream)
+{
+    fputs("Usage: dwt-cli COMMAND [options] FILE...\n\n", stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-11s%s\n", commands[i]->name, commands[i]->purpose);
+    fputs("\nExamples:\n"
+          "  dwt-cli encode photo.png photo.jph\n"
+          "  dwt-cli decode photo.jph back.tif\n\n"
+          "'dwt-cli COMMAND --help' lists a command's options; 'dwt-cli --version' prints the version.\n"
+          "The status is 0 for success, 1 for a failure with some file, and 2 for wrong usage.\n",
+          stream);
+}
+
+static exit_status run_command(const char *name, int count, char **arguments)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(name, commands[i]->name) != 0)
+            continue;
+        cli_settings settings;
+        const exit_status status = parse_arguments(&settings, commands[i], count, arguments);
+        if (status != STATUS_OK)
+            return status;
+        if (!settings.help)
+            return commands[i]->run(&settings);
+        print_command_help(commands[i]);
+        return STATUS_OK;
+    }
+    console_say(CONSOLE_ERROR, "'%s' is not a command (see 'dwt-cli --help')", name);
+    return STATUS_USAGE;
+}
+
+static exit_status dispatch(int count, char **arguments)
+{
+    if (count == 0) {
+        print_overview(stderr);
+        return STATUS_USAGE;
+    }
+    const char *word = arguments[0];
+    if (strcmp(word, "--version") == 0)
+        printf("dwt-cli %s\n", dwt_version());
+    else if (strcmp(word, "--help") != 0 && strcmp(word, "-h") != 0 && strcmp(word, "help") != 0)
+        return run_command(word, count, arguments);
+    else if (count > 1)
+        return run_command(arguments[1], 2, (char *[]){arguments[1], "--help", NULL});
+    else
+        print_overview(stdout);
+    return STATUS_OK;
+}
+
+int main(int argc, char **argv)
+{
+    console_start();
+    const exit_status status = dispatch(argc - 1, argv + 1);
+    console_end_progress();
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    console_say(CONSOLE_ERROR, "cannot write standard output: %s", strerror(errno));
+    return STATUS_FAILED;
+}

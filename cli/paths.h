@@ -1,0 +1,22 @@
+/* File names. Those that are returned without `const` are for the caller to free, and NULL if memory ran out. */
+#ifndef DWT_CLI_PATHS_H
+#define DWT_CLI_PATHS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+const char *path_name(const char *path);
+
+/* After the last dot of the name; "" if there is none. */
+const char *path_extension(const char *path);
+
+/* NAME_number.EXT, but "-" stays as it is. */
+char *path_numbered(const char *path, uint32_t number);
+
+/* `relative` under `folder`, with another extension. */
+char *path_under(const char *folder, const char *relative, const char *extension);
+
+/* Makes every folder that leads to a file. On failure errno says why. */
+bool path_make_folders(const char *path);
+
+#endif
