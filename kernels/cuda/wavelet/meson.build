@@ -1,0 +1,1 @@
+cuda_kernel_sources += files('analyse.cu', 'convert.cu', 'launch.cu', 'synthesise.cu')

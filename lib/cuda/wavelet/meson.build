@@ -1,0 +1,1 @@
+cuda_host_sources += files('bands.c', 'codec.c', 'schedule.c', 'share.c', 'transform.c')

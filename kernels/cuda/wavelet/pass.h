@@ -1,0 +1,120 @@
+/*
+ * A pass takes one or two levels of some alike planes across memory once, in either direction. One launch serves any
+ * number of passes that need the same kernel. docs/lifting.md has the whole design.
+ *
+ * Places are in the coordinates of the standard, where even means low. An array is known by the address that its
+ * element (0, 0) would have, which may lie far outside it, so addresses are kept as integers.
+ */
+#ifndef DWT_KERNELS_CUDA_WAVELET_PASS_H
+#define DWT_KERNELS_CUDA_WAVELET_PASS_H
+
+#include "kernels/cuda/common.h"
+#include "lib/plan/parameters.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum dwt_pass_kind {
+    DWT_PASS_LEVEL,   /* a level, between a plane and its bands */
+    DWT_PASS_PAIR,    /* two levels, whose middle low band stays in registers */
+    DWT_PASS_GREY,    /* a level, between one component's pixels and its bands */
+    DWT_PASS_TRIPLE,  /* the same for three components at once, planar or interleaved */
+    DWT_PASS_QUAD,    /* the same for four interleaved components */
+    DWT_PASS_CONVERT, /* no level: between pixels in any layout and planes */
+    DWT_PASS_COPY,    /* no level: from `samples` to `low`, in 4-byte words */
+    DWT_PASS_KINDS,
+} dwt_pass_kind;
+
+enum {
+    DWT_PASS_WARPS = 4, /* in a thread block; they never meet */
+    DWT_PASS_ALIGNMENT = 16,
+    DWT_PASS_MOST_COLUMNS = 8, /* in a lane */
+    DWT_PASS_MOST_RUN_BYTES = 32, /* that a lane stores of one row */
+    DWT_PASS_SHARED_BYTES = DWT_PASS_WARPS * DWT_WARP * DWT_PASS_MOST_RUN_BYTES,
+};
+
+#define DWT_PASS_COMPONENTS(kind) ((kind) == DWT_PASS_TRIPLE ? 3 : (kind) == DWT_PASS_QUAD ? 4 : 1)
+/* Neighbouring columns that a lane holds of each component. */
+#define DWT_PASS_COLUMNS(kind) (DWT_PASS_COMPONENTS(kind) > 1 ? 4 : DWT_PASS_MOST_COLUMNS)
+
+/* Whether a lane may move its columns as one vector. */
+typedef enum dwt_pass_access {
+    DWT_ACCESS_UNALIGNED, /* never */
+    DWT_ACCESS_ALIGNED,   /* if no edge runs through them */
+    DWT_ACCESS_PADDED,    /* always: there is room round the edges */
+} dwt_pass_access;
+
+/* Strides are in bytes. */
+typedef struct dwt_pass_array {
+    uintptr_t origin;
+    ptrdiff_t row, plane;
+} dwt_pass_array;
+
+typedef struct dwt_pass_level {
+    dwt_rect span;        /* what is lifted; never empty */
+    uintptr_t details[3]; /* the origins of HL, LH and HH, which share their strides */
+    ptrdiff_t row, plane;
+} dwt_pass_level;
+
+/* How the `samples` of a pass hold 8- or 16-bit pixels. */
+typedef struct dwt_pass_pixels {
+    ptrdiff_t offsets[3]; /* of planar components */
+    dwt_sample_type type;
+    dwt_sampling sampling;
+    bool interleaved;
+    bool aligned; /* every row, to 4 bytes */
+} dwt_pass_pixels;
+
+typedef struct dwt_pass_lifting {
+    dwt_pass_array samples, low; /* above the first level, and below the last */
+    dwt_pass_level levels[2];    /* the finer first */
+    dwt_pass_pixels pixels;
+    dwt_pass_access access; /* to all but pixels */
+} dwt_pass_lifting;
+
+/* One component, or the three of a colour transform. A view starts at the corner of `wanted`. */
+typedef struct dwt_pass_conversion {
+    dwt_view views[3];
+    dwt_pass_array planes[3];
+    dwt_sampling sampling[3];
+} dwt_pass_conversion;
+
+/* Each warp takes one strip of one chunk of one plane, counted in that order. */
+typedef struct dwt_pass_share {
+    uint32_t first_warp, warps;
+    uint32_t strips, chunks;
+    uint16_t rows; /* of a chunk: a multiple of 4 for a pair, and otherwise of 2 */
+    uint16_t halo; /* lanes at each side of a strip, which only feed the others */
+} dwt_pass_share;
+
+typedef struct dwt_cuda_pass {
+    dwt_pass_share share;
+    dwt_rect wanted; /* the samples that are read going forward, or written going back */
+    uint32_t planes;
+    bool colour;           /* the first three components have the colour transform */
+    uint8_t *out_of_range; /* where pixels are read */
+    union {
+        dwt_pass_lifting lifting;
+        dwt_pass_conversion conversion;
+    };
+} dwt_cuda_pass;
+
+typedef struct dwt_pass_launch {
+    dwt_pass_kind kind;
+    dwt_coefficient_type type;
+    bool inverse;
+    uint32_t count;
+    dwt_cuda_pass *passes;      /* in host memory */
+    const dwt_cuda_pass *table; /* their copy on the device; NULL for a lone pass, which goes as an argument */
+    uint32_t warps;
+} dwt_pass_launch;
+
+/* The passes have their shares. */
+dwt_status dwt_cuda_launch_passes(const dwt_cuda_queue *queue, const dwt_pass_launch *launch);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

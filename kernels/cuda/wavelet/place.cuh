@@ -1,0 +1,134 @@
+/*
+ * Where a warp works. It takes a strip of columns, a few to a lane, and walks down a chunk of rows. Once it has found
+ * its place, every coordinate is an int that counts from its own corner, which is even on every level that it lifts.
+ */
+#ifndef DWT_KERNELS_CUDA_WAVELET_PLACE_CUH
+#define DWT_KERNELS_CUDA_WAVELET_PLACE_CUH
+
+#include "kernels/cuda/warp.cuh"
+#include "kernels/cuda/wavelet/pass.h"
+
+/* The arguments of every kernel. */
+typedef struct pass_list {
+    dwt_cuda_pass first;
+    const dwt_cuda_pass *table;
+    uint32_t count, warps;
+} pass_list;
+
+typedef void (*pass_kernel)(pass_list list);
+
+pass_kernel dwt_cuda_analysis_kernel(dwt_pass_kind kind, dwt_coefficient_type type);
+pass_kernel dwt_cuda_synthesis_kernel(dwt_pass_kind kind, dwt_coefficient_type type);
+pass_kernel dwt_cuda_conversion_kernel(dwt_coefficient_type type, bool inverse);
+pass_kernel dwt_cuda_copy_kernel(void);
+
+/* What coefficients of a type are lifted as. */
+template <typename Stored> using value_of = decltype(+Stored());
+
+/* Both ends are included, since both are mirrors. */
+typedef struct range {
+    int first, last;
+} range;
+
+typedef struct warp_place {
+    int64_t x, y; /* its corner, halo included */
+    uint32_t plane;
+    range columns, rows; /* what it has to produce */
+} warp_place;
+
+DWT_DEVICE int lane_index()
+{
+    return (int)dwt_lane();
+}
+
+DWT_DEVICE bool holds(range line, int at)
+{
+    return at >= line.first && at <= line.last;
+}
+
+DWT_DEVICE range overlap(range a, range b)
+{
+    return {DWT_MAX(a.first, b.first), DWT_MIN(a.last, b.last)};
+}
+
+/* What a line's even or odd samples become in their band. */
+DWT_DEVICE range half_range(range line, int parity)
+{
+    return {(line.first + 1 - parity) >> 1, (line.last - parity) >> 1};
+}
+
+/* Ends that are out of the warp's reach are brought in to where an int holds them. */
+DWT_DEVICE range local_range(uint32_t start, uint32_t end, int64_t corner)
+{
+    const int64_t far = 1 << 20;
+    const int64_t first = start - corner;
+    const int64_t past = end - corner;
+    return {(int)DWT_MAX(first, -far), (int)DWT_MIN(past, far) - 1};
+}
+
+/* Says that an address is in global memory, which the compiler cannot know of one from a table. */
+template <typename T> DWT_DEVICE T *global_pointer(uintptr_t address)
+{
+#ifdef __CUDA_ARCH__
+    return (T *)__cvta_global_to_generic(address);
+#else
+    return (T *)address;
+#endif
+}
+
+/* The array as the warp sees it, with its corner at (x, y) of a plane. */
+DWT_DEVICE dwt_pass_array from_corner(dwt_pass_array array, int64_t x, int64_t y, uint32_t plane, int element_size)
+{
+    array.origin += x * element_size + y * array.row + plane * array.plane;
+    return array;
+}
+
+/* Passes are mostly of one size, so the first guess is mostly right. */
+DWT_DEVICE const dwt_cuda_pass *search_table(const pass_list &list, uint32_t warp)
+{
+    uint32_t low = 0, high = list.count - 1;
+    uint32_t at = DWT_MIN(warp / list.first.share.warps, high);
+    for (;; at = (low + high) / 2) {
+        const dwt_pass_share &share = list.table[at].share;
+        if (warp - share.first_warp < share.warps)
+            return &list.table[at];
+        if (warp < share.first_warp)
+            high = at - 1;
+        else
+            low = at + 1;
+    }
+}
+
+template <dwt_pass_kind KIND> DWT_DEVICE warp_place place_in(const dwt_cuda_pass &pass, uint32_t warp)
+{
+    constexpr int COLUMNS = DWT_PASS_COLUMNS(KIND);
+    constexpr uint32_t ROW_STEP = KIND == DWT_PASS_PAIR ? 4 : 2;
+    const dwt_pass_share &share = pass.share;
+    const uint32_t strip = (warp - share.first_warp) % share.strips;
+    const uint32_t chunk = (warp - share.first_warp) / share.strips;
+    const int margin = IMUL(share.halo, COLUMNS);
+    const int width = DWT_WARP * COLUMNS - 2 * margin;
+    warp_place place;
+    place.x = pass.wanted.x0 / COLUMNS * COLUMNS + (int64_t)strip * width - margin;
+    place.y = pass.wanted.y0 / ROW_STEP * ROW_STEP + (int64_t)(chunk % share.chunks) * share.rows;
+    place.plane = chunk / share.chunks;
+    place.columns = overlap({margin, margin + width - 1}, local_range(pass.wanted.x0, pass.wanted.x1, place.x));
+    place.rows = overlap({0, share.rows - 1}, local_range(pass.wanted.y0, pass.wanted.y1, place.y));
+    return place;
+}
+
+/* Returns false to the spare warps of the last block. */
+template <dwt_pass_kind KIND> DWT_DEVICE bool find_work(const pass_list &list, dwt_cuda_pass &pass, warp_place &place)
+{
+    /* The shuffle shows the compiler that the lanes agree, so that it keeps them together at branches. */
+    const uint32_t warp = blockIdx.x * DWT_PASS_WARPS + __shfl_sync(DWT_ALL_LANES, threadIdx.x / DWT_WARP, 0);
+    if (warp >= list.warps)
+        return false;
+    pass = list.first;
+    if (list.table)
+        pass = *search_table(list, warp);
+    place = place_in<KIND>(pass, warp);
+    return true;
+}
+
+#endif
