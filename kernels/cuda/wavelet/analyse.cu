@@ -6,7 +6,8 @@
 
 /* Returns whether rows from `first_made` on are coming out yet. */
 template <low_band LOW, typename Stored, int C, int N>
-DWT_DEVICE bool analyse_rows(warp_level<Stored, C, N> &level, row_pair<value_of<Stored>, C, N> &rows, int y, int first_made)
+DWT_DEVICE bool analyse_rows(warp_level<Stored, C, N> &level, row_pair<value_of<Stored>, C, N> &rows, int y,
+                             int first_made)
 {
     const int made = y - STEPS<value_of<Stored>>;
     lift_columns<false>(level.window, rows, y, level.down);
@@ -31,7 +32,8 @@ static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) analyse_pixel
     const range needed = {-S, (place.rows.last & ~1) + S};
     bool out_of_range = false;
     for (int y = needed.first; y <= needed.last; y += 2) {
-        auto rows = load_pixels<value_of<Stored>, C, N>(pixels, y - 1, level.across, overlap(needed, level.down), out_of_range);
+        auto rows =
+            load_pixels<value_of<Stored>, C, N>(pixels, y - 1, level.across, overlap(needed, level.down), out_of_range);
         analyse_rows<LOW_IN_MEMORY>(level, rows, y, 0);
     }
     if (out_of_range)
@@ -60,7 +62,8 @@ DWT_DEVICE void read_plane(dwt_pass_array plane, const warp_level<Stored, 1, N> 
     }
 }
 
-template <typename Stored> static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) analyse_level(pass_list list)
+template <typename Stored>
+static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) analyse_level(pass_list list)
 {
     constexpr int N = DWT_PASS_COLUMNS(DWT_PASS_LEVEL), S = STEPS<value_of<Stored>>;
     dwt_cuda_pass pass;
@@ -74,7 +77,8 @@ template <typename Stored> static __global__ void __launch_bounds__(DWT_PASS_WAR
 }
 
 /* The fine level's low rows feed the coarse one, which so takes a turn for every two of the other's. */
-template <typename Stored> static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) analyse_pair(pass_list list)
+template <typename Stored>
+static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) analyse_pair(pass_list list)
 {
     constexpr int N = DWT_PASS_COLUMNS(DWT_PASS_PAIR), S = STEPS<value_of<Stored>>;
     dwt_cuda_pass pass;

@@ -30,7 +30,8 @@ DWT_DEVICE uint8_t *sample_at(const dwt_cuda_pass &pass, int c, int64_t x, int64
     return dwt_view_at(&pass.conversion.views[c], x - pass.wanted.x0, y - pass.wanted.y0);
 }
 
-template <typename Stored> DWT_DEVICE void unpack_pixel(const dwt_cuda_pass &pass, int64_t x, int64_t y, bool &out_of_range)
+template <typename Stored>
+DWT_DEVICE void unpack_pixel(const dwt_cuda_pass &pass, int64_t x, int64_t y, bool &out_of_range)
 {
     const dwt_pass_conversion &conversion = pass.conversion;
     value_of<Stored> values[3] = {};
@@ -81,7 +82,8 @@ static __global__ void copy_planes(pass_list list)
     if (!find_work<DWT_PASS_COPY>(list, pass, place))
         return;
     each_place(place, [&](int64_t x, int64_t y) {
-        element_at<uint32_t>(pass.lifting.low, x, y, place.plane) = element_at<uint32_t>(pass.lifting.samples, x, y, place.plane);
+        element_at<uint32_t>(pass.lifting.low, x, y, place.plane) =
+            element_at<uint32_t>(pass.lifting.samples, x, y, place.plane);
     });
 }
 

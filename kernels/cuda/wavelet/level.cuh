@@ -37,7 +37,8 @@ DWT_DEVICE warp_level<Stored, C, N> open_level(const dwt_pass_lifting &pass, con
     level.rows = depth ? half_range(place.rows, 0) : place.rows;
 #pragma unroll
     for (int band = 0; band < 4; band++) {
-        const dwt_pass_array array = band ? dwt_pass_array{source.details[band - 1], source.row, source.plane} : pass.low;
+        const dwt_pass_array array =
+            band ? dwt_pass_array{source.details[band - 1], source.row, source.plane} : pass.low;
         level.bands[band] = from_corner(array, x >> 1, y >> 1, place.plane, sizeof(Stored));
     }
     level.whole_runs =
@@ -79,7 +80,8 @@ DWT_DEVICE void load_bands(const warp_level<Stored, C, N> &level, band_runs<Stor
         for (int i = LOW; i < 4 * C; i++) {
             const int band = i / C, c = i % C;
             if (holds(overlap(needed, level.down), y + band / 2))
-                load_run(runs.at[c][band], row_of(level.bands[band], y >> 1, c), half_range(level.across, band % 2), whole);
+                load_run(runs.at[c][band], row_of(level.bands[band], y >> 1, c), half_range(level.across, band % 2),
+                         whole);
         }
     };
     if (moves_whole_runs<Stored>(level.whole_runs))
@@ -92,7 +94,8 @@ template <typename Stored, int C, int N>
 DWT_DEVICE row_pair<value_of<Stored>, C, N> interleave_bands(const band_runs<Stored, C, N> &runs)
 {
     row_pair<value_of<Stored>, C, N> rows;
-    each_value(rows, [&](auto &value, int c, int row, int x) { value = element_of(runs.at[c][2 * row + x % 2], x / 2); });
+    each_value(rows,
+               [&](auto &value, int c, int row, int x) { value = element_of(runs.at[c][2 * row + x % 2], x / 2); });
     return rows;
 }
 

@@ -66,7 +66,8 @@ template <int N> DWT_DEVICE bool is_ragged(range line)
 }
 
 /* `line` counts from the lane's first column. */
-template <bool INVERSE, bool RAGGED, typename Value, int N> DWT_DEVICE void lift_row_step(Value (&v)[N], int step, range line)
+template <bool INVERSE, bool RAGGED, typename Value, int N>
+DWT_DEVICE void lift_row_step(Value (&v)[N], int step, range line)
 {
     const int parity = (step + !INVERSE) % 2;
     const Value beside = parity ? __shfl_down_sync(DWT_ALL_LANES, v[0], 1) : __shfl_up_sync(DWT_ALL_LANES, v[N - 1], 1);
@@ -81,7 +82,8 @@ template <bool INVERSE, bool RAGGED, typename Value, int N> DWT_DEVICE void lift
 }
 
 /* Calls change(value, component, row, column) on each value, which it may alter. */
-template <typename Value, int C, int N, typename Change> DWT_DEVICE void each_value(row_pair<Value, C, N> &rows, Change change)
+template <typename Value, int C, int N, typename Change>
+DWT_DEVICE void each_value(row_pair<Value, C, N> &rows, Change change)
 {
 #pragma unroll
     for (int i = 0; i < C * 2 * N; i++)
@@ -123,7 +125,8 @@ typedef enum column_part {
 } column_part;
 
 template <bool INVERSE, column_part PART, typename Value, int C, int N>
-DWT_DEVICE void slide_column(row_window<Value, C, N> &window, row_pair<Value, C, N> &rows, int c, int x, int y, range line)
+DWT_DEVICE void slide_column(row_window<Value, C, N> &window, row_pair<Value, C, N> &rows, int c, int x, int y,
+                             range line)
 {
     constexpr int S = STEPS<Value>;
     Value v[S + 2]; /* rows y - S - 1 to y */
@@ -167,7 +170,7 @@ DWT_DEVICE void slide_columns(row_window<Value, C, N> &window, row_pair<Value, C
 template <bool INVERSE, typename Value, int C, int N>
 DWT_DEVICE void lift_columns(row_window<Value, C, N> &window, row_pair<Value, C, N> &rows, int y, range line)
 {
-    if (y - STEPS<Value> > line.first && y <= line.last)
+    if (y - STEPS < Value >> line.first && y <= line.last)
         slide_columns<INVERSE, COLUMN_MIDDLE>(window, rows, y, line);
     else if (line.first != line.last)
         slide_columns<INVERSE, COLUMN_END>(window, rows, y, line);

@@ -29,7 +29,7 @@ typedef enum dwt_pass_kind {
 enum {
     DWT_PASS_WARPS = 4, /* in a thread block; they never meet */
     DWT_PASS_ALIGNMENT = 16,
-    DWT_PASS_MOST_COLUMNS = 8, /* in a lane */
+    DWT_PASS_MOST_COLUMNS = 8,    /* in a lane */
     DWT_PASS_MOST_RUN_BYTES = 32, /* that a lane stores of one row */
     DWT_PASS_SHARED_BYTES = DWT_PASS_WARPS * DWT_WARP * DWT_PASS_MOST_RUN_BYTES,
 };

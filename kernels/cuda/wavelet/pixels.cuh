@@ -36,7 +36,8 @@ DWT_DEVICE uintptr_t part_of_row(const warp_pixels &pixels, int part, int y)
 }
 
 template <typename Sample, int TOGETHER, int C, int N>
-DWT_DEVICE void load_pixel_words(const warp_pixels &pixels, row_pair<int32_t, C, N> &samples, int y, range across, range down)
+DWT_DEVICE void load_pixel_words(const warp_pixels &pixels, row_pair<int32_t, C, N> &samples, int y, range across,
+                                 range down)
 {
     typedef run<Sample, TOGETHER * N> pixel_run;
     pixel_run runs[C / TOGETHER][2] = {};
@@ -56,7 +57,8 @@ DWT_DEVICE void load_pixel_words(const warp_pixels &pixels, row_pair<int32_t, C,
 }
 
 template <typename Sample, int TOGETHER, int C, int N>
-DWT_DEVICE void load_pixels_as(const warp_pixels &pixels, row_pair<int32_t, C, N> &samples, int y, range across, range down)
+DWT_DEVICE void load_pixels_as(const warp_pixels &pixels, row_pair<int32_t, C, N> &samples, int y, range across,
+                               range down)
 {
     if (pixels.layout.aligned && !is_ragged<N>(across)) {
         load_pixel_words<Sample, TOGETHER>(pixels, samples, y, across, down);
@@ -71,7 +73,8 @@ DWT_DEVICE void load_pixels_as(const warp_pixels &pixels, row_pair<int32_t, C, N
 }
 
 /* Samples come in as unsigned. This gives them their sign, and tests any that can be out of range. */
-template <int C, int N> DWT_DEVICE void check_pixels(const warp_pixels &pixels, row_pair<int32_t, C, N> &samples, bool &out_of_range)
+template <int C, int N>
+DWT_DEVICE void check_pixels(const warp_pixels &pixels, row_pair<int32_t, C, N> &samples, bool &out_of_range)
 {
     const int32_t top_bit = pixels.wide ? 0x8000 : 0x80;
     const int32_t sign = dwt_sample_is_signed(pixels.layout.type) ? top_bit : 0;
@@ -84,7 +87,8 @@ template <int C, int N> DWT_DEVICE void check_pixels(const warp_pixels &pixels, 
 
 /* Rows y and y + 1, as far as they lie in the two ranges. */
 template <typename Value, int C, int N>
-DWT_DEVICE row_pair<Value, C, N> load_pixels(const warp_pixels &pixels, int y, range across, range down, bool &out_of_range)
+DWT_DEVICE row_pair<Value, C, N> load_pixels(const warp_pixels &pixels, int y, range across, range down,
+                                             bool &out_of_range)
 {
     row_pair<int32_t, C, N> samples;
     if (is_interleaved<C>(pixels.layout))
@@ -95,7 +99,9 @@ DWT_DEVICE row_pair<Value, C, N> load_pixels(const warp_pixels &pixels, int y, r
                     : load_pixels_as<uint8_t, 1>(pixels, samples, y, across, down);
     check_pixels(pixels, samples, out_of_range);
     row_pair<Value, C, N> rows;
-    each_value(rows, [&](Value &value, int c, int row, int x) { value = (Value)(samples.at[c][row][x] - pixels.depth.shift); });
+    each_value(rows, [&](Value &value, int c, int row, int x) {
+        value = (Value)(samples.at[c][row][x] - pixels.depth.shift);
+    });
     if constexpr (C >= 3) {
         if (pixels.colour) {
 #pragma unroll
@@ -107,7 +113,8 @@ DWT_DEVICE row_pair<Value, C, N> load_pixels(const warp_pixels &pixels, int y, r
 }
 
 template <typename Sample, int TOGETHER, int C, int N>
-DWT_DEVICE void store_pixels_as(const warp_pixels &pixels, const row_pair<int32_t, C, N> &samples, int y, const warp_place &place)
+DWT_DEVICE void store_pixels_as(const warp_pixels &pixels, const row_pair<int32_t, C, N> &samples, int y,
+                                const warp_place &place)
 {
     constexpr int PIXEL_SIZE = TOGETHER * sizeof(Sample);
     const int start = IMUL(place.columns.first, PIXEL_SIZE), end = IMUL(place.columns.last + 1, PIXEL_SIZE);
@@ -139,7 +146,8 @@ DWT_DEVICE void store_pixels(const warp_pixels &pixels, row_pair<Value, C, N> ro
         }
     }
     row_pair<int32_t, C, N> samples;
-    each_value(samples, [&](int32_t &sample, int c, int row, int x) { sample = to_sample(rows.at[c][row][x], pixels.depth); });
+    each_value(samples,
+               [&](int32_t &sample, int c, int row, int x) { sample = to_sample(rows.at[c][row][x], pixels.depth); });
     if (is_interleaved<C>(pixels.layout))
         pixels.wide ? store_pixels_as<uint16_t, C>(pixels, samples, y, place)
                     : store_pixels_as<uint8_t, C>(pixels, samples, y, place);

@@ -57,8 +57,8 @@ template <typename Element, int LENGTH, typename Source> DWT_DEVICE run<Element,
         else if constexpr (sizeof(Element) == 2)
             packed.words[i] = join_halves(value(2 * i), value(2 * i + 1));
         else
-            packed.words[i] = join_halves(join_bytes(value(4 * i), value(4 * i + 1)),
-                                          join_bytes(value(4 * i + 2), value(4 * i + 3)));
+            packed.words[i] =
+                join_halves(join_bytes(value(4 * i), value(4 * i + 1)), join_bytes(value(4 * i + 2), value(4 * i + 3)));
     }
     return packed;
 }
@@ -77,7 +77,8 @@ template <typename Stored> DWT_DEVICE bool moves_whole_runs(bool allowed)
 }
 
 /* `row` is where lane 0's run starts. What is not loaded keeps its value. */
-template <typename Stored, int LENGTH> DWT_DEVICE void load_run(run<Stored, LENGTH> &packed, uintptr_t row, range line, bool whole)
+template <typename Stored, int LENGTH>
+DWT_DEVICE void load_run(run<Stored, LENGTH> &packed, uintptr_t row, range line, bool whole)
 {
     if (moves_whole_runs<Stored>(whole)) {
         if (run_meets<LENGTH>(line))
@@ -126,7 +127,8 @@ template <typename Unit, typename Run> DWT_DEVICE void store_through_stage(const
 }
 
 /* All lanes take part. */
-template <typename Stored, int LENGTH> DWT_DEVICE void store_run(const run<Stored, LENGTH> &packed, uintptr_t row, range line, bool whole)
+template <typename Stored, int LENGTH>
+DWT_DEVICE void store_run(const run<Stored, LENGTH> &packed, uintptr_t row, range line, bool whole)
 {
     if (!moves_whole_runs<Stored>(whole))
         store_through_stage<uint32_t>(packed, row, line);

@@ -65,7 +65,8 @@ static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) synthesise_pi
 
 /* Stores the warp's part of rows y and y + 1. */
 template <typename Stored, int N>
-DWT_DEVICE void write_plane(dwt_pass_array plane, const warp_level<Stored, 1, N> &level, const row_pair<value_of<Stored>, 1, N> &rows, int y)
+DWT_DEVICE void write_plane(dwt_pass_array plane, const warp_level<Stored, 1, N> &level,
+                            const row_pair<value_of<Stored>, 1, N> &rows, int y)
 {
 #pragma unroll
     for (int row = 0; row < 2; row++) {
@@ -75,7 +76,8 @@ DWT_DEVICE void write_plane(dwt_pass_array plane, const warp_level<Stored, 1, N>
     }
 }
 
-template <typename Stored> static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) synthesise_level(pass_list list)
+template <typename Stored>
+static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) synthesise_level(pass_list list)
 {
     constexpr int N = DWT_PASS_COLUMNS(DWT_PASS_LEVEL);
     dwt_cuda_pass pass;
@@ -92,7 +94,8 @@ template <typename Stored> static __global__ void __launch_bounds__(DWT_PASS_WAR
 }
 
 /* Each turn of the coarse level makes the low rows for two turns of the fine one. */
-template <typename Stored> static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) synthesise_pair(pass_list list)
+template <typename Stored>
+static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) synthesise_pair(pass_list list)
 {
     constexpr int N = DWT_PASS_COLUMNS(DWT_PASS_PAIR), S = STEPS<value_of<Stored>>;
     dwt_cuda_pass pass;
@@ -101,7 +104,8 @@ template <typename Stored> static __global__ void __launch_bounds__(DWT_PASS_WAR
         return;
     const dwt_pass_array plane = from_corner(pass.lifting.samples, place.x, place.y, place.plane, sizeof(Stored));
     auto fine = start_reading<LOW_IN_REGISTERS>(open_level<Stored, 1, N>(pass.lifting, place, 0), place.rows);
-    auto coarse = start_reading<LOW_IN_MEMORY>(open_level<Stored, 1, N / 2>(pass.lifting, place, 1), half_range(fine.needed, 0));
+    auto coarse =
+        start_reading<LOW_IN_MEMORY>(open_level<Stored, 1, N / 2>(pass.lifting, place, 1), half_range(fine.needed, 0));
     row_pair<value_of<Stored>, 1, N / 2> low = {};
     for (int low_y = coarse.needed.first - S; 2 * low_y < fine.needed.last; low_y++) {
         const bool odd = low_y % 2 != 0;

@@ -33,7 +33,8 @@ dwt_pass_array dwt_band_array(const dwt_tile_component *component, const dwt_cud
                               ptrdiff_t plane)
 {
     const size_t size = dwt_coefficient_size(component->coefficient_type);
-    return array_at(placed[band].data, dwt_band_coverage(&component->bands[band]), size, placed[band].pitch * size, plane);
+    return array_at(placed[band].data, dwt_band_coverage(&component->bands[band]), size, placed[band].pitch * size,
+                    plane);
 }
 
 dwt_status dwt_take_array(dwt_cuda_session *session, dwt_rect rect, size_t element_size, uint32_t planes,
@@ -65,7 +66,8 @@ bool dwt_components_are_alike(const dwt_tile_component *a, const dwt_tile_compon
 }
 
 /* Sets the pitches, and `data` as if the component began at address `*end`, which it moves on. */
-static bool lay_out_resolution(const dwt_resolution *resolution, size_t element_size, dwt_cuda_band *placed, uint64_t *end)
+static bool lay_out_resolution(const dwt_resolution *resolution, size_t element_size, dwt_cuda_band *placed,
+                               uint64_t *end)
 {
     dwt_rect coverage[3];
     uint64_t row = 0;
@@ -101,7 +103,8 @@ static dwt_status place_components(dwt_cuda_session *session, const dwt_tile_com
         return session->queue.diag->status;
     for (uint32_t c = count; c-- > 0;) {
         for (uint32_t b = 0; b < component->band_count; b++)
-            placed[c * component->band_count + b] = (dwt_cuda_band){memory + c * size + (uintptr_t)placed[b].data, placed[b].pitch};
+            placed[c * component->band_count + b] =
+                (dwt_cuda_band){memory + c * size + (uintptr_t)placed[b].data, placed[b].pitch};
     }
     return DWT_OK;
 }
@@ -117,7 +120,8 @@ static dwt_status place_job(dwt_cuda_session *session, dwt_cuda_job *job)
     if (!placed)
         return session->queue.diag->status;
     for (uint32_t c = 0, count; c < component_count; c += count) {
-        for (count = 1; c + count < component_count && dwt_components_are_alike(&components[c], &components[c + count]);)
+        for (count = 1;
+             c + count < component_count && dwt_components_are_alike(&components[c], &components[c + count]);)
             count++;
         DWT_TRY(place_components(session, &components[c], count, placed));
         placed += count * components[c].band_count;

@@ -11,28 +11,32 @@ enum {
 };
 
 /* Alike components, known by the first. */
-typedef struct stack {
+typedef struct component_stack {
     const dwt_tile_component *component;
     const dwt_view *views;
     const dwt_cuda_band *bands;
     uint32_t count;
     bool colour;
     uint8_t *out_of_range;
-} stack;
+} component_stack;
 
-static stack stack_after(stack earlier)
+static component_stack stack_after(component_stack earlier)
 {
-    return (stack){earlier.component + earlier.count, earlier.views + earlier.count,
-                   earlier.bands + earlier.count * earlier.component->band_count, 1, false, earlier.out_of_range};
+    return (component_stack){earlier.component + earlier.count,
+                             earlier.views + earlier.count,
+                             earlier.bands + earlier.count * earlier.component->band_count,
+                             1,
+                             false,
+                             earlier.out_of_range};
 }
 
-static dwt_pass_array band_array(const stack *stack, uint32_t band)
+static dwt_pass_array band_array(const component_stack *stack, uint32_t band)
 {
     const ptrdiff_t plane = stack->count > 1 ? stack->bands[stack->component->band_count].data - stack->bands->data : 0;
     return dwt_band_array(stack->component, stack->bands, band, plane);
 }
 
-static dwt_pass_level level_of(const stack *stack, uint32_t resolution)
+static dwt_pass_level level_of(const component_stack *stack, uint32_t resolution)
 {
     dwt_pass_level level = {.span = stack->component->resolutions[resolution].span};
     for (uint32_t i = 0; i < 3; i++) {
@@ -45,7 +49,8 @@ static dwt_pass_level level_of(const stack *stack, uint32_t resolution)
 }
 
 /* Where the `wanted` samples of a resolution are kept between passes. */
-static dwt_status resolution_array(dwt_cuda_session *session, const stack *stack, uint32_t resolution, dwt_pass_array *array)
+static dwt_status resolution_array(dwt_cuda_session *session, const component_stack *stack, uint32_t resolution,
+                                   dwt_pass_array *array)
 {
     if (resolution == 0) {
         *array = band_array(stack, 0);
@@ -56,12 +61,14 @@ static dwt_status resolution_array(dwt_cuda_session *session, const stack *stack
 }
 
 /* Lists the passes from the top resolution down. `first` is the start of the first one, which is of this kind. */
-static dwt_status add_levels(dwt_schedule *schedule, const stack *stack, dwt_pass_kind kind, dwt_cuda_pass first)
+static dwt_status add_levels(dwt_schedule *schedule, const component_stack *stack, dwt_pass_kind kind,
+                             dwt_cuda_pass first)
 {
     const dwt_resolution *resolutions = stack->component->resolutions;
     uint32_t stage = FIRST_LEVEL_STAGE;
     for (uint32_t index = stack->component->top; index > 0 && !dwt_rect_is_empty(resolutions[index].span); stage++) {
-        if (kind == DWT_PASS_LEVEL && index > 1 && dwt_levels_pair_up(resolutions[index].span, resolutions[index - 1].span))
+        if (kind == DWT_PASS_LEVEL && index > 1 &&
+            dwt_levels_pair_up(resolutions[index].span, resolutions[index - 1].span))
             kind = DWT_PASS_PAIR;
         dwt_cuda_pass *pass = dwt_schedule_add(schedule, stage, kind, stack->component->coefficient_type);
         if (!pass)
@@ -80,7 +87,7 @@ static dwt_status add_levels(dwt_schedule *schedule, const stack *stack, dwt_pas
 }
 
 /* How many of the stack's first `most` components could be in one pass over pixels, wherever their samples start. */
-static uint32_t count_kindred(const stack *stack, uint32_t most)
+static uint32_t count_kindred(const component_stack *stack, uint32_t most)
 {
     const dwt_tile_component *components = stack->component;
     const dwt_view *views = stack->views;
@@ -95,12 +102,12 @@ static uint32_t count_kindred(const stack *stack, uint32_t most)
     return c;
 }
 
-static ptrdiff_t offset_of(const stack *stack, uint32_t c)
+static ptrdiff_t offset_of(const component_stack *stack, uint32_t c)
 {
     return (ptrdiff_t)((uintptr_t)stack->views[c].data - (uintptr_t)stack->views->data);
 }
 
-static uint32_t count_spaced(const stack *stack, uint32_t most, ptrdiff_t spacing)
+static uint32_t count_spaced(const component_stack *stack, uint32_t most, ptrdiff_t spacing)
 {
     uint32_t c = 1;
     while (c < most && offset_of(stack, c) == c * spacing)
@@ -109,7 +116,7 @@ static uint32_t count_spaced(const stack *stack, uint32_t most, ptrdiff_t spacin
 }
 
 /* Chooses the kernel for the pixels of the next components, and sets how many of the `remaining` it takes. */
-static dwt_pass_kind choose_kind(stack *stack, uint32_t remaining)
+static dwt_pass_kind choose_kind(component_stack *stack, uint32_t remaining)
 {
     const ptrdiff_t size = (ptrdiff_t)dwt_sample_bytes(stack->views->type);
     const ptrdiff_t stride = stack->views->sample_stride;
@@ -121,33 +128,38 @@ static dwt_pass_kind choose_kind(stack *stack, uint32_t remaining)
     }
     stack->count = stride == 4 * size ? 4 : 3;
     if (stack->count <= remaining && count_kindred(stack, stack->count) == stack->count) {
-        if (stride == size || (stride == stack->count * size && count_spaced(stack, stack->count, size) == stack->count))
+        if (stride == size ||
+            (stride == stack->count * size && count_spaced(stack, stack->count, size) == stack->count))
             return stack->count == 4 ? DWT_PASS_QUAD : DWT_PASS_TRIPLE;
     }
     stack->count = 1;
     return DWT_PASS_CONVERT;
 }
 
-static dwt_status add_fused(dwt_schedule *schedule, const stack *stack, dwt_pass_kind kind)
+static dwt_status add_fused(dwt_schedule *schedule, const component_stack *stack, dwt_pass_kind kind)
 {
     const dwt_view *view = stack->views;
     const dwt_rect window = dwt_component_window(stack->component);
-    const dwt_pass_array samples = {(uintptr_t)view->data - window.x0 * (uintptr_t)view->sample_stride - window.y0 * (uintptr_t)view->row_stride,
-                                    view->row_stride, stack->count > 1 && kind == DWT_PASS_GREY ? offset_of(stack, 1) : 0};
+    const dwt_pass_array samples = {
+        (uintptr_t)view->data - window.x0 * (uintptr_t)view->sample_stride - window.y0 * (uintptr_t)view->row_stride,
+        view->row_stride, stack->count > 1 && kind == DWT_PASS_GREY ? offset_of(stack, 1) : 0};
     dwt_pass_pixels pixels = {.type = view->type,
                               .sampling = stack->component->sampling,
                               .interleaved = view->sample_stride != (ptrdiff_t)dwt_sample_bytes(view->type)};
     for (uint32_t c = 1; kind == DWT_PASS_TRIPLE && !pixels.interleaved && c < 3; c++)
         pixels.offsets[c] = offset_of(stack, c);
     pixels.aligned = (samples.origin | samples.row | samples.plane | pixels.offsets[1] | pixels.offsets[2]) % 4 == 0;
-    const dwt_cuda_pass first = {.colour = stack->colour, .out_of_range = stack->out_of_range, .lifting = {.samples = samples, .pixels = pixels}};
+    const dwt_cuda_pass first = {.colour = stack->colour,
+                                 .out_of_range = stack->out_of_range,
+                                 .lifting = {.samples = samples, .pixels = pixels}};
     return add_levels(schedule, stack, kind, first);
 }
 
 /* Takes one component, or the three of a colour transform, and moves `next` past them. */
-static dwt_status add_converted(dwt_schedule *schedule, stack *next)
+static dwt_status add_converted(dwt_schedule *schedule, component_stack *next)
 {
-    dwt_cuda_pass *pass = dwt_schedule_add(schedule, CONVERSION_STAGE, DWT_PASS_CONVERT, next->component->coefficient_type);
+    dwt_cuda_pass *pass =
+        dwt_schedule_add(schedule, CONVERSION_STAGE, DWT_PASS_CONVERT, next->component->coefficient_type);
     if (!pass)
         return schedule->session->queue.diag->status;
     pass->wanted = dwt_component_window(next->component);
@@ -164,7 +176,7 @@ static dwt_status add_converted(dwt_schedule *schedule, stack *next)
     return DWT_OK;
 }
 
-static bool is_wanted(const stack *stack)
+static bool is_wanted(const component_stack *stack)
 {
     const bool stored = stack->views[0].data || (stack->colour && (stack->views[1].data || stack->views[2].data));
     return stored && !dwt_rect_is_empty(dwt_component_window(stack->component));
@@ -174,7 +186,7 @@ static dwt_status add_job(dwt_schedule *schedule, const dwt_cuda_job *job, uint8
 {
     const dwt_plan *plan = &job->job->plan;
     const dwt_tile_component *end = plan->components + plan->component_count;
-    stack next = {plan->components, job->pixels, job->bands, 1, plan->coding->colour_transform, out_of_range};
+    component_stack next = {plan->components, job->pixels, job->bands, 1, plan->coding->colour_transform, out_of_range};
     while (next.component < end) {
         if (!is_wanted(&next)) {
             next = stack_after(next);

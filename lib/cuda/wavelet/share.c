@@ -12,8 +12,8 @@ typedef struct kernel_needs {
 
 /* One lane would be halo enough for a 5/3 pair, but two keep its stores to whole 32-byte sectors. */
 static const kernel_needs needs_by_kind[DWT_PASS_KINDS] = {
-    [DWT_PASS_LEVEL] = {1, 2, 16, 16},  [DWT_PASS_PAIR] = {2, 4, 128, 24},  [DWT_PASS_GREY] = {1, 2, 32, 24},
-    [DWT_PASS_TRIPLE] = {1, 2, 32, 24}, [DWT_PASS_QUAD] = {1, 2, 32, 24},   [DWT_PASS_CONVERT] = {0, 2, 2, 64},
+    [DWT_PASS_LEVEL] = {1, 2, 16, 16},  [DWT_PASS_PAIR] = {2, 4, 128, 24}, [DWT_PASS_GREY] = {1, 2, 32, 24},
+    [DWT_PASS_TRIPLE] = {1, 2, 32, 24}, [DWT_PASS_QUAD] = {1, 2, 32, 24},  [DWT_PASS_CONVERT] = {0, 2, 2, 64},
     [DWT_PASS_COPY] = {0, 2, 2, 64},
 };
 

@@ -54,7 +54,8 @@ static dwt_cuda_pass *add_pass(dwt_schedule *schedule, const dwt_transform *shap
     return pass;
 }
 
-static dwt_status add_levels(dwt_schedule *schedule, const dwt_transform *shape, dwt_pass_array samples, dwt_pass_array bands)
+static dwt_status add_levels(dwt_schedule *schedule, const dwt_transform *shape, dwt_pass_array samples,
+                             dwt_pass_array bands)
 {
     const uint32_t levels = levels_that_count(shape);
     dwt_rect span = whole_plane(shape);
@@ -88,8 +89,8 @@ static dwt_status queue_copy(dwt_cuda_session *session, const dwt_cuda_queue *qu
     return dwt_schedule_run(&schedule, queue);
 }
 
-static dwt_status queue_transform(dwt_cuda_session *session, const dwt_cuda_queue *queue, const dwt_transform_task *task,
-                                  dwt_pass_array source, dwt_pass_array target)
+static dwt_status queue_transform(dwt_cuda_session *session, const dwt_cuda_queue *queue,
+                                  const dwt_transform_task *task, dwt_pass_array source, dwt_pass_array target)
 {
     const dwt_transform *shape = &task->shape;
     const bool in_place = source.origin == target.origin;
@@ -118,7 +119,8 @@ static dwt_status transform_on_device(dwt_cuda_session *session, const dwt_trans
 }
 
 /* Copies between the host and the device in as few pieces as the strides allow. */
-static dwt_status transfer(const dwt_cuda_queue *queue, const dwt_transform *shape, dwt_pass_array from, dwt_pass_array to)
+static dwt_status transfer(const dwt_cuda_queue *queue, const dwt_transform *shape, dwt_pass_array from,
+                           dwt_pass_array to)
 {
     const size_t width = (size_t)shape->width * VALUE_SIZE;
     const size_t rows = (size_t)shape->height * shape->planes;
@@ -132,7 +134,8 @@ static dwt_status transfer(const dwt_cuda_queue *queue, const dwt_transform *sha
         if (piece == 1)
             cudaCheckError(queue->diag, cudaMemcpyAsync(target, source, width, cudaMemcpyDefault, queue->stream));
         else
-            cudaCheckError(queue->diag, cudaMemcpy2DAsync(target, to.row, source, from.row, width, piece, cudaMemcpyDefault, queue->stream));
+            cudaCheckError(queue->diag, cudaMemcpy2DAsync(target, to.row, source, from.row, width, piece,
+                                                          cudaMemcpyDefault, queue->stream));
     }
     return DWT_OK;
 }
