@@ -105,16 +105,27 @@ static dwt_status queue_transform(dwt_cuda_session *session, const dwt_cuda_queu
     return dwt_schedule_run(&schedule, queue);
 }
 
+static dwt_status follow(cudaStream_t follower, cudaStream_t leader, dwt_diag *diag)
+{
+    cudaEvent_t event;
+    cudaCheckError(diag, cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    cudaError_t ordering = cudaEventRecord(event, leader);
+    if (ordering == cudaSuccess)
+        ordering = cudaStreamWaitEvent(follower, event, 0);
+    cudaCheckError(diag, cudaEventDestroy(event));
+    cudaCheckError(diag, ordering);
+    return DWT_OK;
+}
+
 /* The session's memory is still in use when the call returns, so whatever uses it next is made to wait. */
 static dwt_status transform_on_device(dwt_cuda_session *session, const dwt_transform_task *task)
 {
     dwt_cuda_queue queue = session->queue;
     queue.stream = task->stream;
-    cudaCheckError(queue.diag, cudaStreamWaitEvent(queue.stream, session->scratch_idle, 0));
+    DWT_TRY(follow(queue.stream, session->queue.stream, queue.diag));
     const dwt_status status = queue_transform(session, &queue, task, array_of(task->source, task->shape.source),
                                               array_of(task->target, task->shape.target));
-    cudaCheckError(queue.diag, cudaEventRecord(session->scratch_idle, queue.stream));
-    cudaCheckError(queue.diag, cudaStreamWaitEvent(session->queue.stream, session->scratch_idle, 0));
+    DWT_TRY(follow(session->queue.stream, queue.stream, queue.diag));
     return status;
 }
 
