@@ -1,0 +1,327 @@
+/*
+ * The decoder's parallel part: half a warp a block, and a pair of quads a lane. A row of quads needs the values in the
+ * row above to know its bit counts; one scan then tells each lane where its bits are. The two halves of a warp keep in
+ * step, so the one that finishes first goes on with empty quads.
+ */
+#include "kernels/cuda/ht/decode_samples.cuh"
+#include "kernels/cuda/ht/decode_streams.cuh"
+#include "kernels/cuda/ht/refinement.cuh"
+#include "kernels/cuda/launch.cuh"
+
+enum {
+    LANES = DWT_WARP / 2,
+    BLOCKS = 8,
+    THREADS = BLOCKS * LANES,
+    SPAN = 4 * LANES, /* the columns of one step */
+    /* A step's 128 x 32 bits at most, and a chunk a lane more. The first words are repeated after the last. */
+    RING_WORDS = 256,
+    REPEATED_WORDS = 2,
+};
+
+typedef dwt_ht_pattern pattern_table[DWT_HT_PATTERNS];
+
+struct block_memory {
+    uint32_t ring[RING_WORDS + REPEATED_WORDS];
+    /* A byte a sample, for the last row and this: its value's highest bit. Each row has a spare word at both ends. */
+    uint32_t exponents[2][DWT_HT_MAX_SIDE / 4 + 2];
+};
+
+/* Unstuffed MagSgn bits. Positions are the same in all of a block's lanes. */
+struct magsgn_reader {
+    uint32_t *ring;
+    chunk_source source;
+    uint32_t last_stuffed, last_unstuffed; /* this lane's last 32 bits at the last refill */
+    int position, filled;
+};
+
+struct block_decoder {
+    magsgn_reader magsgn;
+    sample_sink sink;
+    const pattern_table *patterns;
+    const uint32_t *pairs;
+    uint32_t pitch, rows; /* of `pairs`; no rows if there is nothing to decode */
+    int limit, greatest;  /* of U: the valid one, and this lane's so far */
+};
+
+struct quad {
+    dwt_ht_pattern pattern;
+    uint32_t bound;   /* U */
+    uint32_t lengths; /* a byte a sample */
+};
+
+DWT_DEVICE unsigned block_lane(void)
+{
+    return threadIdx.x % LANES;
+}
+
+/* By the whole warp. A half without room leaves its reader as it is. */
+DWT_DEVICE void refill(magsgn_reader *reader)
+{
+    const bool has_room = reader->filled - reader->position <= 32 * (RING_WORDS - 2) - LANES * CHUNK_BITS;
+    chunk taken = {};
+    if (has_room)
+        take_chunk<MAGSGN>(&taken, &reader->source, LANES);
+    const uint32_t last_stuffed = taken.words[3];
+    unstuff_chunk<MAGSGN>(&taken, from_lane_below<LANES>(last_stuffed, reader->last_stuffed));
+
+    /* Each lane takes over the bits of the one below, so that it can store whole words. */
+    const uint32_t last_unstuffed =
+        __funnelshift_rc(taken.words[2] << (32 - taken.lengths[2]), taken.words[3], taken.lengths[3]);
+    const uint32_t length = taken.lengths[0] + taken.lengths[1] + taken.lengths[2] + taken.lengths[3];
+    const uint32_t through = dwt_warp_scan<LANES>(length), total = dwt_warp_last<LANES>(through);
+    const uint32_t start = reader->filled + through - length;
+    word_packer packer = {from_lane_below<LANES>(last_unstuffed, reader->last_unstuffed), 32 - (int)(start % 32)};
+    __syncwarp();
+    if (has_room) {
+        uint32_t index = start / 32 % RING_WORDS, word;
+#pragma unroll
+        for (unsigned i = 0; i < 4; i++)
+            if (pack_bits(&packer, taken.words[i], taken.lengths[i], &word)) {
+                reader->ring[index] = word;
+                if (index < REPEATED_WORDS)
+                    reader->ring[RING_WORDS + index] = word;
+                index = (index + 1) % RING_WORDS;
+            }
+        reader->last_stuffed = last_stuffed;
+        reader->last_unstuffed = last_unstuffed;
+        reader->filled += (int)total;
+    }
+    __syncwarp();
+}
+
+/* By the whole warp. Returns the position of this lane's `count` bits, which are then in the ring. */
+DWT_DEVICE uint32_t claim_bits(magsgn_reader *reader, uint32_t count)
+{
+    const uint32_t through = dwt_warp_scan<LANES>(count), start = reader->position + through - count;
+    const int end = reader->position + (int)dwt_warp_last<LANES>(through);
+    /* The last 31 bits of `filled` may still be in a register. */
+    while (__any_sync(DWT_ALL_LANES, end + 31 > reader->filled))
+        refill(reader);
+    reader->position = end;
+    return start;
+}
+
+DWT_DEVICE const uint32_t *ring_words(const magsgn_reader *reader, uint32_t position)
+{
+    return &reader->ring[position / 32 % RING_WORDS];
+}
+
+DWT_DEVICE uint32_t load_pair(const block_decoder *decoder, uint32_t column, uint32_t row)
+{
+    return row < decoder->rows && column < decoder->pitch ? __ldg(&decoder->pairs[row * decoder->pitch + column]) : 0;
+}
+
+DWT_DEVICE dwt_ht_pattern pattern_of(const block_decoder *decoder, uint32_t pair, unsigned q)
+{
+    return (*decoder->patterns)[byte_of(pair, q)];
+}
+
+/* An invalid bound is noted and cut short, so that a damaged block asks for no more bits than a valid one. */
+DWT_DEVICE quad bound_quad(block_decoder *decoder, dwt_ht_pattern pattern, int kappa, uint32_t u)
+{
+    decoder->greatest = max(decoder->greatest, kappa + (int)u);
+    const uint32_t bound = min(kappa + (int)u, decoder->limit);
+    return {pattern, bound, pattern.significant * bound - pattern.known};
+}
+
+/* The upper and the lower row, with a value in each half. */
+DWT_DEVICE void read_narrow_quad(const magsgn_reader *reader, uint32_t position, const quad *coded, uint32_t *upper,
+                                 uint32_t *lower)
+{
+    const uint32_t *words = ring_words(reader, position), lengths = coded->lengths;
+    const uint32_t left = __funnelshift_r(words[0], words[1], position);
+    const uint32_t right =
+        __funnelshift_r(left, __funnelshift_r(words[1], words[2], position), __dp4a(lengths, 0x0101u, 0u));
+    const uint32_t top = 1u << (coded->bound - 1);
+    *upper = low_bits(left, lengths) + (low_bits(right, lengths >> 16) << 16) + coded->pattern.ones[0] * top;
+    *lower = low_bits(drop_bits(left, lengths), lengths >> 8) +
+             (low_bits(drop_bits(right, lengths >> 16), lengths >> 24) << 16) + coded->pattern.ones[1] * top;
+}
+
+/* `above` has the values above the two quads, with bit 0 set if they are significant, and gets those in their place. */
+DWT_DEVICE void decode_narrow_pair(block_decoder *decoder, uint32_t pair, uint32_t above[2], uint32_t y)
+{
+    const uint32_t left = __shfl_up_sync(DWT_ALL_LANES, above[1], 1), right = __shfl_down_sync(DWT_ALL_LANES, above[0], 1);
+    const uint32_t row[4] = {block_lane() ? left : 0, above[0], above[1], block_lane() + 1 < LANES ? right : 0};
+    quad quads[2];
+#pragma unroll
+    for (unsigned q = 0; q < 2; q++) {
+        const dwt_ht_pattern pattern = pattern_of(decoder, pair, q);
+        const uint32_t near = or_of_halves(row[q + 1] | flanking_halves(row[q], row[q + 2]));
+        quads[q] = bound_quad(decoder, pattern, kappa_of(pattern.significant, near), byte_of(pair, 2 + q));
+    }
+    const uint32_t length_a = sum_of_bytes(quads[0].lengths);
+    const uint32_t position = claim_bits(&decoder->magsgn, length_a + sum_of_bytes(quads[1].lengths));
+
+    uint32_t values[2][2], significant[2][2];
+#pragma unroll
+    for (unsigned q = 0; q < 2; q++) {
+        read_narrow_quad(&decoder->magsgn, position + q * length_a, &quads[q], &values[0][q], &values[1][q]);
+        significant[0][q] = quads[q].pattern.significant & EACH_HALF;
+        significant[1][q] = __byte_perm(quads[q].pattern.significant, 0, 0x4341);
+        above[q] = values[1][q];
+    }
+    store_narrow_pair(&decoder->sink, 4 * block_lane(), y, values, significant);
+}
+
+/* For blocks of one SPAN, with values of 15 bits at plane 0 and nothing more to be done to them. */
+DWT_DEVICE void decode_narrow(block_decoder *decoder)
+{
+    const uint32_t rows = dwt_warp_max(decoder->rows), zeros[2][4] = {};
+    uint32_t above[2] = {0, 0}, next = load_pair(decoder, block_lane(), 0);
+    for (uint32_t row = 0; row < rows; row++) {
+        const uint32_t pair = next;
+        next = load_pair(decoder, block_lane(), row + 1);
+        if (__any_sync(DWT_ALL_LANES, pair)) {
+            decode_narrow_pair(decoder, pair, above, 2 * row);
+        } else {
+            above[0] = above[1] = 0;
+            store_pair(&decoder->sink, 4 * block_lane(), 2 * row, zeros);
+        }
+    }
+}
+
+/* What the general decoder does to a sample after the cleanup pass. */
+struct sample_finish {
+    dwt_ht_refinement refinement;
+    unsigned plane, passes, roi_shift;
+};
+
+DWT_DEVICE uint32_t read_value(const magsgn_reader *reader, uint32_t *position, const quad *coded, unsigned n)
+{
+    const uint32_t *words = ring_words(reader, *position), length = byte_of(coded->lengths, n);
+    const uint32_t bits = __funnelshift_r(words[0], words[1], *position) & low_ones((int)length);
+    *position += length;
+    return bits | (coded->pattern.ones[n % 2] >> n / 2 * 16 & 1) << (coded->bound - 1);
+}
+
+DWT_DEVICE void finish_pair(const sample_sink *sink, const sample_finish *finish, const quad quads[2],
+                            const uint32_t values[8], uint32_t x, uint32_t y)
+{
+    const bool refined = finish->passes > 1 && x < sink->width && y < sink->height;
+    const dwt_ht_group group = refined ? *dwt_ht_group_of(&finish->refinement, x, y) : dwt_ht_group{0, 0, 0};
+    uint32_t rows[2][4];
+#pragma unroll
+    for (unsigned i = 0; i < 8; i++) {
+        uint32_t magnitude = (values[i] / 2 + byte_of(quads[i / 4].pattern.significant, i % 4)) << finish->plane;
+        unsigned lowest = finish->plane;
+        bool negative = values[i] & 1;
+        if (refined)
+            dwt_ht_refine_sample(&group, dwt_ht_group_bit(i / 2, y + i % 2), finish->passes, &magnitude, &lowest, &negative);
+        if (finish->roi_shift)
+            dwt_undo_roi(&magnitude, &lowest, finish->roi_shift);
+        rows[i % 2][i / 2] = restore(sink, magnitude, lowest, negative);
+    }
+    store_pair(sink, x, y, rows);
+}
+
+/* `above` points to the exponents above the pair. Returns those of its own lower row. */
+DWT_DEVICE uint32_t decode_pair(block_decoder *decoder, uint32_t pair, const uint32_t *above, uint32_t values[8],
+                                quad quads[2])
+{
+    const uint32_t row[2] = {__funnelshift_l(above[-1], above[0], 8), __funnelshift_r(above[0], above[1], 8)};
+#pragma unroll
+    for (unsigned q = 0; q < 2; q++) {
+        const dwt_ht_pattern pattern = pattern_of(decoder, pair, q);
+        const uint32_t highest = max(max(byte_of(row[q], 0), byte_of(row[q], 1)), max(byte_of(row[q], 2), byte_of(row[q], 3)));
+        quads[q] = bound_quad(decoder, pattern, kappa_of(pattern.significant, 1u << highest), byte_of(pair, 2 + q));
+    }
+    uint32_t position = claim_bits(&decoder->magsgn, sum_of_bytes(quads[0].lengths + quads[1].lengths)), lower = 0;
+#pragma unroll
+    for (unsigned i = 0; i < 8; i++) {
+        values[i] = read_value(&decoder->magsgn, &position, &quads[i / 4], i % 4);
+        if (i % 2)
+            lower += highest_bit(values[i] | 1) << i / 2 * 8;
+    }
+    return lower;
+}
+
+DWT_DEVICE void decode_general(block_decoder *decoder, const sample_finish *finish, block_memory *memory)
+{
+    const uint32_t columns = dwt_ht_round_up(decoder->pitch, LANES);
+    const uint32_t steps = dwt_warp_max(decoder->rows * columns / LANES);
+    for (uint32_t i = block_lane(); i < columns + 2; i += LANES)
+        memory->exponents[0][i] = memory->exponents[1][i] = 0;
+    uint32_t column = block_lane(), row = 0, next = load_pair(decoder, column, row);
+    for (uint32_t step = 0; step < steps; step++) {
+        const uint32_t pair = next, x = 4 * column, y = 2 * row;
+        const uint32_t *above = &memory->exponents[row % 2][column + 1];
+        uint32_t *lower = &memory->exponents[1 - row % 2][column + 1];
+        column += LANES;
+        row += column >= columns;
+        column = column >= columns ? block_lane() : column;
+        next = load_pair(decoder, column, row);
+
+        __syncwarp();
+        uint32_t values[8];
+        quad quads[2];
+        *lower = decode_pair(decoder, pair, above, values, quads);
+        finish_pair(&decoder->sink, finish, quads, values, x, y);
+    }
+}
+
+/* Each lane clears just what it may have stored before. */
+DWT_DEVICE void store_zeros(const sample_sink *sink)
+{
+    const uint32_t zeros[2][4] = {};
+    for (uint32_t y = 0; y < sink->height; y += 2)
+        for (uint32_t x = 4 * block_lane(); x < sink->width; x += SPAN)
+            store_pair(sink, x, y, zeros);
+}
+
+DWT_DEVICE bool is_narrow(const dwt_cuda_block *block, const dwt_ht_layout *layout)
+{
+    return block->width <= SPAN && block->planes <= DWT_HT_NARROW_PLANES && !layout->plane && !block->roi_shift;
+}
+
+/* By the whole warp. `layout` is NULL for a half with nothing to decode. Returns whether the bounds were valid. */
+DWT_DEVICE bool decode_block(const dwt_cuda_block *block, const dwt_ht_layout *layout, bool wanted, uint8_t *slot,
+                             const pattern_table *patterns, block_memory *memory)
+{
+    const chunk_source source = open_chunks<MAGSGN>(block->bytes, 0, 8 * (int)layout->pcup, (int)block_lane());
+    block_decoder decoder = {{memory->ring, source, 0, 0, source.lead_in + (int)block_lane() * CHUNK_BITS, 0},
+                             open_sink(block),
+                             patterns,
+                             (const uint32_t *)slot,
+                             dwt_ht_pairs_in_row(block->width),
+                             wanted ? dwt_ht_quads_across(block->height) : 0,
+                             (int)dwt_ht_exponent_limit(wanted ? block->missing_planes : 0),
+                             0};
+    if (!wanted)
+        decoder.sink.height = 0;
+    if (__all_sync(DWT_ALL_LANES, !wanted || is_narrow(block, layout))) {
+        decode_narrow(&decoder);
+    } else {
+        const sample_finish finish = {refinement_in_slot(slot, block), layout->plane, layout->passes, block->roi_shift};
+        decode_general(&decoder, &finish, memory);
+    }
+    const uint32_t invalid = __ballot_sync(DWT_ALL_LANES, decoder.greatest > decoder.limit);
+    return !(uint16_t)(invalid >> (dwt_lane() & LANES));
+}
+
+static __global__ void __launch_bounds__(THREADS, 8) ht_decode_magsgn(const dwt_cuda_ht_launch launch, uint8_t *damaged)
+{
+    __shared__ pattern_table patterns;
+    __shared__ block_memory memory[BLOCKS];
+    copy_table<THREADS>(&patterns, &launch.tables->patterns);
+    const uint32_t place = blockIdx.x * BLOCKS + threadIdx.x / LANES, index = min(place, launch.count - 1);
+    const dwt_cuda_block *block = &launch.blocks[index];
+    dwt_ht_layout layout = {0, 0, 0, 0, 0};
+    const bool wanted = place == index && locate_block(&layout, block);
+    __syncthreads();
+
+    const bool valid =
+        decode_block(block, &layout, wanted, dwt_ht_slot(&launch, index), &patterns, &memory[threadIdx.x / LANES]);
+    if (place != index || (wanted && valid))
+        return;
+    const sample_sink sink = open_sink(block);
+    store_zeros(&sink);
+    if (block->passes && !block_lane())
+        damaged[index] = 1;
+}
+
+dwt_status dwt_cuda_ht_decode_magsgn(const dwt_cuda_queue *queue, const dwt_cuda_ht_launch *launch, uint8_t *damaged)
+{
+    LAUNCH(queue, ht_decode_magsgn, DIVANDRND(launch->count, BLOCKS), THREADS, 0, *launch, damaged);
+    return DWT_OK;
+}

@@ -1,0 +1,266 @@
+/*
+ * The encoder's parallel part: a warp a block. Everything that a quad sends follows from the samples alone, so each
+ * step codes 32 patches, in raster order, and one scan tells the lanes where their bits go. This leaves MagSgn and VLC
+ * stuffed in the block's slot, and the MEL events as a string of bits.
+ */
+#include "kernels/cuda/ht/encode_samples.cuh"
+#include "kernels/cuda/ht/encode_streams.cuh"
+#include "kernels/cuda/launch.cuh"
+
+enum {
+    WARPS = 4,
+    THREADS = WARPS * DWT_WARP,
+    /* A step's three bit counts share a word, with MagSgn's lowest. */
+    VLC_COUNT_AT = 13,
+    EVENT_COUNT_AT = 24,
+};
+
+typedef uint32_t quad_table[2][DWT_HT_QUAD_CODES];
+
+/* What the quads of a patch look up. */
+struct lookups {
+    const quad_table *quads; /* in shared memory */
+    const dwt_cuda_ht_tables *tables;
+};
+
+/* The lower rows of the latest patches, which the patches below them need. */
+struct row_ring {
+    uint4 *patches;
+    uint32_t mask;
+};
+
+struct patch_place {
+    uint32_t index, column, row; /* in patches */
+    uint32_t columns;
+    int quads; /* from here to the end of the row; none below the block */
+};
+
+template <bool NARROW> struct patch_code {
+    static constexpr unsigned QUADS = patch<NARROW>::QUADS;
+    uint32_t magsgn_lengths[QUADS]; /* a byte a sample */
+    uint32_t vlc[QUADS / 2], vlc_length[QUADS / 2];
+    uint32_t events, event_count;
+};
+
+template <bool NARROW> DWT_DEVICE void exchange_rows(patch<NARROW> *samples, row_ring ring, const patch_place *place)
+{
+    uint32_t lower[4];
+#pragma unroll
+    for (unsigned i = 0; i < 4; i++)
+        lower[i] = samples->values[1][i] | samples->significant[1][i];
+    __syncwarp();
+    ring.patches[place->index & ring.mask] = make_uint4(lower[0], lower[1], lower[2], lower[3]);
+    __syncwarp();
+    const uint32_t index = place->index - place->columns;
+    const uint4 above = place->row ? ring.patches[index & ring.mask] : make_uint4(0, 0, 0, 0);
+    memcpy(&samples->above[1], &above, sizeof above);
+    samples->above[0] = place->row && place->column ? ring.patches[(index - 1) & ring.mask].w : 0;
+    samples->above[5] = place->row && place->column + 1 < place->columns ? ring.patches[(index + 1) & ring.mask].x : 0;
+}
+
+/* `significant` starts with the quad to the left of the patch. */
+template <bool NARROW> DWT_DEVICE bool all_contexts_are_zero(const patch<NARROW> *samples, const uint32_t *significant)
+{
+    uint32_t any = significant[0];
+#pragma unroll
+    for (unsigned q = 0; q < patch<NARROW>::QUADS; q++)
+        any |= significant[q + 1];
+#pragma unroll
+    for (unsigned i = 0; i < DWT_COUNT(samples->above); i++)
+        any |= samples->above[i];
+    return !any;
+}
+
+DWT_DEVICE uint32_t first_row_context(uint32_t left)
+{
+    return ((left & 0xFFFF) != 0) + __dp4a(left, 2u << 16 | 4u << 24, 0u);
+}
+
+/* Only a step AT_EDGE has patches in the first row, or quads outside the block. Returns the quad's table entry. */
+template <bool AT_EDGE, bool NARROW>
+DWT_DEVICE uint32_t code_quad(const patch<NARROW> *samples, unsigned q, const uint32_t *significant,
+                              const patch_place *place, const lookups *look, uint32_t *u, uint32_t *magsgn_lengths)
+{
+    const uint32_t left = significant[q], own = significant[q + 1];
+    uint32_t above, index = look_above(samples, q, &above) + (left >> 16 ? 2 : 0);
+    if (AT_EDGE && !place->row)
+        index = DWT_HT_QUAD_CODES + first_row_context(left);
+
+    /* If u = 0 then no value has bit kappa, and so no sample counts as top. */
+    const int kappa = kappa_of(own, above), highest = highest_bit(or_of_values(samples, q));
+    const int bound = max(highest + 1, kappa);
+    index = __dp4a(own + samples_with_bit(samples, q, max(highest, kappa)), DWT_HT_SAMPLE_WEIGHTS, index);
+    const uint32_t entry = AT_EDGE && (int)q >= place->quads ? 0 : ((const uint32_t *)look->quads)[index];
+    *u = bound - kappa;
+    *magsgn_lengths = own * bound - (entry & DWT_HT_QUAD_SAMPLES);
+    return entry;
+}
+
+template <bool AT_EDGE, bool NARROW>
+DWT_DEVICE void code_patch(patch_code<NARROW> *code, const patch<NARROW> *samples, const uint32_t *significant,
+                           const patch_place *place, const lookups *look)
+{
+    uint32_t events = 0;
+    code->event_count = 0;
+#pragma unroll
+    for (unsigned q = 0; q < patch<NARROW>::QUADS; q += 2) {
+        uint32_t u_a, u_b;
+        const uint32_t a = code_quad<AT_EDGE>(samples, q, significant, place, look, &u_a, &code->magsgn_lengths[q]);
+        uint32_t b = code_quad<AT_EDGE>(samples, q + 1, significant, place, look, &u_b, &code->magsgn_lengths[q + 1]);
+        const uint32_t index = ((AT_EDGE && !place->row) * DWT_HT_U_VALUES + u_a) * DWT_HT_U_VALUES + u_b;
+        const uint32_t pair = __ldg((const uint32_t *)look->tables->encode_pair + index);
+
+        const uint32_t length_a = a >> DWT_HT_QUAD_LENGTH_AT, length_b = b >> DWT_HT_QUAD_LENGTH_AT;
+        const uint32_t both = slide_in(slide_in(0, a >> DWT_HT_QUAD_BITS_AT, length_a), b >> DWT_HT_QUAD_BITS_AT, length_b);
+        code->vlc[q / 2] = slid_bits_then(both, length_a + length_b, pair);
+        code->vlc_length[q / 2] = (length_a + length_b + (pair >> DWT_HT_PAIR_LENGTH_AT)) % 32;
+
+        /* A pair has an event only if B has none. */
+        if (AT_EDGE)
+            b |= pair >> DWT_HT_EVENT_AT << DWT_HT_EVENT_AT;
+        events = slide_in(events, a >> DWT_HT_EVENT_AT, a >> DWT_HT_HAS_EVENT_AT);
+        events = slide_in(events, b >> DWT_HT_EVENT_AT, b >> DWT_HT_HAS_EVENT_AT);
+        code->event_count += (a >> DWT_HT_HAS_EVENT_AT) + (b >> DWT_HT_HAS_EVENT_AT);
+    }
+    code->events = slid_bits_then(events, code->event_count, 0);
+}
+
+/* Joins the samples of each quad into pieces of TOGETHER, which must fit a word. */
+template <unsigned TOGETHER, bool NARROW>
+DWT_DEVICE void write_magsgn(lane_writer *writer, const patch<NARROW> *samples, const patch_code<NARROW> *code)
+{
+#pragma unroll
+    for (unsigned first = 0; first < 4 * patch<NARROW>::QUADS; first += TOGETHER) {
+        const unsigned q = first / 4, n = first % 4, last = n + TOGETHER - 1;
+        const uint32_t lengths = code->magsgn_lengths[q], piece = DWT_HT_QUAD_SAMPLES >> 8 * (3 - last) >> 8 * n << 8 * n;
+        uint32_t window = 0;
+#pragma unroll
+        for (unsigned i = n; i < last; i++)
+            window = slide_in(window, value_of(samples, q, i), lengths >> 8 * i);
+        const uint32_t slid = TOGETHER == 2 ? lengths >> 8 * n : __dp4a(lengths, piece & ~(1u << 8 * last), 0u);
+        const uint32_t bits = value_of(samples, q, last);
+        write_bits(writer, TOGETHER == 1 ? bits : slid_bits_then(window, slid, bits), __dp4a(lengths, piece, 0u));
+    }
+}
+
+template <bool NARROW>
+DWT_DEVICE void write_step(block_streams *streams, const patch<NARROW> *samples, const patch_code<NARROW> *code)
+{
+    constexpr unsigned QUADS = patch<NARROW>::QUADS;
+    uint32_t counts = code->event_count << EVENT_COUNT_AT, longest = 0;
+#pragma unroll
+    for (unsigned q = 0; q < QUADS; q++) {
+        const uint32_t length = sum_of_bytes(code->magsgn_lengths[q]);
+        counts += length + (q % 2 ? code->vlc_length[q / 2] << VLC_COUNT_AT : 0);
+        longest |= length;
+    }
+    const uint32_t through = dwt_warp_scan(counts), before = through - counts, total = dwt_warp_last(through);
+    const uint32_t magsgn_mask = (1u << VLC_COUNT_AT) - 1, vlc_mask = (1u << (EVENT_COUNT_AT - VLC_COUNT_AT)) - 1;
+
+    reserve_bits<MAGSGN>(&streams->magsgn, streams->buffers->magsgn, total & magsgn_mask);
+    lane_writer writer = write_from(streams->buffers->magsgn, streams->magsgn.held + (before & magsgn_mask));
+    if (__all_sync(DWT_ALL_LANES, longest < 32))
+        write_magsgn<4>(&writer, samples, code);
+    else
+        write_magsgn<NARROW ? 2 : 1>(&writer, samples, code);
+    stop_writing(&writer);
+    streams->magsgn.held += total & magsgn_mask;
+
+    reserve_bits<VLC>(&streams->vlc, streams->buffers->vlc, total >> VLC_COUNT_AT & vlc_mask);
+    writer = write_from(streams->buffers->vlc, streams->vlc.held + (before >> VLC_COUNT_AT & vlc_mask));
+#pragma unroll
+    for (unsigned pair = 0; pair < QUADS / 2; pair++)
+        write_bits(&writer, code->vlc[pair], code->vlc_length[pair]);
+    stop_writing(&writer);
+    streams->vlc.held += total >> VLC_COUNT_AT & vlc_mask;
+
+    if (code->events) {
+        writer = write_from(streams->buffers->events, streams->events + (before >> EVENT_COUNT_AT));
+        write_bits(&writer, code->events, code->event_count);
+        stop_writing(&writer);
+    }
+    streams->events += total >> EVENT_COUNT_AT;
+}
+
+/* `last_quad` carries the significance of each lane's last quad to the next step. */
+template <bool NARROW>
+DWT_DEVICE void code_step(block_streams *streams, const patch<NARROW> *samples, const patch_place *place,
+                          const lookups *look, uint32_t *last_quad)
+{
+    constexpr unsigned QUADS = patch<NARROW>::QUADS;
+    uint32_t significant[QUADS + 1];
+#pragma unroll
+    for (unsigned q = 0; q < QUADS; q++)
+        significant[q + 1] = set_of_samples<NARROW>(samples->significant, q);
+    const uint32_t left = from_lane_below<DWT_WARP>(significant[QUADS], *last_quad);
+    significant[0] = place->column ? left : 0;
+    *last_quad = significant[QUADS];
+
+    if (__all_sync(DWT_ALL_LANES, all_contexts_are_zero(samples, significant))) {
+        streams->events += dwt_warp_sum(min(place->quads, (int)QUADS));
+        return;
+    }
+    patch_code<NARROW> code;
+    if (__any_sync(DWT_ALL_LANES, !place->row || place->quads < (int)QUADS))
+        code_patch<true>(&code, samples, significant, place, look);
+    else
+        code_patch<false>(&code, samples, significant, place, look);
+    write_step(streams, samples, &code);
+}
+
+template <bool NARROW>
+DWT_DEVICE void code_block(block_streams *streams, const sample_source *source, row_ring ring, const lookups *look)
+{
+    constexpr unsigned QUADS = patch<NARROW>::QUADS;
+    const uint32_t quads_across = dwt_ht_quads_across(source->width), rows = dwt_ht_quads_across(source->height);
+    const uint32_t columns = (quads_across + QUADS - 1) / QUADS, lane = dwt_lane();
+    const uint32_t rows_a_step = DWT_WARP / columns, columns_a_step = DWT_WARP % columns;
+    patch_place place = {lane, lane % columns, lane / columns, columns, 0};
+    uint32_t last_quad = 0;
+    for (uint32_t done = 0; done < rows * columns; done += DWT_WARP) {
+        place.quads = place.row < rows ? (int)(quads_across - place.column * QUADS) : 0;
+        patch<NARROW> samples;
+        load_patch(&samples, source, place.column * 2 * QUADS, 2 * place.row);
+        exchange_rows(&samples, ring, &place);
+        code_step(streams, &samples, &place, look, &last_quad);
+
+        place.index += DWT_WARP;
+        place.column += columns_a_step;
+        place.row += rows_a_step + (place.column >= columns);
+        place.column -= place.column >= columns ? columns : 0;
+    }
+}
+
+static __global__ void __launch_bounds__(THREADS, 8) ht_code_quads(const dwt_cuda_ht_launch launch, uint32_t ring_size)
+{
+    __shared__ __align__(16) quad_table quads;
+    __shared__ stream_buffers buffers[WARPS];
+    copy_table<THREADS>(&quads, &launch.tables->encode_quad);
+    __syncthreads();
+    /* The shuffle tells the compiler that all lanes agree, so what follows from the block can use uniform registers. */
+    const uint32_t warp = __shfl_sync(DWT_ALL_LANES, threadIdx.x / DWT_WARP, 0), index = blockIdx.x * WARPS + warp;
+    if (index >= launch.count)
+        return;
+
+    const dwt_cuda_block *block = &launch.blocks[index];
+    const dwt_ht_encoder_slot layout = dwt_ht_lay_out_encoder_slot(block);
+    const sample_source source = open_samples(block);
+    const row_ring ring = {(uint4 *)dwt_dynamic_shared() + warp * ring_size, ring_size - 1};
+    const lookups look = {&quads, launch.tables};
+    uint8_t *slot = dwt_ht_slot(&launch, index);
+    block_streams streams = open_streams(&buffers[warp], slot, &layout);
+    if (block->planes <= DWT_HT_NARROW_PLANES)
+        code_block<true>(&streams, &source, ring, &look);
+    else
+        code_block<false>(&streams, &source, ring, &look);
+    close_streams(&streams, slot);
+}
+
+dwt_status dwt_cuda_ht_code_quads(const dwt_cuda_queue *queue, const dwt_cuda_ht_launch *launch)
+{
+    /* A step's patches, and back to the one above and to the left of its first. */
+    const uint32_t ring_size = 1u << dwt_bit_length(DWT_WARP + DIVANDRND(launch->widest, patch<false>::WIDTH));
+    LAUNCH(queue, ht_code_quads, DIVANDRND(launch->count, WARPS), THREADS, WARPS * ring_size * sizeof(uint4), *launch,
+           ring_size);
+    return DWT_OK;
+}
