@@ -81,7 +81,7 @@ DWT_DEVICE uint32_t flanking_halves(uint32_t left, uint32_t right)
     return __byte_perm(left, right, 0x5432);
 }
 
-/* The exponent predictor, from the OR of the four values above a quad, each with bit 0 set if it is significant. */
+/* The exponent predictor, from the set of significant samples and the OR of the four values above them. */
 DWT_DEVICE int kappa_of(uint32_t significant, uint32_t above)
 {
     return highest_bit((significant & (significant - 1) ? above : 0) | 2);

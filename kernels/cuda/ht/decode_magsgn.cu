@@ -138,10 +138,11 @@ DWT_DEVICE void read_narrow_quad(const magsgn_reader *reader, uint32_t position,
              (low_bits(drop_bits(right, lengths >> 16), lengths >> 24) << 16) + coded->pattern.ones[1] * top;
 }
 
-/* `above` has the values above the two quads, with bit 0 set if they are significant, and gets those in their place. */
+/* `above` has the values above the two quads, and gets those of their lower row. */
 DWT_DEVICE void decode_narrow_pair(block_decoder *decoder, uint32_t pair, uint32_t above[2], uint32_t y)
 {
-    const uint32_t left = __shfl_up_sync(DWT_ALL_LANES, above[1], 1), right = __shfl_down_sync(DWT_ALL_LANES, above[0], 1);
+    const uint32_t left = __shfl_up_sync(DWT_ALL_LANES, above[1], 1),
+                   right = __shfl_down_sync(DWT_ALL_LANES, above[0], 1);
     const uint32_t row[4] = {block_lane() ? left : 0, above[0], above[1], block_lane() + 1 < LANES ? right : 0};
     quad quads[2];
 #pragma unroll
@@ -207,7 +208,8 @@ DWT_DEVICE void finish_pair(const sample_sink *sink, const sample_finish *finish
         unsigned lowest = finish->plane;
         bool negative = values[i] & 1;
         if (refined)
-            dwt_ht_refine_sample(&group, dwt_ht_group_bit(i / 2, y + i % 2), finish->passes, &magnitude, &lowest, &negative);
+            dwt_ht_refine_sample(&group, dwt_ht_group_bit(i / 2, y + i % 2), finish->passes, &magnitude, &lowest,
+                                 &negative);
         if (finish->roi_shift)
             dwt_undo_roi(&magnitude, &lowest, finish->roi_shift);
         rows[i % 2][i / 2] = restore(sink, magnitude, lowest, negative);
@@ -223,7 +225,8 @@ DWT_DEVICE uint32_t decode_pair(block_decoder *decoder, uint32_t pair, const uin
 #pragma unroll
     for (unsigned q = 0; q < 2; q++) {
         const dwt_ht_pattern pattern = pattern_of(decoder, pair, q);
-        const uint32_t highest = max(max(byte_of(row[q], 0), byte_of(row[q], 1)), max(byte_of(row[q], 2), byte_of(row[q], 3)));
+        const uint32_t highest =
+            max(max(byte_of(row[q], 0), byte_of(row[q], 1)), max(byte_of(row[q], 2), byte_of(row[q], 3)));
         quads[q] = bound_quad(decoder, pattern, kappa_of(pattern.significant, 1u << highest), byte_of(pair, 2 + q));
     }
     uint32_t position = claim_bits(&decoder->magsgn, sum_of_bytes(quads[0].lengths + quads[1].lengths)), lower = 0;

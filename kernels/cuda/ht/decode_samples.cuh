@@ -97,7 +97,8 @@ DWT_DEVICE void store_narrow_pair(const sample_sink *sink, uint32_t x, uint32_t 
         halves[i / 2][i % 2] = ((value - signs) / 2 + significant[i / 2][i % 2] - signs) ^ signs * 0xFFFF;
     }
     if (sink->type == DWT_COEFFICIENT_I16) {
-        store_rows<uint16_t>(sink, x, y, make_uint2(halves[0][0], halves[0][1]), make_uint2(halves[1][0], halves[1][1]));
+        store_rows<uint16_t>(sink, x, y, make_uint2(halves[0][0], halves[0][1]),
+                             make_uint2(halves[1][0], halves[1][1]));
         return;
     }
 #pragma unroll

@@ -111,7 +111,8 @@ DWT_DEVICE void code_patch(patch_code<NARROW> *code, const patch<NARROW> *sample
         const uint32_t pair = __ldg((const uint32_t *)look->tables->encode_pair + index);
 
         const uint32_t length_a = a >> DWT_HT_QUAD_LENGTH_AT, length_b = b >> DWT_HT_QUAD_LENGTH_AT;
-        const uint32_t both = slide_in(slide_in(0, a >> DWT_HT_QUAD_BITS_AT, length_a), b >> DWT_HT_QUAD_BITS_AT, length_b);
+        const uint32_t both =
+            slide_in(slide_in(0, a >> DWT_HT_QUAD_BITS_AT, length_a), b >> DWT_HT_QUAD_BITS_AT, length_b);
         code->vlc[q / 2] = slid_bits_then(both, length_a + length_b, pair);
         code->vlc_length[q / 2] = (length_a + length_b + (pair >> DWT_HT_PAIR_LENGTH_AT)) % 32;
 
@@ -132,7 +133,8 @@ DWT_DEVICE void write_magsgn(lane_writer *writer, const patch<NARROW> *samples, 
 #pragma unroll
     for (unsigned first = 0; first < 4 * patch<NARROW>::QUADS; first += TOGETHER) {
         const unsigned q = first / 4, n = first % 4, last = n + TOGETHER - 1;
-        const uint32_t lengths = code->magsgn_lengths[q], piece = DWT_HT_QUAD_SAMPLES >> 8 * (3 - last) >> 8 * n << 8 * n;
+        const uint32_t lengths = code->magsgn_lengths[q],
+                       piece = DWT_HT_QUAD_SAMPLES >> 8 * (3 - last) >> 8 * n << 8 * n;
         uint32_t window = 0;
 #pragma unroll
         for (unsigned i = n; i < last; i++)

@@ -48,7 +48,7 @@ DWT_DEVICE void load_words(uint32_t words[2][COUNT], const sample_source *source
     const uint8_t *first = source->first + y * source->row_bytes + x * sizeof(Sample);
     if (COUNT % 4 == 0 && source->aligned && x + COUNT * PER_WORD <= source->width && y + 1 < source->height) {
 #pragma unroll
-        for (unsigned i = 0; i < 2 * (COUNT / 4); i++) {
+        for (int i = 0; i < 2 * (int)(COUNT / 4); i++) {
             const uint4 vector = __ldg((const uint4 *)(first + i % 2 * source->row_bytes) + i / 2);
             memcpy(&words[i % 2][i / 2 * 4], &vector, sizeof vector);
         }

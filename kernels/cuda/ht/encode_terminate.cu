@@ -76,7 +76,7 @@ static __global__ void __launch_bounds__(THREADS) ht_terminate(const dwt_cuda_ht
     const unsigned unfinished = dwt_ht_mel_finish(&mel);
 
     /* The bytes where the two meet go with the tail, since Scup may need one of them. */
-    uint8_t joint[2];
+    uint8_t joint[2] = {0, 0};
     for (unsigned i = dwt_ht_join(joint, unfinished, mel.used, vlc, vlc_used, totals.vlc < 8); i; i--)
         *--tail = i == 2 ? joint[1] : joint[0];
     dwt_ht_store_scup(end, (uint32_t)((mel.at - suffix) + (end - tail)));
