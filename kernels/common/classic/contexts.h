@@ -13,6 +13,7 @@ enum {
     DWT_CONTEXT_RUN = 17,
     DWT_CONTEXT_UNIFORM = 18,
     DWT_CONTEXTS = 19,
+    DWT_CONTEXT_RAW = DWT_CONTEXTS, /* not of the standard: see tables.h */
 
     DWT_SEGMENTATION_SYMBOL = 0xA, /* four decisions, high bit first */
 };

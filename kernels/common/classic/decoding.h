@@ -44,6 +44,30 @@ DWT_INLINE dwt_depth dwt_depth_of(unsigned band_planes, unsigned missing_planes,
     return depth;
 }
 
+/* No block can consume this much: its 31 planes of 4096 samples have under 200,000 decisions, of 15 bits at most. */
+DWT_INLINE uint32_t dwt_usable_length(uint32_t length)
+{
+    return DWT_MIN(length, 1u << 19);
+}
+
+DWT_INLINE unsigned dwt_count_cells(unsigned width, unsigned height)
+{
+    return DIVANDRND(width, DWT_CELL_COLUMNS) * DIVANDRND(height, DWT_STRIPE_ROWS);
+}
+
+DWT_INLINE uint32_t dwt_pack_four_columns(uint32_t columns)
+{
+    const uint32_t pairs = (columns & 0x00F00F) | (columns >> 2 & 0x0F00F0);
+    return (pairs & 0xFF) | (pairs >> 4 & 0xFF00);
+}
+
+/* A cell's word, from a window of ten columns: the cell's own, and one from each side. */
+DWT_INLINE uint32_t dwt_pack_window(uint64_t window)
+{
+    const uint64_t own = window >> DWT_PATCH_CENTRE;
+    return dwt_pack_four_columns((uint32_t)own) | dwt_pack_four_columns((uint32_t)(own >> 4 * DWT_COLUMN_BITS)) << 16;
+}
+
 /* The last pass of the segment that holds `pass`. */
 DWT_INLINE unsigned dwt_last_pass_of_segment(unsigned style, unsigned pass, unsigned passes)
 {

@@ -18,6 +18,7 @@ enum {
     DWT_COLUMN_BITS = 6,
 
     DWT_PATCH_CENTRE = 7,
+    DWT_PATCH_COLUMNS = 0x3FFFF, /* for a top sample: its column, with all the neighbours of that */
     DWT_PATCH_AROUND = 0x7147,   /* all eight neighbours */
     DWT_PATCH_STRAIGHT = 0x2142, /* left, above, below and right */
     DWT_PATCH_LATER = 0x7100,    /* those that the scan has yet to reach, if they are in the stripe */
@@ -27,7 +28,7 @@ enum {
 /* Moves the third column into the gap after the first. */
 DWT_INLINE unsigned dwt_fold_patch(uint32_t bits)
 {
-    return (bits | bits >> 9) % DWT_PATCH_INDICES;
+    return bits * (1u << 23 | 1u << 14) >> 23;
 }
 
 DWT_INLINE unsigned dwt_zero_index(uint32_t significant)

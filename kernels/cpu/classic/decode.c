@@ -22,7 +22,6 @@
 #define OWN_SAMPLES (TOP_ROW * 15)
 
 enum {
-    THREE_COLUMNS = (1 << 3 * DWT_COLUMN_BITS) - 1,
     /* A stripe ends with an empty cell, and the block has an empty stripe above and below. 4 x 1024 needs most. */
     MAX_PADDED_CELLS = 2 * (DWT_MAX_CELLS + 2),
 };
@@ -76,16 +75,12 @@ DWT_INLINE uint64_t neighbours_of(uint64_t samples)
     return vertical | columns << DWT_COLUMN_BITS | columns >> DWT_COLUMN_BITS;
 }
 
-/* From six bits a column to four. */
 DWT_INLINE uint32_t pack_cell(uint64_t samples)
 {
 #ifdef __BMI2__
     return (uint32_t)_pext_u64(samples, OWN_SAMPLES);
 #else
-    uint64_t bits = (samples & OWN_SAMPLES) >> DWT_PATCH_CENTRE;
-    bits = (bits & 0x00F00F00F00F) | (bits >> 2 & 0x0F00F00F00F0);
-    bits = (bits & 0x0000FF0000FF) | (bits >> 4 & 0x00FF0000FF00);
-    return (uint32_t)((bits & 0xFFFF) | (bits >> 8 & 0xFFFF0000));
+    return dwt_pack_window(samples);
 #endif
 }
 
@@ -118,7 +113,7 @@ DWT_INLINE void decode_sign(block_decoder *decoder, dwt_mq_decoder *mq, window *
 {
     const unsigned index =
         dwt_sign_index((uint32_t)(flags->significant >> place), (uint32_t)(flags->negative >> place));
-    const unsigned entry = raw ? 0 : dwt_classic_lookup.sign_contexts[index];
+    const unsigned entry = raw ? 0 : dwt_classic_lookup.sign_contexts[false][index];
     const uint64_t negative = (decide(decoder, mq, entry / 2, raw) ^ entry) & 1;
     flags->significant |= (uint64_t)1 << DWT_PATCH_CENTRE << place;
     flags->negative |= negative << DWT_PATCH_CENTRE << place;
@@ -188,7 +183,7 @@ DWT_INLINE uint32_t clean_cell(block_decoder *decoder, dwt_mq_decoder *mq, cell 
     window flags = open_window(at, significant);
     do {
         unsigned place = (unsigned)__builtin_ctzll(waiting);
-        if ((flags.significant >> place & THREE_COLUMNS) | (no_run_starts >> place & 1)) {
+        if ((flags.significant >> place & DWT_PATCH_COLUMNS) | (no_run_starts >> place & 1)) {
             waiting &= waiting - 1;
             if (!decode_zero(decoder, mq, flags, place, false))
                 continue;
@@ -259,7 +254,7 @@ static bool decode_segments(block_decoder *decoder, uint32_t *planes, const dwt_
     uint32_t start = 0;
     for (unsigned first = 0, segment = 0; first < passes; segment++) {
         const unsigned last = dwt_last_pass_of_segment(style, first, passes);
-        const uint32_t left = code->length - start;
+        const uint32_t left = dwt_usable_length(code->length) - start;
         const uint32_t length = dwt_style_has_segments(style) ? DWT_MIN(code->segment_lengths[segment], left) : left;
         decoder->mq = dwt_start_segment(&decoder->bytes, code->bytes + start, length, dwt_pass_is_raw(style, first));
         if (!decode_segment(decoder, planes, style, first, last, last + 1 == passes))

@@ -8,7 +8,7 @@
 #ifndef DWT_KERNELS_CPU_CLASSIC_READER_H
 #define DWT_KERNELS_CPU_CLASSIC_READER_H
 
-#include "kernels/cpu/classic/tables.h"
+#include "kernels/common/classic/tables.h"
 
 enum {
     DWT_MQ_SPARE_BITS = 48
@@ -64,9 +64,10 @@ DWT_INLINE unsigned dwt_mq_decode(dwt_mq_decoder *mq, dwt_segment_bytes *bytes, 
     const uint32_t is_lps = (uint32_t)is_lower ^ (0 - (uint32_t)(rest < qe));
     const uint64_t a = rest ^ ((rest ^ qe) & is_lower);
 
-    const uint32_t stays = (uint32_t)((int64_t)rest >> 63), moved = dwt_classic_lookup.after_mps[estimate];
+    const dwt_mq_successors *next = &dwt_classic_lookup.successors[estimate];
+    const uint32_t stays = (uint32_t)((int64_t)rest >> 63), moved = next->after_mps;
     const uint32_t after_mps = moved ^ ((moved ^ word) & stays);
-    *context = after_mps ^ ((after_mps ^ dwt_classic_lookup.after_lps[estimate]) & is_lps);
+    *context = after_mps ^ ((after_mps ^ next->after_lps) & is_lps);
 
     const unsigned shift = (unsigned)__builtin_clzll(a);
     mq->a = a << shift;

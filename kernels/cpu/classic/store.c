@@ -44,7 +44,7 @@ DWT_INLINE void store_cells(const uint32_t *words, dwt_depth depth, const dwt_bl
 {
     const size_t size = dwt_coefficient_size(type), pitch = samples->pitch * size, cell_pitch = DWT_CELL_COLUMNS * size;
     const uint32_t width = samples->width, height = samples->height;
-    const size_t cells = DIVANDRND(width, DWT_CELL_COLUMNS) * DIVANDRND(height, DWT_STRIPE_ROWS);
+    const size_t cells = dwt_count_cells(width, height);
     for (uint32_t y = 0; y < height; y += DWT_STRIPE_ROWS) {
         for (uint32_t x = 0; x < width; x += DWT_CELL_COLUMNS) {
             cell_coefficients cell;

@@ -1,0 +1,1 @@
+cuda_kernel_sources += files('assemble.cu', 'passes.cu', 'unstuff.cu')

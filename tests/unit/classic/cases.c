@@ -152,6 +152,19 @@ void damage_case(test_random *random, block_case *test)
         damage_bytes(random, (uint8_t *)test->code.bytes, (int32_t)test->code.length);
 }
 
+bool adopt_result(block_case *test)
+{
+    dwt_classic_coder coder;
+    dwt_classic_coder_init(&coder, DWT_ISA_C);
+    const dwt_block_samples *samples = &test->samples;
+    if (coder.decode(&test->code, samples))
+        return true;
+    const size_t size = dwt_coefficient_size(samples->type);
+    for (size_t y = 0; y < samples->height; y++)
+        memset((uint8_t *)samples->coefficients + y * samples->pitch * size, 0, samples->width * size);
+    return false;
+}
+
 void free_case(block_case *test)
 {
     free((void *)test->code.bytes);

@@ -29,6 +29,9 @@ block_case random_case(test_random *random, unsigned style, int area_log2);
 /* Spoils bytes, lengths or counts. The case's coefficients are no longer the right ones. */
 void damage_case(test_random *random, block_case *test);
 
+/* Makes the CPU's coefficients the right ones, or zeros if it finds the block invalid. Returns its verdict. */
+bool adopt_result(block_case *test);
+
 size_t case_size(const block_case *test);
 
 void free_case(block_case *test);

@@ -28,14 +28,6 @@ static void check_verdict(const block_case *test, bool is_valid)
         ck_assert_int_eq(decodes_rightly(test, (dwt_isa)isa), is_valid);
 }
 
-/* Makes plain C's coefficients the right ones, and returns its verdict. */
-static bool adopt_result(block_case *test)
-{
-    dwt_classic_coder coder;
-    dwt_classic_coder_init(&coder, DWT_ISA_C);
-    return coder.decode(&test->code, &test->samples);
-}
-
 static block_case noise_case(unsigned style, unsigned passes, uint64_t seed)
 {
     test_random random = {seed};

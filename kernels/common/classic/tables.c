@@ -1,0 +1,37 @@
+#include "kernels/common/classic/tables.h"
+
+#include <pthread.h>
+#include <string.h>
+
+dwt_classic_tables dwt_classic_lookup;
+
+static void fill_raw_entries(dwt_classic_tables *tables)
+{
+    const uint32_t halving = DWT_RAW_ESTIMATE << 16 | 0x4000;
+    tables->successors[DWT_RAW_ESTIMATE] = (dwt_mq_successors){halving, halving};
+    tables->initial_contexts[DWT_CONTEXT_RAW] = halving;
+    memset(tables->zero_contexts[DWT_RAW_BAND], DWT_CONTEXT_RAW, DWT_PATCH_INDICES);
+    memset(tables->sign_contexts[true], 2 * DWT_CONTEXT_RAW, DWT_PATCH_INDICES);
+}
+
+static void fill_tables(void)
+{
+    dwt_classic_tables *tables = &dwt_classic_lookup;
+    for (unsigned estimate = 0; estimate < DWT_MQ_ESTIMATES; estimate++)
+        tables->successors[estimate] =
+            (dwt_mq_successors){dwt_mq_successor(estimate, false), dwt_mq_successor(estimate, true)};
+    for (unsigned context = 0; context < DWT_CONTEXTS; context++)
+        tables->initial_contexts[context] = dwt_mq_word(dwt_mq_initial_state(context), 0);
+    for (unsigned index = 0; index < DWT_PATCH_INDICES; index++) {
+        tables->sign_contexts[false][index] = (uint8_t)dwt_sign_context_at(index);
+        for (unsigned band = DWT_BAND_LL; band <= DWT_BAND_HH; band++)
+            tables->zero_contexts[band][index] = (uint8_t)dwt_zero_context_at((dwt_orientation)band, index);
+    }
+    fill_raw_entries(tables);
+}
+
+void dwt_classic_prepare_lookup(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_tables);
+}

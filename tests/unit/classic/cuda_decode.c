@@ -1,0 +1,126 @@
+/* The classic decoder's kernels, with blocks of every kind mixed in one launch. */
+#include <string.h>
+
+#include "tests/simt/device_test.h"
+#include "tests/unit/classic/cases.h"
+
+enum {
+    MOST_CASES = 512,
+    MOST_SEGMENTS = MOST_CASES * UINT8_MAX,
+};
+
+typedef struct case_list {
+    block_case cases[MOST_CASES];
+    uint8_t damaged[MOST_CASES];
+    uint32_t count;
+} case_list;
+
+/* Every other block starts one coefficient past an aligned address, as those at a band's edge may. */
+static dwt_cuda_block upload_case(dwt_cuda_session *session, const block_case *test, uint32_t index)
+{
+    const dwt_block_samples *samples = &test->samples;
+    const size_t offset = index % 2 * dwt_coefficient_size(samples->type);
+    return (dwt_cuda_block){
+        .coefficients = (uint8_t *)filled_on_device(session, CASE_BACKGROUND, offset + case_size(test)) + offset,
+        .pitch = (uint32_t)samples->pitch,
+        .width = (uint16_t)samples->width,
+        .height = (uint16_t)samples->height,
+        .step = samples->step,
+        .type = (uint8_t)samples->type,
+        .planes = samples->planes,
+        .orientation = (uint8_t)samples->orientation,
+        .style = samples->style,
+        .bytes = copy_to_device(session, test->code.bytes, test->code.length),
+        .length = test->code.length,
+        .passes = test->code.passes,
+        .missing_planes = test->code.missing_planes,
+        .roi_shift = samples->roi_shift};
+}
+
+static void check_coefficients(dwt_cuda_session *session, const dwt_cuda_block *record, const block_case *test)
+{
+    void *decoded = dwt_cuda_take_host(session, case_size(test), 1);
+    ck_assert_ptr_nonnull(decoded);
+    copy_from_device(session, decoded, record->coefficients, case_size(test));
+    ck_assert_msg(memcmp(decoded, test->samples.coefficients, case_size(test)) == 0, "%u x %u, style %u, %u passes",
+                  record->width, record->height, record->style, record->passes);
+}
+
+/* Frees the cases. */
+static void check_cases(case_list *list)
+{
+    static dwt_cuda_block records[MOST_CASES];
+    static uint32_t lengths[MOST_SEGMENTS];
+    dwt_cuda_session *session = fresh_session();
+    uint32_t segments = 0;
+    for (uint32_t index = 0; index < list->count; index++) {
+        const block_case *test = &list->cases[index];
+        records[index] = upload_case(session, test, index);
+        records[index].first_segment = segments;
+        memcpy(lengths + segments, test->code.segment_lengths, test->segment_count * sizeof *lengths);
+        segments += test->segment_count;
+    }
+    const dwt_cuda_block_list blocks = {records, copy_to_device(session, records, sizeof records), list->count};
+    const uint32_t *device_lengths = copy_to_device(session, lengths, segments * sizeof *lengths);
+    uint8_t *device_damaged = filled_on_device(session, 0, MOST_CASES), damaged[MOST_CASES];
+    ck_assert_queued(session, dwt_cuda_classic_decode(session, &blocks, device_lengths, device_damaged));
+
+    copy_from_device(session, damaged, device_damaged, sizeof damaged);
+    ck_assert_mem_eq(damaged, list->damaged, sizeof damaged);
+    for (uint32_t index = 0; index < list->count; index++) {
+        check_coefficients(session, &records[index], &list->cases[index]);
+        free_case(&list->cases[index]);
+    }
+}
+
+/* Few blocks get a warp each, and many fill every lane. */
+START_TEST(every_style_shape_and_depth_decodes)
+{
+    static const uint32_t counts[] = {0, 1, 7, MOST_CASES};
+    test_random random = {(uint64_t)_i};
+    case_list list = {.count = counts[_i]};
+    for (uint32_t index = 0; index < list.count; index++)
+        list.cases[index] = random_case(&random, index % CASE_STYLES, index % 3 ? 4 + (int)index % 7 : 12);
+    check_cases(&list);
+}
+END_TEST
+
+START_TEST(damaged_blocks_decode_as_on_the_cpu)
+{
+    test_random random = {100 + (uint64_t)_i};
+    case_list list = {.count = MOST_CASES};
+    uint32_t invalid = 0;
+    for (uint32_t index = 0; index < list.count; index++) {
+        list.cases[index] = random_case(&random, index % CASE_STYLES, 4 + (int)index % 7);
+        damage_case(&random, &list.cases[index]);
+        list.damaged[index] = !adopt_result(&list.cases[index]);
+        invalid += list.damaged[index];
+    }
+    ck_assert(invalid > 0 && invalid < list.count / 2);
+    check_cases(&list);
+}
+END_TEST
+
+/* Whether a wrong segmentation symbol is damage depends on the very bit at which the bytes end. */
+START_TEST(every_cut_gets_the_verdict_of_the_cpu)
+{
+    case_list list = {.count = MOST_CASES};
+    for (uint32_t index = 0; index < list.count; index++) {
+        test_random random = {index / 16};
+        block_case *test = &list.cases[index];
+        *test = random_case(&random, DWT_STYLE_SEGSYM, 5);
+        if (test->code.length)
+            *(uint8_t *)test->code.bytes ^= 0x10;
+        test->code.length = DWT_MIN(test->code.length, index % 16);
+        list.damaged[index] = !adopt_result(test);
+    }
+    check_cases(&list);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, every_style_shape_and_depth_decodes, 0, 4);
+    tcase_add_loop_test(tests, damaged_blocks_decode_as_on_the_cpu, 0, 2);
+    tcase_add_test(tests, every_cut_gets_the_verdict_of_the_cpu);
+}
