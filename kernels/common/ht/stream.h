@@ -116,8 +116,9 @@ DWT_INLINE void dwt_ht_finish_magsgn(dwt_ht_writer *writer)
 /* Appends the bytes that a backward writer has finished. Returns their end. */
 DWT_INLINE uint8_t *dwt_ht_append_reversed(uint8_t *at, const dwt_ht_writer *writer)
 {
-    for (uint32_t i = writer->length; i > 0; i--)
-        *at++ = writer->bytes[i - 1];
+    const uint8_t *bytes = writer->bytes;
+    for (size_t i = writer->length; i > 0; i--)
+        *at++ = bytes[i - 1];
     return at;
 }
 

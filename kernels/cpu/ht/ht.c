@@ -1,3 +1,4 @@
+#include "kernels/cpu/ht/coder.h"
 #include "kernels/cpu/ht/plain.h"
 
 static void decode_two_plain(const dwt_block_code codes[2], const dwt_block_samples samples[2], bool valid[2])
@@ -8,6 +9,13 @@ static void decode_two_plain(const dwt_block_code codes[2], const dwt_block_samp
 
 void dwt_ht_coder_init(dwt_ht_coder *coder, dwt_isa isa)
 {
-    (void)isa;
     *coder = (dwt_ht_coder){dwt_ht_encode_plain, dwt_ht_decode_plain, decode_two_plain};
+    if (isa >= DWT_ISA_PORTABLE)
+        *coder = dwt_ht_coder_portable;
+#ifdef __x86_64__
+    if (isa >= DWT_ISA_AVX2)
+        *coder = dwt_ht_coder_avx2;
+    if (isa >= DWT_ISA_AVX512)
+        *coder = dwt_ht_coder_avx512;
+#endif
 }

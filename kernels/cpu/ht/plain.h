@@ -59,8 +59,18 @@ DWT_INLINE unsigned dwt_ht_kappa(const dwt_ht_values *values, const dwt_ht_quad 
 }
 
 /* Ends the three streams and joins them after MagSgn's bytes. Returns the segment's length. */
-uint32_t dwt_ht_finish_cleanup(dwt_ht_writer *magsgn, dwt_ht_mel_writer *mel, const uint8_t *mel_bytes,
-                               const dwt_ht_writer *vlc);
+DWT_INLINE uint32_t dwt_ht_finish_cleanup(dwt_ht_writer *magsgn, dwt_ht_mel_writer *mel, const uint8_t *mel_bytes,
+                                          const dwt_ht_writer *vlc)
+{
+    dwt_ht_finish_magsgn(magsgn);
+    const unsigned last_mel = dwt_ht_mel_finish(mel);
+    uint8_t *const suffix = magsgn->bytes + magsgn->length;
+    uint8_t *at = mempcpy(suffix, mel_bytes, (size_t)(mel->at - mel_bytes));
+    at += dwt_ht_join(at, last_mel, mel->used, (unsigned)vlc->bits, vlc->used, vlc->length == 0);
+    at = dwt_ht_append_reversed(at, vlc) + 1;
+    dwt_ht_store_scup(at, (uint32_t)(at - suffix));
+    return (uint32_t)(at - magsgn->bytes);
+}
 
 uint32_t dwt_ht_encode_plain(const dwt_block_samples *samples, uint8_t *bytes);
 bool dwt_ht_decode_plain(const dwt_block_code *code, const dwt_block_samples *samples);

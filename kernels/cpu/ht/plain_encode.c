@@ -90,19 +90,6 @@ static void encode_quad_row(encoder *coder, int32_t y)
     }
 }
 
-uint32_t dwt_ht_finish_cleanup(dwt_ht_writer *magsgn, dwt_ht_mel_writer *mel, const uint8_t *mel_bytes,
-                               const dwt_ht_writer *vlc)
-{
-    dwt_ht_finish_magsgn(magsgn);
-    const unsigned last_mel = dwt_ht_mel_finish(mel);
-    uint8_t *const suffix = magsgn->bytes + magsgn->length;
-    uint8_t *at = mempcpy(suffix, mel_bytes, (size_t)(mel->at - mel_bytes));
-    at += dwt_ht_join(at, last_mel, mel->used, (unsigned)vlc->bits, vlc->used, vlc->length == 0);
-    at = dwt_ht_append_reversed(at, vlc) + 1;
-    dwt_ht_store_scup(at, (uint32_t)(at - suffix));
-    return (uint32_t)(at - magsgn->bytes);
-}
-
 static uint32_t encode_cleanup(const dwt_block_samples *samples, unsigned plane, uint8_t *bytes)
 {
     dwt_ht_values values;

@@ -5,7 +5,7 @@ ht_blocks_dep = declare_dependency(
     dependencies: support_dep),
   dependencies: support_dep)
 
-foreach name : ['vectors']
+foreach name : ['coders', 'vectors']
   test('ht-' + name, executable('test-ht-' + name, 'test_' + name + '.c', dependencies: [ht_blocks_dep, host_test_dep]),
     suite: 'unit')
 endforeach
