@@ -216,7 +216,10 @@ static void write_tile(test_file *file, uint32_t tile)
     dwt_job *job = &file->jobs[tile];
     dwt_diag diag = {0};
     job->arena = &draft_arena;
-    require(dwt_plan_tile(&job->plan, &draft->frame, &draft->coding, tile, NULL, job->arena, &diag) == DWT_OK);
+    /* The plan points at its coding, and tests copy the draft about. */
+    dwt_tile_coding *coding = test_memory(1, sizeof *coding);
+    *coding = draft->coding;
+    require(dwt_plan_tile(&job->plan, &draft->frame, coding, tile, NULL, job->arena, &diag) == DWT_OK);
     job->blocks = test_memory(job->plan.block_count, sizeof(dwt_block));
     job->passes = dwt_arena_take(job->arena, job->plan.block_count, sizeof(dwt_pass[3 * 31]));
     if (draft->coding.layers > 1)

@@ -80,7 +80,7 @@ START_TEST(random_damage_gives_a_message_or_blocks_in_bounds)
     for (unsigned round = 0; round < 100; round++) {
         const size_t offset = random_bits(&file.random) % (round & 1 ? DWT_MIN(head_size, file.size) : file.size);
         const uint8_t old = file.bytes[offset];
-        file.bytes[offset] = round & 2 ? old ^ 1 << round / 4 % 8 : random_bits(&file.random);
+        file.bytes[offset] = round & 2 ? old ^ 1u << round / 4 % 8 : random_bits(&file.random);
         test_reading reading = {.selection = &(dwt_selection){0, windows}, .partial = round & 4, .by_callback = _i & 2};
         const dwt_status status = read_file(&file, &reading);
         ck_assert_int_eq(status == DWT_OK, reading.diag.message[0] == '\0');
