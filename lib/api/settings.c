@@ -69,6 +69,8 @@ static dwt_status check_choices(const dwt_encode_options *options, dwt_diag *dia
     for (size_t i = 0; i < DWT_COUNT(choices); i++)
         if (choices[i].value > choices[i].most)
             return dwt_invalid(diag, "%u is not a valid %s", choices[i].value, choices[i].name);
+    if (options->tile_parts == DWT_TILE_PARTS_BY_RESOLUTION && options->order > DWT_ORDER_RPCL)
+        return dwt_invalid(diag, "tile-parts by resolution need the order RPCL, RLCP or LRCP");
     if (options->style && options->coder == DWT_CODER_HT)
         return dwt_invalid(diag, "block styles need the classic coder, not HT");
     return DWT_OK;

@@ -18,7 +18,7 @@ ROUNDS = 5
 FOLDER_ROUNDS = 3
 FOLDER_FILES = 200
 LEAST_LOSSY_PSNR = 40
-STEP_FOR_2_BPP = 0.0086  # of the 4k picture, for both codecs; the table shows the sizes
+STEP_FOR_2_BPP = 0.0089  # of the 4k picture, for both codecs; the table shows the sizes
 
 Command = Sequence[object]
 Job = Callable[[], object]
