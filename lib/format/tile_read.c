@@ -80,8 +80,10 @@ static dwt_status read_header(tile_reader *self, const dwt_packet *packet, bool 
 
 static dwt_status read_packet(tile_reader *self, const dwt_packet *packet, bool wanted)
 {
-    if (self->part->end - self->offset >= DWT_SOP_SIZE && dwt_source_marker(self->source, self->offset) == DWT_SOP)
+    if (self->offset < self->part->end && dwt_source_marker(self->source, self->offset) == DWT_SOP)
         self->offset += DWT_SOP_SIZE;
+    if (self->offset > self->part->end)
+        return fail_overrun(self, packet);
     DWT_TRY(read_header(self, packet, wanted));
     const uint64_t room = self->part->end - self->offset;
     const bool fits = self->packets.body_size <= room;

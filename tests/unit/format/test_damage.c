@@ -110,7 +110,7 @@ START_TEST(vast_headers_cost_no_more_than_their_bytes)
 {
     static const uint8_t packet_bytes[] = {0x00, 0x80, 0xF0};
     const test_file file = vast_file(_i % 2 ? 1 : 15, (dwt_order)(_i % 5), packet_bytes[_i % 3]);
-    const dwt_rect window = {0, 0, 50, 50};
+    const dwt_rect window = {1 << 30, 1 << 30, (1 << 30) + 50, (1 << 30) + 50};
     test_reading reading = {.selection = &(dwt_selection){0, &window}, .partial = true};
     ck_assert_int_eq(read_file(&file, &reading), DWT_OK);
     ck_assert_uint_eq(reading.warnings, 1);
