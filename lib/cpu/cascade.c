@@ -72,7 +72,7 @@ static bool take_rows(const layout *plan, dwt_rect rect, uint32_t ring, dwt_rows
     const unsigned size = plan->cascade->kernels->size;
     const bool wraps = dwt_rect_height(rect) > ring;
     /* An odd number of cache lines, so that the rows of a block do not crowd into a few sets. */
-    const size_t pitch = (DIVANDRND((size_t)dwt_rect_width(rect) * size, DWT_LINE_SLACK) | 1) * DWT_LINE_SLACK;
+    const size_t pitch = (DIVANDRND((size_t)dwt_rect_width(rect) * size, DWT_VECTOR_SLACK) | 1) * DWT_VECTOR_SLACK;
     *rows = (dwt_rows){
         .data = dwt_cpu_take(plan->share->session, plan->share->arena, wraps ? ring : dwt_rect_height(rect), pitch),
         .pitch = pitch,

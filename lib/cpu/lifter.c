@@ -1,59 +1,49 @@
 /*
- * A line holds a row's even columns and then its odd ones, each half starting on a vector at the patch's first pair:
- *
- *     | slack, with the evens' left reach | evens, right reach ... odds' left reach | odds, right reach ... | slack |
- *
- * Columns are lifted over the whole line, reach and all, and rows between the two halves. Edges are mirrored in the
- * input, so the kernels meet none.
+ * The kernels work on scratch lines, two of samples and one for each band, which all start at the pair of columns that
+ * holds the patch's first. Edges are mirrored in the lines that they read, so the kernels meet none.
  */
 #include "lib/cpu/lifter.h"
 
 #include <string.h>
 
-#include "kernels/common/lifting.h"
-
 enum {
-    SCRATCH_LINES = 4 + DWT_STATE_LINES
+    MARGIN = 3 * DWT_VECTOR_SLACK /* between lines */
 };
 
-static size_t half_bytes(const dwt_line_kernels *kernels, uint32_t pairs)
+static size_t band_line_bytes(const dwt_line_kernels *kernels, size_t pairs)
 {
-    const size_t bytes = ((size_t)pairs + DWT_97_REACH) * kernels->size;
-    return DIVANDRND(bytes, DWT_LINE_SLACK) * DWT_LINE_SLACK;
+    return DIVANDRND(pairs * kernels->size, DWT_VECTOR_SLACK) * DWT_VECTOR_SLACK + MARGIN;
 }
 
-static size_t line_bytes(size_t half)
+static size_t room_for_pairs(const dwt_line_kernels *kernels, size_t pairs)
 {
-    return 2 * (half + DWT_LINE_SLACK);
+    return MARGIN + (4 + 2 * (2 + kernels->reach)) * band_line_bytes(kernels, pairs);
 }
 
 size_t dwt_lifter_room(const dwt_line_kernels *kernels, uint32_t width)
 {
-    return SCRATCH_LINES * line_bytes(half_bytes(kernels, width / 2 + 1));
+    return room_for_pairs(kernels, width / 2 + 1);
 }
 
 void dwt_lifter_start(dwt_lifter *lifter, const dwt_line_kernels *kernels, dwt_rect span, dwt_rect patch,
                       const dwt_rows bands[4], uint8_t *scratch)
 {
-    const uint32_t rows_around = dwt_rect_height(span) > 1 ? kernels->reach : 0;
-    const uint32_t pairs = dwt_shift_up(patch.x1, 1) - patch.x0 / 2;
-    const size_t half = half_bytes(kernels, pairs), line = line_bytes(half);
+    const size_t pairs = dwt_shift_up(patch.x1, 1) - patch.x0 / 2, line = band_line_bytes(kernels, pairs);
     /* The lanes that nothing fills are lifted too, and stale bytes there could be slow denormals. */
-    memset(scratch, 0, SCRATCH_LINES * line);
+    uint8_t *first = (uint8_t *)memset(scratch, 0, room_for_pairs(kernels, pairs)) + MARGIN;
     *lifter = (dwt_lifter){
         .kernels = kernels,
         .bands = bands,
         .span = span,
         .patch = patch,
         .input = dwt_rect_grow(patch, span, kernels->reach),
-        .next_row = (int64_t)patch.y0 - rows_around,
-        .end_row = (int64_t)patch.y1 + rows_around,
-        .pairs = pairs,
-        .half_bytes = half,
-        .lines = {scratch, scratch + line},
-        .staging = scratch + 2 * line,
-        .spare = scratch + 3 * line,
-        .state = scratch + 4 * line,
+        .next_row = (int64_t)patch.y0 - kernels->reach,
+        .lines = {.bands = {first, first + line, first + 2 * line, first + 3 * line},
+                  .rows = {first + 4 * line, first + 6 * line},
+                  .state = first + 8 * line,
+                  .pairs = pairs,
+                  .is_lone_column = dwt_rect_width(span) == 1,
+                  .is_lone_row = dwt_rect_height(span) == 1},
     };
 }
 
@@ -67,138 +57,113 @@ static uint32_t mirror(int64_t position, uint32_t start, uint32_t end)
     return (uint32_t)position;
 }
 
-static uint8_t *column_in(const dwt_lifter *lifter, uint8_t *line, int64_t x)
+/* Column x of a row that lies in one line, or that is split into a low and a high one. */
+static uint8_t *column_in(const dwt_lifter *lifter, void *const *lines, bool is_split, int64_t x)
 {
-    const ptrdiff_t pair = (x >> 1) - lifter->patch.x0 / 2;
-    return line + DWT_LINE_SLACK + (x & 1) * lifter->half_bytes + pair * (ptrdiff_t)lifter->kernels->size;
+    const int64_t offset = x - (lifter->patch.x0 & ~1u);
+    return (uint8_t *)lines[offset & is_split] + (offset >> is_split) * (ptrdiff_t)lifter->kernels->size;
 }
 
-static dwt_halves halves_of(const dwt_lifter *lifter, uint8_t *line)
-{
-    return (dwt_halves){line + DWT_LINE_SLACK, line + DWT_LINE_SLACK + lifter->half_bytes};
-}
-
-static size_t line_count(const dwt_lifter *lifter)
-{
-    return (DWT_LINE_SLACK + 2 * lifter->half_bytes) >> (lifter->kernels->size / 2);
-}
-
-static void mirror_columns(const dwt_lifter *lifter, uint8_t *line, int64_t from, int64_t to)
+static void mirror_columns(const dwt_lifter *lifter, void *const *lines, bool is_split, int64_t from, int64_t to)
 {
     for (int64_t x = from; x < to; x++) {
-        const uint8_t *twin = column_in(lifter, line, mirror(x, lifter->span.x0, lifter->span.x1));
+        const uint8_t *twin = column_in(lifter, lines, is_split, mirror(x, lifter->span.x0, lifter->span.x1));
         if (lifter->kernels->size == sizeof(int16_t))
-            memcpy(column_in(lifter, line, x), twin, sizeof(int16_t));
+            memcpy(column_in(lifter, lines, is_split, x), twin, sizeof(int16_t));
         else
-            memcpy(column_in(lifter, line, x), twin, sizeof(int32_t));
+            memcpy(column_in(lifter, lines, is_split, x), twin, sizeof(int32_t));
     }
 }
 
-static void mirror_edges(const dwt_lifter *lifter, uint8_t *line)
+static void mirror_edges(const dwt_lifter *lifter, void *const *lines, bool is_split)
 {
     const int64_t reach = lifter->kernels->reach;
-    mirror_columns(lifter, line, lifter->patch.x0 - reach, lifter->span.x0);
-    mirror_columns(lifter, line, lifter->span.x1, lifter->patch.x1 + reach);
+    mirror_columns(lifter, lines, is_split, lifter->patch.x0 - reach, lifter->span.x0);
+    mirror_columns(lifter, lines, is_split, lifter->span.x1, lifter->patch.x1 + reach);
 }
 
-static void lift_row(const dwt_lifter *lifter, const dwt_lifting_kernels *lifting, uint8_t *line, dwt_halves target)
-{
-    const dwt_halves source = halves_of(lifter, line);
-    if (dwt_rect_width(lifter->span) > 1) {
-        lifting->row(source, target, halves_of(lifter, lifter->spare), lifter->pairs);
-        return;
-    }
-    memcpy(target.even, source.even, lifter->kernels->size);
-    memcpy(target.odd, source.odd, lifter->kernels->size);
-    lifting->lone(target.odd, 1);
-}
+/* What a band has of a rectangle in one row of samples: where it lies in the band, and where in the band's line. */
+typedef struct band_row {
+    uint8_t *stored, *staged;
+    size_t bytes; /* 0 if it has nothing */
+} band_row;
 
-/* Lifts row y, whose columns are done, into its two bands. */
-static void emit(const dwt_lifter *lifter, uint8_t *line, int64_t y)
+static band_row find_band_row(const dwt_lifter *lifter, dwt_rect rect, unsigned orientation, int64_t y)
 {
-    if (y < lifter->patch.y0 || y >= lifter->patch.y1)
-        return;
-    const dwt_rows *bands = &lifter->bands[2 * (y & 1)];
-    const dwt_rect parts[2] = {dwt_rect_band(lifter->patch, 0), dwt_rect_band(lifter->patch, 1)};
-    uint8_t *rows[2];
-    bool is_direct[2];
-    for (unsigned odd = 0; odd < 2; odd++) {
-        const bool exists = dwt_rect_width(parts[odd]) > 0;
-        rows[odd] = exists ? dwt_rows_at(&bands[odd], parts[odd].x0, (uint32_t)(y >> 1)) : NULL;
-        is_direct[odd] = exists && bands[odd].is_private && parts[odd].x0 == lifter->patch.x0 / 2;
-    }
-    const dwt_halves staged = halves_of(lifter, lifter->staging);
-    lift_row(lifter, &lifter->kernels->forward, line,
-             (dwt_halves){is_direct[0] ? rows[0] : staged.even, is_direct[1] ? rows[1] : staged.odd});
-    for (unsigned odd = 0; odd < 2; odd++) {
-        if (!rows[odd] || is_direct[odd])
-            continue;
-        const size_t bytes = (size_t)dwt_rect_width(parts[odd]) * lifter->kernels->size;
-        memcpy(rows[odd], column_in(lifter, lifter->staging, 2 * (int64_t)parts[odd].x0 + odd), bytes);
-        dwt_prefetch(rows[odd], bytes, (ptrdiff_t)bands[odd].pitch);
-    }
+    const dwt_rect part = dwt_rect_band(rect, orientation);
+    if (y < rect.y0 || y >= rect.y1 || part.x0 == part.x1)
+        return (band_row){0};
+    const dwt_rows *band = &lifter->bands[orientation];
+    const band_row row = {
+        dwt_rows_at(band, part.x0, (uint32_t)y / 2),
+        column_in(lifter, &lifter->lines.bands[orientation & 2], true, 2 * (int64_t)part.x0 + orientation % 2),
+        (size_t)dwt_rect_width(part) * lifter->kernels->size,
+    };
+    if (!band->is_private)
+        dwt_prefetch(row.stored, row.bytes, (ptrdiff_t)band->pitch);
+    return row;
 }
 
 bool dwt_lifter_wants(const dwt_lifter *lifter, uint32_t *y)
 {
     *y = mirror(lifter->next_row, lifter->span.y0, lifter->span.y1);
-    return lifter->next_row < lifter->end_row;
+    return lifter->next_row < (int64_t)lifter->patch.y1 + lifter->kernels->reach;
 }
 
-void dwt_lifter_push(dwt_lifter *lifter, const void *row)
+static void *const *next_line(const dwt_lifter *lifter)
 {
-    const dwt_line_kernels *kernels = lifter->kernels;
-    const int64_t y = lifter->next_row++, x = lifter->input.x0;
-    const bool is_odd = y & 1;
-    uint8_t *line = lifter->lines[!is_odd];
-    kernels->split(row, column_in(lifter, line, x), column_in(lifter, line, x + 1), dwt_rect_width(lifter->input));
-    mirror_edges(lifter, line);
-    if (dwt_rect_height(lifter->span) == 1) {
-        if (is_odd)
-            kernels->forward.lone(line, line_count(lifter));
-        emit(lifter, line, y);
-    } else if (!is_odd) {
-        kernels->forward.columns(lifter->lines[0], lifter->lines[1], lifter->state, line_count(lifter));
-        emit(lifter, lifter->lines[0], y - kernels->reach);
-        emit(lifter, lifter->lines[1], y - kernels->reach + 1);
-    }
+    return &lifter->lines.rows[(lifter->next_row + 1) & 1];
 }
 
-/* Makes a line of the next row, from its two bands. */
-static void fetch(dwt_lifter *lifter, uint8_t *line)
+void *dwt_lifter_line(const dwt_lifter *lifter)
 {
-    const uint32_t y = mirror(lifter->next_row++, lifter->span.y0, lifter->span.y1);
-    for (unsigned odd = 0; odd < 2; odd++) {
-        const dwt_rect part = dwt_rect_band(lifter->input, odd);
-        const size_t bytes = (size_t)dwt_rect_width(part) * lifter->kernels->size;
-        if (!bytes)
-            continue;
-        const dwt_rows *band = &lifter->bands[2 * (y & 1) + odd];
-        const uint8_t *row = dwt_rows_at(band, part.x0, y >> 1);
-        memcpy(column_in(lifter, lifter->staging, 2 * (int64_t)part.x0 + odd), row, bytes);
-        dwt_prefetch(row, bytes, (ptrdiff_t)band->pitch);
-    }
-    mirror_edges(lifter, lifter->staging);
-    lift_row(lifter, &lifter->kernels->inverse, lifter->staging, halves_of(lifter, line));
+    return column_in(lifter, next_line(lifter), false, lifter->input.x0);
 }
 
-void dwt_lifter_pull(dwt_lifter *lifter, uint32_t y, void *row)
+void dwt_lifter_push(dwt_lifter *lifter)
 {
-    const dwt_line_kernels *kernels = lifter->kernels;
-    const bool is_odd = y & 1;
-    uint8_t *line = lifter->lines[!is_odd];
-    if (dwt_rect_height(lifter->span) == 1) {
-        fetch(lifter, line);
-        if (is_odd)
-            kernels->inverse.lone(line, line_count(lifter));
-    } else {
-        for (const int64_t last = ((int64_t)y + kernels->reach - 1) | 1; lifter->next_row <= last;) {
-            const bool ends_pair = lifter->next_row & 1;
-            fetch(lifter, lifter->lines[ends_pair]);
-            if (ends_pair)
-                kernels->inverse.columns(lifter->lines[0], lifter->lines[1], lifter->state, line_count(lifter));
+    mirror_edges(lifter, next_line(lifter), false);
+    const int64_t y = lifter->next_row++;
+    if (y & 1)
+        return;
+    dwt_lifting lines = lifter->lines;
+    band_row targets[4];
+    for (unsigned band = 0; band < 4; band++) {
+        targets[band] = find_band_row(lifter, lifter->patch, band, y - lifter->kernels->reach + band / 2);
+        /* A kernel writes whole vectors, which only a private band has room for. */
+        if (lifter->bands[band].is_private && targets[band].staged == lines.bands[band]) {
+            lines.bands[band] = targets[band].stored;
+            targets[band].bytes = 0;
         }
     }
-    const int64_t x = lifter->patch.x0;
-    kernels->merge(row, column_in(lifter, line, x), column_in(lifter, line, x + 1), dwt_rect_width(lifter->patch));
+    lifter->kernels->forward(&lines);
+    for (unsigned band = 0; band < 4; band++)
+        if (targets[band].bytes)
+            memcpy(targets[band].stored, targets[band].staged, targets[band].bytes);
+}
+
+/* Nothing is fetched for a row past the reach, which only completes a pair, or for the partner of a lone one. */
+static void fetch_row(dwt_lifter *lifter)
+{
+    const int64_t row = lifter->next_row++;
+    const uint32_t y = mirror(row, lifter->span.y0, lifter->span.y1);
+    if ((row ^ y) & 1)
+        return;
+    const unsigned low_band = y % 2 * 2;
+    for (unsigned band = low_band; band <= low_band + 1; band++) {
+        const band_row source = find_band_row(lifter, lifter->input, band, y);
+        if (source.bytes)
+            memcpy(source.staged, source.stored, source.bytes);
+    }
+    mirror_edges(lifter, &lifter->lines.bands[low_band], true);
+}
+
+void *dwt_lifter_pull(dwt_lifter *lifter, uint32_t y)
+{
+    while (lifter->next_row <= (int64_t)(y | 1) + lifter->kernels->reach) {
+        fetch_row(lifter);
+        if (lifter->next_row % 2 == 0)
+            lifter->kernels->inverse(&lifter->lines);
+    }
+    return column_in(lifter, &lifter->lines.rows[y % 2], false, lifter->patch.x0);
 }

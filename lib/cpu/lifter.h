@@ -14,26 +14,25 @@ typedef struct dwt_lifter {
     const dwt_line_kernels *kernels;
     const dwt_rows *bands; /* by orientation */
     dwt_rect span, patch;
-    dwt_rect input;            /* the patch with its reach, within the span */
-    int64_t next_row, end_row; /* the rows to take, before mirroring */
-    uint32_t pairs;            /* of an even and an odd column, that cover the patch */
-    size_t half_bytes;
-    uint8_t *lines[2], *staging, *spare, *state;
+    dwt_rect input;   /* the patch with its reach, within the span */
+    int64_t next_row; /* to take, before mirroring */
+    dwt_lifting lines;
 } dwt_lifter;
 
-/* The scratch bytes that a lifter needs for patches up to this width; a multiple of DWT_LINE_SLACK. */
+/* The scratch bytes that a lifter needs for patches up to this width; a multiple of DWT_VECTOR_SLACK. */
 size_t dwt_lifter_room(const dwt_line_kernels *kernels, uint32_t width);
 
-/* The patch is not empty, and lies in the span. */
+/* The patch is not empty, and lies in the span. The scratch is aligned to DWT_VECTOR_SLACK. */
 void dwt_lifter_start(dwt_lifter *lifter, const dwt_line_kernels *kernels, dwt_rect span, dwt_rect patch,
                       const dwt_rows bands[4], uint8_t *scratch);
 
 /* Forward: which row it takes next. False once the patch's part of every band is written. */
 bool dwt_lifter_wants(const dwt_lifter *lifter, uint32_t *y);
-/* Takes that row, from input.x0 to input.x1. */
-void dwt_lifter_push(dwt_lifter *lifter, const void *row);
+/* The line for that row, from input.x0 to input.x1, which is to be filled and then pushed. */
+void *dwt_lifter_line(const dwt_lifter *lifter);
+void dwt_lifter_push(dwt_lifter *lifter);
 
-/* Inverse: gives the patch's part of row y. The rows are asked for in order. */
-void dwt_lifter_pull(dwt_lifter *lifter, uint32_t y, void *row);
+/* Inverse: a line with the patch's part of row y, which the caller may change. The rows are asked for in order. */
+void *dwt_lifter_pull(dwt_lifter *lifter, uint32_t y);
 
 #endif

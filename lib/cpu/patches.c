@@ -8,7 +8,7 @@
 
 static size_t padded_bytes(const dwt_patch_work *work, size_t count)
 {
-    return (DIVANDRND(count * work->cascade->kernels->size, DWT_LINE_SLACK) + 1) * DWT_LINE_SLACK;
+    return (DIVANDRND(count * work->cascade->kernels->size, DWT_VECTOR_SLACK) + 1) * DWT_VECTOR_SLACK;
 }
 
 static size_t line_room(const dwt_patch_work *work)
@@ -45,6 +45,7 @@ typedef struct bench {
     void *lines[DWT_MOST_CHANNELS];
     dwt_rows bands[DWT_MOST_CHANNELS][4];
     dwt_lifter lifters[DWT_MOST_CHANNELS];
+    bool is_out_of_range;
 } bench;
 
 static bool is_lifted(const bench *on, uint32_t member)
@@ -96,48 +97,70 @@ static bool has_pixels(const bench *on)
     return on->depth == 0 && on->cascade->job;
 }
 
-static size_t row_bytes(const bench *on)
+static size_t row_bytes(const bench *on, dwt_rect rect)
 {
-    return (size_t)dwt_rect_width(on->patch) * on->cascade->kernels->size;
+    return (size_t)dwt_rect_width(rect) * on->cascade->kernels->size;
 }
 
-/* Where a member's samples at this depth are read or written; pixels pass through its line. */
-static void *samples_at(const bench *on, uint32_t member, uint32_t x, uint32_t y)
+/* Where a member's samples at this depth lie, if they are not pixels. */
+static void *stored_samples(const bench *on, uint32_t member, uint32_t x, uint32_t y)
 {
-    if (has_pixels(on))
-        return on->lines[member];
     const dwt_cascade *cascade = on->cascade;
     const dwt_rows *rows = on->depth ? &cascade->at_depth[on->depth - 1].rows[member][DWT_BAND_LL] : &cascade->plane;
     uint8_t *samples = dwt_rows_at(rows, x, y);
-    dwt_prefetch(samples, row_bytes(on) + DWT_CACHE_LINE, 2 * (ptrdiff_t)rows->pitch);
+    dwt_prefetch(samples, row_bytes(on, on->patch) + DWT_CACHE_LINE, 2 * (ptrdiff_t)rows->pitch);
     return samples;
 }
 
-/* This function and the next return whether the pixels that they loaded fit their depth. */
-static bool copy_forward(bench *on, uint32_t member)
+static bool has_line(const bench *on, uint32_t member)
 {
-    const dwt_rect patch = on->patch;
-    bool fits = true;
-    for (uint32_t y = patch.y0; y < patch.y1; y++) {
-        if (has_pixels(on))
-            fits &= dwt_pixels_load(&on->work->pixels, patch.x0, patch.x1, y, on->lines);
-        memcpy(dwt_rows_at(&on->bands[member][DWT_BAND_LL], patch.x0, y), samples_at(on, member, patch.x0, y),
-               row_bytes(on));
-    }
-    return fits;
+    return on->depth == 0 || is_lifted(on, member);
 }
 
-static bool lift_forward(bench *on, const dwt_lifter *leader)
+/* Fills the members' lines with a row of a rectangle. */
+static void load_lines(bench *on, dwt_rect rect, uint32_t y)
 {
-    bool fits = true;
+    if (has_pixels(on)) {
+        on->is_out_of_range |= !dwt_pixels_load(&on->work->pixels, rect.x0, rect.x1, y, on->lines);
+        return;
+    }
+    for (uint32_t member = 0; member < on->cascade->members; member++)
+        if (has_line(on, member))
+            memcpy(on->lines[member], stored_samples(on, member, rect.x0, y), row_bytes(on, rect));
+}
+
+static void store_lines(const bench *on, uint32_t y)
+{
+    if (has_pixels(on)) {
+        dwt_pixels_store(&on->work->pixels, on->patch.x0, on->patch.x1, y, on->lines);
+        return;
+    }
+    for (uint32_t member = 0; member < on->cascade->members; member++)
+        if (has_line(on, member))
+            memcpy(stored_samples(on, member, on->patch.x0, y), on->lines[member], row_bytes(on, on->patch));
+}
+
+static void copy_forward(bench *on, uint32_t member)
+{
+    const dwt_rect patch = on->patch;
+    for (uint32_t y = patch.y0; y < patch.y1; y++) {
+        load_lines(on, patch, y);
+        memcpy(dwt_rows_at(&on->bands[member][DWT_BAND_LL], patch.x0, y), on->lines[member], row_bytes(on, patch));
+    }
+}
+
+/* The members' lifters all want the same rows, so any can lead. */
+static void lift_forward(bench *on, const dwt_lifter *leader)
+{
     for (uint32_t y; dwt_lifter_wants(leader, &y);) {
-        if (has_pixels(on))
-            fits &= dwt_pixels_load(&on->work->pixels, leader->input.x0, leader->input.x1, y, on->lines);
         for (uint32_t member = 0; member < on->cascade->members; member++)
             if (is_lifted(on, member))
-                dwt_lifter_push(&on->lifters[member], samples_at(on, member, leader->input.x0, y));
+                on->lines[member] = dwt_lifter_line(&on->lifters[member]);
+        load_lines(on, leader->input, y);
+        for (uint32_t member = 0; member < on->cascade->members; member++)
+            if (is_lifted(on, member))
+                dwt_lifter_push(&on->lifters[member]);
     }
-    return fits;
 }
 
 /* False if the member has no such band to code at this depth. */
@@ -168,16 +191,15 @@ void dwt_patch_analyse(void *user, unsigned depth, dwt_rect patch, unsigned work
     bench on;
     set_up(&on, work, depth, patch, worker);
     const dwt_lifter *leader = NULL;
-    bool fits = true;
     for (uint32_t member = 0; member < cascade->members; member++) {
         if (is_lifted(&on, member))
             leader = &on.lifters[member];
         else if (depth == 0)
-            fits &= copy_forward(&on, member);
+            copy_forward(&on, member);
     }
     if (leader)
-        fits &= lift_forward(&on, leader);
-    if (!fits) {
+        lift_forward(&on, leader);
+    if (on.is_out_of_range) {
         pthread_mutex_lock(&work->session->lock);
         cascade->job->out_of_range = true;
         pthread_mutex_unlock(&work->session->lock);
@@ -220,13 +242,12 @@ void dwt_patch_synthesise(void *user, unsigned depth, dwt_rect patch, unsigned w
     for (uint32_t y = patch.y0; y < patch.y1; y++) {
         for (uint32_t member = 0; member < work->cascade->members; member++) {
             if (is_lifted(&on, member))
-                dwt_lifter_pull(&on.lifters[member], y, samples_at(&on, member, patch.x0, y));
+                on.lines[member] = dwt_lifter_pull(&on.lifters[member], y);
             else if (depth == 0)
-                memcpy(samples_at(&on, member, patch.x0, y), dwt_rows_at(&on.bands[member][DWT_BAND_LL], patch.x0, y),
-                       row_bytes(&on));
+                memcpy(on.lines[member], dwt_rows_at(&on.bands[member][DWT_BAND_LL], patch.x0, y),
+                       row_bytes(&on, patch));
         }
-        if (has_pixels(&on))
-            dwt_pixels_store(&work->pixels, patch.x0, patch.x1, y, on.lines);
+        store_lines(&on, y);
     }
     dwt_cpu_charge(work->session, DWT_STAGE_WAVELET, &clock);
 }

@@ -101,14 +101,14 @@ bool dwt_pixels_load(const dwt_pixels *pixels, uint32_t x0, uint32_t x1, uint32_
         fits &= pixels->kernels->unpack(&source->packing, at, by_channel, x1 - x0);
     }
     if (pixels->has_colour_transform)
-        pixels->kernels->forward.colour(lines, x1 - x0);
+        pixels->kernels->forward_colour(lines, x1 - x0);
     return fits;
 }
 
 void dwt_pixels_store(const dwt_pixels *pixels, uint32_t x0, uint32_t x1, uint32_t y, void *const *lines)
 {
     if (pixels->has_colour_transform)
-        pixels->kernels->inverse.colour(lines, x1 - x0);
+        pixels->kernels->inverse_colour(lines, x1 - x0);
     for (const dwt_pixel_source *source = pixels->sources; source < pixels->sources + pixels->source_count; source++) {
         void *by_channel[DWT_MOST_CHANNELS];
         order_lines(source, lines, by_channel);

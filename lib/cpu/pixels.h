@@ -27,7 +27,7 @@ void dwt_pixels_init(dwt_pixels *pixels, const dwt_line_kernels *kernels, const 
                      uint32_t members);
 
 /*
- * Both take columns x0 to x1 of row y, and a line for each member with DWT_LINE_SLACK to spare. Loading returns false
+ * Both take columns x0 to x1 of row y, and a line for each member with DWT_VECTOR_SLACK to spare. Loading returns false
  * if a sample does not fit its depth. Storing spoils the lines.
  */
 bool dwt_pixels_load(const dwt_pixels *pixels, uint32_t x0, uint32_t x1, uint32_t y, void *const *lines);

@@ -14,7 +14,7 @@ typedef struct dwt_rows {
     uint32_t x0, y0;
     uint32_t ring;   /* rows this far apart share their memory; 0 for a plain array */
     uint8_t size;    /* of a coefficient */
-    bool is_private; /* to one thread, and with DWT_LINE_SLACK to spare after each row */
+    bool is_private; /* to one thread, and with DWT_VECTOR_SLACK to spare after each row */
 } dwt_rows;
 
 static inline uint8_t *dwt_rows_at(const dwt_rows *rows, uint32_t x, uint32_t y)

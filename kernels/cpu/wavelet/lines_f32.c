@@ -1,5 +1,6 @@
 /* The 9/7 wavelet and the irreversible colour transform. */
 typedef float coefficient;
+#define COEFFICIENT_BYTES 4
 #define LINE_KERNELS dwt_lines_f32
 
 #include "kernels/common/colour.h"

@@ -2,6 +2,7 @@
 #include <stdint.h>
 
 typedef int32_t coefficient;
+#define COEFFICIENT_BYTES 4
 #define LINE_KERNELS dwt_lines_i32
 
 #include "kernels/cpu/wavelet/reversible_template.h"

@@ -2,125 +2,165 @@
  * The loops of lines.h for either wavelet. The includer supplies the arithmetic: REACH lifting steps (even-numbered
  * ones change the odd samples), the two scalings, and the colour transform.
  *
- * Steps go in pairs, one pair for 5/3 and two for 9/7. Down the columns each pair keeps two rows as its state. Along a
- * row each pair is one pass, which works out its first step twice, a lane apart, and so needs no shuffle.
+ * A lifting kernel does both axes in registers, and both in the same way: samples arrive in pairs, each step needs
+ * one value that came before, and the results come out REACH samples late. Down the columns that value is in the
+ * state, from the call before. Along a row it is in the lane to the left.
  */
+#include "dwt/coding.h"
 #include "kernels/cpu/wavelet/packing_template.h"
 
-static void forward_columns(void *first, void *second, void *state, size_t count)
+enum {
+    DELAY = REACH / 2,                     /* in pairs */
+    RUN_UP = LANES > REACH ? LANES : REACH /* the pairs that are taken before any result is of use */
+};
+
+typedef enum axis {
+    DOWN,
+    ACROSS,
+} axis;
+
+/* Returns what came before `current`, and keeps that in its place. */
+DWT_INLINE vector earlier(vector *kept, vector current, axis along)
 {
-    coefficient *first_row = first, *second_row = second, *kept = state;
-    for (size_t i = 0; i < count; i += LANES) {
-        vector odd = load(first_row + i), even = load(second_row + i), high = odd;
-        for (int step = 0; step < REACH; step += 2, kept += 2 * LANES) {
-            const vector even_above = load(kept), high_above = load(kept + LANES);
-            high = lift(odd, even_above, even, step);
-            store(kept, even);
-            store(kept + LANES, high);
-            even = lift(even_above, high_above, high, step + 1);
-            odd = high_above;
-        }
-        store(first_row + i, shrink(even));
-        store(second_row + i, grow(high));
+    const vector before = *kept;
+    *kept = current;
+    return along == ACROSS ? left_of(before, current) : before;
+}
+
+/* From an odd sample and the even one after it, to a low and a high coefficient. */
+DWT_INLINE pair analyse(pair samples, vector kept[REACH], axis along, bool is_lone)
+{
+    vector odd = samples.first, even = samples.second, high = odd;
+#pragma GCC unroll 2
+    for (int step = 0; step < REACH; step += 2) {
+        const vector even_before = earlier(&kept[step], even, along);
+        high = is_lone ? odd : lift(odd, even_before, even, step);
+        odd = earlier(&kept[step + 1], high, along);
+        even = is_lone ? even_before : lift(even_before, odd, high, step + 1);
     }
+    return is_lone ? (pair){even, high + high} : (pair){shrink(even), grow(high)};
 }
 
-static void inverse_columns(void *first, void *second, void *state, size_t count)
+/* From a low and a high coefficient, to an even and an odd sample. */
+DWT_INLINE pair synthesise(pair coefficients, vector kept[REACH], axis along, bool is_lone)
 {
-    coefficient *first_row = first, *second_row = second, *kept = state;
-    for (size_t i = 0; i < count; i += LANES) {
-        vector low = grow(load(first_row + i)), high = shrink(load(second_row + i)), even = low;
-        for (int step = REACH - 2; step >= 0; step -= 2, kept += 2 * LANES) {
-            const vector even_above = load(kept), high_above = load(kept + LANES);
-            even = unlift(low, high_above, high, step + 1);
-            store(kept, even);
-            store(kept + LANES, high);
-            high = unlift(high_above, even_above, even, step);
-            low = even_above;
-        }
-        store(first_row + i, high);
-        store(second_row + i, even);
+    vector low = is_lone ? coefficients.first : grow(coefficients.first);
+    vector high = is_lone ? halve(coefficients.second) : shrink(coefficients.second);
+#pragma GCC unroll 2
+    for (int step = REACH - 2; step >= 0; step -= 2) {
+        const vector high_before = earlier(&kept[step + 1], high, along);
+        const vector even = is_lone ? low : unlift(low, high_before, high, step + 1);
+        low = earlier(&kept[step], even, along);
+        high = is_lone ? high_before : unlift(high_before, low, even, step);
     }
+    return (pair){low, high};
 }
 
-DWT_INLINE void forward_pass(dwt_halves source, dwt_halves target, size_t pairs, int step)
+DWT_INLINE void analyse_down(const dwt_lifting *lines, ptrdiff_t i, pair rows[2])
 {
-    const coefficient *even = source.even, *odd = source.odd;
-    coefficient *lows = target.even, *highs = target.odd;
-    for (size_t i = 0; i < pairs; i += LANES) {
-        const vector middle = load(even + i);
-        const vector high_before = lift(load(odd + i - 1), load(even + i - 1), middle, step);
-        const vector high = lift(load(odd + i), middle, load(even + i + 1), step);
-        const vector low = lift(middle, high_before, high, step + 1);
-        store(lows + i, step == REACH - 2 ? shrink(low) : low);
-        store(highs + i, step == REACH - 2 ? grow(high) : high);
+    vector *state = (vector *)lines->state + (size_t)(i + RUN_UP) / LANES * 2 * REACH;
+    const pair upper = load_pairs((const coefficient *)lines->rows[0] + 2 * (i + DELAY) - 1);
+    const pair lower = load_pairs((const coefficient *)lines->rows[1] + 2 * (i + DELAY) - 1);
+    const pair odd = analyse((pair){upper.first, lower.first}, state, DOWN, lines->is_lone_row);
+    const pair even = analyse((pair){upper.second, lower.second}, state + REACH, DOWN, lines->is_lone_row);
+    rows[0] = (pair){odd.first, even.first};
+    rows[1] = (pair){odd.second, even.second};
+}
+
+DWT_INLINE void analyse_across(const dwt_lifting *lines, ptrdiff_t i, const pair rows[2], vector left[2][REACH])
+{
+    const pair low = analyse(rows[0], left[0], ACROSS, lines->is_lone_column);
+    const pair high = analyse(rows[1], left[1], ACROSS, lines->is_lone_column);
+    if (i < 0)
+        return;
+    store((coefficient *)lines->bands[DWT_BAND_LL] + i, low.first);
+    store((coefficient *)lines->bands[DWT_BAND_HL] + i, low.second);
+    store((coefficient *)lines->bands[DWT_BAND_LH] + i, high.first);
+    store((coefficient *)lines->bands[DWT_BAND_HH] + i, high.second);
+}
+
+DWT_INLINE pair load_bands(void *const bands[2], ptrdiff_t i)
+{
+    return (pair){load((const coefficient *)bands[0] + i), load((const coefficient *)bands[1] + i)};
+}
+
+DWT_INLINE void synthesise_across(const dwt_lifting *lines, ptrdiff_t i, pair rows[2], vector left[2][REACH])
+{
+    rows[0] = synthesise(load_bands(&lines->bands[DWT_BAND_LL], i + DELAY), left[0], ACROSS, lines->is_lone_column);
+    rows[1] = synthesise(load_bands(&lines->bands[DWT_BAND_LH], i + DELAY), left[1], ACROSS, lines->is_lone_column);
+}
+
+DWT_INLINE void synthesise_down(const dwt_lifting *lines, ptrdiff_t i, const pair rows[2])
+{
+    vector *state = (vector *)lines->state + (size_t)i / LANES * 2 * REACH;
+    const pair even = synthesise((pair){rows[0].first, rows[1].first}, state, DOWN, lines->is_lone_row);
+    const pair odd = synthesise((pair){rows[0].second, rows[1].second}, state + REACH, DOWN, lines->is_lone_row);
+    store_pairs((coefficient *)lines->rows[0] + 2 * i, (pair){even.first, odd.first});
+    store_pairs((coefficient *)lines->rows[1] + 2 * i, (pair){even.second, odd.second});
+}
+
+/*
+ * The second axis runs a vector behind the first. Both on the same vector would be a chain of dependent operations too
+ * long for the processor to overlap with the next.
+ */
+DWT_INLINE void forward_rows(dwt_lifting lines)
+{
+    vector left[2][REACH] = {{{0}}};
+    pair rows[2];
+    ptrdiff_t i = -RUN_UP;
+    analyse_down(&lines, i, rows);
+    for (; i + LANES < (ptrdiff_t)lines.pairs; i += LANES) {
+        const pair before[] = {rows[0], rows[1]};
+        analyse_down(&lines, i + LANES, rows);
+        analyse_across(&lines, i, before, left);
     }
+    analyse_across(&lines, i, rows, left);
 }
 
-DWT_INLINE void inverse_pass(dwt_halves source, dwt_halves target, size_t pairs, int step)
+DWT_INLINE void inverse_rows(dwt_lifting lines)
 {
-    const coefficient *lows = source.even, *highs = source.odd;
-    coefficient *evens = target.even, *odds = target.odd;
-    for (size_t i = 0; i < pairs; i += LANES) {
-        vector low = load(lows + i), low_after = load(lows + i + 1);
-        vector high_before = load(highs + i - 1), high = load(highs + i), high_after = load(highs + i + 1);
-        if (step == REACH - 2) {
-            low = grow(low);
-            low_after = grow(low_after);
-            high_before = shrink(high_before);
-            high = shrink(high);
-            high_after = shrink(high_after);
-        }
-        const vector even = unlift(low, high_before, high, step + 1);
-        const vector even_after = unlift(low_after, high, high_after, step + 1);
-        store(evens + i, even);
-        store(odds + i, unlift(high, even, even_after, step));
+    vector left[2][REACH] = {{{0}}};
+    pair rows[2];
+    for (ptrdiff_t i = -RUN_UP; i <= 0; i += LANES)
+        synthesise_across(&lines, i, rows, left);
+    ptrdiff_t i = 0;
+    for (; i + LANES < (ptrdiff_t)lines.pairs; i += LANES) {
+        const pair before[] = {rows[0], rows[1]};
+        synthesise_across(&lines, i + LANES, rows, left);
+        synthesise_down(&lines, i, before);
     }
+    synthesise_down(&lines, i, rows);
 }
 
-DWT_INLINE dwt_halves moved(dwt_halves halves, ptrdiff_t pairs)
+/* Gives the usual case a loop of its own, without the tests. */
+DWT_INLINE dwt_lifting without_lone_lines(dwt_lifting lines)
 {
-    return (dwt_halves){(coefficient *)halves.even + pairs, (coefficient *)halves.odd + pairs};
+    lines.is_lone_column = lines.is_lone_row = false;
+    return lines;
 }
 
-static void forward_row(dwt_halves source, dwt_halves target, dwt_halves spare, size_t pairs)
+static void forward(const dwt_lifting *lifting)
 {
-    if (REACH > 2) {
-        forward_pass(moved(source, -1), spare, pairs + 2, 0);
-        source = moved(spare, 1);
-    }
-    forward_pass(source, target, pairs, REACH - 2);
+    if (lifting->is_lone_column || lifting->is_lone_row)
+        forward_rows(*lifting);
+    else
+        forward_rows(without_lone_lines(*lifting));
 }
 
-static void inverse_row(dwt_halves source, dwt_halves target, dwt_halves spare, size_t pairs)
+static void inverse(const dwt_lifting *lifting)
 {
-    if (REACH > 2) {
-        inverse_pass(moved(source, -1), spare, pairs + 2, REACH - 2);
-        source = moved(spare, 1);
-    }
-    inverse_pass(source, target, pairs, 0);
+    if (lifting->is_lone_column || lifting->is_lone_row)
+        inverse_rows(*lifting);
+    else
+        inverse_rows(without_lone_lines(*lifting));
 }
 
-static void forward_lone(void *line, size_t count)
-{
-    coefficient *samples = line;
-    for (size_t i = 0; i < count; i += LANES)
-        store(samples + i, load(samples + i) * 2);
-}
-
-static void inverse_lone(void *line, size_t count)
-{
-    coefficient *samples = line;
-    for (size_t i = 0; i < count; i += LANES)
-        store(samples + i, halve(load(samples + i)));
-}
-
-DWT_INLINE void convert_colour(void *const lines[3], size_t count, bool inverse)
+DWT_INLINE void convert_colour(void *const lines[3], size_t count, bool is_inverse)
 {
     coefficient *first = lines[0], *second = lines[1], *third = lines[2];
     for (size_t i = 0; i < count; i += LANES) {
         vector colour[3] = {load(first + i), load(second + i), load(third + i)};
-        if (inverse)
+        if (is_inverse)
             to_rgb(colour);
         else
             to_luma_chroma(colour);
@@ -143,10 +183,10 @@ static void inverse_colour(void *const lines[3], size_t count)
 const dwt_line_kernels DWT_ISA_NAME(LINE_KERNELS) = {
     .size = sizeof(coefficient),
     .reach = REACH,
-    .forward = {forward_columns, forward_row, forward_lone, forward_colour},
-    .inverse = {inverse_columns, inverse_row, inverse_lone, inverse_colour},
-    .split = split,
-    .merge = merge,
+    .forward = forward,
+    .inverse = inverse,
+    .forward_colour = forward_colour,
+    .inverse_colour = inverse_colour,
     .unpack = unpack,
     .pack = pack,
 };

@@ -1,31 +1,4 @@
-/*
- * The loops of lines.h that reorder samples. They are plain C with constant strides, for which the compiler finds each
- * instruction set's shuffles, and they touch nothing past their count.
- */
-
-static void split(const void *restrict row, void *restrict leading, void *restrict trailing, size_t count)
-{
-    const coefficient *samples = row;
-    coefficient *firsts = leading, *seconds = trailing;
-    for (size_t i = 0; i < count / 2; i++) {
-        firsts[i] = samples[2 * i];
-        seconds[i] = samples[2 * i + 1];
-    }
-    if (count % 2)
-        firsts[count / 2] = samples[count - 1];
-}
-
-static void merge(void *restrict row, const void *restrict leading, const void *restrict trailing, size_t count)
-{
-    coefficient *samples = row;
-    const coefficient *firsts = leading, *seconds = trailing;
-    for (size_t i = 0; i < count / 2; i++) {
-        samples[2 * i] = firsts[i];
-        samples[2 * i + 1] = seconds[i];
-    }
-    if (count % 2)
-        samples[count - 1] = firsts[count / 2];
-}
+/* Packing is plain C with constant strides, for which the compiler finds each instruction set's shuffles. */
 
 /* Pixels and lines never overlap, which `restrict` cannot say of an array of pointers. */
 #ifdef __clang__

@@ -16,7 +16,6 @@ DWT_INLINE bool SIZED(unpack_run)(const dwt_packing *packing, const SAMPLE *pixe
     SAMPLE seen = 0;
     INDEPENDENT_ITERATIONS
     for (ptrdiff_t i = 0; i < (ptrdiff_t)count; i++) {
-#pragma GCC unroll 4
         for (int channel = 0; channel < channels; channel++) {
             const SAMPLE sample = pixels[i * stride + channel] + bias;
             seen |= sample;
@@ -35,7 +34,6 @@ DWT_INLINE void SIZED(pack_run)(const dwt_packing *packing, SAMPLE *pixels, void
         sources[channel] = lines[channel];
     INDEPENDENT_ITERATIONS
     for (ptrdiff_t i = 0; i < (ptrdiff_t)count; i++) {
-#pragma GCC unroll 4
         for (int channel = 0; channel < channels; channel++)
             pixels[i * stride + channel] = (SAMPLE)(to_sample(sources[channel][i], half) + shift);
     }

@@ -9,13 +9,13 @@
 
 enum {
     MOST_COUNT = 150,
-    LINE_BYTES = 4096,
+    LINE_BYTES = 6144,
     LINES = 6,
     ROUNDS = 400,
 };
 
 typedef struct scratch {
-    _Alignas(DWT_LINE_SLACK) uint8_t lines[LINES][LINE_BYTES];
+    _Alignas(DWT_VECTOR_SLACK) uint8_t lines[LINES][LINE_BYTES];
 } scratch;
 
 typedef void (*exercise)(const dwt_line_kernels *kernels, scratch *memory, size_t count, test_random random);
@@ -41,7 +41,7 @@ static void fill(scratch *memory, dwt_coefficient_type type, test_random *random
     }
 }
 
-/* `exact` kernels may change no byte that plain C leaves alone; of the others, `count` of the first three lines count.
+/* `exact` kernels may change no byte that plain C leaves alone; of the others, `count` of the first four lines count.
  */
 static void compare_with_plain(exercise run, dwt_coefficient_type type, bool exact)
 {
@@ -55,7 +55,7 @@ static void compare_with_plain(exercise run, dwt_coefficient_type type, bool exa
         for (dwt_isa isa = DWT_ISA_PORTABLE; isa <= dwt_best_isa(); isa++) {
             fast = before;
             run(dwt_line_kernels_for(type, isa), &fast, count, random);
-            for (unsigned line = 0; line < (exact ? LINES : 3); line++) {
+            for (unsigned line = 0; line < (exact ? LINES : 4); line++) {
                 const size_t bytes = exact ? LINE_BYTES : count * dwt_coefficient_size(type);
                 ck_assert_msg(memcmp(plain.lines[line], fast.lines[line], bytes) == 0, "%s, round %u, line %u",
                               dwt_isa_name(isa), round, line);
@@ -64,45 +64,27 @@ static void compare_with_plain(exercise run, dwt_coefficient_type type, bool exa
     }
 }
 
-static const dwt_lifting_kernels *either_way(const dwt_line_kernels *kernels, test_random *random)
-{
-    return random_bits(random) & 1 ? &kernels->inverse : &kernels->forward;
-}
-
 /* The state's layout differs with the vector's width, so rows are fed until none of what it first held is left. */
-static void lift_columns(const dwt_line_kernels *kernels, scratch *memory, size_t count, test_random random)
+static void lift(const dwt_line_kernels *kernels, scratch *memory, size_t count, test_random random)
 {
-    const dwt_lifting_kernels *lifting = either_way(kernels, &random);
-    for (size_t pair = 0; pair <= kernels->reach; pair++) {
-        memcpy(memory->lines[0], memory->lines[3] + pair * DWT_LINE_SLACK, count * kernels->size);
-        memcpy(memory->lines[1], memory->lines[4] + pair * DWT_LINE_SLACK, count * kernels->size);
-        lifting->columns(memory->lines[0], memory->lines[1], memory->lines[5], count);
+    const bool inverse = random_bits(&random) & 1;
+    dwt_lifting lifting = {.state = memory->lines[LINES - 1], .pairs = inverse ? (count + 1) / 2 : count};
+    lifting.is_lone_column = random_bits(&random) % 4 == 0;
+    lifting.is_lone_row = random_bits(&random) % 4 == 0;
+    for (size_t call = 0; call <= kernels->reach; call++) {
+        for (size_t i = 0; i < 4; i++) {
+            uint8_t *source = memory->lines[4] + (i + 1) * 4 * DWT_VECTOR_SLACK + call * 5 * kernels->size;
+            lifting.bands[i] = inverse ? source : memory->lines[i];
+            lifting.rows[i % 2] = inverse ? memory->lines[i % 2] : source;
+        }
+        (inverse ? kernels->inverse : kernels->forward)(&lifting);
     }
-}
-
-static void lift_row(const dwt_line_kernels *kernels, scratch *memory, size_t count, test_random random)
-{
-    const dwt_halves source = {memory->lines[3] + DWT_LINE_SLACK, memory->lines[3] + LINE_BYTES / 2};
-    either_way(kernels, &random)
-        ->row(source, (dwt_halves){memory->lines[0], memory->lines[1]},
-              (dwt_halves){memory->lines[4], memory->lines[5]}, count);
-}
-
-static void scale_lone(const dwt_line_kernels *kernels, scratch *memory, size_t count, test_random random)
-{
-    either_way(kernels, &random)->lone(memory->lines[0], count);
 }
 
 static void convert_colour(const dwt_line_kernels *kernels, scratch *memory, size_t count, test_random random)
 {
-    either_way(kernels, &random)->colour((void *[]){memory->lines[0], memory->lines[1], memory->lines[2]}, count);
-}
-
-static void split_and_merge(const dwt_line_kernels *kernels, scratch *memory, size_t count, test_random random)
-{
-    const size_t skew = random_bits(&random) % 16 * kernels->size;
-    kernels->split(memory->lines[0] + skew, memory->lines[1], memory->lines[2] + skew, count);
-    kernels->merge(memory->lines[3] + skew, memory->lines[4] + skew, memory->lines[5], count);
+    void *lines[] = {memory->lines[0], memory->lines[1], memory->lines[2]};
+    (random_bits(&random) & 1 ? kernels->inverse_colour : kernels->forward_colour)(lines, count);
 }
 
 static dwt_packing random_packing(const dwt_line_kernels *kernels, test_random *random)
@@ -140,9 +122,7 @@ static void pack_and_unpack(const dwt_line_kernels *kernels, scratch *memory, si
 
 START_TEST(lifting_matches_plain_c)
 {
-    compare_with_plain(lift_columns, _i, false);
-    compare_with_plain(lift_row, _i, false);
-    compare_with_plain(scale_lone, _i, false);
+    compare_with_plain(lift, _i, false);
 }
 END_TEST
 
@@ -154,7 +134,6 @@ END_TEST
 
 START_TEST(packing_matches_plain_c_and_stays_within_its_count)
 {
-    compare_with_plain(split_and_merge, _i, true);
     compare_with_plain(pack_and_unpack, _i, true);
 }
 END_TEST
