@@ -97,12 +97,13 @@ void dwt_choose_lossy_steps(dwt_component_coding *coding, double base_step)
         coding->steps[band] = nearest_step(ldexp(base_step, -nominal_gain(band)) / sqrt(dwt_band_energy(coding, band)));
 }
 
-/* Steps in 8-bit levels, fitted to libjpeg's PSNR on photographs. */
+/* Steps in 8-bit levels. At each, libjpeg's PSNR lies between what a smooth and a busy photograph get here. */
 double dwt_step_for_quality(double quality)
 {
     static const struct {
         double quality, step;
-    } knots[] = {{1, 200}, {10, 60}, {30, 24}, {60, 14}, {90, 6}, {100, 1}};
+    } knots[] = {{1, 240},   {5, 140},   {10, 67},  {20, 37},  {30, 28},  {45, 21},
+                 {60, 16.2}, {75, 11.1}, {90, 5.4}, {95, 3.5}, {100, 1.1}};
     size_t upper = 1;
     while (upper + 1 < DWT_COUNT(knots) && knots[upper].quality < quality)
         upper++;
