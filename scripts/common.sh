@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# What the scripts share: installing what is missing, and setting up a build folder. Source it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(build-essential meson ninja-build pkg-config libpng-dev libtiff-dev python3)
+
+# Installs those of the named packages that are missing. Without apt, meson says what is needed.
+install_packages() {
+    command -v apt-get >/dev/null || return 0
+    local missing=() package as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f='${Status}' "$package" 2>/dev/null) == *' installed'* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# The compute capabilities of this machine's GPUs, or else the oldest that libdwt supports: one is far quicker to
+# build than all, and its PTX serves any later card.
+local_architectures() {
+    local found
+    found=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | tr -d . | grep -xE '[0-9]+' |
+        sort -nu | paste -sd,) || true
+    echo "${found:-75}"
+}
+
+# configure FOLDER [MESON OPTION...]
+configure() {
+    local folder=$1 mode=--reconfigure output
+    shift
+    install_packages "${build_packages[@]}"
+    [[ -f $folder/build.ninja ]] || mode=-Dgpu_architectures=$(local_architectures)
+    if ! output=$(meson setup "$mode" "$@" "$folder" "$root" 2>&1); then
+        echo "$output" >&2
+        return 1
+    fi
+}
