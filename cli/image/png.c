@@ -108,10 +108,9 @@ static bool describe(image_reader *reader, png_reading *reading)
         return report_fail(reader->report, "the file is cut short: it is too small for %ux%u pixels", width, height);
 
     png_color_16p clear = NULL;
-    const bool has_clear = png_get_tRNS(png, reading->info, NULL, NULL, &clear);
-    const bool has_alpha = has_clear || type & PNG_COLOR_MASK_ALPHA, has_colour = type & PNG_COLOR_MASK_COLOR;
+    png_get_tRNS(png, reading->info, NULL, NULL, &clear);
     const bool is_shallow_grey = type == PNG_COLOR_TYPE_GRAY && depth < 8;
-    reading->clear_grey = is_shallow_grey && has_clear ? (int)(clear->gray & highest_value(depth)) : -1;
+    reading->clear_grey = is_shallow_grey && clear ? (int)(clear->gray & highest_value(depth)) : -1;
     if (is_shallow_grey)
         png_set_packing(png);
     else
@@ -119,12 +118,14 @@ static bool describe(image_reader *reader, png_reading *reading)
     if (!HOST_IS_BIG_ENDIAN)
         png_set_swap(png);
     reading->passes = png_set_interlace_handling(png);
+    png_read_update_info(png, reading->info);
 
+    const uint32_t components = png_get_channels(png, reading->info) + (reading->clear_grey >= 0);
     const uint32_t bits = type == PNG_COLOR_TYPE_PALETTE ? 8 : depth;
-    if (!reader_set_shape(reader, width, height, (has_colour ? 3 : 1) + has_alpha, bits, false))
+    if (!reader_set_shape(reader, width, height, components, bits, false))
         return false;
-    reader->image.colour = has_colour ? DWT_COLOUR_RGB : DWT_COLOUR_GREY;
-    reader->image.alpha = has_alpha ? DWT_ALPHA_STRAIGHT : DWT_ALPHA_NONE;
+    reader->image.colour = components >= 3 ? DWT_COLOUR_RGB : DWT_COLOUR_GREY;
+    reader->image.alpha = components % 2 == 0 ? DWT_ALPHA_STRAIGHT : DWT_ALPHA_NONE;
     reader->read_rows = read_rows;
     return true;
 }
