@@ -1,0 +1,1 @@
+denoise_sample = executable('denoise', 'denoise.c', dependencies: dwt_dep)

@@ -1,0 +1,97 @@
+"""Runs the program under test in a fresh folder."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+import unittest
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pictures import Picture, parse_pgx
+
+Result = subprocess.CompletedProcess[bytes]
+
+
+class Case(unittest.TestCase):
+    program: ClassVar[Path]
+
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+        # Launchers' variables would change what --shard auto does.
+        self.environment = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("OMPI_", "PMI_", "MV2_", "SLURM_"))
+        }
+
+    def put(self, name: str, content: bytes) -> str:
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        return name
+
+    def get(self, name: str) -> bytes:
+        return (self.folder / name).read_bytes()
+
+    def files(self, under: str = ".") -> list[str]:
+        """Hidden ones too."""
+        root = self.folder / under
+        return sorted(str(p.relative_to(root)) for p in root.rglob("*") if not p.is_dir())
+
+    def command(self, words: tuple[object, ...]) -> list[str]:
+        return [str(self.program), *map(str, words)]
+
+    def cli(self, *words: object, status: int = 0, **options: Any) -> Result:
+        result = subprocess.run(
+            self.command(words),
+            cwd=self.folder,
+            env=self.environment,
+            capture_output=True,
+            timeout=120,
+            check=False,
+            **options,
+        )
+        self.assertEqual(result.returncode, status, result.stderr.decode(errors="replace"))
+        return result
+
+    def start(self, *words: object, **options: Any) -> "subprocess.Popen[bytes]":
+        options.setdefault("stderr", subprocess.DEVNULL)
+        process = subprocess.Popen(self.command(words), cwd=self.folder, env=self.environment, **options)
+        self.addCleanup(process.wait)
+        self.addCleanup(process.kill)
+        return process
+
+    def wait_until(self, condition: Callable[[], object]) -> None:
+        deadline = time.monotonic() + 60
+        while not condition():
+            self.assertLess(time.monotonic(), deadline, "waited in vain")
+            time.sleep(0.002)
+
+    def says(self, *words: object, status: int = 0) -> str:
+        return self.cli(*words, status=status).stderr.decode()
+
+    def refuses(self, cause: str, *words: object, status: int = 1) -> None:
+        """The command fails, names the cause, and leaves the folder as it was."""
+        before = self.files()
+        self.assertRegex(self.says(*words, status=status), cause)
+        self.assertEqual(self.files(), before)
+
+    def info(self, name: str) -> dict[str, Any]:
+        return dict(json.loads(self.cli("info", "--json", name).stdout))
+
+    def components(self, name: str, *options: object) -> Picture:
+        """What a coded file holds, by way of PGX."""
+        with tempfile.TemporaryDirectory() as scratch:
+            self.cli("decode", *options, name, Path(scratch, "c.pgx"))
+            count = len(os.listdir(scratch))
+            return parse_pgx([Path(scratch, f"c_{c}.pgx").read_bytes() for c in range(count)])
+
+    def read_back(self, name: str, *options: object) -> Picture:
+        """What an image file holds, by way of the codec."""
+        self.cli("encode", *options, name, "coded.jph")
+        return self.components("coded.jph")

@@ -1,0 +1,184 @@
+"""Seeded pictures, and writers of image files that share no code with the program under test."""
+
+import random
+import struct
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+Tags = dict[int, Sequence[int]]
+
+
+@dataclass(frozen=True)
+class Picture:
+    width: int
+    height: int
+    components: int
+    bits: int
+    signed: bool
+    samples: tuple[int, ...]  # interleaved
+
+    def plane(self, component: int) -> "Picture":
+        return replace(self, components=1, samples=self.samples[component :: self.components])
+
+    def rows(self) -> list[tuple[int, ...]]:
+        length = self.width * self.components
+        return [self.samples[y * length : (y + 1) * length] for y in range(self.height)]
+
+    def crop(self, x: int, y: int, width: int, height: int) -> "Picture":
+        """What lies outside the picture is 0."""
+        length = width * self.components
+        rows = [row[x * self.components :][:length] for row in self.rows()[y : y + height]]
+        rows += [()] * (height - len(rows))
+        samples = tuple(value for row in rows for value in row + (0,) * (length - len(row)))
+        return replace(self, width=width, height=height, samples=samples)
+
+    def raw(self, order: str = "<") -> bytes:
+        return struct.pack(f"{order}{len(self.samples)}{sample_code(self.bits, self.signed)}", *self.samples)
+
+    def raw_option(self) -> str:
+        return f"--raw={self.width}x{self.height}x{self.components},{'s' if self.signed else 'u'}{self.bits}"
+
+
+def sample_code(bits: int, signed: bool) -> str:
+    code = "b" if bits <= 8 else "h" if bits <= 16 else "i"
+    return code if signed else code.upper()
+
+
+def noise(width: int, height: int, components: int = 1, bits: int = 8, signed: bool = False, seed: int = 1) -> Picture:
+    generator, lowest = random.Random(seed), -(1 << bits - 1) if signed else 0
+    samples = tuple(lowest + generator.getrandbits(bits) for _ in range(width * height * components))
+    return Picture(width, height, components, bits, signed, samples)
+
+
+def gradient(width: int, height: int, components: int = 3) -> Picture:
+    """Smooth, with a little grain."""
+    generator = random.Random(2)
+    samples = tuple(
+        (100 * x // width + 100 * y // height + 20 * c + generator.randrange(8)) % 256
+        for y in range(height)
+        for x in range(width)
+        for c in range(components)
+    )
+    return Picture(width, height, components, 8, False, samples)
+
+
+def pack(samples: Sequence[int], bits: int) -> bytes:
+    """From the top bit down, padded to a whole byte."""
+    text = "".join(format(value & (1 << bits) - 1, f"0{bits}b") for value in samples)
+    size = (len(text) + 7) // 8
+    return int(text.ljust(8 * size, "0"), 2).to_bytes(size, "big")
+
+
+def pnm(picture: Picture) -> bytes:
+    kind = 5 if picture.components == 1 else 6
+    return f"P{kind}\n{picture.width} {picture.height}\n{(1 << picture.bits) - 1}\n".encode() + picture.raw(">")
+
+
+def parse_pgx(files: Sequence[bytes]) -> Picture:
+    planes = []
+    for content in files:
+        header, body = content.split(b"\n", 1)
+        _, _, sign, *numbers = header.split()
+        bits, width, height = map(int, numbers)
+        planes.append(struct.unpack(f">{width * height}{sample_code(bits, sign == b'-')}", body))
+    samples = tuple(value for pixel in zip(*planes, strict=True) for value in pixel)
+    return Picture(width, height, len(files), bits, sign == b"-", samples)
+
+
+def png_chunk(kind: bytes, body: bytes) -> bytes:
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+
+def adam7_rows(picture: Picture) -> Iterable[Sequence[int]]:
+    passes = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)]
+    count = picture.components
+    for left, top, across, down in passes:
+        for row in picture.rows()[top::down] if left < picture.width else ():
+            yield [value for x in range(left, picture.width, across) for value in row[x * count : (x + 1) * count]]
+
+
+def png(picture: Picture, chunks: bytes = b"", indexed: bool = False, interlaced: bool = False) -> bytes:
+    kind = 3 if indexed else {1: 0, 2: 4, 3: 2, 4: 6}[picture.components]
+    header = struct.pack(">IIBBBBB", picture.width, picture.height, picture.bits, kind, 0, 0, interlaced)
+    rows = adam7_rows(picture) if interlaced else picture.rows()
+    body = zlib.compress(b"".join(b"\0" + pack(row, picture.bits) for row in rows))
+    parts = [png_chunk(b"IHDR", header), chunks, png_chunk(b"IDAT", body), png_chunk(b"IEND", b"")]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(parts)
+
+
+SUBFILE_TYPE, PHOTOMETRIC, COLOUR_MAP, EXTRA_SAMPLES, SAMPLE_FORMAT = 254, 262, 320, 338, 339
+
+
+@dataclass(frozen=True)
+class Page:
+    picture: Picture
+    tags: Tags | None = None
+    planar: bool = False
+    tiled: bool = False
+    deflate: bool = False
+
+    def chunks(self, order: str) -> list[bytes]:
+        whole = self.picture
+        planes = [whole.plane(c) for c in range(whole.components)] if self.planar else [whole]
+        width, height = (16, 16) if self.tiled else (whole.width, 5)
+        parts = [
+            plane.crop(x, y, width, height if self.tiled else min(height, whole.height - y))
+            for plane in planes
+            for y in range(0, whole.height, height)
+            for x in range(0, whole.width, width)
+        ]
+        plain = [tiff_samples(part, order) for part in parts]
+        return [zlib.compress(chunk) for chunk in plain] if self.deflate else plain
+
+    def fields(self, offsets: list[int], sizes: list[int]) -> Tags:
+        picture = self.picture
+        layout: Tags = (
+            {322: [16], 323: [16], 324: offsets, 325: sizes} if self.tiled else {278: [5], 273: offsets, 279: sizes}
+        )
+        return {
+            256: [picture.width],
+            257: [picture.height],
+            258: [picture.bits] * picture.components,
+            259: [8 if self.deflate else 1],
+            PHOTOMETRIC: [2 if picture.components == 3 else 1],
+            277: [picture.components],
+            284: [2 if self.planar else 1],
+            SAMPLE_FORMAT: [2 if picture.signed else 1] * picture.components,
+            **layout,
+            **(self.tags or {}),
+        }
+
+
+def tiff_samples(picture: Picture, order: str) -> bytes:
+    if picture.bits in (8, 16, 32):
+        return picture.raw(order)
+    if picture.bits == 24 and order == "<":
+        return b"".join(pack([value], 24)[::-1] for value in picture.samples)
+    return b"".join(pack(row, picture.bits) for row in picture.rows())
+
+
+def tiff_directory(fields: Tags, start: int, order: str, following: int) -> bytes:
+    """Its arrays come straight after it."""
+    entries, arrays = b"", b""
+    arrays_start = start + 6 + 12 * len(fields)
+    for tag, values in sorted(fields.items()):
+        body = struct.pack(f"{order}{len(values)}I", *values)
+        entries += struct.pack(f"{order}HHI", tag, 4, len(values))
+        entries += body if len(values) == 1 else struct.pack(f"{order}I", arrays_start + len(arrays))
+        arrays += b"" if len(values) == 1 else body
+    return struct.pack(f"{order}H", len(fields)) + entries + struct.pack(f"{order}I", following) + arrays
+
+
+def tiff(*pages: Page, order: str = "<") -> bytes:
+    """Each page's directory comes before its samples, so a cut file still opens."""
+    content = (b"II" if order == "<" else b"MM") + struct.pack(f"{order}HI", 42, 8)
+    for number, page in enumerate(pages):
+        chunks = page.chunks(order)
+        sizes = [len(chunk) for chunk in chunks]
+        start = len(content) + len(tiff_directory(page.fields(sizes, sizes), 0, order, 0))
+        offsets = [start + sum(sizes[:i]) for i in range(len(sizes))]
+        body = b"".join(chunks) + bytes(sum(sizes) % 2)
+        following = start + len(body) if number + 1 < len(pages) else 0
+        content += tiff_directory(page.fields(offsets, sizes), len(content), order, following) + body
+    return content

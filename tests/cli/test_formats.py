@@ -1,0 +1,265 @@
+"""Every image format, in and out."""
+
+import itertools
+import struct
+from dataclasses import replace
+
+from harness import Case
+from pictures import (
+    COLOUR_MAP,
+    EXTRA_SAMPLES,
+    PHOTOMETRIC,
+    SAMPLE_FORMAT,
+    SUBFILE_TYPE,
+    Page,
+    Picture,
+    noise,
+    pack,
+    png,
+    png_chunk,
+    pnm,
+    tiff,
+)
+
+
+def inverted(picture: Picture) -> Picture:
+    return replace(picture, samples=tuple((1 << picture.bits) - 1 - value for value in picture.samples))
+
+
+def looked_up(indices: Picture, colours: Picture) -> Picture:
+    """The palette is a picture one pixel wide."""
+    samples = tuple(value for index in indices.samples for value in colours.rows()[index])
+    return replace(colours, width=indices.width, height=indices.height, samples=samples)
+
+
+class Png(Case):
+    def test_every_type_and_depth(self) -> None:
+        kinds = [(1, 1), (1, 2), (1, 4), *itertools.product((1, 2, 3, 4), (8, 16))]
+        for (components, bits), interlaced in itertools.product(kinds, (False, True)):
+            with self.subTest(components=components, bits=bits, interlaced=interlaced):
+                picture = noise(13, 9, components, bits)
+                self.assertEqual(self.read_back(self.put("a.png", png(picture, interlaced=interlaced))), picture)
+                self.cli("decode", "coded.jph", "b.png")
+                self.assertEqual(self.read_back("b.png"), picture)
+
+    def test_gamma_and_significant_bits_change_no_sample(self) -> None:
+        picture = noise(8, 8, 3)
+        chunks = png_chunk(b"gAMA", struct.pack(">I", 45455)) + png_chunk(b"sBIT", b"\5\5\5")
+        self.assertEqual(self.read_back(self.put("a.png", png(picture, chunks))), picture)
+
+    def test_palette_with_transparency(self) -> None:
+        indices, colours = noise(9, 5, bits=2), noise(1, 4, 4)
+        chunks = png_chunk(b"PLTE", b"".join(bytes(row[:3]) for row in colours.rows()))
+        chunks += png_chunk(b"tRNS", colours.plane(3).raw())
+        name = self.put("a.png", png(indices, chunks, indexed=True))
+        self.assertEqual(self.read_back(name), looked_up(indices, colours))
+        self.assertEqual(self.info("coded.jph")["alpha"], "straight")
+
+    def test_transparent_grey_becomes_alpha_of_the_same_depth(self) -> None:
+        grey = noise(9, 5, bits=2)
+        found = self.read_back(self.put("a.png", png(grey, png_chunk(b"tRNS", b"\0\2"))))
+        self.assertEqual(found.plane(0), grey)
+        self.assertEqual(found.plane(1).samples, tuple(0 if value == 2 else 3 for value in grey.samples))
+
+    def test_other_depths_are_scaled_and_marked(self) -> None:
+        self.cli("encode", self.put("a.pgm", pnm(Picture(3, 1, 1, 12, False, (0, 2048, 4095)))), "a.jph")
+        self.assertRegex(self.says("decode", "a.jph", "b.png"), "warning: .*12-bit samples are scaled to 16")
+        self.assertIn(png_chunk(b"sBIT", b"\x0c"), self.get("b.png"))
+        self.assertEqual(self.read_back("b.png").samples, (0, 32776, 65535))
+
+    def test_damage(self) -> None:
+        whole = png(noise(64, 64))
+        self.refuses("cut.png: .*cut short", "encode", self.put("cut.png", whole[: len(whole) // 2]), "a.jph")
+        flipped = whole[:500] + bytes([whole[500] ^ 1]) + whole[501:]
+        self.refuses("bad.png: PNG: ", "encode", self.put("bad.png", flipped), "a.jph")
+
+
+class Tiff(Case):
+    def test_every_layout(self) -> None:
+        for bits, (order, planar, tiled) in itertools.product(
+            (1, 8, 12, 16, 24), itertools.product("<>", (False, True), (False, True))
+        ):
+            with self.subTest(bits=bits, order=order, planar=planar, tiled=tiled):
+                picture = noise(21, 18, 3, bits)
+                page = Page(picture, planar=planar, tiled=tiled, deflate=planar and order == ">")
+                self.assertEqual(self.read_back(self.put("a.tif", tiff(page, order=order))), picture)
+
+    def test_written_at_true_depth_with_any_compression(self) -> None:
+        depths = [(1, False), (5, True), (8, False), (12, True), (16, False), (20, False), (24, True)]
+        for (bits, signed), scheme in zip(depths * 2, itertools.cycle(("none", "deflate", "lzw", "zstd"))):
+            with self.subTest(bits=bits, signed=signed, scheme=scheme):
+                picture = noise(19, 7, 2, bits, signed)
+                self.cli("encode", picture.raw_option(), self.put("a.raw", picture.raw()), "a.jph")
+                self.cli("decode", "--compress", scheme, "a.jph", "b.tif")
+                self.assertEqual(self.read_back("b.tif"), picture)
+
+    def test_several_strips_are_written(self) -> None:
+        self.put("a.pgm", b"P5 1000 1100 255\n" + bytes(i % 251 for i in range(1100000)))
+        self.cli("encode", "a.pgm", "a.jph")
+        for scheme in ("none", "deflate"):
+            self.cli("decode", "--compress", scheme, "a.jph", "b.tif")
+            self.cli("compare", "a.pgm", "b.tif")
+
+    def test_signed_samples(self) -> None:
+        picture = Picture(64, 64, 1, 16, True, (-1000, -1, 0, 1000) * 1024)
+        self.assertEqual(self.read_back(self.put("a.tif", tiff(Page(picture)))), picture)
+        self.refuses("PNG cannot hold signed samples.*use .tif", "decode", "coded.jph", "a.png")
+
+    def test_many_bands_stay_bands(self) -> None:
+        for bands in (4, 8, 13):
+            with self.subTest(bands=bands):
+                picture = noise(17, 11, bands, 16)
+                self.assertEqual(self.read_back(self.put("a.tif", tiff(Page(picture)))), picture)
+                info = self.info("coded.jph")
+                self.assertEqual((info["mct"], info["alpha"], info["colour"]), (False, "none", "grey"))
+                self.refuses("PNG cannot hold.*use .tif", "decode", "coded.jph", "a.png")
+
+    def test_the_kind_of_alpha_is_kept(self) -> None:
+        picture = noise(9, 9, 4)
+        for code, kind in ((2, "straight"), (1, "premultiplied")):
+            name = self.put("a.tif", tiff(Page(picture, {PHOTOMETRIC: [2], EXTRA_SAMPLES: [code]})))
+            self.assertEqual(self.read_back(name), picture)
+            self.cli("decode", "coded.jph", "b.tif")
+            self.assertEqual(self.info("b.tif")["alpha"], kind)
+            self.assertEqual("premultiplied" in self.says("decode", "coded.jph", "b.png"), code == 1)
+        self.refuses("PPM cannot hold.*use .png", "decode", "coded.jph", "b.ppm")
+
+    def test_cmyk_and_lab_are_kept(self) -> None:
+        for code, components, colour in ((5, 4, "CMYK"), (8, 3, "Lab")):
+            self.cli("encode", self.put("a.tif", tiff(Page(noise(9, 9, components), {PHOTOMETRIC: [code]}))), "a.jph")
+            self.cli("decode", "a.jph", "b.tif")
+            self.assertEqual(self.info("b.tif")["colour"], colour)
+            self.assertIn(noise(9, 9, components).raw(), self.get("b.tif"))
+
+    def test_white_as_zero_is_inverted(self) -> None:
+        for bits in (1, 8):
+            picture = noise(11, 7, bits=bits)
+            name = self.put("a.tif", tiff(Page(picture, {PHOTOMETRIC: [0]})))
+            self.assertEqual(self.read_back(name), inverted(picture))
+
+    def test_palette_takes_the_depth_that_loses_nothing(self) -> None:
+        indices = noise(11, 7, bits=4)
+        for bits, factor in ((8, 257), (8, 256), (8, 1), (16, 1)):
+            colours = noise(1, 16, 3, bits)
+            table = [factor * value for c in range(3) for value in colours.plane(c).samples]
+            name = self.put("a.tif", tiff(Page(indices, {PHOTOMETRIC: [3], COLOUR_MAP: table})))
+            self.assertEqual(self.read_back(name), looked_up(indices, colours))
+
+    def test_pages(self) -> None:
+        first, second = noise(9, 8), noise(7, 6, 3)
+        thumbnail = Page(noise(2, 2), {SUBFILE_TYPE: [1]})
+        self.put("a.tif", tiff(thumbnail, Page(first), thumbnail, Page(second)))
+        self.assertRegex(self.says("encode", "a.tif", "a.jph"), "warning: a.tif: has 2 pages")
+        self.assertEqual(self.components("a.jph"), first)
+        self.assertEqual(self.read_back("a.tif", "--page", 1), second)
+        self.refuses("no page 2", "encode", "--page", 2, "a.tif", "b.jph")
+        self.cli("encode", "--page", "all", "a.tif", "p.jph")
+        self.assertEqual([self.components("p_0.jph"), self.components("p_1.jph")], [first, second])
+
+    def test_all_pages_or_none(self) -> None:
+        self.put("a.tif", tiff(Page(noise(9, 8)), Page(noise(40, 40)))[:-100])
+        self.refuses("cut short", "encode", "--page", "all", "a.tif", "p.jph")
+
+    def test_unknown_tags_and_trailing_bytes_are_harmless(self) -> None:
+        picture = noise(9, 8)
+        self.put("a.tif", tiff(Page(picture, {65000: [1, 2, 3]})) + b"more")
+        self.assertNotIn("warning", self.says("encode", "a.tif", "a.jph"))
+        self.assertEqual(self.components("a.jph"), picture)
+
+    def test_what_cannot_be_coded_is_named(self) -> None:
+        deep = noise(4, 4, bits=32)
+        self.refuses("32-bit", "encode", self.put("a.tif", tiff(Page(deep))), "a.jph")
+        self.refuses("floating-point", "encode", self.put("a.tif", tiff(Page(deep, {SAMPLE_FORMAT: [3]}))), "a.jph")
+
+    def test_half_a_file(self) -> None:
+        for tiled, deflate in itertools.product((False, True), repeat=2):
+            whole = tiff(Page(noise(64, 64, 3), tiled=tiled, deflate=deflate))
+            self.refuses("a.tif: .*cut short", "encode", self.put("a.tif", whole[: len(whole) // 2]), "a.jph")
+
+    def test_a_huge_claim_is_refused_at_once(self) -> None:
+        page = Page(noise(4, 4), {256: [2000000], 257: [2000000], 278: [2000000]}, deflate=True)
+        self.refuses("--max-pixels", "encode", self.put("a.tif", tiff(page)), "a.jph")
+
+
+class Netpbm(Case):
+    def test_written_back_byte_for_byte(self) -> None:
+        rgba = noise(5, 3, 4, 16)
+        files = {
+            "a.pbm": b"P4\n11 2\n" + pack([1, 0, 0, 1, 1, 1, 0, 1, 0, 1, 1], 1) * 2,
+            "a.pgm": pnm(noise(5, 3, bits=12)),
+            "a.ppm": pnm(noise(5, 3, 3)),
+            "a.pnm": pnm(noise(5, 3, 3, 16)),
+            "a.pam": b"P7\nWIDTH 5\nHEIGHT 3\nDEPTH 4\nMAXVAL 65535\nTUPLTYPE RGB_ALPHA\nENDHDR\n" + rgba.raw(">"),
+        }
+        for name, content in files.items():
+            self.cli("encode", self.put(name, content), "a.jph")
+            self.cli("decode", "a.jph", f"back-{name}")
+            self.assertEqual(self.get(f"back-{name}"), content)
+        self.assertEqual(self.read_back("a.pam"), rgba)
+        self.assertEqual(self.read_back("a.pbm").samples[:4], (0, 1, 1, 0))
+
+    def test_headers_as_people_write_them(self) -> None:
+        picture = Picture(3, 2, 1, 8, False, (10, 13, 32, 35, 9, 255))  # samples that look like white space
+        for header in (
+            b"P5 3 2 255 ",
+            b"P5\r3 2\r255\r",
+            b"P5\r\n3 2\r\n255\r\n",
+            b"P5\n# made by 7 elves\n3\t2 #size\n255\n",
+            b"P5#c\n3 2\n255 # maximum\n",
+            b"P7\r\n# c\r\nHEIGHT 2\r\nWIDTH 3\r\nDEPTH 1\r\nMAXVAL 255\r\nTUPLTYPE OTHER\r\nENDHDR\r\n",
+        ):
+            with self.subTest(header=header):
+                self.assertEqual(self.read_back(self.put("A.TIF", header + picture.raw())), picture)
+
+    def test_plain_text(self) -> None:
+        self.assertEqual(self.read_back(self.put("a", b"P1 3 2 010\n1 1 0")).samples, (1, 0, 1, 0, 0, 1))
+        self.assertEqual(self.read_back(self.put("a", b"\xef\xbb\xbfP2\r\n2 1\r\n511\r\n7 300\r\n")).samples, (7, 300))
+        self.assertEqual(self.read_back(self.put("a", b"P3 1 1 15 1 #red\n2 3")).samples, (1, 2, 3))
+
+    def test_what_is_dropped_is_named(self) -> None:
+        self.assertIn("what follows", self.says("encode", self.put("a", pnm(noise(3, 3)) * 2), "a.jph"))
+        self.assertIn("1000 becomes 1023", self.says("encode", self.put("a", b"P2 1 1 1000 7"), "a.jph"))
+
+    def test_bad_files(self) -> None:
+        for content, cause in (
+            (pnm(Picture(2, 2, 1, 12, False, (0, 0, 0, 5000))), "x=1, y=1 .* is 5000"),
+            (b"P2 2 1 255 1 256", r"\(1, 0\) is 256"),
+            (b"P2 2 1 255 1 2.5", "not a valid sample"),
+            (b"P2 2 2 255 1 2 3", "cut short"),
+            (b"P5 2 2 255\nabc", "cut short"),
+            (b"P5 2 2", "header is cut short"),
+            (b"P5 0 2 255\n", "empty"),
+            (b"P5 2 2 70000\n", "65535"),
+            (b"P5 99999999999 2 255\n", "header is not valid"),
+            (b"P6 2000000 2000000 255\n", "cut short"),
+            (b"\xff\xd8\xff\xe0", "is a JPEG"),
+            (b"hello", "not a PNG, TIFF"),
+            (b"", "empty"),
+        ):
+            with self.subTest(content=content):
+                self.refuses(f"bad: .*{cause}", "encode", self.put("bad", content), "a.jph")
+
+
+class PgxAndRaw(Case):
+    def test_pgx_headers(self) -> None:
+        picture = noise(5, 3, bits=12, signed=True)
+        for header, order in ((b"PG ML -12 5 3\n", ">"), (b"PG  LM - 12  5 3 \r\n", "<")):
+            self.assertEqual(self.read_back(self.put("a.pgx", header + picture.raw(order))), picture)
+        self.assertEqual(self.read_back(self.put("a.pgx", b"PG ML 4 2 1\n\1\2")).samples, (1, 2))
+
+    def test_raw_in_every_layout(self) -> None:
+        for bits, signed in ((8, False), (12, True), (16, False), (16, True), (24, True)):
+            picture = noise(7, 5, 3, bits, signed)
+            for suffix, order in (("", "<"), (",be", ">"), (",planar", "<"), (",planar,be", ">")):
+                with self.subTest(bits=bits, signed=signed, suffix=suffix):
+                    parts = [picture.plane(c) for c in range(3)] if "planar" in suffix else [picture]
+                    self.put("a.raw", b"".join(part.raw(order) for part in parts))
+                    self.cli("encode", picture.raw_option() + suffix, "a.raw", "a.jph")
+                    self.cli("decode", "a.jph", "b.raw")
+                    self.assertEqual(self.get("b.raw"), picture.raw())
+
+    def test_raw_that_does_not_fit_its_description(self) -> None:
+        self.put("a.raw", struct.pack("<4H", 0, 1, 5000, 3))
+        self.refuses("5000", "encode", "--raw", "2x2x1,u12", "a.raw", "a.jph")
+        self.refuses("has 8 bytes, but --raw describes 4", "encode", "--raw", "2x2x1,u8", "a.raw", "a.jph")
+        self.refuses("need --raw", "encode", "a.raw", "a.jph")
