@@ -29,6 +29,7 @@ typedef enum dwt_status {
     DWT_ERROR_IO = 9,           /* a callback reported failure */
     DWT_ERROR_NO_DEVICE = 10,   /* CUDA was asked for and cannot be used */
     DWT_ERROR_DEVICE = 11,      /* a CUDA call or kernel failed */
+    DWT_ERROR_TARGET = 12,      /* no file is that small; the message gives the least size */
 } dwt_status;
 
 typedef enum dwt_backend {

@@ -45,6 +45,11 @@ typedef struct dwt_encode_options {
     /* Set at most one of these. With none the file is lossless. */
     double quality; /* 1 to 100, on the scale of JPEG */
     double step;    /* the base quantiser step, as a fraction of the sample range */
+    /* Three ways to put a ceiling on the whole file. It is met within 1% where the picture allows, or losslessly. */
+    uint64_t max_bytes;
+    double bits_per_pixel; /* over all components */
+    double ratio;          /* of the samples, at their depth, to the file */
+    double psnr; /* at least this many dB over all components, and where the picture allows at most 0.2 more */
 
     uint32_t levels;
     dwt_extent block; /* powers of two from 4 to 1024, of at most 4096 samples */
@@ -55,13 +60,14 @@ typedef struct dwt_encode_options {
     dwt_switch colour_transform; /* AUTO: for RGB only */
     uint32_t markers;            /* DWT_MARKERS_* */
     dwt_tile_parts tile_parts;
-    uint32_t style; /* DWT_STYLE_*; classic only */
+    uint32_t style;  /* DWT_STYLE_*; classic only */
+    uint32_t layers; /* above 1, classic only; each about doubles the bytes */
 } dwt_encode_options;
 
 // clang-format off
 #define DWT_ENCODE_DEFAULTS \
-    {sizeof(dwt_encode_options), DWT_CODER_HT, DWT_CONTAINER_BOXES, 0, 0, 5, {64, 64}, {0, 0}, {{0, 0}}, \
-     DWT_ORDER_RPCL, DWT_SWITCH_AUTO, 0, DWT_TILE_PARTS_NONE, 0}
+    {sizeof(dwt_encode_options), DWT_CODER_HT, DWT_CONTAINER_BOXES, 0, 0, 0, 0, 0, 0, 5, {64, 64}, {0, 0}, {{0, 0}}, \
+     DWT_ORDER_RPCL, DWT_SWITCH_AUTO, 0, DWT_TILE_PARTS_NONE, 0, 1}
 // clang-format on
 
 /* One picture of a batch. This struct will not grow. */

@@ -50,6 +50,12 @@ typedef struct dwt_plane {
 } dwt_plane;
 
 /*
+ * Fills (when encoding) or takes (when decoding) `count` rows from row `y` on, and returns false if it cannot. They are
+ * interleaved and without gaps. Bands come from top to bottom; a size or PSNR target may start again from the top.
+ */
+typedef bool (*dwt_rows_callback)(void *user, uint32_t y, uint32_t count, void *pixels);
+
+/*
  * Sample c of pixel (x, y) is at data + y * row_stride + x * pixel_stride + c * component_stride. With the strides
  * left at 0 the pixels are interleaved without gaps. Strides may be negative; they and the pointers must be multiples
  * of the sample's size.
@@ -68,12 +74,18 @@ typedef struct dwt_image {
     ptrdiff_t row_stride;       /* bytes; 0: width * pixel_stride */
     /* For components that differ in size or depth, or lie apart: one entry each, in place of type, bits and data. */
     const dwt_plane *planes;
+    /*
+     * For a picture larger than memory: with neither data nor planes, its rows pass through this, in host memory. An
+     * encoder holds one row of tiles at a time.
+     */
+    dwt_rows_callback on_rows;
+    void *user;
 } dwt_image;
 
 // clang-format off
 #define DWT_IMAGE_DEFAULTS \
     {sizeof(dwt_image), 0, 0, 0, DWT_SAMPLE_U8, 0, DWT_COLOUR_UNKNOWN, DWT_ALPHA_NONE, DWT_MEMORY_HOST, NULL, 0, 0, 0, \
-     NULL}
+     NULL, NULL, NULL}
 // clang-format on
 
 /* In bytes; 0 for an unknown type. */

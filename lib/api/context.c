@@ -32,6 +32,7 @@ const char *dwt_status_name(dwt_status status)
         [DWT_ERROR_IO] = "read or write failed",
         [DWT_ERROR_NO_DEVICE] = "no usable GPU",
         [DWT_ERROR_DEVICE] = "CUDA failure",
+        [DWT_ERROR_TARGET] = "size target too small",
     };
     return (size_t)status < DWT_COUNT(names) ? names[status] : "unknown status";
 }

@@ -42,7 +42,12 @@ typedef struct dwt_backend_ops {
 
     /* Pixels to block records. The blocks' bytes wait in the session until it next encodes or decodes. */
     dwt_status (*encode)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
-    /* Puts the assembly of each of those jobs, given in the same order, at its destination. */
+    /*
+     * As encode, for the same jobs again, from the coefficients that were kept: the bands have other steps and planes
+     * now, and the block records are zeroed. Doing so many times takes no more memory than doing it once.
+     */
+    dwt_status (*requantise)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+    /* Puts the assembly of each of those jobs, given in the same order, at its destination. May be repeated. */
     dwt_status (*gather)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
     /* Block records to pixels. A damaged block is marked, and is no failure of the call. */
     dwt_status (*decode)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);

@@ -67,10 +67,11 @@ typedef struct dwt_job {
     uint32_t *segment_lengths; /* the bytes in each codeword segment; style and passes give their number */
 
     /* Encoding. */
-    bool out_of_range;     /* set by the back end if a sample does not fit its depth; the blocks are of no use then */
-    bool wants_gains;      /* rate allocation will read `passes` */
-    dwt_pass *passes;      /* classic: made by the back end for wants_gains, bypass or termall */
-    uint8_t *layer_passes; /* [block][layer]: passes up to each layer's end. NULL: one layer, with all of them */
+    bool out_of_range;       /* set by the back end if a sample does not fit its depth; the blocks are of no use then */
+    bool keeps_coefficients; /* the back end is going to be asked to requantise */
+    bool wants_gains;        /* rate allocation will read `passes` */
+    dwt_pass *passes;        /* classic: made by the back end for wants_gains, bypass or termall */
+    uint8_t *layer_passes;   /* [block][layer]: passes up to each layer's end. NULL: one layer, with all of them */
     dwt_assembly assembly;
     uint8_t *destination; /* host memory for the assembly; NULL to skip it */
 } dwt_job;
