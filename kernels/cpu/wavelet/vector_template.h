@@ -10,7 +10,7 @@
 #define DWT_VECTOR_BYTES COEFFICIENT_BYTES
 #endif
 
-typedef coefficient vector __attribute__((vector_size(DWT_VECTOR_BYTES), may_alias));
+typedef coefficient vector __attribute__((vector_size(DWT_VECTOR_BYTES)));
 
 #if COEFFICIENT_BYTES == 2
 typedef int16_t lane_number;
