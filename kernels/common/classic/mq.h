@@ -1,8 +1,9 @@
 /*
  * The MQ coder's probability estimate (T.800 annex C).
  *
- * A context is one word: its Qe in the low half and its `estimate` in the high half. An estimate is twice the state's
- * number, plus the more probable symbol (MPS), and indexes a table of the words that follow it.
+ * A context is one word, laid out for the inner loops: Qe in bits 0 to 15, the state's number in bits 19 to 24, and the
+ * more probable symbol (MPS) in bit 25. State and MPS together are its `estimate`. The high half of the word is then
+ * the byte offset of its estimate in a table of successors.
  */
 #ifndef DWT_KERNELS_CLASSIC_MQ_H
 #define DWT_KERNELS_CLASSIC_MQ_H
@@ -11,7 +12,7 @@
 
 enum {
     DWT_MQ_STATES = 47,
-    DWT_MQ_ESTIMATES = 2 * DWT_MQ_STATES,
+    DWT_MQ_MPS_ESTIMATE = 64, /* what an MPS of 1 adds to an estimate */
 };
 
 typedef struct dwt_mq_state {
@@ -19,7 +20,7 @@ typedef struct dwt_mq_state {
     uint8_t after_mps, after_lps, inverts_mps;
 } dwt_mq_state;
 
-/* Table C.2. Too slow for an inner loop: build a table with dwt_mq_successor(). */
+/* Table C.2. Too slow for an inner loop: those use tables.h. */
 DWT_INLINE dwt_mq_state dwt_mq_state_at(unsigned state)
 {
     static const dwt_mq_state states[DWT_MQ_STATES] = {
@@ -37,22 +38,24 @@ DWT_INLINE dwt_mq_state dwt_mq_state_at(unsigned state)
     return states[state];
 }
 
+DWT_INLINE unsigned dwt_mq_estimate(unsigned state, unsigned mps)
+{
+    return state + DWT_MQ_MPS_ESTIMATE * mps;
+}
+
+DWT_INLINE uint32_t dwt_mq_pack(unsigned state, unsigned mps, uint32_t qe)
+{
+    return dwt_mq_estimate(state, mps) << 19 | qe;
+}
+
 DWT_INLINE uint32_t dwt_mq_word(unsigned state, unsigned mps)
 {
-    return (2 * state + mps) << 16 | dwt_mq_state_at(state).qe;
+    return dwt_mq_pack(state, mps, dwt_mq_state_at(state).qe);
 }
 
-DWT_INLINE unsigned dwt_mq_estimate(uint32_t word)
+DWT_INLINE bool dwt_mq_mps(uint32_t word)
 {
-    return word >> 16;
-}
-
-/* What a context becomes when the coder renormalises. */
-DWT_INLINE uint32_t dwt_mq_successor(unsigned estimate, bool after_lps)
-{
-    const dwt_mq_state state = dwt_mq_state_at(estimate / 2);
-    const unsigned mps = estimate & 1;
-    return after_lps ? dwt_mq_word(state.after_lps, mps ^ state.inverts_mps) : dwt_mq_word(state.after_mps, mps);
+    return word >= dwt_mq_pack(0, 1, 0);
 }
 
 /* Table D.7. Every MPS starts as 0. */

@@ -58,22 +58,22 @@ DWT_INLINE unsigned dwt_read_raw(dwt_mq_decoder *mq, dwt_segment_bytes *bytes)
 DWT_INLINE unsigned dwt_mq_decode(dwt_mq_decoder *mq, dwt_segment_bytes *bytes, uint32_t *context)
 {
     const uint32_t word = *context;
-    const unsigned estimate = dwt_mq_estimate(word);
+    
     const uint64_t qe = (uint64_t)word << DWT_MQ_SPARE_BITS, rest = mq->a - qe;
     const uint64_t is_lower = 0 - (uint64_t)(mq->c < qe);
     const uint32_t is_lps = (uint32_t)is_lower ^ (0 - (uint32_t)(rest < qe));
     const uint64_t a = rest ^ ((rest ^ qe) & is_lower);
 
-    const dwt_mq_successors *next = &dwt_classic_lookup.successors[estimate];
-    const uint32_t stays = (uint32_t)((int64_t)rest >> 63), moved = next->after_mps;
+    const dwt_mq_successors next = dwt_mq_successors_of(&dwt_classic_lookup, word);
+    const uint32_t stays = (uint32_t)((int64_t)rest >> 63), moved = next.after_mps;
     const uint32_t after_mps = moved ^ ((moved ^ word) & stays);
-    *context = after_mps ^ ((after_mps ^ next->after_lps) & is_lps);
+    *context = after_mps ^ ((after_mps ^ next.after_lps) & is_lps);
 
     const unsigned shift = (unsigned)__builtin_clzll(a);
     mq->a = a << shift;
     mq->c -= qe & ~is_lower;
     dwt_drop_bits(mq, bytes, shift);
-    return (estimate ^ is_lps) & 1;
+    return dwt_mq_mps(word) ^ (is_lps & 1);
 }
 
 /* Takes `count` decisions at once, if all are zeros that leave the context as it is. Empty areas are mostly these. */
@@ -81,7 +81,7 @@ DWT_INLINE bool dwt_mq_skip_zeros(dwt_mq_decoder *mq, uint32_t context, unsigned
 {
     const uint64_t width = (uint64_t)(uint16_t)context * count;
     const uint64_t room = DWT_MIN(mq->a << 1 >> 1, mq->c) >> DWT_MQ_SPARE_BITS;
-    if (width > room || dwt_mq_estimate(context) & 1)
+    if (width > room || dwt_mq_mps(context))
         return false;
     mq->a -= width << DWT_MQ_SPARE_BITS;
     mq->c -= width << DWT_MQ_SPARE_BITS;

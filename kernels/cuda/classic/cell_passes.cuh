@@ -77,13 +77,13 @@ DWT_DEVICE uint64_t window_of(surroundings flags)
 /* The shift that brings the nth sample of a cell to the centre of a patch. */
 DWT_DEVICE unsigned place_of(unsigned sample)
 {
-    return sample + sample / DWT_STRIPE_ROWS * 2;
+    return sample + __funnelshift_r(sample & ~3u, 0, 1);
 }
 
 /* Masks of waiting samples are reversed, since the hardware finds the highest bit sooner than the lowest. */
 DWT_DEVICE uint32_t reversed_bit(unsigned sample)
 {
-    return 0x80000000u >> sample;
+    return __funnelshift_r(0x80000000u, 0, sample);
 }
 
 /* Reversed: the neighbours of a sample that come after it. Each byte of the constant serves one row. */
@@ -97,20 +97,31 @@ typedef struct next_sample {
     unsigned sample, place;
     uint32_t patch;
     bool starts_run;
-    uint32_t *context, word;
+    unsigned context;
+ uint32_t word;
 } next_sample;
 
 DWT_DEVICE next_sample find_next(const lane_coder *coder, uint32_t waiting, uint64_t significant, uint32_t run_starts)
 {
     next_sample next;
-    next.sample = __clz(waiting | 1);
+    next.sample = leading_zeros(waiting);
     next.place = place_of(next.sample);
-    next.patch = (uint32_t)(significant >> next.place);
+    next.patch = (uint32_t)(significant >> next.place );
     next.starts_run = !(next.patch & DWT_PATCH_COLUMNS) && (run_starts & reversed_bit(next.sample));
     const unsigned zero_context = coder->zero_contexts[dwt_zero_index(next.patch)];
-    next.context = context_at(coder, next.starts_run ? (unsigned)DWT_CONTEXT_RUN : zero_context);
-    next.word = *next.context;
+    next.context = next.starts_run ? (unsigned)DWT_CONTEXT_RUN : zero_context;
+    next.word = *context_at(coder, next.context);
     return next;
+}
+
+DWT_DEVICE unsigned sign_entry_of(const lane_coder *coder, const next_sample *next, uint64_t negative)
+{
+    return coder->sign_contexts[dwt_sign_index(next->patch, (uint32_t)(negative >> next->place))];
+}
+
+DWT_DEVICE uint64_t centre_if(bool is_set, unsigned place)
+{
+    return (uint64_t)(is_set ? 1u << DWT_PATCH_CENTRE : 0) << place;
 }
 
 /*
@@ -124,31 +135,28 @@ DWT_DEVICE uint32_t code_samples(lane_coder *coder, uint64_t *significant, uint6
 {
     uint32_t added = 0;
     next_sample next = find_next(coder, waiting, *significant, run_starts);
+    unsigned sign_entry = sign_entry_of(coder, &next, *negative);
     do {
         next_sample now = next;
-        const unsigned sign_entry = coder->sign_contexts[dwt_sign_index(now.patch, (uint32_t)(*negative >> now.place))];
         uint32_t *sign_context = context_at(coder, sign_entry / 2), sign_word = *sign_context;
-
+        top_up(&coder->mq);
         const bool is_one = decide(&coder->mq, coder->tables, &now.word);
-        *now.context = now.word;
+        *context_at(coder, now.context) = now.word;
         if (now.starts_run && is_one) {
             const unsigned row = decide_uniform<2>(&coder->mq, coder->tables);
             now.sample += row;
             now.place += row;
         }
-        waiting &= (now.starts_run && !is_one ? 0x0FFFFFFFu : 0x7FFFFFFFu) >> now.sample;
-        const uint64_t bit = (uint64_t)(is_one << DWT_PATCH_CENTRE) << now.place;
-        *significant |= bit;
-        if (KIND == DWT_PASS_SIGNIFICANCE && is_one) {
-            waiting |= later_neighbours(now.sample) & open;
-            added |= later_neighbours(now.sample) & open;
-        }
-
+        const uint32_t reached = later_neighbours(now.sample) & open & (0u - is_one);
+        waiting = (waiting & (now.starts_run && !is_one ? 0x0FFFFFFFu : 0x7FFFFFFFu) >> now.sample) | reached;
+        added |= reached;
+        *significant |= centre_if(is_one, now.place);
         next = find_next(coder, waiting, *significant, run_starts);
-        if (decide(&coder->mq, coder->tables, &sign_word, is_one) != (sign_entry & 1))
-            *negative |= bit;
+
+        const bool is_negative = decide(&coder->mq, coder->tables, &sign_word, is_one) != (sign_entry & 1);
         *sign_context = sign_word;
-        top_up(&coder->mq);
+        *negative |= centre_if(is_one && is_negative, now.place);
+        sign_entry = sign_entry_of(coder, &next, *negative);
     } while (waiting);
     return added;
 }
@@ -167,7 +175,7 @@ DWT_DEVICE uint32_t find_significant(lane_coder *coder, dwt_classic_cell *cell, 
     uint64_t significant = window_of(significance), negative = window_of(signs);
     const uint32_t run_starts = is_cleanup ? __brev((present & BOTTOM_ROW) >> 3) : 0;
     const uint32_t added =
-        code_samples<KIND>(coder, &significant, &negative, __brev(waiting), __brev(open), run_starts);
+        code_samples<KIND>(coder, &significant, &negative, __brev(waiting), is_cleanup ? 0 : __brev(open), run_starts);
     if (!is_cleanup)
         cell->visited = waiting | __brev(added);
     cell->significant = dwt_pack_window(significant);
@@ -187,6 +195,7 @@ DWT_DEVICE uint32_t refine(lane_coder *coder, refinement_contexts *contexts, dwt
     uint32_t waiting = cell->significant & ~cell->visited, ones = 0;
     cell->refined = waiting;
     while (waiting) {
+ top_up(&coder->mq);
 #pragma unroll
         for (unsigned slot = 0; slot < 2; slot++) {
             const uint32_t bit = waiting & (0 - waiting);
@@ -196,9 +205,7 @@ DWT_DEVICE uint32_t refine(lane_coder *coder, refinement_contexts *contexts, dwt
             contexts->again = is_again ? word : contexts->again;
             contexts->crowded = is_crowded ? word : contexts->crowded;
             contexts->lone = is_again || is_crowded ? contexts->lone : word;
-            waiting ^= bit;
-        }
-        top_up(&coder->mq);
+            waiting ^= bit; }
     }
     return ones;
 }

@@ -19,6 +19,18 @@ typedef struct mq_decoder {
     uint32_t last; /* a word of ones, which stands for all that follow */
 } mq_decoder;
 
+/* One instruction, where __clz() takes two. The result for 0 means nothing. */
+DWT_DEVICE unsigned leading_zeros(uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    unsigned zeros;
+    asm("bfind.shiftamt.u32 %0, %1;" : "=r"(zeros) : "r"(value));
+    return zeros;
+#else
+    return __clz(value);
+#endif
+}
+
 DWT_DEVICE mq_decoder start_segment(const uint32_t *header)
 {
     const uint32_t *words = header + 1;
@@ -55,16 +67,16 @@ DWT_DEVICE bool is_past_end(const mq_decoder *mq)
 DWT_DEVICE bool decide(mq_decoder *mq, const dwt_classic_tables *tables, uint32_t *context, bool wanted = true)
 {
     const uint32_t word = *context;
-    const dwt_mq_successors next = tables->successors[dwt_mq_estimate(word)];
+    const dwt_mq_successors next = dwt_mq_successors_of(tables, word);
     const uint32_t qe = wanted ? word << 16 : 0, rest = mq->a - qe;
     const bool is_lower = mq->c < qe, is_lps = is_lower != (rest < qe);
     const uint32_t a = is_lower ? qe : rest;
-    const unsigned shift = __clz(a);
+    const unsigned shift = leading_zeros(a);
     mq->a = a << shift;
-    mq->c = (is_lower ? mq->c : mq->c - qe) << shift;
+    mq->c = min(mq->c, mq->c - qe) << shift; /* the difference wraps if C is lower */
     mq->owed += shift;
     *context = is_lps ? next.after_lps : (int32_t)rest < 0 ? word : next.after_mps;
-    return is_lps != (dwt_mq_estimate(word) & 1);
+    return is_lps != dwt_mq_mps(word);
 }
 
 /* A few decisions in the context that never adapts, where each shifts out at most two bits. High bit first. */

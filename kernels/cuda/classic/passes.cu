@@ -160,7 +160,7 @@ DWT_DEVICE void decode_team(const dwt_classic_decoding *task, const dwt_classic_
     }
 }
 
-static __global__ void __launch_bounds__(PASS_THREADS) decode_classic_passes(const dwt_classic_decoding task)
+static __global__ void __launch_bounds__(PASS_THREADS, 1) decode_classic_passes(const dwt_classic_decoding task)
 {
     __shared__ dwt_classic_tables tables;
     __shared__ uint32_t contexts[(DWT_CONTEXT_RAW + 1) * PASS_THREADS];
