@@ -30,14 +30,14 @@ static __global__ void __launch_bounds__(RENDER_THREADS) render_channels(const d
     }
 }
 
-dwt_status dwt_cuda_launch_render(const dwt_cuda_queue *queue, const dwt_render_task *tasks, uint32_t count,
+dwt_status dwt_cuda_launch_render(const dwt_cuda_queue *queue, const dwt_render_task *tasks, size_t count,
                                   uint64_t most_pixels)
 {
     const uint64_t wanted = DIVANDRND(most_pixels, RENDER_THREADS * PIXELS_PER_THREAD);
     const uint32_t resident = queue->limits->multiprocessors * queue->limits->threads_per_multiprocessor;
     const uint32_t blocks = (uint32_t)DWT_MIN(wanted, resident / RENDER_THREADS);
-    for (uint32_t first = 0; first < count; first += MOST_GRID_ROWS) {
-        const dim3 grid(blocks, DWT_MIN(count - first, (uint32_t)MOST_GRID_ROWS));
+    for (size_t first = 0; first < count; first += MOST_GRID_ROWS) {
+        const dim3 grid(blocks, (uint32_t)DWT_MIN(count - first, (size_t)MOST_GRID_ROWS));
         LAUNCH(queue, render_channels, grid, RENDER_THREADS, 0, tasks + first);
     }
     return DWT_OK;

@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 /* The tasks and all that they point to are in device memory. None has more than `most_pixels`. */
-dwt_status dwt_cuda_launch_render(const dwt_cuda_queue *queue, const dwt_render_task *tasks, uint32_t count,
+dwt_status dwt_cuda_launch_render(const dwt_cuda_queue *queue, const dwt_render_task *tasks, size_t count,
                                   uint64_t most_pixels);
 
 #ifdef __cplusplus

@@ -1,4 +1,5 @@
-cuda_host_sources += files('absent.c', 'session.c')
+cuda_host_sources += files('backend.c', 'bounce.c', 'decode.c', 'encode.c', 'gather.c', 'group.c', 'render.c',
+  'session.c', 'transfer.c')
 subdir('wavelet')
 subdir('ht')
 subdir('classic')

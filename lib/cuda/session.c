@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    ALIGNMENT = 256
+};
+
 dwt_status dwt_cuda_fail(dwt_diag *diag, cudaError_t error, const char *file, int line, const char *call)
 {
     (void)cudaGetLastError(); /* or the caller's own next check would find it */
@@ -36,9 +40,7 @@ static void release_pinned(void *chunk)
     (void)cudaFreeHost(chunk);
 }
 
-static const dwt_chunk_source device_source = {allocate_device, release_device, 256, 8 << 20};
-static const dwt_chunk_source kept_source = {allocate_device, release_device, 256, 128 << 10};
-static const dwt_chunk_source pinned_source = {allocate_pinned, release_pinned, 64, 1 << 20};
+static const dwt_chunk_source kept_source = {allocate_device, release_device, ALIGNMENT, 128 << 10};
 
 static dwt_status read_limits(int device, dwt_cuda_limits *limits, dwt_diag *diag)
 {
@@ -56,7 +58,18 @@ static dwt_status start(dwt_cuda_session *session, dwt_diag *diag)
 {
     DWT_TRY(read_limits((int)session->options.device, &session->limits, diag));
     cudaCheckError(diag, cudaStreamCreateWithFlags(&session->queue.stream, cudaStreamNonBlocking));
+    for (size_t i = 0; i < DWT_COUNT(session->bounced); i++)
+        cudaCheckError(diag, cudaEventCreateWithFlags(&session->bounced[i], cudaEventDisableTiming));
+    for (size_t i = 0; session->options.stage_seconds && i < DWT_COUNT(session->clock.marks); i++)
+        cudaCheckError(diag, cudaEventCreateWithFlags(&session->clock.marks[i], cudaEventDefault));
     return DWT_OK;
+}
+
+/* Allocations are slow, so chunks are large, but not so large that a limit goes on room that nothing uses. */
+static size_t least_chunk(const dwt_session_options *options, size_t usual)
+{
+    const uint64_t share = options->max_memory / 32 / ALIGNMENT * ALIGNMENT + ALIGNMENT;
+    return options->max_memory ? DWT_MIN(usual, share) : usual;
 }
 
 dwt_status dwt_cuda_open(const dwt_session_options *options, dwt_cuda_session **session, dwt_diag *diag)
@@ -68,25 +81,45 @@ dwt_status dwt_cuda_open(const dwt_session_options *options, dwt_cuda_session **
     *opened = (dwt_cuda_session){
         .options = *options,
         .queue = {.limits = &opened->limits, .wait_after_launch = sync && !strcmp(sync, "1"), .diag = diag},
-        .device = {.source = &device_source, .limit = options->max_memory},
-        .pinned = {.source = &pinned_source, .limit = options->max_memory},
+        .device = {.source = &opened->device_source, .limit = options->max_memory},
+        .pinned = {.source = &opened->pinned_source, .limit = options->max_memory},
         .host = {.limit = options->max_memory},
         .kept = {.source = &kept_source},
+        .canvases = {.source = &opened->device_source, .limit = options->max_memory},
+        .device_source = {allocate_device, release_device, ALIGNMENT, least_chunk(options, 8 << 20)},
+        .pinned_source = {allocate_pinned, release_pinned, ALIGNMENT, least_chunk(options, 1 << 20)},
     };
     const dwt_status status = start(opened, diag);
     if (status == DWT_OK)
         *session = opened;
     else
-        free(opened);
+        dwt_cuda_close(opened);
     return status;
+}
+
+static void release_scratch(dwt_cuda_session *session)
+{
+    dwt_arena_release(&session->device);
+    dwt_arena_release(&session->pinned);
+    dwt_arena_release(&session->host);
+}
+
+static void destroy_events(const cudaEvent_t *events, size_t count)
+{
+    for (size_t i = 0; i < count && events[i]; i++)
+        (void)cudaEventDestroy(events[i]);
 }
 
 void dwt_cuda_close(dwt_cuda_session *session)
 {
-    (void)cudaStreamDestroy(session->queue.stream);
-    dwt_arena_release(&session->device);
-    dwt_arena_release(&session->pinned);
-    dwt_arena_release(&session->host);
+    if (session->queue.stream) {
+        (void)cudaStreamSynchronize(session->queue.stream);
+        (void)cudaStreamDestroy(session->queue.stream);
+    }
+    destroy_events(session->bounced, DWT_COUNT(session->bounced));
+    destroy_events(session->clock.marks, DWT_COUNT(session->clock.marks));
+    release_scratch(session);
+    dwt_arena_release(&session->canvases);
     dwt_arena_release(&session->kept);
     free(session);
 }
@@ -104,24 +137,54 @@ dwt_status dwt_cuda_wait(dwt_cuda_session *session)
     return DWT_OK;
 }
 
+dwt_status dwt_cuda_begin_stage(dwt_cuda_session *session, dwt_stage stage)
+{
+    dwt_cuda_clock *clock = &session->clock;
+    if (!session->options.stage_seconds)
+        return DWT_OK;
+    cudaCheckError(session->queue.diag, cudaEventRecord(clock->marks[clock->count], session->queue.stream));
+    clock->stages[clock->count++] = stage;
+    return DWT_OK;
+}
+
+dwt_status dwt_cuda_finish(dwt_cuda_session *session)
+{
+    dwt_cuda_clock *clock = &session->clock;
+    if (clock->count)
+        cudaCheckError(session->queue.diag, cudaEventRecord(clock->marks[clock->count], session->queue.stream));
+    DWT_TRY(dwt_cuda_wait(session));
+    for (; clock->count; clock->count--) {
+        const unsigned last = clock->count - 1;
+        float milliseconds;
+        cudaCheckError(session->queue.diag,
+                       cudaEventElapsedTime(&milliseconds, clock->marks[last], clock->marks[last + 1]));
+        session->options.stage_seconds[clock->stages[last]] += milliseconds / 1000;
+    }
+    return DWT_OK;
+}
+
+void dwt_cuda_abandon(dwt_cuda_session *session)
+{
+    (void)cudaStreamSynchronize(session->queue.stream);
+    session->clock.count = 0;
+    /* Chunks cut for one shape may be what keeps the next from fitting, here or in another session. */
+    const dwt_status status = session->queue.diag->status;
+    if (status == DWT_ERROR_OUT_OF_MEMORY || status == DWT_ERROR_LIMIT)
+        release_scratch(session);
+}
+
 static void *take(dwt_cuda_session *session, dwt_arena *arena, size_t count, size_t size, const char *kind)
 {
     void *piece = dwt_arena_take(arena, count, size);
     if (piece)
         return piece;
     dwt_diag *diag = session->queue.diag;
-    const double mebibyte = 1 << 20;
-    const double needed = (double)arena->held + (double)count * (double)size;
     const cudaError_t error = cudaGetLastError();
     if (error != cudaSuccess && error != cudaErrorMemoryAllocation)
         dwt_cuda_fail(diag, error, __FILE__, __LINE__, "an allocation");
-    else if (error == cudaSuccess && arena->limit && needed + 256 > (double)arena->limit)
-        dwt_diag_record(diag, DWT_ERROR_LIMIT,
-                        "needs at least %.1f MiB of %s memory, over the limit of %.1f; raise max_memory",
-                        needed / mebibyte, kind, (double)arena->limit / mebibyte);
-    else
-        dwt_diag_record(diag, DWT_ERROR_OUT_OF_MEMORY, "out of %s memory: needs at least %.1f MiB", kind,
-                        needed / mebibyte);
+    dwt_diag_record(diag, DWT_ERROR_OUT_OF_MEMORY, "out of %s memory: needs at least %.1f MiB", kind,
+                    ((double)arena->held + (double)count * (double)size) / (1 << 20));
+    dwt_blame_limit(arena, diag);
     return NULL;
 }
 
@@ -138,6 +201,17 @@ void *dwt_cuda_take_pinned(dwt_cuda_session *session, size_t count, size_t size)
 void *dwt_cuda_take_host(dwt_cuda_session *session, size_t count, size_t size)
 {
     return take(session, &session->host, count, size, "host");
+}
+
+uint8_t *dwt_cuda_take_flags(dwt_cuda_session *session, size_t count)
+{
+    uint8_t *flags = dwt_cuda_take_pinned(session, count, 1);
+    return flags ? memset(flags, 0, count) : NULL;
+}
+
+void *dwt_cuda_take_canvas(dwt_cuda_session *session, size_t size)
+{
+    return take(session, &session->canvases, size, 1, "GPU");
 }
 
 static dwt_status copy_up(const dwt_cuda_queue *queue, void *device, const void *pinned, size_t size)

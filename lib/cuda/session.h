@@ -2,16 +2,28 @@
 #ifndef DWT_CUDA_SESSION_H
 #define DWT_CUDA_SESSION_H
 
-#include "kernels/cuda/common.h"
+#include "kernels/cuda/blocks.h"
 #include "lib/plan/backend.h"
+
+/* When each stage of the call in hand began on the GPU, and when the last one ended. */
+typedef struct dwt_cuda_clock {
+    cudaEvent_t marks[DWT_STAGE_COUNT + 1];
+    dwt_stage stages[DWT_STAGE_COUNT];
+    unsigned count;
+} dwt_cuda_clock;
 
 typedef struct dwt_cuda_session {
     dwt_session_options options;
     dwt_cuda_limits limits;
     dwt_cuda_queue queue; /* its diag is that of the call in hand */
     dwt_arena device, pinned, host;
-    dwt_arena kept;
+    dwt_arena kept, canvases;
+    dwt_chunk_source device_source, pinned_source;
     const void *ht_tables, *classic_tables; /* from dwt_cuda_keep(); NULL until a coder first needs them */
+    const dwt_cuda_coded *coded;            /* what the last encoding left on the device */
+    cudaEvent_t bounced[2];                 /* each bounce buffer's latest trip over the bus */
+    dwt_cuda_clock clock;
+    int callers_device; /* current before the call in hand */
 } dwt_cuda_session;
 
 /* The options' device must be current, here and for all that follows. */
@@ -23,6 +35,14 @@ void dwt_cuda_recycle(dwt_cuda_session *session);
 
 dwt_status dwt_cuda_wait(dwt_cuda_session *session);
 
+/* What is queued from now on counts towards this stage, if stages are timed. Each may begin once between finishes. */
+dwt_status dwt_cuda_begin_stage(dwt_cuda_session *session, dwt_stage stage);
+/* Waits, and adds up the stages' times. */
+dwt_status dwt_cuda_finish(dwt_cuda_session *session);
+
+/* After a failure: waits until nothing uses the caller's memory, and leaves the session fit for the next call. */
+void dwt_cuda_abandon(dwt_cuda_session *session);
+
 /*
  * Memory that lasts until the session next starts to encode, decode or transform. Device memory is aligned to 256
  * bytes. On failure these return NULL, and session->queue.diag has the status.
@@ -30,6 +50,11 @@ dwt_status dwt_cuda_wait(dwt_cuda_session *session);
 void *dwt_cuda_take_device(dwt_cuda_session *session, size_t count, size_t size);
 void *dwt_cuda_take_pinned(dwt_cuda_session *session, size_t count, size_t size);
 void *dwt_cuda_take_host(dwt_cuda_session *session, size_t count, size_t size);
+/* Zeroed bytes that kernels set and the host reads. They are pinned, which saves a memset and a copy. */
+uint8_t *dwt_cuda_take_flags(dwt_cuda_session *session, size_t count);
+
+/* Device memory that lasts until session->canvases is reset. */
+void *dwt_cuda_take_canvas(dwt_cuda_session *session, size_t size);
 
 /* Queues the copy of a table from the session's pinned memory to new device memory. Fails as those above do. */
 void *dwt_cuda_upload(dwt_cuda_session *session, const void *pinned, size_t count, size_t size);

@@ -27,7 +27,7 @@ typedef struct dwt_cuda_job {
 /* Finds memory for the coefficients, and sets each job's `bands`. */
 dwt_status dwt_cuda_place_bands(dwt_cuda_session *session, dwt_cuda_job *jobs, size_t count);
 
-/* Pixels to bands. Sets the zeroed device byte out_of_range[j] if job j has a sample that does not fit its depth. */
+/* Pixels to bands. Sets the zeroed pinned byte out_of_range[j] if job j has a sample that does not fit its depth. */
 dwt_status dwt_cuda_analyse(dwt_cuda_session *session, const dwt_cuda_job *jobs, size_t count, uint8_t *out_of_range);
 
 dwt_status dwt_cuda_synthesise(dwt_cuda_session *session, const dwt_cuda_job *jobs, size_t count);
@@ -47,7 +47,7 @@ dwt_status dwt_cuda_ht_encode(dwt_cuda_session *session, const dwt_cuda_block_li
 
 /*
  * The decoders write every coefficient of every block: zeros for one without passes, and for a damaged one, whose byte
- * in the zeroed device array `damaged` they set.
+ * in the zeroed array `damaged` they set to 1. For HT that array is pinned memory, so it is best not read.
  */
 dwt_status dwt_cuda_ht_decode(dwt_cuda_session *session, const dwt_cuda_block_list *blocks, uint8_t *damaged);
 dwt_status dwt_cuda_classic_decode(dwt_cuda_session *session, const dwt_cuda_block_list *blocks,

@@ -1,0 +1,216 @@
+/* The back end's table. Each entry makes the session's device current, does its work, and puts the caller's back. */
+#include <stdio.h>
+
+#include "lib/cuda/group.h"
+
+static dwt_cuda_session *session_of(dwt_session *session)
+{
+    return (dwt_cuda_session *)session;
+}
+
+static dwt_status no_device(cudaError_t error, dwt_diag *diag)
+{
+    (void)cudaGetLastError();
+    return dwt_fail(diag, DWT_ERROR_NO_DEVICE, "CUDA error %d: %s", (int)error, cudaGetErrorString(error));
+}
+
+static dwt_status count_devices(uint32_t *count, dwt_diag *diag)
+{
+    int found;
+    const cudaError_t error = cudaGetDeviceCount(&found);
+    *count = error == cudaSuccess ? found : 0;
+    return error == cudaSuccess ? DWT_OK : no_device(error, diag);
+}
+
+static dwt_status check_device(uint32_t device, dwt_diag *diag)
+{
+    uint32_t count;
+    DWT_TRY(count_devices(&count, diag));
+    if (device >= count)
+        return dwt_fail(diag, DWT_ERROR_NO_DEVICE, "there is no CUDA device %u; they are numbered 0 to %u", device,
+                        count - 1);
+    return DWT_OK;
+}
+
+static dwt_status describe_device(uint32_t device, dwt_device_info *info, dwt_diag *diag)
+{
+    struct cudaDeviceProp properties;
+    DWT_TRY(check_device(device, diag));
+    cudaCheckError(diag, cudaGetDeviceProperties(&properties, (int)device));
+    snprintf(info->name, sizeof info->name, "%s", properties.name);
+    info->memory = properties.totalGlobalMem;
+    info->processors = properties.multiProcessorCount;
+    info->capability = 10 * properties.major + properties.minor;
+    return DWT_OK;
+}
+
+static void restore_device(int callers, uint32_t own)
+{
+    if (callers != (int)own)
+        (void)cudaSetDevice(callers);
+}
+
+static dwt_status open_session(const dwt_session_options *options, dwt_session **session, dwt_diag *diag)
+{
+    int callers;
+    DWT_TRY(check_device(options->device, diag));
+    cudaCheckError(diag, cudaGetDevice(&callers));
+    const cudaError_t error = cudaSetDevice((int)options->device);
+    dwt_cuda_session *opened = NULL;
+    const dwt_status status = error == cudaSuccess ? dwt_cuda_open(options, &opened, diag) : no_device(error, diag);
+    restore_device(callers, options->device);
+    *session = (dwt_session *)opened;
+    return status;
+}
+
+/* Whatever this returns, leave() must follow. */
+static dwt_status enter(dwt_cuda_session *session, dwt_diag *diag)
+{
+    session->queue.diag = diag;
+    session->callers_device = (int)session->options.device;
+    cudaCheckError(diag, cudaGetDevice(&session->callers_device));
+    if (session->callers_device != (int)session->options.device)
+        cudaCheckError(diag, cudaSetDevice((int)session->options.device));
+    return DWT_OK;
+}
+
+static dwt_status leave(dwt_cuda_session *session, dwt_status status)
+{
+    if (status != DWT_OK)
+        dwt_cuda_abandon(session);
+    restore_device(session->callers_device, session->options.device);
+    return status;
+}
+
+/* Evaluates `call`, a status, with the session's device current. */
+#define ON_DEVICE(session, diag, call)                                                                                 \
+    leave(session_of(session), enter(session_of(session), (diag)) == DWT_OK ? (call) : DWT_ERROR_DEVICE)
+
+static void close_session(dwt_session *handle)
+{
+    dwt_cuda_session *session = session_of(handle);
+    dwt_diag ignored = {0};
+    (void)enter(session, &ignored);
+    const int callers = session->callers_device;
+    const uint32_t own = session->options.device;
+    dwt_cuda_close(session);
+    restore_device(callers, own);
+}
+
+static dwt_cuda_session *recycled(dwt_session *session)
+{
+    dwt_cuda_recycle(session_of(session));
+    return session_of(session);
+}
+
+static dwt_status encode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+{
+    return ON_DEVICE(session, diag, dwt_cuda_encode(recycled(session), jobs, count));
+}
+
+static dwt_status gather(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+{
+    return ON_DEVICE(session, diag, dwt_cuda_gather(session_of(session), jobs, count));
+}
+
+static dwt_status decode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+{
+    return ON_DEVICE(session, diag, dwt_cuda_decode(recycled(session), jobs, count));
+}
+
+static dwt_status transform(dwt_session *session, const dwt_transform_task *task, dwt_diag *diag)
+{
+    return ON_DEVICE(session, diag, dwt_cuda_transform(recycled(session), task));
+}
+
+static dwt_status render(dwt_session *session, const dwt_render_task *const *tasks, size_t count, dwt_diag *diag)
+{
+    return ON_DEVICE(session, diag, dwt_cuda_render(recycled(session), tasks, count));
+}
+
+static dwt_status checked(cudaError_t error, const char *call, dwt_diag *diag)
+{
+    return error == cudaSuccess ? DWT_OK : dwt_cuda_fail(diag, error, __FILE__, __LINE__, call);
+}
+
+/* The same for one call of the runtime. */
+#define CUDA_ON_DEVICE(session, diag, call) ON_DEVICE(session, diag, checked((call), #call, (diag)))
+
+static dwt_status allocate(dwt_session *session, dwt_memory memory, size_t size, void **pointer, dwt_diag *diag)
+{
+    if (memory == DWT_MEMORY_DEVICE)
+        return CUDA_ON_DEVICE(session, diag, cudaMalloc(pointer, size));
+    return CUDA_ON_DEVICE(session, diag, cudaMallocHost(pointer, size));
+}
+
+static void release(dwt_session *session, dwt_memory memory, void *pointer)
+{
+    dwt_diag ignored = {0};
+    (void)CUDA_ON_DEVICE(session, &ignored, memory == DWT_MEMORY_DEVICE ? cudaFree(pointer) : cudaFreeHost(pointer));
+}
+
+static dwt_status free_memory(dwt_session *session, uint64_t *bytes, dwt_diag *diag)
+{
+    size_t available = 0, total;
+    const dwt_status status = CUDA_ON_DEVICE(session, diag, cudaMemGetInfo(&available, &total));
+    *bytes = available;
+    return status;
+}
+
+static dwt_status download(dwt_session *session, void *host, const void *device, size_t size, dwt_diag *diag)
+{
+    return CUDA_ON_DEVICE(session, diag, cudaMemcpy(host, device, size, cudaMemcpyDefault));
+}
+
+static dwt_status check_pointer(dwt_session *session, const void *pointer, dwt_diag *diag)
+{
+    struct cudaPointerAttributes found;
+    const uint32_t device = session_of(session)->options.device;
+    cudaCheckError(diag, cudaPointerGetAttributes(&found, pointer));
+    if (found.type == cudaMemoryTypeUnregistered)
+        return dwt_invalid(diag, "memory that was given as the GPU's is the host's");
+    if (found.type == cudaMemoryTypeDevice && found.device != (int)device)
+        return dwt_invalid(diag, "the memory is on CUDA device %d, but the context uses device %u", found.device,
+                           device);
+    return DWT_OK;
+}
+
+static dwt_status await_stream(dwt_session *session, void *stream, dwt_diag *diag)
+{
+    return CUDA_ON_DEVICE(session, diag, cudaStreamSynchronize(stream));
+}
+
+static dwt_status take_canvas(dwt_session *session, size_t size, void **pointer, dwt_diag *diag)
+{
+    return ON_DEVICE(session, diag,
+                     (*pointer = dwt_cuda_take_canvas(session_of(session), size)) ? DWT_OK : diag->status);
+}
+
+static void recycle_canvases(dwt_session *session)
+{
+    dwt_arena_reset(&session_of(session)->canvases);
+}
+
+const dwt_cuda_ops *dwt_cuda_backend(void)
+{
+    static const dwt_cuda_ops ops = {
+        .backend = {.count_devices = count_devices,
+                    .describe_device = describe_device,
+                    .open = open_session,
+                    .close = close_session,
+                    .encode = encode,
+                    .gather = gather,
+                    .decode = decode,
+                    .transform = transform},
+        .allocate = allocate,
+        .release = release,
+        .free_memory = free_memory,
+        .download = download,
+        .check_pointer = check_pointer,
+        .await_stream = await_stream,
+        .take_canvas = take_canvas,
+        .recycle_canvases = recycle_canvases,
+        .render = render,
+    };
+    return &ops;
+}

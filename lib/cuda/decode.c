@@ -1,0 +1,219 @@
+/*
+ * Coded blocks to pixels. The file's bytes are uploaded as they are, and the host writes the block records while they
+ * travel. One table holds the records of the HT blocks, then those of the classic ones, then the segment lengths.
+ */
+#include <string.h>
+
+#include "kernels/common/passes.h"
+#include "lib/cuda/group.h"
+
+enum {
+    BRIDGED_GAP = 4096 /* tile headers between two jobs' bytes cost less to upload than a second copy would */
+};
+
+typedef struct coded_bytes {
+    dwt_cuda_transfers transfers;
+    size_t *transfer_of_job;
+} coded_bytes;
+
+/* Grows the transfer to hold the job's bytes, if they start in it or just after it. */
+static bool absorb(dwt_cuda_transfer *transfer, const dwt_job *job)
+{
+    if (job->coded < transfer->host || (size_t)(job->coded - transfer->host) > transfer->width + BRIDGED_GAP)
+        return false;
+    transfer->width = DWT_MAX(transfer->width, (size_t)(job->coded - transfer->host) + job->coded_size);
+    return true;
+}
+
+static dwt_status send_bytes(dwt_cuda_session *session, dwt_job *const *jobs, size_t count, coded_bytes *bytes)
+{
+    dwt_cuda_transfers *transfers = &bytes->transfers;
+    *transfers = (dwt_cuda_transfers){.list = dwt_cuda_take_host(session, count, sizeof *transfers->list)};
+    bytes->transfer_of_job = dwt_cuda_take_host(session, count, sizeof *bytes->transfer_of_job);
+    if (!transfers->list || !bytes->transfer_of_job)
+        return session->queue.diag->status;
+    const void *buffer = NULL;
+    for (size_t j = 0; j < count; j++) {
+        if (!jobs[j]->coded_size)
+            continue;
+        if (!buffer || jobs[j]->coded_buffer != buffer || !absorb(&transfers->list[transfers->count - 1], jobs[j]))
+            transfers->list[transfers->count++] = dwt_cuda_transfer_of_bytes(jobs[j]->coded, jobs[j]->coded_size);
+        buffer = jobs[j]->coded_buffer;
+        bytes->transfer_of_job[j] = transfers->count - 1;
+    }
+    DWT_TRY(dwt_cuda_place_transfers(session, transfers));
+    return dwt_cuda_send(session, transfers);
+}
+
+static const uint8_t *bytes_on_device(const coded_bytes *bytes, const dwt_job *job, size_t index)
+{
+    if (!job->coded_size)
+        return bytes->transfers.bounced_start;
+    const dwt_cuda_transfer *transfer = &bytes->transfers.list[bytes->transfer_of_job[index]];
+    return transfer->device + (job->coded - transfer->host);
+}
+
+/* Where the next block of each kind goes, or how many there are. */
+typedef struct table_places {
+    size_t ht, classic, segments;
+} table_places;
+
+typedef struct block_table {
+    dwt_cuda_block *records;
+    uint32_t *segment_lengths;
+    table_places next;
+} block_table;
+
+static bool is_classic(const dwt_cuda_walk *walk, const dwt_block *block)
+{
+    const dwt_coder coder = walk->component->coding->coder;
+    return coder == DWT_CODER_CLASSIC || (coder == DWT_CODER_MIXED && block->passes && !block->is_ht);
+}
+
+static size_t count_segments(const dwt_cuda_walk *walk, const dwt_block *block)
+{
+    const unsigned style = walk->component->coding->style;
+    size_t count = 0;
+    if (dwt_style_has_segments(style) && is_classic(walk, block))
+        for (unsigned pass = 0; pass < block->passes; pass++)
+            count += dwt_pass_ends_segment(style, pass) || pass + 1 == block->passes;
+    return count;
+}
+
+static table_places survey_blocks(const dwt_cuda_group *group)
+{
+    table_places sizes = {0};
+    for (size_t j = 0; j < group->count; j++) {
+        for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);) {
+            for (uint32_t i = 0; walk.component->coding->coder != DWT_CODER_HT && i < walk.block_count; i++) {
+                sizes.classic += is_classic(&walk, &walk.blocks[i]);
+                sizes.segments += count_segments(&walk, &walk.blocks[i]);
+            }
+        }
+    }
+    sizes.ht = group->block_count - sizes.classic;
+    return sizes;
+}
+
+static void add_coding(const dwt_cuda_walk *walk, const uint8_t *bytes, dwt_cuda_block *records)
+{
+    for (const dwt_block *block = walk->blocks, *end = block + walk->block_count; block < end; block++, records++) {
+        records->bytes = bytes + block->offset;
+        records->length = block->length;
+        records->refinement_length = block->refinement_length;
+        records->passes = block->passes;
+        records->missing_planes = block->missing_planes;
+    }
+}
+
+/* Moves each of a band's records to its coder's part of the table. */
+static void deal_out(const dwt_cuda_walk *walk, const dwt_cuda_block *records, block_table *table)
+{
+    for (uint32_t i = 0; i < walk->block_count; i++) {
+        const dwt_block *block = &walk->blocks[i];
+        dwt_cuda_block *record = &table->records[is_classic(walk, block) ? table->next.classic++ : table->next.ht++];
+        const size_t segments = count_segments(walk, block);
+        *record = records[i];
+        record->first_segment = (uint32_t)table->next.segments;
+        if (segments)
+            memcpy(table->segment_lengths + table->next.segments, walk->job->job->segment_lengths + block->first_detail,
+                   segments * sizeof *table->segment_lengths);
+        table->next.segments += segments;
+    }
+}
+
+static dwt_status add_band(dwt_cuda_session *session, const dwt_cuda_walk *walk, const uint8_t *bytes,
+                           block_table *table)
+{
+    const bool all_ht = walk->component->coding->coder == DWT_CODER_HT;
+    dwt_cuda_block *records =
+        all_ht ? table->records + table->next.ht : dwt_cuda_take_host(session, walk->block_count, sizeof *records);
+    if (!records)
+        return session->queue.diag->status;
+    dwt_cuda_describe_blocks(walk, records);
+    add_coding(walk, bytes, records);
+    if (all_ht)
+        table->next.ht += walk->block_count;
+    else
+        deal_out(walk, records, table);
+    return DWT_OK;
+}
+
+/* These kernels also read the flags, which across the bus would be slow. */
+static dwt_status decode_classic(dwt_cuda_session *session, const dwt_cuda_block_list *blocks,
+                                 const uint32_t *segment_lengths, uint8_t *damaged)
+{
+    const dwt_cuda_queue *queue = &session->queue;
+    if (!blocks->count)
+        return DWT_OK;
+    uint8_t *flags = dwt_cuda_upload(session, damaged, blocks->count, 1);
+    if (!flags)
+        return queue->diag->status;
+    DWT_TRY(dwt_cuda_classic_decode(session, blocks, segment_lengths, flags));
+    cudaCheckError(queue->diag, cudaMemcpyAsync(damaged, flags, blocks->count, cudaMemcpyDeviceToHost, queue->stream));
+    return DWT_OK;
+}
+
+/* A byte for each record, which its decoder sets if the block is damaged. */
+typedef struct verdicts {
+    uint8_t *damaged;
+    size_t first_classic;
+} verdicts;
+
+/* From the jobs' block records to the bands. */
+static dwt_status decode_blocks(dwt_cuda_session *session, const dwt_cuda_group *group, const coded_bytes *bytes,
+                                verdicts *outcome)
+{
+    dwt_diag *diag = session->queue.diag;
+    const table_places sizes = survey_blocks(group);
+    if (sizes.segments > UINT32_MAX)
+        return dwt_fail(diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^32 codeword segments at once");
+    const size_t table_size = group->block_count * sizeof(dwt_cuda_block) + sizes.segments * sizeof(uint32_t);
+    dwt_cuda_block *records = dwt_cuda_take_pinned(session, table_size, 1);
+    *outcome = (verdicts){dwt_cuda_take_flags(session, group->block_count), sizes.ht};
+    if (!records || !outcome->damaged)
+        return diag->status;
+    block_table table = {records, (uint32_t *)(records + group->block_count), {.classic = sizes.ht}};
+    for (size_t j = 0; j < group->count; j++)
+        for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);)
+            DWT_TRY(add_band(session, &walk, bytes_on_device(bytes, walk.job->job, j), &table));
+
+    const dwt_cuda_block *uploaded = dwt_cuda_upload(session, records, table_size, 1);
+    if (!uploaded)
+        return diag->status;
+    const dwt_cuda_block_list ht = {records, uploaded, (uint32_t)sizes.ht};
+    const dwt_cuda_block_list classic = {records + sizes.ht, uploaded + sizes.ht, (uint32_t)sizes.classic};
+    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_BLOCKS));
+    DWT_TRY(dwt_cuda_ht_decode(session, &ht, outcome->damaged));
+    return decode_classic(session, &classic, (const uint32_t *)(uploaded + group->block_count),
+                          outcome->damaged + sizes.ht);
+}
+
+static void report_damage(const dwt_cuda_group *group, const verdicts *outcome)
+{
+    if (!memchr(outcome->damaged, 1, group->block_count))
+        return;
+    table_places next = {.classic = outcome->first_classic};
+    for (size_t j = 0; j < group->count; j++)
+        for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);)
+            for (dwt_block *block = walk.blocks; block < walk.blocks + walk.block_count; block++)
+                block->damaged |= outcome->damaged[is_classic(&walk, block) ? next.classic++ : next.ht++];
+}
+
+dwt_status dwt_cuda_decode(dwt_cuda_session *session, dwt_job *const *jobs, size_t count)
+{
+    coded_bytes bytes;
+    dwt_cuda_group group;
+    verdicts outcome;
+    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_UPLOAD));
+    DWT_TRY(send_bytes(session, jobs, count, &bytes));
+    DWT_TRY(dwt_cuda_place_group(session, jobs, count, &group));
+    DWT_TRY(decode_blocks(session, &group, &bytes, &outcome));
+    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_WAVELET));
+    DWT_TRY(dwt_cuda_synthesise(session, group.jobs, count));
+    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_DOWNLOAD));
+    DWT_TRY(dwt_cuda_fetch(session, &group.pixels));
+    DWT_TRY(dwt_cuda_finish(session));
+    report_damage(&group, &outcome);
+    return DWT_OK;
+}

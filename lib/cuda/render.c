@@ -1,0 +1,51 @@
+/* Rendering on the device. One table holds the tasks, and after them the palettes that they point to. */
+#include <string.h>
+
+#include "kernels/cuda/render.h"
+#include "lib/cuda/group.h"
+
+static size_t count_palette_entries(const dwt_render_task *task)
+{
+    size_t entries = 0;
+    for (unsigned s = 0; s < dwt_model_sources(task->model); s++)
+        entries += task->sources[s].palette ? task->sources[s].palette_entries : 0;
+    return entries;
+}
+
+/* Copies the task's palettes to `pinned`, points it at the same places in `device`, and counts the entries. */
+static size_t move_palettes(dwt_render_task *task, int32_t *pinned, const int32_t *device)
+{
+    size_t entries = 0;
+    for (dwt_render_source *source = task->sources; source < task->sources + dwt_model_sources(task->model); source++) {
+        if (!source->palette)
+            continue;
+        memcpy(pinned + entries, source->palette, source->palette_entries * sizeof *pinned);
+        source->palette = device + entries;
+        entries += source->palette_entries;
+    }
+    return entries;
+}
+
+dwt_status dwt_cuda_render(dwt_cuda_session *session, const dwt_render_task *const *tasks, size_t count)
+{
+    const dwt_cuda_queue *queue = &session->queue;
+    size_t size = count * sizeof(dwt_render_task);
+    uint64_t most_pixels = 0;
+    for (size_t i = 0; i < count; i++) {
+        size += count_palette_entries(tasks[i]) * sizeof(int32_t);
+        most_pixels = DWT_MAX(most_pixels, (uint64_t)tasks[i]->width * tasks[i]->height);
+    }
+    dwt_render_task *pinned = dwt_cuda_take_pinned(session, size, 1);
+    dwt_render_task *device = dwt_cuda_take_device(session, size, 1);
+    if (!pinned || !device)
+        return queue->diag->status;
+    for (size_t i = 0, entries = 0; i < count; i++) {
+        pinned[i] = *tasks[i];
+        entries +=
+            move_palettes(&pinned[i], (int32_t *)(pinned + count) + entries, (int32_t *)(device + count) + entries);
+    }
+    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_WAVELET));
+    cudaCheckError(queue->diag, cudaMemcpyAsync(device, pinned, size, cudaMemcpyHostToDevice, queue->stream));
+    DWT_TRY(dwt_cuda_launch_render(queue, device, count, most_pixels));
+    return dwt_cuda_finish(session);
+}
