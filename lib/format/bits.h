@@ -3,19 +3,29 @@
  *
  * The byte after an FF has a stuffed 0 on top. Lblock's runs of ones make that common, so it must not cost a branch:
  * an FF counts as 7 bits, and its last bit lies over the stuffed one. Each step moves the bytes up to the first FF.
- *
- * Readers and writers are meant to stay in registers, so the rare paths take and return them by value.
  */
 #ifndef DWT_FORMAT_BITS_H
 #define DWT_FORMAT_BITS_H
 
 #include "lib/format/source.h"
 
+/* 63 at most. */
+DWT_INLINE unsigned dwt_leading_zeros(uint64_t word)
+{
+    return (unsigned)__builtin_clzll(word | 1);
+}
+
+/* 0 for 0. */
+DWT_INLINE unsigned dwt_floor_log2(uint32_t value)
+{
+    return 31 ^ (unsigned)__builtin_clz(value | 1);
+}
+
 /* Of the word's bytes, from the top; 7 if there is none. */
 DWT_INLINE unsigned dwt_index_of_first_ff(uint64_t word)
 {
     const uint64_t tops = ((word & 0x7F7F7F7F7F7F7F7F) + 0x0101010101010101) & word & 0x8080808080808080;
-    return (unsigned)__builtin_clzll(tops | 1) / 8;
+    return dwt_leading_zeros(tops) / 8;
 }
 
 typedef struct dwt_bit_reader {
@@ -37,9 +47,6 @@ DWT_INLINE void dwt_bits_top_up(dwt_bit_reader *reader)
     reader->offset += bytes;
 }
 
-/* With at least 56 bits. */
-__attribute__((cold)) dwt_bit_reader dwt_bits_filled(dwt_bit_reader reader);
-
 DWT_INLINE void dwt_bits_skip(dwt_bit_reader *reader, unsigned count)
 {
     reader->bits <<= count;
@@ -47,16 +54,11 @@ DWT_INLINE void dwt_bits_skip(dwt_bit_reader *reader, unsigned count)
 }
 
 /* 1 to 32 bits. */
-DWT_INLINE uint32_t dwt_bits_peek(dwt_bit_reader *reader, unsigned count)
-{
-    if (reader->count < count)
-        *reader = dwt_bits_filled(*reader);
-    return (uint32_t)(reader->bits >> (64 - count));
-}
-
 DWT_INLINE uint32_t dwt_bits_get(dwt_bit_reader *reader, unsigned count)
 {
-    const uint32_t value = dwt_bits_peek(reader, count);
+    while (__builtin_expect(reader->count < count, 0))
+        dwt_bits_top_up(reader);
+    const uint32_t value = (uint32_t)(reader->bits >> (64 - count));
     dwt_bits_skip(reader, count);
     return value;
 }
@@ -64,8 +66,8 @@ DWT_INLINE uint32_t dwt_bits_get(dwt_bit_reader *reader, unsigned count)
 /* Counts bits that equal `bit`, and takes the other one that ends them. Stops short of that at `limit`. */
 DWT_INLINE unsigned dwt_bits_get_run(dwt_bit_reader *reader, bool bit, unsigned limit)
 {
-    for (unsigned run = 0;; *reader = dwt_bits_filled(*reader)) {
-        const unsigned equal = (unsigned)__builtin_clzll((bit ? ~reader->bits : reader->bits) | 1);
+    for (unsigned run = 0;; dwt_bits_top_up(reader)) {
+        const unsigned equal = dwt_leading_zeros(bit ? ~reader->bits : reader->bits);
         if (__builtin_expect(equal < reader->count && equal < limit - run, 1)) {
             dwt_bits_skip(reader, equal + 1);
             return run + equal;
@@ -113,14 +115,11 @@ DWT_INLINE void dwt_bits_flush(dwt_bit_writer *writer)
     writer->next += bytes;
 }
 
-/* With fewer than 8 bits waiting. */
-__attribute__((cold)) dwt_bit_writer dwt_bits_drained(dwt_bit_writer writer);
-
 /* 0 to 56 bits, with none set above them. */
 DWT_INLINE void dwt_bits_put(dwt_bit_writer *writer, uint64_t value, unsigned count)
 {
-    if (writer->count + count > 63)
-        *writer = dwt_bits_drained(*writer);
+    while (__builtin_expect(writer->count + count > 63, 0))
+        dwt_bits_flush(writer);
     writer->count += count;
     writer->bits |= value << (-writer->count & 63);
 }

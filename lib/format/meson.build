@@ -1,11 +1,11 @@
 core_sources += files(
-  'bits.c',
   'boxes_read.c',
   'boxes_write.c',
   'coding_read.c',
   'head_read.c',
   'head_write.c',
   'list.c',
+  'packet_plain.c',
   'packet_read.c',
   'packet_write.c',
   'picture.c',

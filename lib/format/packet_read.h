@@ -15,8 +15,8 @@ typedef struct dwt_packet_reader {
 } dwt_packet_reader;
 
 /*
- * Reads the header at *offset and steps over it. Gives DWT_ERROR_TRUNCATED if it does not end by `end`. Records no
- * message, as the caller knows better where the packet is.
+ * Reads the header at *offset and steps over it. If that leads past `end`, the header was cut and the status means
+ * nothing. Records no message, as the caller knows better where the packet is.
  */
 dwt_status dwt_read_packet_header(dwt_packet_reader *reader, const dwt_packet *packet, bool wanted, dwt_source *source,
                                   uint64_t *offset, uint64_t end);

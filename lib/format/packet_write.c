@@ -8,8 +8,7 @@
 #include "lib/format/packet_write.h"
 
 #include "kernels/common/passes.h"
-#include "lib/format/bits.h"
-#include "lib/format/syntax.h"
+#include "lib/format/packet_fields.h"
 
 enum {
     NEVER = UINT16_MAX
@@ -133,29 +132,6 @@ DWT_INLINE void put_missing_planes(dwt_bit_writer *bits, tag_node *node)
     dwt_bits_put(bits, code, length);
 }
 
-/* T.800 table B.4. */
-DWT_INLINE void put_pass_count(dwt_bit_writer *bits, unsigned count)
-{
-    if (count <= 2)
-        dwt_bits_put(bits, 2 * (count - 1), count);
-    else if (count <= 5)
-        dwt_bits_put(bits, 0xC | (count - 3), 4);
-    else if (count <= 36)
-        dwt_bits_put(bits, 0x1E0 | (count - 6), 9);
-    else
-        dwt_bits_put(bits, 0xFF80 | (count - 37), 16);
-}
-
-/* The bytes that the block's first `passes` take. */
-DWT_INLINE uint32_t bytes_through(const dwt_job *job, const dwt_block *block, unsigned passes)
-{
-    if (passes == 0)
-        return 0;
-    if (block->is_ht)
-        return passes == 1 ? block->length - block->refinement_length : block->length;
-    return job->passes ? job->passes[block->first_detail + passes - 1].length : block->length;
-}
-
 /* Where the length field that starts with pass `first` ends. */
 DWT_INLINE unsigned field_end(const dwt_block *block, unsigned style, unsigned first, unsigned end)
 {
@@ -168,54 +144,36 @@ DWT_INLINE unsigned field_end(const dwt_block *block, unsigned style, unsigned f
     return first + 1;
 }
 
-DWT_INLINE unsigned floor_log2(uint32_t value)
+static uint32_t bytes_between(const band_writer *writer, const dwt_block *block, unsigned first, unsigned end)
 {
-    return 31 - (unsigned)__builtin_clz(value | 1);
+    return dwt_bytes_through(writer->job, block, end) - dwt_bytes_through(writer->job, block, first);
 }
 
-/* Raises Lblock to `needed`, if it is less. */
-DWT_INLINE void put_lblock(dwt_bit_writer *bits, tag_node *leaf, int needed)
+DWT_INLINE void put_lengths(dwt_bit_writer *bits, const band_writer *writer, const dwt_block *block, tag_node *leaf,
+                            unsigned first, unsigned end)
 {
-    const unsigned lblock = (unsigned)DWT_MAX(needed, (int)leaf->lblock);
-    const unsigned rise = lblock - leaf->lblock;
-    dwt_bits_put(bits, ((uint64_t)2 << rise) - 2, rise + 1);
-    leaf->lblock = (uint8_t)lblock;
-}
-
-DWT_INLINE void put_one_length(dwt_bit_writer *bits, tag_node *leaf, uint32_t length, unsigned passes)
-{
-    put_lblock(bits, leaf, (int)floor_log2(length) + 1 - (int)floor_log2(passes));
-    dwt_bits_put(bits, length, leaf->lblock + floor_log2(passes));
-}
-
-static dwt_bit_writer put_lengths(dwt_bit_writer bits, const band_writer *writer, const dwt_block *block,
-                                  tag_node *leaf, unsigned first, unsigned end)
-{
-    int needed = 0;
+    unsigned rise = 0;
     for (unsigned from = first, to; from < end; from = to) {
         to = field_end(block, writer->style, from, end);
-        const uint32_t length = bytes_through(writer->job, block, to) - bytes_through(writer->job, block, from);
-        needed = DWT_MAX(needed, (int)dwt_bit_length(length) - (int)floor_log2(to - from));
+        rise += dwt_lblock_rise(leaf->lblock + rise, to - from, bytes_between(writer, block, from, to));
     }
-    put_lblock(&bits, leaf, needed);
+    dwt_bits_put(bits, dwt_rise_code(rise), rise + 1);
+    leaf->lblock += rise;
     for (unsigned from = first, to; from < end; from = to) {
         to = field_end(block, writer->style, from, end);
-        dwt_bits_put(&bits, bytes_through(writer->job, block, to) - bytes_through(writer->job, block, from),
-                     leaf->lblock + floor_log2(to - from));
-        dwt_bits_flush(&bits);
+        dwt_bits_put(bits, bytes_between(writer, block, from, to), dwt_length_bits(leaf->lblock, to - from));
+        dwt_bits_flush(bits);
     }
-    return bits;
 }
 
 /* For a block that is included in this layer or was before. Returns what it adds to the body. */
-DWT_INLINE dwt_run put_block(dwt_bit_writer *bits, const band_writer *writer, uint32_t index, tag_node *leaf,
-                             bool layered)
+DWT_INLINE dwt_run put_block(dwt_bit_writer *bits, const band_writer *writer, uint32_t index, tag_node *leaf)
 {
     const dwt_job *job = writer->job;
     const dwt_block *block = &job->blocks[index];
     unsigned first = 0;
     unsigned end = block->passes;
-    if (layered) {
+    if (job->layer_passes) {
         const uint8_t *passes = &job->layer_passes[(size_t)index * writer->layers + writer->layer];
         first = writer->layer ? passes[-1] : 0;
         end = passes[0];
@@ -227,24 +185,18 @@ DWT_INLINE dwt_run put_block(dwt_bit_writer *bits, const band_writer *writer, ui
     if (end <= first)
         return (dwt_run){0};
 
-    const uint32_t from = bytes_through(job, block, first);
-    const uint32_t length = bytes_through(job, block, end) - from;
-    put_pass_count(bits, end - first);
-    if (field_end(block, writer->style, first, end) == end)
-        put_one_length(bits, leaf, length, end - first);
-    else
-        *bits = put_lengths(*bits, writer, block, leaf, first, end);
-    return (dwt_run){index, from, length};
+    dwt_put_pass_count(bits, end - first);
+    put_lengths(bits, writer, block, leaf, first, end);
+    return (dwt_run){index, dwt_bytes_through(job, block, first), bytes_between(writer, block, first, end)};
 }
 
-DWT_INLINE void put_band(dwt_packet_writer *packet_writer, dwt_bit_writer *bits, const band_writer *writer,
-                         bool layered)
+DWT_INLINE void put_band(dwt_packet_writer *packet_writer, dwt_bit_writer *bits, const band_writer *writer)
 {
     dwt_assembly *assembly = &packet_writer->job->assembly;
     const uint32_t width = dwt_rect_width(writer->blocks);
     const uint32_t height = dwt_rect_height(writer->blocks);
-    const uint32_t root_size = (uint32_t)1 << dwt_bit_length((width - 1) | (height - 1));
-    const uint32_t layer = layered ? writer->layer : 0;
+    const uint32_t root_size = 1u << dwt_tree_depth(writer->blocks);
+    const uint32_t layer = writer->layer;
     dwt_run *run = assembly->runs + assembly->run_count;
     uint64_t body_size = 0;
     tag_node *leaf = writer->nodes;
@@ -254,8 +206,7 @@ DWT_INLINE void put_band(dwt_packet_writer *packet_writer, dwt_bit_writer *bits,
             put_inclusion(bits, leaf, (unsigned)__builtin_ctz(x | y | root_size), layer);
             if (leaf->first_layer > layer)
                 continue;
-            const dwt_run bytes = put_block(bits, writer, first + x, leaf, layered);
-            dwt_bits_flush(bits);
+            const dwt_run bytes = put_block(bits, writer, first + x, leaf);
             *run = bytes;
             run += bytes.length > 0;
             body_size += bytes.length;
@@ -270,8 +221,7 @@ static tag_node *nodes_for(dwt_packet_writer *writer, const dwt_packet *packet, 
 {
     dwt_arena *arena = writer->job->arena;
     if (!packet->state)
-        return dwt_list_reserve(&writer->spare_nodes, count, sizeof(tag_node), arena) ? writer->spare_nodes.items
-                                                                                      : NULL;
+        return dwt_list_reserve(&writer->spare, count * sizeof(tag_node), 1, arena) ? writer->spare.items : NULL;
     if (!*packet->state)
         *packet->state = dwt_arena_take(arena, count, sizeof(tag_node));
     return *packet->state;
@@ -306,10 +256,7 @@ bool dwt_write_packet_header(dwt_packet_writer *writer, const dwt_packet *packet
                                   packet->coding->style};
         if (packet->layer == 0)
             build_trees(&band);
-        if (job->layer_passes)
-            put_band(writer, &bits, &band, true);
-        else
-            put_band(writer, &bits, &band, false);
+        put_band(writer, &bits, &band);
     }
     writer->literals.size = (size_t)(dwt_bits_finish(bits) - writer->literals.bytes);
     return true;

@@ -10,8 +10,8 @@
 typedef struct dwt_packet_writer {
     dwt_job *job;        /* its assembly takes the runs */
     dwt_writer literals; /* takes the headers */
-    dwt_list spare_nodes;
-    uint64_t body_size; /* of the last packet */
+    dwt_list spare;      /* bytes for the tag trees of a precinct with one layer */
+    uint64_t body_size;  /* of the last packet */
 } dwt_packet_writer;
 
 /* The most header bytes that one of the component's blocks can cause, over all layers. */

@@ -8,44 +8,36 @@ enum {
     FREE_GAPS = 4096,
 };
 
-/* Until dwt_finish_pieces(), first_detail counts the block's segments. */
-DWT_INLINE void add_piece(dwt_pieces *pieces, const dwt_piece *piece)
+static void extend_block(dwt_pieces *pieces, dwt_block *block, const dwt_block *part)
 {
-    dwt_block *block = &pieces->job->blocks[piece->block];
-    if (piece->kind == DWT_PIECE_CLEANUP || !block->passes) {
-        *block = (dwt_block){.offset = piece->offset,
-                             .length = piece->length,
-                             .first_detail = piece->kind == DWT_PIECE_CLASSIC ? piece->segment + 1u : 0,
-                             .passes = piece->passes,
-                             .missing_planes = piece->missing_planes,
-                             .is_ht = piece->kind != DWT_PIECE_CLASSIC};
-        return;
-    }
-    pieces->scattered |= piece->length && piece->offset != block->offset + block->length;
-    block->length += piece->length;
-    if (piece->kind == DWT_PIECE_REFINEMENT) {
-        block->refinement_length += piece->length;
-        block->passes = block->refinement_length ? piece->passes : 1;
-    } else {
-        block->first_detail = piece->segment + 1u;
-        block->passes = piece->passes;
-    }
+    pieces->scattered |= part->length && part->offset != block->offset + block->length;
+    block->length += part->length;
+    block->refinement_length += part->refinement_length;
+    block->first_detail = part->first_detail;
+    if (!block->is_ht || block->refinement_length)
+        block->passes = part->passes;
 }
 
 void dwt_accept_pieces(dwt_pieces *pieces, uint64_t offset, uint64_t size)
 {
+    dwt_block *blocks = pieces->job->blocks;
     dwt_piece *items = pieces->list.items;
     const uint64_t shift = offset - pieces->base;
-    const size_t count = pieces->list.count;
+    size_t count = pieces->list.count;
+    while (count > pieces->accepted && items[count - 1].part.offset + items[count - 1].part.length > size)
+        count--;
     uint64_t bytes = 0;
-    size_t i = pieces->accepted;
-    for (; i < count && items[i].offset + items[i].length <= size; i++) {
-        items[i].offset += shift;
-        bytes += items[i].length;
-        add_piece(pieces, &items[i]);
+    for (dwt_piece *piece = items + pieces->accepted; piece < items + count; piece++) {
+        dwt_block part = piece->part;
+        piece->part.offset = part.offset += shift;
+        bytes += part.length;
+        if (piece->continues)
+            extend_block(pieces, &blocks[piece->block], &piece->part);
+        else
+            blocks[piece->block] = part;
     }
     pieces->bytes += bytes;
-    pieces->list.count = pieces->accepted = i;
+    pieces->list.count = pieces->accepted = count;
 }
 
 static bool has_segments(const dwt_plan *plan)
@@ -56,6 +48,7 @@ static bool has_segments(const dwt_plan *plan)
     return false;
 }
 
+/* Each block's first_detail comes in as its number of segments. */
 static dwt_status list_segments(const dwt_pieces *pieces, dwt_diag *diag)
 {
     dwt_job *job = pieces->job;
@@ -70,8 +63,9 @@ static dwt_status list_segments(const dwt_pieces *pieces, dwt_diag *diag)
         return dwt_out_of_memory(diag);
     const dwt_piece *items = pieces->list.items;
     for (size_t i = 0; i < pieces->accepted; i++)
-        if (items[i].kind == DWT_PIECE_CLASSIC)
-            job->segment_lengths[job->blocks[items[i].block].first_detail + items[i].segment] += items[i].length;
+        if (!items[i].part.is_ht)
+            job->segment_lengths[job->blocks[items[i].block].first_detail + items[i].part.first_detail - 1] +=
+                items[i].part.length;
     return DWT_OK;
 }
 
@@ -80,8 +74,9 @@ static size_t end_of_stretch(const dwt_pieces *pieces, size_t first)
 {
     const dwt_piece *items = pieces->list.items;
     size_t end = first + 1;
-    while (end < pieces->accepted && items[end].offset == items[end - 1].offset + items[end - 1].length &&
-           items[end].offset - items[first].offset < MOST_FETCH)
+    while (end < pieces->accepted &&
+           items[end].part.offset == items[end - 1].part.offset + items[end - 1].part.length &&
+           items[end].part.offset - items[first].part.offset < MOST_FETCH)
         end++;
     return end;
 }
@@ -105,16 +100,17 @@ static dwt_status gather(const dwt_pieces *pieces, dwt_source *source)
     const dwt_piece *items = pieces->list.items;
     for (size_t i = 0; i < pieces->accepted;) {
         const size_t end = end_of_stretch(pieces, i);
-        const uint64_t start = items[i].offset;
+        const uint64_t start = items[i].part.offset;
         dwt_reader in;
-        DWT_TRY(
-            dwt_source_view(source, pieces->base + start, items[end - 1].offset + items[end - 1].length - start, &in));
+        DWT_TRY(dwt_source_view(source, pieces->base + start,
+                                items[end - 1].part.offset + items[end - 1].part.length - start, &in));
         for (; i < end; i++) {
             dwt_block *block = &job->blocks[items[i].block];
-            if (!items[i].length || items[i].missing_planes != block->missing_planes)
+            if (!items[i].part.length || items[i].part.missing_planes != block->missing_planes)
                 continue;
-            memcpy(coded + block->offset + block->length, in.next + (items[i].offset - start), items[i].length);
-            block->length += items[i].length;
+            memcpy(coded + block->offset + block->length, in.next + (items[i].part.offset - start),
+                   items[i].part.length);
+            block->length += items[i].part.length;
         }
     }
     return DWT_OK;
@@ -128,7 +124,7 @@ dwt_status dwt_finish_pieces(dwt_pieces *pieces, dwt_source *source)
     if (!pieces->bytes)
         return gather(pieces, source);
     const dwt_piece *last = (const dwt_piece *)pieces->list.items + pieces->accepted - 1;
-    const uint64_t span = last->offset + last->length;
+    const uint64_t span = last->part.offset + last->part.length;
     if (pieces->scattered || span > 2 * pieces->bytes + FREE_GAPS)
         return gather(pieces, source);
 

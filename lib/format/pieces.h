@@ -6,20 +6,16 @@
 #include "lib/format/source.h"
 #include "lib/plan/job.h"
 
-typedef enum dwt_piece_kind {
-    DWT_PIECE_CLASSIC,
-    DWT_PIECE_CLEANUP, /* starts an HT set, which takes the place of any before it */
-    DWT_PIECE_REFINEMENT,
-} dwt_piece_kind;
-
 /* What one length field of a packet header stands for. */
 typedef struct dwt_piece {
-    uint64_t offset; /* in its packet's body at first; from `base` once it is accepted */
-    uint32_t block, length;
-    uint8_t kind;
-    uint8_t passes;         /* of the block or the HT set, with this piece's */
-    uint8_t missing_planes; /* as in dwt_block, so it tells HT sets apart */
-    uint8_t segment;        /* classic: the index of its codeword segment */
+    /*
+     * A record of these bytes alone, but for `passes`, which counts the earlier ones of the block or HT set too.
+     * Its offset is in the packet's body at first, and from `base` once it is accepted. first_detail numbers its
+     * codeword segment from 1, and missing_planes tells HT sets apart.
+     */
+    dwt_block part;
+    uint32_t block;
+    bool continues; /* if not, it takes the place of whatever the block had */
 } dwt_piece;
 
 typedef struct dwt_pieces {

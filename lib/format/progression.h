@@ -46,13 +46,21 @@ static inline bool dwt_rect_holds(dwt_rect rect, uint32_t x, uint32_t y)
 }
 
 /* The indices of the blocks that the packet's precinct has in one of its bands, wanted or not. */
-static inline dwt_rect dwt_packet_blocks(const dwt_packet *packet, const dwt_band *band)
+DWT_INLINE dwt_rect dwt_packet_blocks(const dwt_packet *packet, const dwt_band *band)
 {
+    const dwt_rect all = dwt_rect_cells(band->area, band->block_width_log2, band->block_height_log2);
+    if (dwt_rect_area(packet->resolution->precincts) == 1)
+        return all;
     const unsigned halved = packet->resolution_index > 0;
     const dwt_rect precinct = {packet->column, packet->row, packet->column + 1, packet->row + 1};
-    return dwt_rect_of_cells(dwt_rect_cells(band->area, band->block_width_log2, band->block_height_log2), precinct,
-                             packet->resolution->precinct_width_log2 - halved - band->block_width_log2,
+    return dwt_rect_of_cells(all, precinct, packet->resolution->precinct_width_log2 - halved - band->block_width_log2,
                              packet->resolution->precinct_height_log2 - halved - band->block_height_log2);
+}
+
+/* The levels above the leaves in a tag tree over these blocks. */
+static inline unsigned dwt_tree_depth(dwt_rect blocks)
+{
+    return dwt_bit_length((dwt_rect_width(blocks) - 1) | (dwt_rect_height(blocks) - 1));
 }
 
 #endif

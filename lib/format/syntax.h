@@ -47,8 +47,6 @@ enum {
     DWT_STEPS_NONE = 0,
     DWT_STEPS_DERIVED = 1,
     DWT_STEPS_EXPOUNDED = 2,
-
-    DWT_FIRST_LBLOCK = 3,
 };
 
 /* The bytes in which COC, QCC, RGN and POC name a component. */

@@ -2,7 +2,7 @@
  * A tile's packets, in order, until the last one that is wanted. Of one that is not wanted only the length matters,
  * which PLT gives if it is there, and the packet's header if not.
  */
-#include "lib/format/packet_read.h"
+#include "lib/format/packet_plain.h"
 #include "lib/format/tile_headers.h"
 
 typedef struct tile_reader {
@@ -62,17 +62,19 @@ static dwt_status read_header(tile_reader *self, const dwt_packet *packet, bool 
     dwt_source *source = self->packed ? self->packed : self->source;
     uint64_t *offset = self->packed ? &self->packed_offset : &self->offset;
     const uint64_t end = self->packed ? self->packed->end : self->part->end;
-    dwt_status status = dwt_read_packet_header(&self->packets, packet, wanted, source, offset, end);
+    dwt_status status = DWT_OK;
+    if (!wanted || !dwt_read_plain_header(&self->packets, packet, source, offset))
+        status = dwt_read_packet_header(&self->packets, packet, wanted, source, offset, end);
     if (status == DWT_OK && self->pieces.job->plan.coding->eph) {
         self->packets.fault = "no EPH marker follows its header";
         status = dwt_source_marker(source, *offset) == DWT_EPH ? DWT_OK : DWT_ERROR_CORRUPT;
         *offset += DWT_MARKER_SIZE;
-        status = *offset > end ? DWT_ERROR_TRUNCATED : status;
     }
     DWT_TRY(source->status);
-    if (status == DWT_ERROR_TRUNCATED)
-        return self->packed ? fail_packet(self, packet, status, "the packed headers end before this packet's does")
-                            : fail_overrun(self, packet);
+    if (*offset > end)
+        return self->packed
+                   ? fail_packet(self, packet, DWT_ERROR_TRUNCATED, "the packed headers end before this packet's does")
+                   : fail_overrun(self, packet);
     if (status == DWT_ERROR_CORRUPT)
         return fail_packet(self, packet, status, self->packets.fault);
     return status == DWT_OK ? DWT_OK : dwt_out_of_memory(self->source->diag);

@@ -4,7 +4,7 @@
  */
 #include "lib/format/bits.h"
 #include "lib/format/format.h"
-#include "lib/format/packet_write.h"
+#include "lib/format/packet_plain.h"
 #include "lib/format/syntax.h"
 
 enum {
@@ -139,7 +139,7 @@ static dwt_status write_packet(tile_writer *writer, const dwt_packet *packet)
         dwt_put(out, writer->packet_number++, 2);
         dwt_end_segment(out, segment);
     }
-    if (!dwt_write_packet_header(&writer->packets, packet))
+    if (!dwt_write_plain_header(&writer->packets, packet) && !dwt_write_packet_header(&writer->packets, packet))
         return dwt_out_of_memory(writer->diag);
     if (writer->draft->coding.eph)
         dwt_put(out, DWT_EPH, 2);
