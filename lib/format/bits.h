@@ -21,11 +21,12 @@ DWT_INLINE unsigned dwt_floor_log2(uint32_t value)
     return 31 ^ (unsigned)__builtin_clz(value | 1);
 }
 
-/* Of the word's bytes, from the top; 7 if there is none. */
-DWT_INLINE unsigned dwt_index_of_first_ff(uint64_t word)
+/* The bits from the word's top to the end of its first FF byte; 64 if there is none. */
+DWT_INLINE unsigned dwt_bits_through_ff(uint64_t word)
 {
-    const uint64_t tops = ((word & 0x7F7F7F7F7F7F7F7F) + 0x0101010101010101) & word & 0x8080808080808080;
-    return dwt_leading_zeros(tops) / 8;
+    typedef uint8_t byte_vector __attribute__((vector_size(8)));
+    const uint64_t matches = (uint64_t)((byte_vector)__builtin_bswap64(word) == 0xFF);
+    return (unsigned)__builtin_ctzll(matches | (uint64_t)1 << 56) + 8;
 }
 
 typedef struct dwt_bit_reader {
@@ -39,12 +40,12 @@ typedef struct dwt_bit_reader {
 DWT_INLINE void dwt_bits_top_up(dwt_bit_reader *reader)
 {
     const uint64_t word = dwt_source_word(reader->source, reader->offset);
-    const unsigned room = (63 - reader->count) / 8;
-    const unsigned through_ff = dwt_index_of_first_ff(word) + 1;
-    const unsigned bytes = DWT_MIN(room, through_ff);
-    reader->bits |= (word & ~(UINT64_MAX >> 8 * bytes)) >> reader->count;
-    reader->count += 8 * bytes - (through_ff <= room);
-    reader->offset += bytes;
+    const unsigned room = ~reader->count & 56;
+    const unsigned through_ff = dwt_bits_through_ff(word);
+    const unsigned taken = DWT_MIN(room, through_ff);
+    reader->bits |= (word & ~(UINT64_MAX >> taken)) >> reader->count;
+    reader->count += taken - (through_ff <= room);
+    reader->offset += taken / 8;
 }
 
 DWT_INLINE void dwt_bits_skip(dwt_bit_reader *reader, unsigned count)
@@ -68,7 +69,7 @@ DWT_INLINE unsigned dwt_bits_get_run(dwt_bit_reader *reader, bool bit, unsigned 
 {
     for (unsigned run = 0;; dwt_bits_top_up(reader)) {
         const unsigned equal = dwt_leading_zeros(bit ? ~reader->bits : reader->bits);
-        if (__builtin_expect(equal < reader->count && equal < limit - run, 1)) {
+        if (equal < reader->count && equal < limit - run) {
             dwt_bits_skip(reader, equal + 1);
             return run + equal;
         }
@@ -78,6 +79,25 @@ DWT_INLINE unsigned dwt_bits_get_run(dwt_bit_reader *reader, bool bit, unsigned 
         if (run == limit)
             return run;
     }
+}
+
+/* The same for the fast path, which can give up: 64 or more if the run does not end within a few bytes. */
+DWT_INLINE unsigned dwt_bits_get_short_run(dwt_bit_reader *reader, bool bit)
+{
+    const unsigned equal = dwt_leading_zeros(bit ? ~reader->bits : reader->bits);
+    if (__builtin_expect(equal >= reader->count, 0))
+        return dwt_bits_get_run(reader, bit, 64);
+    dwt_bits_skip(reader, equal + 1);
+    return equal;
+}
+
+/* Takes these bits if they come next, and are at hand. */
+DWT_INLINE bool dwt_bits_accept(dwt_bit_reader *reader, uint32_t value, unsigned count)
+{
+    if (reader->bits >> (64 - count) != value || reader->count < count)
+        return false;
+    dwt_bits_skip(reader, count);
+    return true;
 }
 
 /* The offset after the last byte that was read from, which may be past the file's end. */
@@ -106,13 +126,13 @@ typedef struct dwt_bit_writer {
 DWT_INLINE void dwt_bits_flush(dwt_bit_writer *writer)
 {
     dwt_store_word(writer->next, writer->bits);
-    const unsigned whole = writer->count / 8;
-    const unsigned through_ff = dwt_index_of_first_ff(writer->bits) + 1;
-    const unsigned bytes = DWT_MIN(whole, through_ff);
+    const unsigned whole = writer->count & 56;
+    const unsigned through_ff = dwt_bits_through_ff(writer->bits);
+    const unsigned sent = DWT_MIN(whole, through_ff);
     const unsigned stuffed = through_ff <= whole;
-    writer->bits = writer->bits << 8 * bytes >> stuffed;
-    writer->count -= 8 * bytes - stuffed;
-    writer->next += bytes;
+    writer->bits = writer->bits << sent >> stuffed;
+    writer->count -= sent - stuffed;
+    writer->next += sent / 8;
 }
 
 /* 0 to 56 bits, with none set above them. */

@@ -13,6 +13,7 @@ enum {
     PENDING = UINT8_MAX - 1, /* included, with its planes yet to come */
     EXCLUDED = UINT8_MAX,
     LONGEST_RUN = 64,
+    SAME_PLANES_ONE_PASS = 2, /* the bits 1 and 0 */
 };
 
 typedef struct band_row {
@@ -71,7 +72,7 @@ DWT_INLINE unsigned get_path(dwt_bit_reader *bits, band_row *row, uint32_t leaf)
         return planes;
     unsigned level = highest_pending(row, leaf);
     for (planes = nodes[leaf >> level >> 1]; level > 0; level--) {
-        planes += dwt_bits_get_run(bits, 0, LONGEST_RUN);
+        planes += dwt_bits_get_short_run(bits, 0);
         nodes[leaf >> level] = planes = DWT_MIN(planes, (unsigned)LONGEST_RUN);
     }
     return planes;
@@ -87,11 +88,13 @@ DWT_INLINE bool read_row(plain_reader *self, band_row *row, bool is_ht)
         if (planes == EXCLUDED)
             continue;
         dwt_bits_top_up(bits);
-        planes += dwt_bits_get_run(bits, 0, LONGEST_RUN);
-        const unsigned passes = dwt_get_pass_count(bits);
+        /* HT encoders give a band's blocks the same planes. */
+        const bool usual = is_ht && dwt_bits_accept(bits, SAME_PLANES_ONE_PASS, 2);
+        planes += usual ? 0 : dwt_bits_get_short_run(bits, 0);
+        const unsigned passes = usual ? 1 : dwt_get_pass_count(bits);
         if (planes >= LONGEST_RUN || (is_ht && passes > 1))
             return false;
-        const unsigned size = dwt_length_bits(DWT_FIRST_LBLOCK + dwt_bits_get_run(bits, 1, LONGEST_RUN), passes);
+        const unsigned size = dwt_length_bits(DWT_FIRST_LBLOCK + dwt_bits_get_short_run(bits, 1), passes);
         if (size > DWT_MOST_LENGTH_BITS)
             return false;
         const uint32_t length = dwt_bits_get(bits, size);

@@ -8,9 +8,8 @@ enum {
     FREE_GAPS = 4096,
 };
 
-static void extend_block(dwt_pieces *pieces, dwt_block *block, const dwt_block *part)
+static void extend_block(dwt_block *block, const dwt_block *part)
 {
-    pieces->scattered |= part->length && part->offset != block->offset + block->length;
     block->length += part->length;
     block->refinement_length += part->refinement_length;
     block->first_detail = part->first_detail;
@@ -28,13 +27,17 @@ void dwt_accept_pieces(dwt_pieces *pieces, uint64_t offset, uint64_t size)
         count--;
     uint64_t bytes = 0;
     for (dwt_piece *piece = items + pieces->accepted; piece < items + count; piece++) {
-        dwt_block part = piece->part;
-        piece->part.offset = part.offset += shift;
-        bytes += part.length;
-        if (piece->continues)
-            extend_block(pieces, &blocks[piece->block], &piece->part);
-        else
-            blocks[piece->block] = part;
+        dwt_block *block = &blocks[piece->block];
+        const uint64_t start = piece->part.offset + shift;
+        bytes += piece->part.length;
+        if (piece->continues) {
+            pieces->scattered |= piece->part.length && start != block->offset + block->length;
+            extend_block(block, &piece->part);
+        } else {
+            *block = piece->part;
+            block->offset = start;
+        }
+        piece->part.offset = start;
     }
     pieces->bytes += bytes;
     pieces->list.count = pieces->accepted = count;

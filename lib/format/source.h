@@ -39,6 +39,13 @@ DWT_INLINE uint64_t dwt_source_word(dwt_source *source, uint64_t offset)
     return dwt_load_word(source->held + (offset - source->start));
 }
 
+/* Small packets spend most of their time waiting for memory to bring their header. */
+static inline void dwt_source_prefetch(const dwt_source *source, uint64_t offset)
+{
+    if (offset >= source->start && offset < source->end)
+        __builtin_prefetch(source->held + (offset - source->start));
+}
+
 static inline uint32_t dwt_source_marker(dwt_source *source, uint64_t offset)
 {
     return (uint32_t)(dwt_source_word(source, offset) >> 48);

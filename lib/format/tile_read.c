@@ -89,6 +89,8 @@ static dwt_status read_packet(tile_reader *self, const dwt_packet *packet, bool 
     DWT_TRY(read_header(self, packet, wanted));
     const uint64_t room = self->part->end - self->offset;
     const bool fits = self->packets.body_size <= room;
+    if (fits)
+        dwt_source_prefetch(self->source, self->offset + self->packets.body_size);
     /* If the file is cut the header is still right, and so are the blocks before the cut. */
     if (fits || self->part->end == self->file->input.size)
         dwt_accept_pieces(&self->pieces, self->offset, room);
