@@ -8,7 +8,9 @@
 #include "kernels/common/ht/segment.h"
 
 enum {
-    DWT_HT_MEL_STATES = 13
+    DWT_HT_MEL_STATES = 13,
+    DWT_HT_MEL_LONGEST_CODEWORD = 6,
+    DWT_HT_MEL_LONGEST_RUN = 32,
 };
 
 DWT_INLINE unsigned dwt_ht_mel_exponent(unsigned state)
@@ -94,16 +96,21 @@ DWT_INLINE dwt_ht_mel_reader dwt_ht_mel_open(const uint8_t *bytes, const dwt_ht_
     return mel;
 }
 
+/* Needs `held` to be 24 at most. */
+DWT_INLINE void dwt_ht_mel_take_byte(dwt_ht_mel_reader *mel)
+{
+    const unsigned byte = dwt_ht_suffix_byte(mel->bytes, mel->lcup, mel->at++);
+    const unsigned width = dwt_ht_forward_width(mel->previous);
+    mel->bits = mel->bits << width | (byte & ((1u << width) - 1));
+    mel->held += width;
+    mel->previous = byte;
+}
+
 /* Reads one codeword. Returns twice its zeros, plus 1 if a one follows them: never 0. */
 DWT_INLINE unsigned dwt_ht_mel_get_run(dwt_ht_mel_reader *mel)
 {
-    if (mel->held < 6) {
-        const unsigned byte = dwt_ht_suffix_byte(mel->bytes, mel->lcup, mel->at++);
-        const unsigned width = dwt_ht_forward_width(mel->previous);
-        mel->bits = mel->bits << width | (byte & ((1u << width) - 1));
-        mel->held += width;
-        mel->previous = byte;
-    }
+    if (mel->held < DWT_HT_MEL_LONGEST_CODEWORD)
+        dwt_ht_mel_take_byte(mel);
     const unsigned exponent = dwt_ht_mel_exponent(mel->state);
     if (mel->bits >> --mel->held & 1) {
         mel->state = dwt_ht_mel_after_run(mel->state);

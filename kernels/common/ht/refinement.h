@@ -111,12 +111,16 @@ DWT_INLINE void dwt_ht_propagate(dwt_ht_propagation *state, bool one)
 /* Reads a bit for each of a group's `samples`. */
 DWT_INLINE unsigned dwt_ht_get_for(dwt_ht_reader *reader, unsigned samples)
 {
+#if defined __BMI2__ && !defined __CUDA_ARCH__
+    return __builtin_ia32_pdep_si(dwt_ht_get_bits(reader, (unsigned)__builtin_popcount(samples)), samples);
+#else
     unsigned ones = 0;
     for (dwt_ht_peek(reader); samples; samples &= samples - 1) {
         ones |= reader->bits & 1 ? dwt_ht_lowest(samples) : 0;
         dwt_ht_skip(reader, 1);
     }
     return ones;
+#endif
 }
 
 DWT_INLINE void dwt_ht_put_for(dwt_ht_writer *writer, unsigned samples, unsigned ones)

@@ -5,8 +5,7 @@
 #include "kernels/cpu/ht/encode.h"
 
 enum {
-    DEEPEST_16 = 14,
-    DEEPEST_32 = 30,
+    CACHE_LINE = 64,
 };
 
 static uint32_t encode(const dwt_block_samples *samples, uint8_t *bytes)
@@ -20,27 +19,55 @@ static uint32_t encode(const dwt_block_samples *samples, uint8_t *bytes)
 
 static bool locate(dwt_ht_layout *layout, const dwt_block_code *code, const dwt_block_samples *samples)
 {
+    /* The bytes are seldom in the cache, and VLC runs the wrong way for the processor to guess. */
+    for (size_t at = 0; at < code->length; at += CACHE_LINE)
+        __builtin_prefetch(code->bytes + at);
     return dwt_ht_locate(layout, code->bytes, code->length, code->refinement_length, samples->planes,
                          code->missing_planes, code->passes);
 }
 
-/* Few blocks come near the depth that their headers allow, so narrow lanes are always tried first. */
-static bool read_magsgn(const quad_reader *quads, const dwt_block_code *code, const dwt_ht_layout *layout,
-                        unsigned plane, const dwt_block_samples *samples)
+/* A quad's rho, placed as the top left quad of a group. */
+static unsigned spread_rho(unsigned entry)
 {
-    magsgn_stream magsgn;
-    DWT_ISA_NAME(dwt_ht_unstuff_magsgn)(&magsgn, code->bytes, layout);
-    const unsigned limit = dwt_ht_exponent_limit(code->missing_planes);
-    return DWT_ISA_NAME(dwt_ht_read_magsgn_16)(quads, &magsgn, DWT_MIN(limit, DEEPEST_16), plane, samples) ||
-           DWT_ISA_NAME(dwt_ht_read_magsgn_32)(quads, &magsgn, DWT_MIN(limit, DEEPEST_32), plane, samples);
+    const unsigned rho = entry >> DWT_HT_E_K_SHIFT | entry >> DWT_HT_MARKS_SHIFT;
+    return (rho & 3) | (rho & 12) << 2;
+}
+
+static void mark_significant(const dwt_ht_refinement *block, const quad_reader *quads)
+{
+    for (uint32_t y = 0; y < block->height; y += 4) {
+        const uint16_t *top = quads->entries + first_quad(quads, y / 2);
+        const uint16_t *bottom = y + 2 < block->height ? top + quads->across + 1 : top;
+        for (uint32_t x = 0; x < block->width; x += 4, top += 2, bottom += 2) {
+            const unsigned marked =
+                spread_rho(top[0]) | spread_rho(bottom[0]) << 2 | spread_rho(top[1]) << 8 | spread_rho(bottom[1]) << 10;
+            dwt_ht_group_of(block, x, y)->significant = (uint16_t)(marked & dwt_ht_group_inside(block, x, y));
+        }
+    }
 }
 
 static bool finish_block(const quad_reader *quads, const dwt_block_code *code, const dwt_ht_layout *layout,
                          const dwt_block_samples *samples)
 {
-    const bool direct =
-        layout->passes == 1 && !samples->roi_shift && samples->planes < 8 * dwt_coefficient_size(samples->type) - 1;
-    return (direct && read_magsgn(quads, code, layout, layout->plane, samples)) || dwt_ht_decode_plain(code, samples);
+    dwt_ht_group groups[DWT_HT_MAX_GROUPS + LANES_32 / 4];
+    const block_store store = {*samples,
+                               layout->plane,
+                               layout->passes,
+                               (float)(1u << layout->plane) * (0.5f * samples->step),
+                               {groups, samples->width, samples->height, samples->style & DWT_STYLE_CAUSAL}};
+    if (layout->passes > 1) {
+        memset(groups, 0, sizeof groups);
+        mark_significant(&store.refinement, quads);
+        dwt_ht_decode_refinement(&store.refinement, code->bytes + layout->lcup, layout->lref, layout->passes);
+    }
+    magsgn_stream magsgn;
+    DWT_ISA_NAME(dwt_ht_unstuff_magsgn)(&magsgn, code->bytes, layout);
+    /* Few blocks come near the depth that their headers allow, so narrow lanes are always tried first. */
+    const unsigned limit = dwt_ht_exponent_limit(code->missing_planes);
+    return DWT_ISA_NAME(dwt_ht_read_magsgn_16)(quads, &magsgn, DWT_MIN(limit, DEEPEST_16), &store) ||
+           (limit > DEEPEST_16 &&
+            DWT_ISA_NAME(dwt_ht_read_magsgn_32)(quads, &magsgn, DWT_MIN(limit, DEEPEST_32), &store)) ||
+           (limit > DEEPEST_32 && dwt_ht_decode_plain(code, samples));
 }
 
 static bool decode(const dwt_block_code *code, const dwt_block_samples *samples)

@@ -10,21 +10,26 @@
 #ifndef DWT_KERNELS_CPU_HT_DECODE_H
 #define DWT_KERNELS_CPU_HT_DECODE_H
 
-#include "kernels/cpu/ht/plain.h"
+#include "kernels/common/ht/refinement.h"
+#include "kernels/common/quantiser.h"
+#include "kernels/cpu/ht/packer.h"
 #include "kernels/cpu/ht/tables.h"
 #include "kernels/cpu/ht/vector.h"
 
 enum {
     /* Rows of quads have one insignificant quad before and after them, which neighbouring rows share. */
     QUAD_ROOM = 1 + DWT_HT_MAX_QUADS + DWT_HT_MAX_SIDE / 2 + 2 * LANES_16,
-    LONGEST_RUN = 32,
-    EVENT_ROOM = DWT_HT_MAX_QUADS + DWT_HT_MAX_SIDE / 4 + 4 * LONGEST_RUN,
+    ROW_EVENTS = DWT_HT_MAX_SIDE / 2 + DWT_HT_MAX_SIDE / 4, /* the first row's pairs have them too */
+    EVENT_BYTES = (DWT_HT_MAX_QUADS + ROW_EVENTS) / 8 + 32,
     VLC_BYTES = DWT_HT_MAX_QUADS * 15 / 8 + 16,
-    MAGSGN_BYTES = DWT_HT_MAX_SAMPLES / 8 * 30,
+    MAGSGN_BYTES = DWT_HT_MAX_SAMPLES / 8 * DEEPEST_32,
     /* More than a vector of quads can take. */
     MAGSGN_FEED = 4 * DWT_VECTOR_BYTES + 16,
-    UNSTUFFING_SLACK = 2 * DWT_VECTOR_BYTES,
+    UNSTUFFING_GAP = DWT_VECTOR_BYTES + 8,
 };
+
+/* The most bytes that it takes to fill `bytes`. */
+#define STUFFED(bytes) ((bytes)*8 / 7 + 1)
 
 typedef struct quad_reader {
     uint32_t across, down;
@@ -32,16 +37,25 @@ typedef struct quad_reader {
     uint8_t u[QUAD_ROOM];
 
     dwt_ht_mel_reader mel;
-    uint32_t events_read, events_used;
-    uint16_t events[EVENT_ROOM]; /* 0 or DWT_HT_EVENT */
-    uint32_t position;
-    uint8_t vlc[VLC_BYTES + UNSTUFFING_SLACK];
+    packer packed_events;
+    size_t events_used, position;
+    uint8_t event_bits[EVENT_BYTES];
+    uint16_t events[ROW_EVENTS + LANES_16]; /* as many as this row may need: 0 or DWT_HT_EVENT */
+    uint8_t vlc[STUFFED(VLC_BYTES) + 2 * UNSTUFFING_GAP];
 } quad_reader;
 
 typedef struct magsgn_stream {
     size_t length; /* in bytes; MAGSGN_FEED more follow */
-    uint8_t bytes[MAGSGN_BYTES + UNSTUFFING_SLACK + MAGSGN_FEED];
+    uint8_t bytes[STUFFED(MAGSGN_BYTES) + UNSTUFFING_GAP + MAGSGN_FEED];
 } magsgn_stream;
+
+/* What turns a block's cleanup samples into coefficients. */
+typedef struct block_store {
+    dwt_block_samples samples;
+    unsigned plane, passes;
+    float half_step_at_plane;
+    dwt_ht_refinement refinement; /* decoded already, if there are such passes */
+} block_store;
 
 DWT_INLINE size_t first_quad(const quad_reader *quads, size_t row)
 {
@@ -56,13 +70,10 @@ void DWT_ISA_NAME(dwt_ht_open_quads)(quad_reader *quads, const uint8_t *bytes, c
 /* Takes one reader, or two whose blocks have the same quads across and down. */
 void DWT_ISA_NAME(dwt_ht_read_quads)(quad_reader *readers, int count);
 
-/*
- * These store the block, given a cleanup pass that ends at `plane`, no ROI, and planes that its type holds with a bit
- * to spare. They return false at a U above `limit`, which may be 14 for 16-bit lanes and 30 for 32-bit ones.
- */
+/* These store the block. They return false at a U above `limit`, which their lanes must hold. */
 bool DWT_ISA_NAME(dwt_ht_read_magsgn_16)(const quad_reader *quads, const magsgn_stream *magsgn, unsigned limit,
-                                         unsigned plane, const dwt_block_samples *samples);
+                                         const block_store *store);
 bool DWT_ISA_NAME(dwt_ht_read_magsgn_32)(const quad_reader *quads, const magsgn_stream *magsgn, unsigned limit,
-                                         unsigned plane, const dwt_block_samples *samples);
+                                         const block_store *store);
 
 #endif

@@ -12,83 +12,117 @@ void DWT_ISA_NAME(dwt_ht_open_quads)(quad_reader *quads, const uint8_t *bytes, c
     quads->entries[0] = 0;
     memset(quads->u, 0, first_quad(quads, quads->down));
     quads->mel = dwt_ht_mel_open(bytes, layout);
-    quads->events_read = quads->events_used = 0;
+    quads->packed_events = (packer){quads->event_bits, 0, 0};
+    quads->events_used = 0;
     quads->position = 4;
     DWT_ISA_NAME(dwt_ht_unstuff_vlc)(quads->vlc, bytes, layout);
 }
 
-/* Reads ahead, since nothing tells how many events a block has. */
-static void read_events(quad_reader *quads, uint32_t wanted)
+DWT_INLINE size_t events_ahead(const quad_reader *quads, const packer *events)
 {
+    return 8 * (size_t)(events->at - quads->event_bits) + events->used - quads->events_used;
+}
+
+/* Nothing tells how many events a block has, so they are read as rows need them. */
+static void read_mel(const dwt_ht_tables *tables, quad_reader *quads, size_t wanted)
+{
+    enum {
+        STEPS = 4,
+        WIDTH = DWT_HT_MEL_LONGEST_CODEWORD
+    };
     dwt_ht_mel_reader mel = quads->mel;
-    uint32_t count = quads->events_read;
-    while (count < quads->events_used + wanted + LONGEST_RUN) {
-        const unsigned run = dwt_ht_mel_get_run(&mel);
-        memset(quads->events + count, 0, LONGEST_RUN * sizeof quads->events[0]);
-        count += run / 2;
-        quads->events[count] = DWT_HT_EVENT;
-        count += run % 2;
+    packer events = quads->packed_events;
+    size_t state = mel.state << WIDTH;
+    while (events_ahead(quads, &events) < wanted) {
+        while (mel.held < STEPS * WIDTH)
+            dwt_ht_mel_take_byte(&mel);
+        uint32_t bits = mel.bits << (32 - mel.held);
+        for (int step = 0; step < STEPS; step++) {
+            const dwt_ht_mel_events *found = &tables->mel_events[state + (bits >> (32 - WIDTH))];
+            pack(&events, found->events, found->count);
+            bits <<= found->length;
+            mel.held -= found->length;
+            state = found->state;
+        }
     }
+    mel.state = (unsigned)state >> WIDTH;
     quads->mel = mel;
-    quads->events_read = count;
+    quads->packed_events = events;
+}
+
+#define OWN_BIT(i) (1 << (i) % 16)
+#define OWN_WORD(i) ((i) / 16)
+
+/* Sets out a row's events from the xth on. */
+DWT_INLINE u16v set_out_events(quad_reader *quads, int x)
+{
+    const uint64_t bits = bits_at(quads->event_bits, quads->events_used + (size_t)x);
+    const u16v own_bit = {COUNT_16(OWN_BIT, 0)}, both = (u16v)((u32v){0} + (uint32_t)bits);
+    const u16v words =
+        LANES > 16 ? __builtin_shufflevector(both, both, COUNT_16(OWN_WORD, 0)) : (u16v){0} + (uint16_t)bits;
+    const u16v events = (u16v)((words & own_bit) == own_bit) & DWT_HT_EVENT;
+    STORE(u16v, quads->events + x, events);
+    return events;
 }
 
 /* What a reader keeps in registers along a row. */
 typedef struct cursor {
-    uint64_t bits; /* the next 30 at least */
-    uint32_t position;
-    const uint16_t *event;
+    uint64_t bits; /* the next 27 at least */
+    size_t position, event;
     size_t entry; /* the last quad's */
 } cursor;
 
 DWT_INLINE cursor enter_row(const quad_reader *quads)
 {
-    return (cursor){bits_at(quads->vlc, quads->position), quads->position, quads->events + quads->events_used, 0};
+    return (cursor){bits_at(quads->vlc, quads->position), quads->position, 0, 0};
 }
 
 DWT_INLINE void leave_row(quad_reader *quads, const cursor *at)
 {
     quads->position = at->position;
-    quads->events_used = (uint32_t)(at->event - quads->events);
+    quads->events_used += at->event;
 }
 
-static __attribute__((noinline)) unsigned read_long_pair(uint8_t u[2], size_t kind, uint64_t bits)
+DWT_INLINE size_t read_long_pair(uint8_t u[2], dwt_ht_pair_mode mode, uint64_t bits)
 {
     unsigned both[2];
-    const unsigned length = dwt_ht_decode_pair((dwt_ht_pair_mode)(kind - 3), true, true, (uint32_t)bits, both);
+    const unsigned length = dwt_ht_decode_pair(mode, true, true, (uint32_t)bits, both);
     u[0] = (uint8_t)both[0];
     u[1] = (uint8_t)both[1];
     return length;
 }
 
-/*
- * Reads the U-VLC after a pair's codewords. `kind` is the pair's place among short_pairs. The next bits are fetched
- * while the look-up is under way.
- */
-DWT_INLINE void read_offsets(const dwt_ht_tables *tables, quad_reader *quads, cursor *at, size_t quad, size_t entries,
-                             size_t kind)
+/* Makes the compiler form an address from its early parts first, so that the last has only to be added. */
+DWT_INLINE const void *settled(const void *address)
 {
-    const dwt_ht_short_pair *pair = &tables->short_pairs[256 * kind + (uint8_t)at->bits];
-    at->position += entries & DWT_HT_LENGTH;
-    at->bits = bits_at(quads->vlc, at->position);
-    unsigned length = pair->length;
-    memcpy(quads->u + quad, pair->u, 2);
-    if (__builtin_expect(pair->too_long, false))
-        length = read_long_pair(quads->u + quad, kind, at->bits);
-    at->position += length;
+    __asm__("" : "+r"(address));
+    return address;
+}
+
+/*
+ * Reads the U-VLC after a pair's codewords, and tops up the bits. Where they are loaded from was known when the pair
+ * began, so the load is done before the look-ups are.
+ */
+DWT_INLINE void read_offsets(const dwt_ht_tables *tables, quad_reader *quads, cursor *at, size_t quad, size_t first,
+                             size_t second, dwt_ht_pair_mode mode)
+{
+    const size_t u_offs = (first & DWT_HT_U_OFF) + 2 * (second & DWT_HT_U_OFF);
+    const size_t pair = 256 * mode + 256 / DWT_HT_U_OFF * u_offs + (uint8_t)at->bits;
+    const size_t codeword_lengths = (first + second) & DWT_HT_LENGTH;
+    size_t length = tables->pair_lengths[pair];
+    memcpy(quads->u + quad, tables->pair_u[pair], 2);
+    at->bits = bits_at(quads->vlc, at->position) >> codeword_lengths;
+    if (__builtin_expect(length > 8, false))
+        length = read_long_pair(quads->u + quad, mode, at->bits);
+    at->position += codeword_lengths + length;
     at->bits >>= length;
 }
 
-DWT_INLINE size_t kind_of_pair(size_t first, size_t second)
-{
-    return ((first & DWT_HT_U_OFF) + 2 * (second & DWT_HT_U_OFF)) / DWT_HT_U_OFF;
-}
-
-DWT_INLINE size_t read_first_codeword(const dwt_ht_tables *tables, cursor *at)
+DWT_INLINE size_t read_first_codeword(const dwt_ht_tables *tables, const quad_reader *quads, cursor *at)
 {
     const unsigned rho = (at->entry >> DWT_HT_E_K_SHIFT | at->entry >> DWT_HT_MARKS_SHIFT) & 15;
     const unsigned context = (rho & 1) | rho >> 1;
-    at->entry = tables->first_entries[*at->event / DWT_HT_EVENT][context][at->bits & 0x7F];
+    at->entry = tables->first_entries[quads->events[at->event] / DWT_HT_EVENT][context][at->bits & 0x7F];
     at->event += context == 0;
     at->bits >>= at->entry & DWT_HT_LENGTH;
     return at->entry;
@@ -97,17 +131,20 @@ DWT_INLINE size_t read_first_codeword(const dwt_ht_tables *tables, cursor *at)
 static void read_first_row(const dwt_ht_tables *tables, quad_reader *quads)
 {
     const size_t across = quads->across;
-    read_events(quads, (uint32_t)(across + across / 2));
+    const int most_events = (int)(across + across / 2 + 1);
+    read_mel(tables, quads, (size_t)most_events);
+    for (int x = 0; x < most_events; x += LANES)
+        set_out_events(quads, x);
     cursor at = enter_row(quads);
     for (size_t quad = 1; quad <= across; quad += 2) {
-        const size_t first = read_first_codeword(tables, &at),
-                     second = quad < across ? read_first_codeword(tables, &at) : 0;
+        const size_t first = read_first_codeword(tables, quads, &at),
+                     second = quad < across ? read_first_codeword(tables, quads, &at) : 0;
         quads->entries[quad] = (uint16_t)first;
         quads->entries[quad + 1] = (uint16_t)second;
-        const size_t kind = kind_of_pair(first, second), has_event = kind == 3;
-        const size_t mode = has_event * (DWT_HT_PAIR_SMALL + *at.event / DWT_HT_EVENT);
+        const size_t has_event = (first & second & DWT_HT_U_OFF) != 0;
+        const size_t mode = has_event * (DWT_HT_PAIR_SMALL + quads->events[at.event] / DWT_HT_EVENT);
         at.event += has_event;
-        read_offsets(tables, quads, &at, quad, first + second, kind + mode);
+        read_offsets(tables, quads, &at, quad, first, second, (dwt_ht_pair_mode)mode);
     }
     quads->entries[1 + across] = 0;
     leave_row(quads, &at);
@@ -124,11 +161,11 @@ DWT_INLINE u16v load_rho(const uint16_t *entries)
  * Leaves in each of a row's entries the part of its context that lies above it. Returns false if the row is all zeros,
  * which needs no more reading.
  */
-DWT_INLINE bool prepare_row(quad_reader *quads, size_t start)
+DWT_INLINE bool prepare_row(const dwt_ht_tables *tables, quad_reader *quads, size_t start)
 {
     const int across = (int)quads->across;
-    if (quads->events_read < quads->events_used + across)
-        read_events(quads, across);
+    if (events_ahead(quads, &quads->packed_events) < quads->across)
+        read_mel(tables, quads, quads->across);
     uint16_t *row = quads->entries + start;
     u16v coded = {0};
     for (int x = 0; x < across; x += LANES) {
@@ -137,7 +174,7 @@ DWT_INLINE bool prepare_row(quad_reader *quads, size_t start)
         const u16v contexts = ((load_rho(above - 1) >> 7 | middle >> 5) & DWT_HT_ABOVE_LEFT) |
                               ((middle >> 6 | load_rho(above + 1) >> 4) & DWT_HT_ABOVE_RIGHT);
         STORE(u16v, row + x, contexts);
-        coded |= (contexts | LOAD(u16v, quads->events + quads->events_used + x)) & present;
+        coded |= (contexts | set_out_events(quads, x)) & present;
     }
     row[across] = 0;
     if (ANY(coded))
@@ -146,38 +183,44 @@ DWT_INLINE bool prepare_row(quad_reader *quads, size_t start)
     return false;
 }
 
-DWT_INLINE size_t read_codeword(const dwt_ht_tables *tables, cursor *at, uint16_t *entry)
+DWT_INLINE size_t read_codeword(const dwt_ht_tables *tables, quad_reader *quads, cursor *at, size_t quad)
 {
-    const size_t context = *entry + (at->entry & DWT_HT_LEFT);
-    at->entry = (tables->entries + context + *at->event)[at->bits & 0x7F];
-    at->event += context == 0;
+    const size_t context = quads->entries[quad] + (at->entry & DWT_HT_LEFT);
+    const uint16_t *by_bits = settled(tables->entries + (context + quads->events[at->event]));
+    at->entry = by_bits[at->bits & 0x7F];
+    at->event += context < 1;
     at->bits >>= at->entry & DWT_HT_LENGTH;
-    *entry = (uint16_t)at->entry;
+    quads->entries[quad] = (uint16_t)at->entry;
     return at->entry;
 }
 
 DWT_INLINE void read_pair(const dwt_ht_tables *tables, quad_reader *quads, cursor *at, size_t quad, bool whole)
 {
-    const size_t first = read_codeword(tables, at, quads->entries + quad);
-    const size_t second = whole ? read_codeword(tables, at, quads->entries + quad + 1) : 0;
-    read_offsets(tables, quads, at, quad, first + second, kind_of_pair(first, second));
+    const size_t first = read_codeword(tables, quads, at, quad);
+    const size_t second = whole ? read_codeword(tables, quads, at, quad + 1) : 0;
+    read_offsets(tables, quads, at, quad, first, second, DWT_HT_PAIR_PLAIN);
+}
+
+DWT_INLINE void finish_row(const dwt_ht_tables *tables, quad_reader *quads, cursor *at, size_t quad, bool is_odd)
+{
+    if (is_odd)
+        read_pair(tables, quads, at, quad, false);
+    leave_row(quads, at);
 }
 
 DWT_INLINE void read_rows_abreast(const dwt_ht_tables *tables, quad_reader *readers, int count, size_t quad)
 {
     const size_t last = quad + readers->across - 1;
-    cursor at[2];
-    for (int i = 0; i < count; i++)
-        at[i] = enter_row(&readers[i]);
-    for (; quad < last; quad += 2)
-#pragma GCC unroll 2
-        for (int i = 0; i < count; i++)
-            read_pair(tables, &readers[i], &at[i], quad, true);
-    for (int i = 0; i < count; i++) {
-        if (quad == last)
-            read_pair(tables, &readers[i], &at[i], quad, false);
-        leave_row(&readers[i], &at[i]);
+    quad_reader *const a = readers, *const b = readers + count - 1;
+    cursor in_a = enter_row(a), in_b = enter_row(b);
+    for (; quad < last; quad += 2) {
+        read_pair(tables, a, &in_a, quad, true);
+        if (count > 1)
+            read_pair(tables, b, &in_b, quad, true);
     }
+    finish_row(tables, a, &in_a, quad, quad == last);
+    if (count > 1)
+        finish_row(tables, b, &in_b, quad, quad == last);
 }
 
 static __attribute__((noinline)) void read_row(const dwt_ht_tables *tables, quad_reader *quads, size_t start)
@@ -197,7 +240,8 @@ void DWT_ISA_NAME(dwt_ht_read_quads)(quad_reader *readers, int count)
         read_first_row(tables, &readers[i]);
     for (size_t row = 1; row < readers->down; row++) {
         const size_t start = first_quad(readers, row);
-        const bool first = prepare_row(&readers[0], start), second = count > 1 && prepare_row(&readers[1], start);
+        const bool first = prepare_row(tables, &readers[0], start),
+                   second = count > 1 && prepare_row(tables, &readers[1], start);
         if (first && second)
             read_two_rows(tables, readers, start);
         else if (first || second)

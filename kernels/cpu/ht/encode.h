@@ -28,7 +28,7 @@ typedef struct quad_codes {
     /* A pair's two add up to its index in pair_codes. */
     VECTOR_ALIGNED uint16_t pair_parts[DWT_HT_MAX_QUADS];
     /* A bit for each quad. */
-    uint64_t significant[QUAD_SET_WORDS], has_event[QUAD_SET_WORDS], has_codeword[QUAD_SET_WORDS];
+    uint64_t significant[QUAD_SET_WORDS], has_event[QUAD_SET_WORDS];
 } quad_codes;
 
 /* The streams after MagSgn, not yet terminated. */

@@ -10,7 +10,7 @@ enum {
 typedef struct quad_samples {
     /* T.814's v = 2 * (magnitude - 1) + sign, which is negative where a sample is not significant. */
     VECTOR_ALIGNED lane v[4][ROW_ABOVE + DWT_HT_MAX_QUADS + LANES_16];
-    VECTOR_ALIGNED lane top_bit[DWT_HT_MAX_QUADS]; /* U - 1 */
+    VECTOR_ALIGNED lane top_bit[DWT_HT_MAX_QUADS], below_top[DWT_HT_MAX_QUADS]; /* U - 1, and that many ones */
 } quad_samples;
 
 typedef struct quantiser {
@@ -21,7 +21,13 @@ DWT_INLINE i32v load_32(const uint8_t *at, dwt_coefficient_type type, const quan
 {
     if (type == DWT_COEFFICIENT_I32)
         return LOAD(i32v, at);
-    return __builtin_convertvector(clamp_float(LOAD(f32v, at) * scale->inverse_step, scale->ceiling), i32v);
+    const f32v scaled = LOAD(f32v, at) * scale->inverse_step;
+#if LANE_BITS == 16 && defined X86
+    /* Whatever needs a clamp comes out too great for the block's planes, and is left to wider lanes. */
+    return (i32v)X86(cvttps_epi32)(scaled);
+#else
+    return __builtin_convertvector(clamp_float(scaled, scale->ceiling), i32v);
+#endif
 }
 
 /* The indices from column x of a row on. It loads no vector that lies wholly after the row. */
@@ -63,20 +69,38 @@ DWT_INLINE lanes load_stretch(lane *even, lane *odd, const uint8_t *row, int wid
 DWT_INLINE lanes load_rows(quad_samples *quads, const dwt_block_samples *samples, size_t across,
                            dwt_coefficient_type type, const quantiser *scale)
 {
-    const int width = (int)samples->width;
-    const size_t height = samples->height, size = dwt_coefficient_size(type), pitch = samples->pitch * size;
+    const size_t width = samples->width, height = samples->height, size = dwt_coefficient_size(type),
+                 pitch = samples->pitch * size;
     const uint8_t *row = samples->coefficients;
     lanes all = splat(0);
     for (size_t y = 0; y < height; y++, row += pitch) {
         lane *even = quads->v[y % 2] + ROW_ABOVE + y / 2 * across;
         lane *odd = quads->v[y % 2 + 2] + ROW_ABOVE + y / 2 * across;
-        int x = 0;
+        size_t x = 0;
         for (; x + 2 * LANES <= width; x += 2 * LANES)
             all |= load_stretch(even + x / 2, odd + x / 2, row + x * size, 2 * LANES, type, scale);
         if (x < width)
-            all |= load_stretch(even + x / 2, odd + x / 2, row + x * size, width - x, type, scale);
+            all |= load_stretch(even + x / 2, odd + x / 2, row + x * size, (int)(width - x), type, scale);
     }
     return all;
+}
+
+/* Lossy pictures have many blocks of zeros, and finding one costs much less than quantising it. */
+static bool quantises_to_zero(const dwt_block_samples *samples, f32v inverse_step)
+{
+    const float *row = samples->coefficients;
+    const size_t whole = (samples->width - 1) / LANES_32 * LANES_32;
+    const i32v in_last = (i32v){COUNT_32(ITSELF, 0)} < (int32_t)(samples->width - whole);
+    for (uint32_t y = 0; y < samples->height; y++, row += samples->pitch) {
+        /* Without their signs, floats are in the order of their bits. */
+        i32v greatest = LOAD(i32v, row + whole) & (in_last & INT32_MAX);
+#pragma GCC unroll 8
+        for (size_t x = 0; x < whole; x += LANES_32)
+            greatest = max_32(greatest, LOAD(i32v, row + x) & INT32_MAX);
+        if (ANY(~((f32v)greatest * inverse_step < 1.0f)))
+            return false;
+    }
+    return true;
 }
 
 /* Stage 1. Returns the OR of all magnitudes. */
@@ -87,6 +111,8 @@ static lanes load_block(quad_samples *quads, const dwt_block_samples *samples, s
     if (samples->type == DWT_COEFFICIENT_I32)
         return load_rows(quads, samples, across, DWT_COEFFICIENT_I32, NULL);
     const quantiser scale = {(f32v){0} + 1.0f / samples->step, (f32v){0} + dwt_magnitude_ceiling(samples->planes)};
+    if (quantises_to_zero(samples, scale.inverse_step))
+        return splat(0);
     return load_rows(quads, samples, across, DWT_COEFFICIENT_F32, &scale);
 }
 
@@ -120,14 +146,14 @@ DWT_INLINE lanes find_context(const quad_samples *quads, size_t at, size_t acros
     const lanes first = SELECT(place->first_row, left[0] & left[1], above_left);
     const lanes second = left[2] & (left[3] | place->first_row);
     const lanes third = SELECT(place->first_row, left[3], above_right);
-    return (((first > -1) & DWT_HT_PATTERNS) + ((second > -1) & 2 * DWT_HT_PATTERNS) +
-            ((third > -1) & 4 * DWT_HT_PATTERNS)) &
-           place->present;
+    const lanes missing =
+        ((first < 0) & DWT_HT_PATTERNS) + ((second < 0) & 2 * DWT_HT_PATTERNS) + ((third < 0) & 4 * DWT_HT_PATTERNS);
+    return (7 * DWT_HT_PATTERNS - missing) & place->present;
 }
 
 /* Of one vector's quads, a bit for each. */
 typedef struct quad_marks {
-    uint64_t significant, has_event, has_codeword;
+    uint64_t significant, has_event;
 } quad_marks;
 
 #define PAIR_WEIGHT(i) ((i) % 2 ? DWT_HT_U_RANGE : 1)
@@ -135,28 +161,40 @@ typedef struct quad_marks {
 DWT_INLINE quad_marks analyse_quads(quad_samples *quads, quad_codes *codes, size_t quad, size_t across,
                                     const places *place)
 {
-    lanes v[4], is_significant[4], above;
+    lanes v[4], above, digits[4];
     const lanes context = find_context(quads, ROW_ABOVE + quad, across, place, &above);
     EACH_SAMPLE(n)
     {
         v[n] = LOAD(lanes, quads->v[n] + ROW_ABOVE + quad);
-        is_significant[n] = v[n] > -1;
+        digits[n] = v[n] < 0; /* one less than the pattern's */
     }
     const lanes greatest = max_lanes(max_lanes(v[0], v[1]), max_lanes(v[2], v[3]));
-    const lanes several = is_significant[0] + is_significant[1] + is_significant[2] + is_significant[3] < -1;
+    const uint64_t all = ((uint64_t)1 << LANES) - 1, significant = mask_lanes(greatest) ^ all;
+    const uint64_t has_event = mask_lanes((context == 0) & place->present);
+
+    const lanes several = digits[0] + digits[1] + digits[2] + digits[3] > -3;
     const lanes predictor = max_lanes((above & several) >> 1, splat(1)); /* as long as kappa */
     const lanes top_bit = highest_bit(max_lanes(greatest, predictor)), u = top_bit - highest_bit(predictor);
-    const lanes below_top = (power_of_two(top_bit) - 1) | ((u == 0) & ((1 << DEEPEST) - 1));
-    lanes pattern = splat(0);
+    const lanes below_top = power_of_two(top_bit) - 1, threshold = below_top | ((u == 0) & ((1 << DEEPEST) - 1));
     EACH_SAMPLE(n)
-    pattern = 3 * pattern - is_significant[3 - n] - (v[3 - n] > below_top);
+    digits[n] -= v[n] > threshold;
+    const lanes pattern = digits[0] + 3 * digits[1] + 9 * (digits[2] + 3 * digits[3]) + DWT_HT_PATTERNS / 2;
 
     STORE(lanes, quads->top_bit + quad, top_bit);
+    STORE(lanes, quads->below_top + quad, below_top);
     store_shorts(codes->codewords + quad, context + pattern + (place->first_row & DWT_HT_FIRST_ROW_PATTERNS));
     store_shorts(codes->pair_parts + quad,
                  u * (lanes){COUNT_LANES(PAIR_WEIGHT, 0)} + (place->first_row & DWT_HT_FIRST_ROW_PAIRS / 2));
-    const uint64_t significant = mask_lanes(greatest > -1), has_event = mask_lanes((context == 0) & place->present);
-    return (quad_marks){significant, has_event, significant | (has_event ^ (((uint64_t)1 << LANES) - 1))};
+    return (quad_marks){significant, has_event};
+}
+
+/* Sets the bits of a vector's quads. Vectors come in order. */
+DWT_INLINE void mark_quads(uint64_t *set, size_t quad, uint64_t bits)
+{
+    uint8_t *at = (uint8_t *)set + quad / 8;
+    if (LANES < 8 && quad % 8)
+        bits = bits << LANES | *at;
+    memcpy(at, &bits, DIVANDRND(LANES, 8));
 }
 
 /* Stage 2. */
@@ -167,6 +205,7 @@ static void analyse_block(quad_samples *quads, quad_codes *codes, uint32_t width
     lanes column = {COUNT_LANES(ITSELF, 0)};
     if (across < LANES)
         column %= end;
+    codes->significant[(count - 1) / 64] = codes->has_event[(count - 1) / 64] = 0;
     /* Stage 3 takes whole vectors of 16-bit lanes. */
     for (size_t quad = 0; quad < DIVANDRND(count, LANES_16) * LANES_16; quad += LANES) {
         places place = {splat(0), column == 0, column == last, (column <= last) & lanes_below((int)(count - quad))};
@@ -177,9 +216,8 @@ static void analyse_block(quad_samples *quads, quad_codes *codes, uint32_t width
         } else {
             marks = analyse_quads(quads, codes, quad, across, &place);
         }
-        codes->significant[quad / 64] |= marks.significant << quad % 64;
-        codes->has_event[quad / 64] |= marks.has_event << quad % 64;
-        codes->has_codeword[quad / 64] |= marks.has_codeword << quad % 64;
+        mark_quads(codes->significant, quad, marks.significant);
+        mark_quads(codes->has_event, quad, marks.has_event);
         column += step;
         column -= end & (column >= end);
     }
@@ -225,15 +263,15 @@ static dwt_ht_writer write_magsgn(const quad_samples *quads, const quad_codes *c
     packer stream = {packed, 0, 0};
     for (uint32_t i = 0; i < vector_count; i++) {
         const size_t quad = vectors[i];
-        const lanes codewords = load_shorts(codes->codewords + quad), top_bit = LOAD(lanes, quads->top_bit + quad);
-        const lanes bound = top_bit + 1, below_top = power_of_two(top_bit) - 1;
+        const lanes codewords = load_shorts(codes->codewords + quad), bound = LOAD(lanes, quads->top_bit + quad) + 1;
+        const lanes below_top = LOAD(lanes, quads->below_top + quad);
         lanes fields[4], lengths[4];
         EACH_SAMPLE(n)
         {
-            const lanes v = LOAD(lanes, quads->v[n] + ROW_ABOVE + quad), is_significant = v > -1;
+            const lanes v = LOAD(lanes, quads->v[n] + ROW_ABOVE + quad), is_zero = v >> (LANE_BITS - 1);
             const lanes top_is_known = has_bit(codewords, DWT_HT_WRITTEN_E_K_SHIFT + n);
-            lengths[n] = (bound + top_is_known) & is_significant;
-            fields[n] = v & is_significant & (below_top | ~top_is_known);
+            lengths[n] = (bound + top_is_known) & ~is_zero;
+            fields[n] = v & ~(is_zero | (top_is_known & ~below_top));
         }
         pack_fields(&stream, fields, lengths);
     }
@@ -250,13 +288,10 @@ bool ENCODE(const dwt_block_samples *samples, uint8_t *bytes, uint32_t *length)
     *length = 0;
     if (!ANY(magnitudes))
         return true;
-    if (ANY(magnitudes >> (DEEPEST - 1)))
+    if (ANY(magnitudes >> DWT_MIN(samples->planes, DEEPEST - 1)))
         return false;
 
     surround_block(&quads, &codes, samples->height);
-    memset(codes.significant, 0, sizeof codes.significant);
-    memset(codes.has_event, 0, sizeof codes.has_event);
-    memset(codes.has_codeword, 0, sizeof codes.has_codeword);
     analyse_block(&quads, &codes, samples->width);
     suffix_streams suffix;
     DWT_ISA_NAME(dwt_ht_write_suffix)(&codes, &suffix);

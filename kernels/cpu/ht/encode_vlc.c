@@ -30,7 +30,10 @@ DWT_INLINE void pack_pairs(packer *stream, u32v codewords, u32v pair_codes)
 static void write_vlc(const dwt_ht_tables *tables, quad_codes *quads, suffix_streams *suffix)
 {
     uint16_t vectors[DWT_HT_MAX_QUADS / LANES_16];
-    const uint32_t vector_count = list_vectors(vectors, quads->has_codeword, quads->count, LANES_16);
+    uint64_t has_codeword[QUAD_SET_WORDS];
+    for (uint32_t word = 0; 64 * word < quads->count; word++)
+        has_codeword[word] = quads->significant[word] | ~quads->has_event[word];
+    const uint32_t vector_count = list_vectors(vectors, has_codeword, quads->count, LANES_16);
     VECTOR_ALIGNED uint32_t pair_codes[DWT_HT_MAX_QUADS / 2];
     look_up(tables, quads, pair_codes, vectors, vector_count);
 

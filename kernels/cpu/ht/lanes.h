@@ -22,8 +22,7 @@ typedef i32v lanes;
 
 enum {
     LANES = sizeof(lanes) / sizeof(lane),
-    /* The greatest U that these lanes take. In 16 bits, it lets bits_at() fetch a whole quad. */
-    DEEPEST = LANE_BITS - 2,
+    DEEPEST = LANE_BITS == 16 ? DEEPEST_16 : DEEPEST_32,
 };
 
 #define EACH_SAMPLE(n) _Pragma("GCC unroll 4") for (int n = 0; (n) < 4; (n)++)
@@ -59,6 +58,28 @@ DWT_INLINE void store_shorts(void *at, lanes value)
     STORE(lanes, at, value);
 #else
     STORE(i16_half, at, __builtin_convertvector(value, i16_half));
+#endif
+}
+
+DWT_INLINE lanes load_bytes(const uint8_t *at)
+{
+#if LANE_BITS == 16 && DWT_VECTOR_BYTES == 64
+    return (lanes)_mm512_cvtepu8_epi16(LOAD(__m256i, at));
+#elif LANE_BITS == 16 && DWT_VECTOR_BYTES == 32
+    return (lanes)_mm256_cvtepu8_epi16(LOAD(__m128i, at));
+#else
+    typedef uint8_t bytes __attribute__((vector_size(LANES)));
+    return __builtin_convertvector(LOAD(bytes, at), lanes);
+#endif
+}
+
+/* Negated where `sign` is negative, and 0 where it is 0. */
+DWT_INLINE lanes with_sign(lanes value, lanes sign)
+{
+#if LANE_BITS == 16 && DWT_VECTOR_BYTES == 32
+    return (lanes)_mm256_sign_epi16((native)value, (native)sign);
+#else
+    return ((value ^ (sign < 0)) - (sign < 0)) & (sign != 0);
 #endif
 }
 

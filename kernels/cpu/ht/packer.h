@@ -53,14 +53,19 @@ DWT_INLINE u8v bytes_at(const uint8_t *packed, size_t position)
     return (u8v)(LOAD(u64v, at) >> position % 8 | LOAD(u64v, at + 1) << (8 - position % 8));
 }
 
+/* Marks the bytes that hold only seven bits, as dwt_ht_forward_width() and dwt_ht_backward_width() do. */
+DWT_INLINE u8v find_stuffing(u8v before, u8v bytes, bool backward)
+{
+    return (u8v)(backward ? (before > 0x8F) & ((bytes | 0x80) == 0xFF) : before == 0xFF);
+}
+
 /* Copies whole bytes, up to `most`, until one makes the next byte short. Returns how many. */
 DWT_INLINE size_t copy_until_stuffing(uint8_t *to, const uint8_t *packed, size_t position, size_t most, bool backward)
 {
     for (size_t copied = 0; copied < most; copied += DWT_VECTOR_BYTES, packed += DWT_VECTOR_BYTES) {
         const u8v bytes = bytes_at(packed, position);
         STORE(u8v, to + copied, bytes);
-        const uint64_t stops = mask_8(
-            (u8v)(backward ? (bytes > 0x8F) & ((bytes_at(packed + 1, position) | 0x80) == 0xFF) : bytes == 0xFF));
+        const uint64_t stops = mask_8(find_stuffing(bytes, bytes_at(packed + 1, position), backward));
         if (stops)
             return DWT_MIN(copied + (size_t)__builtin_ctzll(stops) + 1, most);
     }

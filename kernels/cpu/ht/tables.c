@@ -71,12 +71,31 @@ static void lay_out_entries(const dwt_ht_codebook *codebook)
 
 static void lay_out_short_pairs(void)
 {
-    for (unsigned i = 0; i < DWT_COUNT(tables.short_pairs); i++) {
-        const unsigned u_offs = DWT_MIN(i / 256, 3);
+    for (unsigned i = 0; i < DWT_HT_SHORT_PAIRS; i++) {
+        const unsigned u_offs = DWT_MIN(i / 256, DWT_HT_PLAIN_PAIR_KINDS - 1);
         unsigned u[2];
         const unsigned length =
             dwt_ht_decode_pair((dwt_ht_pair_mode)(i / 256 - u_offs), u_offs & 1, u_offs & 2, i % 256, u);
-        tables.short_pairs[i] = (dwt_ht_short_pair){(uint8_t)length, length > 8, {(uint8_t)u[0], (uint8_t)u[1]}};
+        tables.pair_lengths[i] = (uint8_t)length;
+        tables.pair_u[i][0] = (uint8_t)u[0];
+        tables.pair_u[i][1] = (uint8_t)u[1];
+    }
+}
+
+static void lay_out_mel_events(void)
+{
+    const unsigned width = DWT_HT_MEL_LONGEST_CODEWORD;
+    for (unsigned i = 0; i < DWT_COUNT(tables.mel_events); i++) {
+        /* The bits are padded, so that the reader never asks for more. */
+        dwt_ht_mel_reader mel = {.bits = i << width, .held = 2 * width, .state = i >> width};
+        dwt_ht_mel_events *found = &tables.mel_events[i];
+        for (;;) {
+            const unsigned run = dwt_ht_mel_get_run(&mel), count = found->count + run / 2 + run % 2;
+            if (mel.held < width || count > DWT_HT_MEL_LONGEST_RUN)
+                break;
+            *found = (dwt_ht_mel_events){found->events | run % 2 << (count - 1), (uint8_t)count,
+                                         (uint8_t)(2 * width - mel.held), (uint16_t)(mel.state << width)};
+        }
     }
 }
 
@@ -88,6 +107,7 @@ static void build_tables(void)
     lay_out_mel_codes();
     lay_out_entries(codebook);
     lay_out_short_pairs();
+    lay_out_mel_events();
 }
 
 const dwt_ht_tables *dwt_ht_get_tables(void)

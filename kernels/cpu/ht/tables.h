@@ -42,24 +42,33 @@ enum {
     DWT_HT_EVENT = 1 << 10,
 };
 
-/* A pair's whole U-VLC, if it lies within eight bits. */
-typedef struct dwt_ht_short_pair {
-    uint8_t length, too_long;
-    uint8_t u[2];
-} dwt_ht_short_pair;
+enum {
+    /* Pairs are of four kinds by their u_off, and of two more by their mode in the first row. */
+    DWT_HT_PLAIN_PAIR_KINDS = 4,
+    DWT_HT_SHORT_PAIRS = (DWT_HT_PLAIN_PAIR_KINDS + 2) * 256,
+};
+
+/* What the whole MEL codewords among six bits say, up to the longest run's worth of events. */
+typedef struct dwt_ht_mel_events {
+    uint32_t events; /* the first is lowest */
+    uint8_t count, length;
+    uint16_t state; /* times 64, ready for the next look-up */
+} dwt_ht_mel_events;
 
 typedef struct dwt_ht_tables {
+    uint16_t entries[2 * DWT_HT_EVENT];
+    /* The first row's, by event, context and bits. */
+    uint16_t first_entries[2][DWT_HT_CONTEXTS][1 << DWT_HT_LONGEST_CODEWORD];
+    /* A pair's U-VLC by its kind and the next eight bits. Where the length is above 8, neither is right. */
+    uint8_t pair_lengths[DWT_HT_SHORT_PAIRS], pair_u[DWT_HT_SHORT_PAIRS][2];
+    /* By state and bits. */
+    dwt_ht_mel_events mel_events[DWT_HT_MEL_STATES << DWT_HT_MEL_LONGEST_CODEWORD];
+
     /* By row (the first is last), context and pattern. */
     uint16_t codewords[2 * DWT_HT_FIRST_ROW_PATTERNS];
     /* By row, the second u and the first: the bits, with their length in the high half. */
     uint32_t pair_codes[2 * DWT_HT_FIRST_ROW_PAIRS];
     dwt_ht_mel_code mel_codes[DWT_HT_SHORT_RUNS][DWT_HT_MEL_STATES];
-
-    uint16_t entries[2 * DWT_HT_EVENT];
-    /* The first row's, by event, context and bits. */
-    uint16_t first_entries[2][DWT_HT_CONTEXTS][1 << DWT_HT_LONGEST_CODEWORD];
-    /* By the second u_off, the first and the bits. The two modes of the first row follow. */
-    dwt_ht_short_pair short_pairs[(3 + DWT_HT_PAIR_LARGE + 1) * 256];
 } dwt_ht_tables;
 
 /* Built by the first call. Any thread may call. */

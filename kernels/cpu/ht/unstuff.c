@@ -1,72 +1,62 @@
-/* Copies MagSgn and VLC without their stuffed bits, eight bytes at a time. */
+/*
+ * Copies MagSgn and VLC without their stuffed bits. A stream is first laid out in the order of reading, with the byte
+ * that it starts as if after and some that it is fed. Then it is moved down within the same buffer, a vector at a time.
+ */
 #include "kernels/cpu/ht/decode.h"
 
-#define EACH_BYTE(value) (0x0101010101010101u * (uint64_t)(value))
-
-typedef struct bit_copier {
-    uint8_t *at;
-    uint64_t bits; /* the low `used` of them have yet to fill a word */
-    unsigned used;
-    uint64_t previous; /* the last byte, as stored */
-} bit_copier;
-
-/* Bit 7 of each byte that holds only seven. */
-DWT_INLINE uint64_t find_stuffing(uint64_t word, uint64_t previous, bool backward)
+/* Moves all but the last byte of a vector to bit `position`, and leaves what lies below that. */
+DWT_INLINE void move_bytes(uint8_t *to, size_t position, const uint8_t *from)
 {
-    const uint64_t before = word << 8 | previous;
-    if (backward)
-        return before & ((before & EACH_BYTE(0x7F)) + EACH_BYTE(0x70)) & ((word & EACH_BYTE(0x7F)) + EACH_BYTE(1)) &
-               EACH_BYTE(0x80);
-    return before & ((before & EACH_BYTE(0x7F)) + EACH_BYTE(1)) & EACH_BYTE(0x80);
+    const unsigned phase = position % 8;
+    uint8_t *at = to + position / 8;
+    const unsigned first = (*at & ((1u << phase) - 1)) | (unsigned)*from << phase;
+    STORE(u64v, at, LOAD(u64v, from) << phase | LOAD(u64v, from - 1) >> (8 - phase));
+    *at = (uint8_t)first;
 }
 
-DWT_INLINE void copy_word(bit_copier *copier, uint64_t word, bool backward)
+/* Takes `length` bytes that start at UNSTUFFING_GAP. Returns how many whole bytes it made of them and their feed. */
+DWT_INLINE size_t unstuff(uint8_t *buffer, size_t length, bool backward, uint8_t feed)
 {
-    uint64_t stuffing = find_stuffing(word, copier->previous, backward);
-    copier->previous = word >> 56;
-    unsigned length = 64;
-    for (; stuffing; length--) {
-        const uint64_t below = (stuffing - 1) & ~stuffing;
-        word = (word & below) | (word >> 1 & ~below);
-        stuffing = (stuffing & (stuffing - 1)) >> 1;
+    enum {
+        STEP = DWT_VECTOR_BYTES - 1
+    };
+    uint8_t *from = buffer + UNSTUFFING_GAP;
+    from[-1] = backward ? 0xFF : 0;
+    memset(from + length, feed, UNSTUFFING_GAP);
+    buffer[0] = 0;
+    size_t position = 0;
+    for (const uint8_t *end = from + length + 2; from < end;) {
+        const u8v bytes = LOAD(u8v, from), before = LOAD(u8v, from - 1);
+        const uint64_t stuffed = mask_8(find_stuffing(before, bytes, backward)) & (((uint64_t)1 << STEP) - 1);
+        move_bytes(buffer, position, from);
+        if (__builtin_expect(!stuffed, true)) {
+            from += STEP;
+            position += 8 * STEP;
+        } else {
+            const size_t count = (size_t)__builtin_ctzll(stuffed) + 1;
+            from += count;
+            position += 8 * count - 1;
+        }
     }
-    copier->bits |= word << copier->used;
-    STORE(uint64_t, copier->at, copier->bits);
-    if (copier->used + length >= 64) {
-        copier->at += 8;
-        copier->bits = word >> 1 >> (63 - copier->used);
-    }
-    copier->used = (copier->used + length) % 64;
+    return position / 8;
 }
 
-void DWT_ISA_NAME(dwt_ht_unstuff_vlc)(uint8_t *vlc, const uint8_t *bytes, const dwt_ht_layout *layout)
+void DWT_ISA_NAME(dwt_ht_unstuff_vlc)(uint8_t *restrict vlc, const uint8_t *restrict bytes, const dwt_ht_layout *layout)
 {
-    bit_copier copier = {vlc, 0, 0, 0xFF};
-    const uint8_t *start = bytes + layout->pcup;
-    size_t left = layout->lcup - 1 - layout->pcup;
-    uint64_t scup_bits = 15;
-    for (; left >= 8 && copier.at < vlc + VLC_BYTES; left -= 8, scup_bits = 0)
-        copy_word(&copier, __builtin_bswap64(LOAD(uint64_t, start + left - 8)) | scup_bits, true);
-    uint64_t last = 0;
-    for (size_t i = 0; i < left % 8; i++)
-        last = last << 8 | start[i];
-    copy_word(&copier, last | scup_bits, true);
-    STORE(uint64_t, copier.at, copier.bits);
-    if (copier.at < vlc + VLC_BYTES)
-        memset(copier.at + 8, 0, (size_t)(vlc + VLC_BYTES - copier.at));
+    const size_t length = DWT_MIN(layout->lcup - 1 - layout->pcup, STUFFED(VLC_BYTES));
+    const uint8_t *first = bytes + layout->lcup - 2;
+    for (size_t i = 0; i < length; i++)
+        vlc[UNSTUFFING_GAP + i] = *(first - i);
+    vlc[UNSTUFFING_GAP] = (uint8_t)dwt_ht_suffix_byte(bytes, layout->lcup, layout->lcup - 2);
+    const size_t made = unstuff(vlc, length, true, 0);
+    if (made < VLC_BYTES)
+        memset(vlc + made, 0, VLC_BYTES - made);
 }
 
 void DWT_ISA_NAME(dwt_ht_unstuff_magsgn)(magsgn_stream *magsgn, const uint8_t *bytes, const dwt_ht_layout *layout)
 {
-    bit_copier copier = {magsgn->bytes, 0, 0, 0};
-    size_t left = layout->pcup;
-    for (; left >= 8 && copier.at < magsgn->bytes + MAGSGN_BYTES; left -= 8, bytes += 8)
-        copy_word(&copier, LOAD(uint64_t, bytes), false);
-    uint64_t last = UINT64_MAX;
-    for (size_t i = left % 8; i > 0; i--)
-        last = last << 8 | bytes[i - 1];
-    copy_word(&copier, last, false);
-    STORE(uint64_t, copier.at, copier.bits | UINT64_MAX << copier.used);
-    magsgn->length = (size_t)(copier.at + 8 - magsgn->bytes);
-    memset(copier.at + 8, 0xFF, MAGSGN_FEED);
+    const size_t length = DWT_MIN(layout->pcup, STUFFED(MAGSGN_BYTES));
+    memcpy(magsgn->bytes + UNSTUFFING_GAP, bytes, length);
+    magsgn->length = unstuff(magsgn->bytes, length, false, 0xFF);
+    memset(magsgn->bytes + magsgn->length, 0xFF, MAGSGN_FEED);
 }

@@ -57,13 +57,20 @@ enum {
     LANES_16 = DWT_VECTOR_BYTES / 2,
     LANES_32 = DWT_VECTOR_BYTES / 4,
     LANES_64 = DWT_VECTOR_BYTES / 8,
+    /* The greatest U that lanes take. In 16 bits, it lets bits_at() fetch a whole quad. */
+    DEEPEST_16 = 14,
+    DEEPEST_32 = 30,
 };
 
 #define VECTOR_ALIGNED _Alignas(DWT_VECTOR_BYTES)
 
-/* Neither needs alignment. */
-#define LOAD(type, at) (*(type *)memcpy(&(type){0}, (at), sizeof(type)))
-#define STORE(type, at, value) memcpy((at), (type[]){(value)}, sizeof(type))
+/* Neither needs alignment. memcpy() would do, but GCC splits it into 16-byte moves. */
+#define UNALIGNED(type)                                                                                                \
+    struct __attribute__((packed, may_alias)) {                                                                        \
+        type value;                                                                                                    \
+    }
+#define LOAD(type, at) (((const UNALIGNED(type) *)(at))->value)
+#define STORE(type, at, stored) (((UNALIGNED(type) *)(at))->value = (stored))
 
 /* At least the 57 bits that start at bit `position`. */
 DWT_INLINE uint64_t bits_at(const uint8_t *bytes, size_t position)
@@ -141,7 +148,7 @@ DWT_INLINE i32v widen(i16_half half)
 #endif
 }
 
-/* A bit for each byte of a comparison's result. */
+/* A bit for each lane of a comparison's result. */
 DWT_INLINE uint64_t mask_8(u8v mask)
 {
 #if DWT_VECTOR_BYTES == 64
@@ -154,6 +161,7 @@ DWT_INLINE uint64_t mask_8(u8v mask)
 #endif
 }
 
+/* These two take the lanes' signs. */
 DWT_INLINE uint64_t mask_16(i16v mask)
 {
 #if DWT_VECTOR_BYTES == 64
@@ -164,7 +172,7 @@ DWT_INLINE uint64_t mask_16(i16v mask)
 #elif defined X86
     return mask_8((u8v)_mm_packs_epi16((native)mask, (native){0}));
 #else
-    const u64v bits = (u64v)(mask & (i16v){1, 2, 4, 8, 16, 32, 64, 128});
+    const u64v bits = (u64v)((mask < 0) & (i16v){1, 2, 4, 8, 16, 32, 64, 128});
     return (bits[0] | bits[1]) * 0x0001000100010001 >> 48;
 #endif
 }
