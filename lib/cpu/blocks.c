@@ -55,12 +55,35 @@ static dwt_rect cells_of(const dwt_band_part *part)
     return dwt_rect_cells(part->rect, part->band->block_width_log2, part->band->block_height_log2);
 }
 
+static dwt_rows kept_block(const dwt_band_part *part, dwt_rect area)
+{
+    const dwt_rect whole = part->band->area;
+    const size_t size = dwt_coefficient_size(part->component->coefficient_type);
+    uint64_t before =
+        (uint64_t)(area.y0 - whole.y0) * dwt_rect_width(whole) + (uint64_t)(area.x0 - whole.x0) * dwt_rect_height(area);
+    for (const dwt_band *band = part->component->bands; band < part->band; band++)
+        before += dwt_rect_area(band->area);
+    return (dwt_rows){.data = part->kept + before * size,
+                      .pitch = dwt_rect_width(area) * size,
+                      .x0 = area.x0,
+                      .y0 = area.y0,
+                      .size = (uint8_t)size};
+}
+
+static void keep_block(const dwt_band_part *part, dwt_rect area)
+{
+    const dwt_rows kept = kept_block(part, area);
+    for (uint32_t y = area.y0; y < area.y1; y++)
+        memcpy(dwt_rows_at(&kept, area.x0, y), dwt_rows_at(part->rows, area.x0, y), kept.pitch);
+}
+
 static dwt_block_samples samples_of(const dwt_band_part *part, uint32_t column, uint32_t row)
 {
     const dwt_rect area = dwt_block_area(part->band, column, row);
+    const dwt_rows rows = part->rows ? *part->rows : kept_block(part, area);
     return (dwt_block_samples){
-        .coefficients = dwt_rows_at(part->rows, area.x0, area.y0),
-        .pitch = part->rows->pitch / part->rows->size,
+        .coefficients = dwt_rows_at(&rows, area.x0, area.y0),
+        .pitch = rows.pitch / rows.size,
         .width = dwt_rect_width(area),
         .height = dwt_rect_height(area),
         .type = part->component->coefficient_type,
@@ -100,6 +123,8 @@ bool dwt_cpu_encode_blocks(dwt_cpu_session *session, const dwt_band_part *part)
                 return false;
             const dwt_block_samples samples = samples_of(part, column, row);
             part->job->blocks[dwt_block_index(part->band, column, row)] = encode_block(session, &samples, slab);
+            if (part->rows && part->kept)
+                keep_block(part, dwt_block_area(part->band, column, row));
         }
     }
     return_slab(session, slab);

@@ -5,13 +5,19 @@
 #include "lib/cpu/rows.h"
 #include "lib/cpu/session.h"
 
-/* The blocks of a band that meet a rectangle. `rows` has room for each of them whole, at one pitch. */
+/*
+ * The blocks of a band that meet a rectangle. `rows` has room for each of them whole, at one pitch.
+ *
+ * An encoder copies the blocks to `kept`, if that is given, and takes them from there if `rows` is not. It holds all
+ * of the component's bands in order, and each band block by block, with DWT_BLOCK_ROW_SLACK after the last.
+ */
 typedef struct dwt_band_part {
     dwt_job *job;
     const dwt_tile_component *component;
     const dwt_band *band;
     dwt_rect rect;
     const dwt_rows *rows;
+    uint8_t *kept;
 } dwt_band_part;
 
 /* Threads may code different blocks at once. False if memory is refused. */

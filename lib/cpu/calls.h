@@ -1,17 +1,37 @@
-/* The calls of dwt_backend_ops that do work. */
+/* The calls of dwt_backend_ops that do work, and what they share. */
 #ifndef DWT_CPU_CALLS_H
 #define DWT_CPU_CALLS_H
 
 #include "lib/cpu/session.h"
 
 dwt_status dwt_cpu_encode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+dwt_status dwt_cpu_requantise(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
 dwt_status dwt_cpu_gather(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
 dwt_status dwt_cpu_decode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
 dwt_status dwt_cpu_transform(dwt_session *session, const dwt_transform_task *task, dwt_diag *diag);
 
+/* Sets session->kept_at for the jobs that keep their coefficients. False if memory is refused. */
+bool dwt_cpu_make_room_to_keep(dwt_cpu_session *session, dwt_job *const *jobs, size_t count);
+
 static inline dwt_cpu_session *dwt_cpu_session_of(dwt_session *session)
 {
     return (dwt_cpu_session *)session;
+}
+
+static inline size_t dwt_count_components(dwt_job *const *jobs, size_t count)
+{
+    size_t components = 0;
+    for (size_t i = 0; i < count; i++)
+        components += jobs[i]->plan.component_count;
+    return components;
+}
+
+/* For dwt_unit.work. */
+static inline uint64_t dwt_component_work(const dwt_tile_component *component)
+{
+    const unsigned classic_cost = 16;
+    return dwt_rect_area(dwt_component_window(component)) *
+           (component->coding->coder == DWT_CODER_HT ? 1 : classic_cost);
 }
 
 #endif

@@ -62,7 +62,7 @@ static uint32_t lead_at(const layout *plan, unsigned depth)
 {
     const dwt_rect cells =
         dwt_rect_cells(plan->cascade->at_depth[0].span, plan->shape.width_log2, plan->shape.height_log2);
-    const uint64_t patches_a_strip = (uint64_t)dwt_rect_width(cells) << depth;
+    const uint64_t patches_a_strip = (uint64_t)DWT_MAX(dwt_rect_width(cells), 1) << depth;
     return plan->share->workers > 1 ? (uint32_t)DIVANDRND(2 * (uint64_t)plan->share->workers, patches_a_strip) : 0;
 }
 

@@ -34,6 +34,7 @@ typedef struct dwt_cascade {
     /* The samples are a job's pixels, from component `first` on, or else one plane. */
     dwt_job *job;
     uint32_t first;
+    uint8_t *const *kept; /* for each member, where encoding keeps its coefficients; NULL if it does not */
     dwt_rows plane;
 } dwt_cascade;
 

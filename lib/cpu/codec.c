@@ -3,10 +3,6 @@
 #include "lib/cpu/calls.h"
 #include "lib/cpu/cascade.h"
 
-enum {
-    CLASSIC_COST = 8 /* of a sample, beside an HT one */
-};
-
 typedef struct call {
     dwt_job *const *jobs;
     bool is_decoding;
@@ -45,6 +41,8 @@ static bool run_group(const void *user, const dwt_unit *unit, const dwt_share *s
         .job = job,
         .first = unit->first,
     };
+    if (!work->is_decoding && job->keeps_coefficients)
+        cascade.kept = &share->session->kept_at[unit->item][unit->first];
     for (uint32_t member = 0; member < unit->members; member++)
         cascade.levels[member] = components[member].top;
     if (!dwt_cascade_take_levels(&cascade, share))
@@ -60,9 +58,7 @@ static uint64_t work_of_group(const dwt_job *job, uint32_t first, uint32_t membe
     uint64_t work = 0;
     bool is_wanted = false;
     for (uint32_t c = first; c < first + members; c++) {
-        const dwt_tile_component *component = &job->plan.components[c];
-        work += dwt_rect_area(dwt_component_window(component)) *
-                (component->coding->coder == DWT_CODER_HT ? 1 : CLASSIC_COST);
+        work += dwt_component_work(&job->plan.components[c]);
         is_wanted |= job->pixels[c].data != NULL;
     }
     return is_wanted ? work : 0;
@@ -71,10 +67,10 @@ static uint64_t work_of_group(const dwt_job *job, uint32_t first, uint32_t membe
 static dwt_status run_jobs(dwt_cpu_session *session, const call *work, size_t count, dwt_diag *diag)
 {
     dwt_cpu_forget_blocks(session);
-    size_t components = 0;
-    for (size_t i = 0; i < count; i++)
-        components += work->jobs[i]->plan.component_count;
-    dwt_unit *units = dwt_cpu_new_list(session, components, sizeof *units);
+    dwt_arena_reset(&session->kept);
+    if (!work->is_decoding && !dwt_cpu_make_room_to_keep(session, work->jobs, count))
+        return dwt_cpu_refusal(session, diag);
+    dwt_unit *units = dwt_cpu_new_list(session, dwt_count_components(work->jobs, count), sizeof *units);
     if (!units)
         return dwt_cpu_refusal(session, diag);
     size_t unit_count = 0;

@@ -41,6 +41,7 @@ const dwt_backend_ops dwt_cpu_backend = {
     .open = open_session,
     .close = close_session,
     .encode = dwt_cpu_encode,
+    .requantise = dwt_cpu_requantise,
     .gather = dwt_cpu_gather,
     .decode = dwt_cpu_decode,
     .transform = dwt_cpu_transform,

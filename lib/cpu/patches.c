@@ -177,6 +177,7 @@ static bool find_blocks(const dwt_cascade *cascade, unsigned depth, dwt_rect pat
         .band = band,
         .rect = dwt_rect_intersect(part_of_patch(cascade, member, patch, orientation), band->window),
         .rows = rows,
+        .kept = cascade->kept ? cascade->kept[member] : NULL,
     };
     return true;
 }

@@ -40,12 +40,15 @@ static void release_idle(dwt_cpu_session *session)
     release_scratch(session);
     if (!session->coded.current)
         release(session, &session->coded);
+    if (!session->kept.current)
+        release(session, &session->kept);
 }
 
 void dwt_cpu_close(dwt_cpu_session *session)
 {
     release_scratch(session);
     release(session, &session->coded);
+    release(session, &session->kept);
     release(session, &session->lists);
     pthread_mutex_destroy(&session->lock);
     free(session);
@@ -72,14 +75,19 @@ void *dwt_cpu_take(dwt_cpu_session *session, dwt_arena *arena, size_t count, siz
     return piece;
 }
 
+void *dwt_cpu_take_alone(dwt_cpu_session *session, dwt_arena *arena, size_t count, size_t size)
+{
+    void *piece = dwt_cpu_take(session, arena, count, size);
+    if (piece)
+        return piece;
+    release_idle(session);
+    return dwt_cpu_take(session, arena, count, size);
+}
+
 void *dwt_cpu_new_list(dwt_cpu_session *session, size_t count, size_t size)
 {
     dwt_arena_reset(&session->lists);
-    void *list = dwt_cpu_take(session, &session->lists, count, size);
-    if (list)
-        return list;
-    release_idle(session);
-    return dwt_cpu_take(session, &session->lists, count, size);
+    return dwt_cpu_take_alone(session, &session->lists, count, size);
 }
 
 dwt_status dwt_cpu_refusal(const dwt_cpu_session *session, dwt_diag *diag)

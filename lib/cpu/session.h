@@ -30,6 +30,8 @@ typedef struct dwt_cpu_session {
     bool is_past_limit;   /* why memory was last refused */
     dwt_arena lists;      /* of the call in hand */
     dwt_arena coded;      /* slabs of the blocks that were last encoded */
+    dwt_arena kept;       /* the coefficients of the jobs that were last encoded, if they asked for that */
+    uint8_t ***kept_at;   /* [job][component]; NULL for a job that did not ask */
     dwt_slab *open_slabs; /* those with room, that no thread is filling */
     dwt_arena scratch[];  /* one for each unit that can run at once */
 } dwt_cpu_session;
@@ -40,9 +42,11 @@ void dwt_cpu_close(dwt_cpu_session *session);
 
 /* dwt_arena_take() on one of the session's arenas, within the limit on them all. Any thread may call it. */
 void *dwt_cpu_take(dwt_cpu_session *session, dwt_arena *arena, size_t count, size_t size);
+/* The same while no unit is running, so that scratch can make way for it. */
+void *dwt_cpu_take_alone(dwt_cpu_session *session, dwt_arena *arena, size_t count, size_t size);
 /* Forgets the last call's lists and gives room for a new one. */
 void *dwt_cpu_new_list(dwt_cpu_session *session, size_t count, size_t size);
-/* The failure to report when either gave NULL. */
+/* The failure to report when one of them gave NULL. */
 dwt_status dwt_cpu_refusal(const dwt_cpu_session *session, dwt_diag *diag);
 
 /* Time since `*start` goes to a stage, and the clock starts anew. Both cost nothing unless stages are timed. */

@@ -71,17 +71,40 @@ static void check_encoded(const picture *source)
     }
 }
 
+static void gather_and_check(picture *const *pictures, dwt_job *const *jobs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        assemble(jobs[i]);
+    ck_assert_int_eq(dwt_cpu_backend.gather(session, jobs, count, &diag), DWT_OK);
+    for (size_t i = 0; i < count; i++)
+        check_encoded(pictures[i]);
+}
+
+static void scale_steps(dwt_job *job, float factor)
+{
+    memset(job->blocks, 0, job->plan.block_count * sizeof *job->blocks);
+    for (uint32_t c = 0; c < job->plan.component_count; c++)
+        for (uint32_t i = 0; i < job->plan.components[c].band_count; i++)
+            job->plan.components[c].bands[i].step *= factor;
+}
+
 static void check_call(picture *const *pictures, size_t count, test_random *random)
 {
     dwt_job **jobs = dwt_arena_take(&arena, 2 * count, sizeof(dwt_job *));
     for (size_t i = 0; i < count; i++)
         jobs[i] = &pictures[i]->whole;
     ck_assert_int_eq(dwt_cpu_backend.encode(session, jobs, count, &diag), DWT_OK);
+    gather_and_check(pictures, jobs, count);
+
+    for (size_t i = 0; i < count; i++) {
+        jobs[i]->keeps_coefficients = true;
+        scale_steps(jobs[i], 16);
+    }
+    ck_assert_int_eq(dwt_cpu_backend.encode(session, jobs, count, &diag), DWT_OK);
     for (size_t i = 0; i < count; i++)
-        assemble(jobs[i]);
-    ck_assert_int_eq(dwt_cpu_backend.gather(session, jobs, count, &diag), DWT_OK);
-    for (size_t i = 0; i < count; i++)
-        check_encoded(pictures[i]);
+        scale_steps(jobs[i], 1.0f / 16);
+    ck_assert_int_eq(dwt_cpu_backend.requantise(session, jobs, count, &diag), DWT_OK);
+    gather_and_check(pictures, jobs, count);
 
     for (size_t i = 0; i < 2 * count; i++)
         jobs[i] = picture_decoding(pictures[i / 2], random, i % 2);

@@ -274,7 +274,7 @@ dwt_job *picture_decoding(const picture *source, test_random *random, bool is_wh
     start_job(job, source, is_whole ? NULL : &selection, random);
     copy_records(job, source);
     if (!is_whole && one_in(random, 3))
-        job->pixels[random_bits(random) % plan->component_count].data = NULL;
+        job->pixels[random_between(random, 0, (int32_t)plan->component_count - 1)].data = NULL;
     return job;
 }
 
