@@ -34,8 +34,12 @@ DWT_INLINE int32_t dwt_round_sample(float value, int32_t half_range)
 {
     const float lowest = (float)-half_range;
     const float highest = (float)(half_range - 1);
+#ifdef __CUDA_ARCH__
+    return (int32_t)rintf(fminf(fmaxf(value, lowest), highest));
+#else
     value = value > lowest ? value : lowest;
     return (int32_t)rintf(value < highest ? value : highest);
+#endif
 }
 
 #endif

@@ -75,12 +75,8 @@ static void record_outcome(batch *work, size_t index, const dwt_diag *diag)
 
 static void run_group(const batch *work, dwt_lane *lane)
 {
-    dwt_lane_each(lane, work->direction->prepare);
-    dwt_lane_drop_failed(lane);
-    if (lane->count)
-        work->direction->run(lane);
-    lane->count = 0;
-    lane->weight = 0;
+    dwt_lane_run(lane, work->direction->steps);
+    dwt_lane_clear(lane);
 }
 
 static void complete_items(batch *work, dwt_lane *lane)
@@ -88,27 +84,22 @@ static void complete_items(batch *work, dwt_lane *lane)
     run_group(work, lane);
     work->direction->finish(lane);
     for (dwt_item *item = lane->items; item; item = item->next) {
-        dwt_blame_limit(&lane->arena, &item->diag);
+        dwt_lane_blame_limit(lane, &item->diag);
         record_outcome(work, item->index, &item->diag);
     }
     lane->items = NULL;
     dwt_arena_reset(&lane->arena);
 }
 
-/* Returns whether the item took more than one group. */
+/* Returns whether the item took more than a place in the group. */
 static bool add_jobs(const batch *work, dwt_lane *lane, dwt_item *item)
 {
-    bool split = false;
-    for (uint32_t number = 0; number < item->job_count && item->diag.status == DWT_OK; number++) {
-        if (lane->count && lane->weight + item->job_weight > work->most_weight) {
-            run_group(work, lane);
-            split = true;
-            if (work->count == 1)
-                dwt_report_progress(work->context, (double)number / item->job_count);
-        }
-        dwt_lane_add(lane, item, number);
-    }
-    return split;
+    if (!item->alone)
+        return dwt_lane_feed(lane, work->direction->steps, item, 0, item->job_count);
+    run_group(work, lane);
+    work->direction->run_alone(lane, item);
+    dwt_lane_clear(lane);
+    return true;
 }
 
 static void take_request(batch *work, dwt_lane *lane, size_t index)
@@ -117,7 +108,7 @@ static void take_request(batch *work, dwt_lane *lane, size_t index)
     if (!item) {
         dwt_diag diag = {0};
         (void)dwt_out_of_memory(&diag);
-        dwt_blame_limit(&lane->arena, &diag);
+        dwt_lane_blame_limit(lane, &diag);
         record_outcome(work, index, &diag);
         return;
     }
@@ -138,6 +129,8 @@ static void run_lane(void *user, size_t lane_index, unsigned worker)
     batch *work = user;
     dwt_lane *lane = &work->context->lanes[lane_index];
     lane->workers = work->context->options.threads / work->lanes;
+    lane->most_weight = work->most_weight;
+    lane->reports_progress = work->count == 1;
     for (size_t index; (index = atomic_fetch_add(&work->next, 1)) < work->count;)
         take_request(work, lane, index);
     if (lane->items)

@@ -17,9 +17,9 @@ typedef struct dwt_direction {
     void (*weigh)(dwt_context *context, const void *request, dwt_workload *work);
     /* Checks a request and says how many jobs it has. Memory comes from lane->arena. */
     dwt_status (*open)(dwt_lane *lane, dwt_item *item, const void *request);
-    dwt_status (*prepare)(dwt_slot *slot);
-    /* Takes a group of prepared jobs through the back end. */
-    void (*run)(dwt_lane *lane);
+    const dwt_steps *steps;
+    /* Runs all the jobs of an item that is `alone`, in a lane that has no others. */
+    dwt_status (*run_alone)(dwt_lane *lane, dwt_item *item);
     /* Completes the lane's open items, all of whose jobs have run. */
     void (*finish)(dwt_lane *lane);
 } dwt_direction;

@@ -6,9 +6,18 @@
 #include "lib/api/render.h"
 #include "lib/api/routes.h"
 
+/* For an image with on_rows: the least and the most bytes that a band should have. */
+enum {
+    LEAST_BAND_BYTES = 16 << 20,
+    MOST_BAND_BYTES = 64 << 20,
+    MOST_TILE_ROW_BYTES = 1 << 30,
+};
+
 typedef struct decoding {
     dwt_item item;
     dwt_file file;
+    dwt_layout layout;
+    dwt_image image;
     dwt_routes routes;
     dwt_selection selection;
     uint32_t layers;
@@ -51,8 +60,13 @@ static dwt_rect tiles_of_window(const dwt_frame *frame, dwt_sampling sampling, d
     };
 }
 
-static void count_jobs(decoding *picture)
+/* Sets up the jobs that decode the layout as it stands into the image. */
+static dwt_status aim(dwt_lane *lane, decoding *picture, dwt_arena *arena)
 {
+    DWT_TRY(dwt_make_routes(&picture->routes, lane, &picture->file, &picture->layout, &picture->image, arena,
+                            &picture->item.diag));
+    picture->selection = (dwt_selection){picture->layout.reduce, picture->routes.windows};
+    picture->tiles = (dwt_rect){0};
     const dwt_frame *frame = &picture->file.frame;
     uint64_t samples = 0;
     for (uint32_t c = 0; c < frame->component_count; c++) {
@@ -65,8 +79,7 @@ static void count_jobs(decoding *picture)
     }
     picture->item.job_count = (uint32_t)dwt_rect_area(picture->tiles);
     picture->item.job_weight = dwt_job_weight(samples, frame->component_count, picture->item.job_count);
-    picture->item.classic = has_classic_blocks(&picture->file);
-    picture->item.serial = !picture->file.input.data;
+    return DWT_OK;
 }
 
 static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *request)
@@ -75,20 +88,20 @@ static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *reque
     decoding *picture = (decoding *)item;
     dwt_diag *diag = &item->diag;
     dwt_decode_options options;
-    dwt_layout layout;
-    dwt_image image;
     DWT_TRY(dwt_open_input(&picture->file, &options, callers->input, callers->options, &lane->arena, diag));
-    DWT_TRY(dwt_make_layout(&layout, lane->context, &picture->file, &options, &lane->arena, diag));
-    DWT_TRY(dwt_adopt_image(&image, callers->image, diag));
-    DWT_TRY(dwt_check_pixels(lane, &image, diag));
-    DWT_TRY(dwt_make_routes(&picture->routes, lane, &picture->file, &layout, &image, diag));
-    if (layout.rescaled)
+    DWT_TRY(dwt_make_layout(&picture->layout, lane->context, &picture->file, &options, &lane->arena, diag));
+    DWT_TRY(dwt_adopt_image(&picture->image, callers->image, diag));
+    DWT_TRY(dwt_check_pixels(lane, &picture->image, diag));
+    DWT_TRY(dwt_check_targets(&picture->layout, &picture->image, diag));
+    DWT_TRY(dwt_index_tiles(&picture->file, &lane->arena, diag));
+    if (picture->layout.rescaled)
         dwt_warn(diag, "the channels differ in depth or sign, and are all scaled to %u bits",
-                 layout.channels->sampling.bits);
-    picture->selection = (dwt_selection){options.reduce, picture->routes.windows};
+                 picture->layout.channels->sampling.bits);
     picture->layers = options.layers;
-    count_jobs(picture);
-    return dwt_index_tiles(&picture->file, &lane->arena, diag);
+    item->classic = has_classic_blocks(&picture->file);
+    item->serial = !picture->file.input.data;
+    item->alone = picture->image.on_rows;
+    return item->alone ? DWT_OK : aim(lane, picture, &lane->arena);
 }
 
 static uint32_t tile_of(const dwt_slot *slot)
@@ -148,6 +161,46 @@ static void decode_group(dwt_lane *lane)
     }
 }
 
+static const dwt_steps decode_steps = {prepare_tile, decode_group};
+
+/* A band ends where a row of tiles does if it can, since blocks that straddle two bands are decoded twice. */
+static uint32_t band_end(const dwt_context *context, const decoding *picture, uint32_t y0, uint32_t bottom)
+{
+    const dwt_frame *frame = &picture->file.frame;
+    const uint32_t reduce = picture->layout.reduce;
+    const uint64_t room = dwt_memory_limit(context) / 4;
+    const uint64_t row = dwt_row_bytes(&picture->image);
+    const uint64_t least_end = DWT_MIN(y0 + DWT_MIN(room / 2, (uint64_t)LEAST_BAND_BYTES) / row + 1, bottom);
+    const uint64_t tile_row = (((least_end - 1) << reduce) - frame->tile_y0) / frame->tile_height;
+    const uint64_t edge = DWT_MIN(frame->tile_y0 + (tile_row + 1) * frame->tile_height, frame->area.y1);
+    const uint32_t tile_end = DWT_MIN(dwt_shift_up((uint32_t)edge, reduce), bottom);
+    if (frame->tiles_down > 1 && tile_end - y0 <= DWT_MIN(room, (uint64_t)MOST_TILE_ROW_BYTES) / row)
+        return tile_end;
+    return (uint32_t)DWT_MIN(y0 + DWT_MIN(room, (uint64_t)MOST_BAND_BYTES) / row + 1, bottom);
+}
+
+static dwt_status decode_in_bands(dwt_lane *lane, dwt_item *item)
+{
+    decoding *picture = (decoding *)item;
+    const dwt_rect whole = picture->layout.area;
+    for (uint32_t y0 = whole.y0, y1; y0 < whole.y1; y0 = y1) {
+        y1 = band_end(lane->context, picture, y0, whole.y1);
+        dwt_layout_rows(&picture->layout, y0, y1);
+        picture->image.height = y1 - y0;
+        DWT_TRY(dwt_take_band(lane, &picture->image, y1 - y0, &item->diag));
+        DWT_TRY(aim(lane, picture, &lane->band_arena));
+        dwt_lane_feed(lane, &decode_steps, item, 0, item->job_count);
+        dwt_lane_run(lane, &decode_steps);
+        dwt_lane_clear(lane);
+        DWT_TRY(item->diag.status);
+        dwt_render_on_host(lane->context->pool, picture->routes.tasks, picture->routes.task_count);
+        picture->routes.task_count = 0;
+        DWT_TRY(dwt_pass_band(&picture->image, y0 - whole.y0, y1 - y0, &item->diag));
+        dwt_lane_progress(lane, (double)(y1 - whole.y0) / dwt_rect_height(whole));
+    }
+    return DWT_OK;
+}
+
 static const dwt_routes *routes_to_render(const dwt_item *item, dwt_memory memory)
 {
     const dwt_routes *routes = &((const decoding *)item)->routes;
@@ -193,20 +246,20 @@ static void finish_pictures(dwt_lane *lane)
         dwt_cuda_backend()->recycle_canvases(lane->sessions[DWT_BACKEND_CUDA]);
 }
 
-static const dwt_direction decode_steps = {
+static const dwt_direction decoder = {
     .request_size = sizeof(dwt_decode_item),
     .status_offset = offsetof(dwt_decode_item, status),
     .item_size = sizeof(decoding),
     .weigh = weigh_request,
     .open = open_picture,
-    .prepare = prepare_tile,
-    .run = decode_group,
+    .steps = &decode_steps,
+    .run_alone = decode_in_bands,
     .finish = finish_pictures,
 };
 
 dwt_status dwt_decode_batch(dwt_context *context, dwt_decode_item *items, size_t count)
 {
-    return DWT_CALL(context, dwt_run_batch(context, &decode_steps, items, count));
+    return DWT_CALL(context, dwt_run_batch(context, &decoder, items, count));
 }
 
 dwt_status dwt_decode(dwt_context *context, const dwt_input *input, const dwt_decode_options *options,

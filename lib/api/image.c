@@ -79,7 +79,25 @@ dwt_status dwt_adopt_image(dwt_image *image, const dwt_image *callers, dwt_diag 
         if (!dwt_sample_size(type))
             return dwt_invalid(diag, "there is no sample type %d", (int)type);
     }
+    if (image->data || image->planes)
+        image->on_rows = NULL;
+    if (image->on_rows)
+        image->component_stride = image->pixel_stride = image->row_stride = 0;
     return dwt_check_memory_kind(image->memory, diag);
+}
+
+dwt_status dwt_take_band(dwt_lane *lane, dwt_image *image, uint32_t rows, dwt_diag *diag)
+{
+    dwt_arena_reset(&lane->band_arena);
+    image->data = dwt_arena_take(&lane->band_arena, rows, dwt_row_bytes(image));
+    return image->data ? DWT_OK : dwt_out_of_memory(diag);
+}
+
+dwt_status dwt_pass_band(const dwt_image *image, uint32_t y, uint32_t rows, dwt_diag *diag)
+{
+    if (!image->on_rows(image->user, y, rows, image->data))
+        return dwt_fail(diag, DWT_ERROR_IO, "the callback failed at rows %u to %u", y, y + rows - 1);
+    return DWT_OK;
 }
 
 static uint64_t distance(ptrdiff_t stride)
@@ -98,6 +116,8 @@ static bool samples_overlap(const dwt_plane *plane)
 
 dwt_status dwt_check_pixels(dwt_lane *lane, const dwt_image *image, dwt_diag *diag)
 {
+    if (image->on_rows)
+        return image->memory == DWT_MEMORY_HOST ? DWT_OK : dwt_invalid(diag, "on_rows passes rows in host memory only");
     for (uint32_t c = 0; c < image->components; c++) {
         const dwt_plane plane = dwt_plane_of(image, c);
         const size_t size = dwt_sample_bytes(plane.type);

@@ -158,6 +158,8 @@ static dwt_status describe_output(dwt_context *context, const dwt_input *input,
         .alpha = layout.alpha,
         .memory = image.memory,
         .planes = planes,
+        .on_rows = image.on_rows,
+        .user = image.user,
     };
     dwt_hand_back(callers, &image);
     return DWT_OK;

@@ -13,7 +13,9 @@ enum {
 
 void dwt_lane_init(dwt_lane *lane, dwt_context *context)
 {
-    *lane = (dwt_lane){.context = context, .arena.limit = dwt_memory_limit(context)};
+    const dwt_arena empty = {.limit = dwt_memory_limit(context)};
+    *lane = (dwt_lane){
+        .context = context, .arena = empty, .band_arena = empty, .survey_arena = empty, .trial_arena = empty};
 }
 
 const dwt_backend_ops *dwt_ops_of(dwt_backend backend)
@@ -23,9 +25,12 @@ const dwt_backend_ops *dwt_ops_of(dwt_backend backend)
 
 void dwt_lane_release(dwt_lane *lane)
 {
-    for (dwt_backend backend = DWT_BACKEND_CPU; backend <= DWT_BACKEND_CUDA; backend++)
+    for (dwt_backend backend = DWT_BACKEND_CPU; backend <= DWT_BACKEND_CUDA; backend++) {
         if (lane->sessions[backend])
             dwt_ops_of(backend)->close(lane->sessions[backend]);
+        if (lane->second_sessions[backend])
+            dwt_ops_of(backend)->close(lane->second_sessions[backend]);
+    }
     for (size_t i = 0; i < lane->capacity; i++) {
         if (lane->slots[i])
             dwt_arena_release(&lane->slots[i]->arena);
@@ -34,12 +39,24 @@ void dwt_lane_release(dwt_lane *lane)
     free(lane->slots);
     free(lane->jobs);
     dwt_arena_release(&lane->arena);
+    dwt_arena_release(&lane->band_arena);
+    dwt_arena_release(&lane->survey_arena);
+    dwt_arena_release(&lane->trial_arena);
     dwt_lane_init(lane, lane->context);
 }
 
-dwt_status dwt_lane_session(dwt_lane *lane, dwt_backend backend, dwt_session **session, dwt_diag *diag)
+void dwt_lane_blame_limit(const dwt_lane *lane, dwt_diag *diag)
 {
-    if (!lane->sessions[backend]) {
+    dwt_blame_limit(&lane->arena, diag);
+    dwt_blame_limit(&lane->band_arena, diag);
+    dwt_blame_limit(&lane->survey_arena, diag);
+    dwt_blame_limit(&lane->trial_arena, diag);
+}
+
+static dwt_status session_among(dwt_lane *lane, dwt_session **sessions, dwt_backend backend, dwt_session **session,
+                                dwt_diag *diag)
+{
+    if (!sessions[backend]) {
         const dwt_context *context = lane->context;
         const dwt_session_options options = {
             .pool = context->pool,
@@ -49,10 +66,20 @@ dwt_status dwt_lane_session(dwt_lane *lane, dwt_backend backend, dwt_session **s
         };
         dwt_session *opened;
         DWT_TRY(dwt_ops_of(backend)->open(&options, &opened, diag));
-        lane->sessions[backend] = opened;
+        sessions[backend] = opened;
     }
-    *session = lane->sessions[backend];
+    *session = sessions[backend];
     return DWT_OK;
+}
+
+dwt_status dwt_lane_session(dwt_lane *lane, dwt_backend backend, dwt_session **session, dwt_diag *diag)
+{
+    return session_among(lane, lane->sessions, backend, session, diag);
+}
+
+dwt_status dwt_lane_second_session(dwt_lane *lane, dwt_backend backend, dwt_session **session, dwt_diag *diag)
+{
+    return session_among(lane, lane->second_sessions, backend, session, diag);
 }
 
 static bool grow(dwt_lane *lane)
@@ -71,7 +98,7 @@ static bool grow(dwt_lane *lane)
     return true;
 }
 
-dwt_status dwt_lane_add(dwt_lane *lane, dwt_item *item, uint32_t number)
+static dwt_status add_job(dwt_lane *lane, dwt_item *item, uint32_t number)
 {
     if (lane->count == lane->capacity && !grow(lane))
         return dwt_out_of_memory(&item->diag);
@@ -91,7 +118,7 @@ dwt_status dwt_lane_add(dwt_lane *lane, dwt_item *item, uint32_t number)
     return DWT_OK;
 }
 
-void dwt_lane_drop_failed(dwt_lane *lane)
+static void drop_failed(dwt_lane *lane)
 {
     size_t kept = 0;
     for (size_t i = 0; i < lane->count; i++) {
@@ -103,6 +130,42 @@ void dwt_lane_drop_failed(dwt_lane *lane)
         lane->jobs[kept++] = &slot->job;
     }
     lane->count = kept;
+}
+
+void dwt_lane_run(dwt_lane *lane, const dwt_steps *steps)
+{
+    dwt_lane_each(lane, steps->prepare);
+    drop_failed(lane);
+    if (lane->count)
+        steps->run(lane);
+}
+
+void dwt_lane_clear(dwt_lane *lane)
+{
+    lane->count = 0;
+    lane->weight = 0;
+}
+
+void dwt_lane_progress(const dwt_lane *lane, double fraction)
+{
+    if (lane->reports_progress && fraction < 1)
+        dwt_report_progress(lane->context, fraction);
+}
+
+bool dwt_lane_feed(dwt_lane *lane, const dwt_steps *steps, dwt_item *item, uint32_t first, uint32_t count)
+{
+    bool was_full = false;
+    for (uint32_t number = first; number < first + count && item->diag.status == DWT_OK; number++) {
+        if (lane->count && lane->weight + item->job_weight > lane->most_weight) {
+            dwt_lane_run(lane, steps);
+            dwt_lane_clear(lane);
+            was_full = true;
+            if (!item->alone)
+                dwt_lane_progress(lane, (double)number / item->job_count);
+        }
+        add_job(lane, item, number);
+    }
+    return was_full;
 }
 
 typedef struct each_call {

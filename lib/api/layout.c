@@ -111,11 +111,9 @@ static dwt_status pick_channels(dwt_layout *layout, const dwt_file *file, const 
         const uint32_t index = options->component_count ? options->components[i] : i;
         if (index >= available)
             return dwt_invalid(diag, "there is no component %u: they run from 0 to %u", index, available - 1);
-        dwt_output_channel *channel = &layout->channels[i];
-        *channel = layout->render == DWT_RENDER_COMPONENTS
-                       ? stored_channel(&file->frame, index, &stored[i])
-                       : rendered_channel(&file->picture, layout->render, model, index);
-        channel->area = dwt_rect_subsample(layout->area, channel->sampling.dx, channel->sampling.dy);
+        layout->channels[i] = layout->render == DWT_RENDER_COMPONENTS
+                                  ? stored_channel(&file->frame, index, &stored[i])
+                                  : rendered_channel(&file->picture, layout->render, model, index);
     }
     return DWT_OK;
 }
@@ -167,6 +165,14 @@ static void name_colours(dwt_layout *layout, const dwt_picture *picture, const d
         layout->colour = DWT_COLOUR_UNKNOWN;
 }
 
+void dwt_layout_rows(dwt_layout *layout, uint32_t y0, uint32_t y1)
+{
+    layout->area.y0 = y0;
+    layout->area.y1 = y1;
+    for (dwt_output_channel *channel = layout->channels; channel < layout->channels + layout->channel_count; channel++)
+        channel->area = dwt_rect_subsample(layout->area, channel->sampling.dx, channel->sampling.dy);
+}
+
 dwt_status dwt_make_layout(dwt_layout *layout, const dwt_context *context, const dwt_file *file,
                            const dwt_decode_options *options, dwt_arena *arena, dwt_diag *diag)
 {
@@ -177,6 +183,7 @@ dwt_status dwt_make_layout(dwt_layout *layout, const dwt_context *context, const
     DWT_TRY(pick_channels(layout, file, options, arena, diag));
     if (layout->render != DWT_RENDER_COMPONENTS)
         level_depths(layout);
+    dwt_layout_rows(layout, layout->area.y0, layout->area.y1);
     name_colours(layout, &file->picture, options);
     return DWT_OK;
 }

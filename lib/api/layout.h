@@ -31,6 +31,9 @@ dwt_status dwt_open_input(dwt_file *file, dwt_decode_options *options, const dwt
 dwt_status dwt_make_layout(dwt_layout *layout, const dwt_context *context, const dwt_file *file,
                            const dwt_decode_options *options, dwt_arena *arena, dwt_diag *diag);
 
+/* Makes it the layout of these rows, in reduced coordinates. */
+void dwt_layout_rows(dwt_layout *layout, uint32_t y0, uint32_t y1);
+
 /* Whether channels fill their sample type, whatever depth the file has. */
 static inline bool dwt_fills_type(dwt_render render)
 {

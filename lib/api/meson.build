@@ -1,2 +1,3 @@
 core_sources += files('batch.c', 'choice.c', 'context.c', 'decode.c', 'encode.c', 'image.c', 'info.c', 'lane.c',
-  'layout.c', 'memory.c', 'range.c', 'render.c', 'routes.c', 'settings.c', 'sink.c', 'transform.c')
+  'layout.c', 'memory.c', 'encoding.c', 'inspect.c', 'judge.c', 'targets.c',
+  'render.c', 'routes.c', 'settings.c', 'sink.c', 'transform.c')

@@ -5,6 +5,7 @@
 typedef struct router {
     dwt_routes *routes;
     dwt_lane *lane;
+    dwt_arena *arena;
     const dwt_file *file;
     const dwt_layout *layout;
     uint32_t *uses; /* for each component: by how many channels */
@@ -45,6 +46,18 @@ static dwt_status check_target(const dwt_layout *layout, uint32_t index, const d
     return DWT_OK;
 }
 
+dwt_status dwt_check_targets(const dwt_layout *layout, const dwt_image *image, dwt_diag *diag)
+{
+    if (image->components != layout->channel_count)
+        return dwt_invalid(diag, "the image has %u components, but the file gives %u", image->components,
+                           layout->channel_count);
+    for (uint32_t i = 0; i < layout->channel_count; i++) {
+        const dwt_plane plane = dwt_plane_of(image, i);
+        DWT_TRY(check_target(layout, i, &plane, diag));
+    }
+    return DWT_OK;
+}
+
 /* A pixel takes the last sample at or before it, or the component's first if there is none. */
 static dwt_render_axis upsampling_axis(uint32_t from, uint32_t to, uint32_t factor, uint32_t first_sample,
                                        uint32_t *start)
@@ -67,7 +80,7 @@ static dwt_status take_canvas(const router *state, uint32_t component)
         DWT_TRY(dwt_lane_session(lane, DWT_BACKEND_CUDA, &session, state->diag));
         DWT_TRY(lane->context->cuda->take_canvas(session, dwt_rect_area(window) * size, &canvas, state->diag));
     } else {
-        canvas = dwt_arena_take(&lane->arena, dwt_rect_area(window), size);
+        canvas = dwt_arena_take(state->arena, dwt_rect_area(window), size);
         if (!canvas)
             return dwt_out_of_memory(state->diag);
     }
@@ -127,7 +140,7 @@ static dwt_status route_channel(const router *state, const dwt_output_channel *c
         return DWT_OK;
     }
     if (!routes->tasks &&
-        !(routes->tasks = dwt_arena_take(&state->lane->arena, state->layout->channel_count, sizeof *routes->tasks)))
+        !(routes->tasks = dwt_arena_take(state->arena, state->layout->channel_count, sizeof *routes->tasks)))
         return dwt_out_of_memory(state->diag);
     dwt_render_task *task = &routes->tasks[routes->task_count++];
     *task = (dwt_render_task){
@@ -145,18 +158,15 @@ static dwt_status route_channel(const router *state, const dwt_output_channel *c
 }
 
 dwt_status dwt_make_routes(dwt_routes *routes, dwt_lane *lane, const dwt_file *file, const dwt_layout *layout,
-                           const dwt_image *image, dwt_diag *diag)
+                           const dwt_image *image, dwt_arena *arena, dwt_diag *diag)
 {
-    if (image->components != layout->channel_count)
-        return dwt_invalid(diag, "the image has %u components, but the file gives %u", image->components,
-                           layout->channel_count);
     const uint32_t components = file->frame.component_count;
     *routes = (dwt_routes){
         .memory = image->memory,
-        .windows = dwt_arena_take_zeroed(&lane->arena, components, sizeof(dwt_rect)),
-        .views = dwt_arena_take_zeroed(&lane->arena, components, sizeof(dwt_view)),
+        .windows = dwt_arena_take_zeroed(arena, components, sizeof(dwt_rect)),
+        .views = dwt_arena_take_zeroed(arena, components, sizeof(dwt_view)),
     };
-    const router state = {routes, lane, file, layout, dwt_arena_take_zeroed(&lane->arena, components, sizeof(uint32_t)),
+    const router state = {routes, lane, arena, file, layout, dwt_arena_take_zeroed(arena, components, sizeof(uint32_t)),
                           diag};
     if (!routes->windows || !routes->views || !state.uses)
         return dwt_out_of_memory(diag);
@@ -165,7 +175,6 @@ dwt_status dwt_make_routes(dwt_routes *routes, dwt_lane *lane, const dwt_file *f
             state.uses[layout->channels[i].sources[s].component]++;
     for (uint32_t i = 0; i < layout->channel_count; i++) {
         const dwt_plane plane = dwt_plane_of(image, i);
-        DWT_TRY(check_target(layout, i, &plane, diag));
         DWT_TRY(route_channel(&state, &layout->channels[i], &plane));
     }
     return DWT_OK;

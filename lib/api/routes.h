@@ -17,7 +17,9 @@ typedef struct dwt_routes {
 } dwt_routes;
 
 /* Checks that an adopted image suits the layout. */
+dwt_status dwt_check_targets(const dwt_layout *layout, const dwt_image *image, dwt_diag *diag);
+
 dwt_status dwt_make_routes(dwt_routes *routes, dwt_lane *lane, const dwt_file *file, const dwt_layout *layout,
-                           const dwt_image *image, dwt_diag *diag);
+                           const dwt_image *image, dwt_arena *arena, dwt_diag *diag);
 
 #endif

@@ -1,6 +1,7 @@
 #include "lib/api/settings.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "lib/api/image.h"
 #include "lib/plan/steps.h"
@@ -11,6 +12,7 @@ enum {
     MOST_BLOCK_SAMPLES = 4096,
     MOST_PRECINCT_SIDE = 1 << DWT_NO_PRECINCTS_LOG2,
     MOST_SUBSAMPLING = 255,
+    MOST_LAYERS = 32, /* each doubles the bytes */
     MOST_UNTILED_PIXELS = 8192 * 8192,
     DEFAULT_TILE_SIDE = 1024,
     ALL_MARKERS = DWT_MARKERS_SOP | DWT_MARKERS_EPH | DWT_MARKERS_PLT | DWT_MARKERS_TLM,
@@ -69,8 +71,13 @@ static dwt_status check_choices(const dwt_encode_options *options, dwt_diag *dia
     for (size_t i = 0; i < DWT_COUNT(choices); i++)
         if (choices[i].value > choices[i].most)
             return dwt_invalid(diag, "%u is not a valid %s", choices[i].value, choices[i].name);
-    if (options->tile_parts == DWT_TILE_PARTS_BY_RESOLUTION && options->order > DWT_ORDER_RPCL)
-        return dwt_invalid(diag, "tile-parts by resolution need the order RPCL, RLCP or LRCP");
+    if (options->tile_parts == DWT_TILE_PARTS_BY_RESOLUTION &&
+        (options->order > DWT_ORDER_RPCL || (options->order == DWT_ORDER_LRCP && options->layers > 1)))
+        return dwt_invalid(diag, "tile-parts by resolution need the order RPCL or RLCP, or LRCP with one layer");
+    if (!options->layers || options->layers > MOST_LAYERS)
+        return dwt_invalid(diag, "%u layers: there must be 1 to %d", options->layers, MOST_LAYERS);
+    if (options->layers > 1 && options->coder == DWT_CODER_HT)
+        return dwt_invalid(diag, "layers need the classic coder, not HT");
     if (options->style && options->coder == DWT_CODER_HT)
         return dwt_invalid(diag, "block styles need the classic coder, not HT");
     return DWT_OK;
@@ -78,12 +85,31 @@ static dwt_status check_choices(const dwt_encode_options *options, dwt_diag *dia
 
 static dwt_status check_loss(const dwt_encode_options *options, dwt_diag *diag)
 {
-    if (options->quality != 0 && options->step != 0)
-        return dwt_invalid(diag, "quality and step cannot both be set");
+    const struct {
+        const char *name;
+        double value;
+    } ways[] = {
+        {"quality", options->quality},
+        {"step", options->step},
+        {"max_bytes", (double)options->max_bytes},
+        {"bits_per_pixel", options->bits_per_pixel},
+        {"ratio", options->ratio},
+        {"psnr", options->psnr},
+    };
+    const char *chosen = NULL;
+    for (size_t i = 0; i < DWT_COUNT(ways); i++) {
+        if (ways[i].value == 0)
+            continue;
+        if (chosen)
+            return dwt_invalid(diag, "%s and %s cannot both be set", chosen, ways[i].name);
+        if (!(ways[i].value > 0 && isfinite(ways[i].value)))
+            return dwt_invalid(diag, "a %s of %g: it must be a number above 0", ways[i].name, ways[i].value);
+        chosen = ways[i].name;
+    }
     if (options->quality != 0 && !(options->quality >= 1 && options->quality <= 100))
         return dwt_invalid(diag, "a quality of %g: it must be from 1 to 100", options->quality);
-    if (!(options->step >= 0 && options->step <= 1))
-        return dwt_invalid(diag, "a step of %g: it must be above 0 and at most 1", options->step);
+    if (options->step > 1)
+        return dwt_invalid(diag, "a step of %g: it must be at most 1", options->step);
     return DWT_OK;
 }
 
@@ -184,10 +210,8 @@ static dwt_status choose_colour_transform(dwt_draft *draft, dwt_switch choice, d
 
 static dwt_component_coding shared_coding(const dwt_encode_options *options)
 {
-    const double step = options->quality != 0 ? dwt_step_for_quality(options->quality) : options->step;
     dwt_component_coding coding = {
         .coder = options->coder,
-        .wavelet = step != 0 ? DWT_WAVELET_97 : DWT_WAVELET_53,
         .levels = (uint8_t)options->levels,
         .block_width_log2 = (uint8_t)(dwt_bit_length(options->block.width) - 1),
         .block_height_log2 = (uint8_t)(dwt_bit_length(options->block.height) - 1),
@@ -198,21 +222,25 @@ static dwt_component_coding shared_coding(const dwt_encode_options *options)
         coding.precinct_width_log2[resolution] = (uint8_t)(dwt_bit_length(size.width) - 1);
         coding.precinct_height_log2[resolution] = (uint8_t)(dwt_bit_length(size.height) - 1);
     }
-    if (step != 0)
-        dwt_choose_lossy_steps(&coding, step);
     return coding;
 }
 
-/* Every component gets the RCT's extra bit, which costs no bytes and lets them share one set of steps. */
-static void choose_codings(dwt_draft *draft, const dwt_encode_options *options)
+double dwt_step_of(const dwt_encode_options *options)
 {
-    const dwt_component_coding shared = shared_coding(options);
-    for (uint32_t c = 0; c < draft->frame.component_count; c++) {
-        draft->coding.components[c] = shared;
-        if (shared.wavelet == DWT_WAVELET_53)
-            dwt_choose_lossless_steps(&draft->coding.components[c],
-                                      draft->frame.components[c].bits + draft->coding.colour_transform);
-    }
+    return options->quality != 0 ? dwt_step_for_quality(options->quality) : options->step;
+}
+
+/* Every component gets the RCT's extra bit, which costs no bytes and lets them share one set of steps. */
+void dwt_set_step(dwt_draft *draft, double step)
+{
+    dwt_component_coding *codings = draft->coding.components;
+    codings->wavelet = step != 0 ? DWT_WAVELET_97 : DWT_WAVELET_53;
+    if (step != 0)
+        dwt_choose_lossy_steps(codings, step);
+    for (uint32_t c = 1; c < draft->frame.component_count; c++)
+        codings[c] = codings[0];
+    for (uint32_t c = 0; step == 0 && c < draft->frame.component_count; c++)
+        dwt_choose_lossless_steps(&codings[c], draft->frame.components[c].bits + draft->coding.colour_transform);
 }
 
 dwt_status dwt_make_draft(dwt_draft *draft, const dwt_image *image, const dwt_encode_options *options, dwt_arena *arena,
@@ -224,7 +252,7 @@ dwt_status dwt_make_draft(dwt_draft *draft, const dwt_image *image, const dwt_en
                   .component_count = image->components,
                   .components = dwt_arena_take(arena, image->components, sizeof(dwt_sampling))},
         .coding = {.order = options->order,
-                   .layers = 1,
+                   .layers = options->layers,
                    .sop = options->markers & DWT_MARKERS_SOP,
                    .eph = options->markers & DWT_MARKERS_EPH,
                    .components = dwt_arena_take(arena, image->components, sizeof(dwt_component_coding))},
@@ -239,7 +267,8 @@ dwt_status dwt_make_draft(dwt_draft *draft, const dwt_image *image, const dwt_en
     DWT_TRY(describe_colour(draft, image, diag));
     DWT_TRY(choose_tiles(draft, options->tile, diag));
     DWT_TRY(choose_colour_transform(draft, options->colour_transform, diag));
-    choose_codings(draft, options);
+    draft->coding.components[0] = shared_coding(options);
+    dwt_set_step(draft, dwt_step_of(options));
     const size_t parts = (size_t)draft->frame.tiles_across * draft->frame.tiles_down * dwt_parts_per_tile(draft);
     draft->part_lengths = dwt_arena_take_zeroed(arena, parts, sizeof(uint64_t));
     return draft->part_lengths ? DWT_OK : dwt_out_of_memory(diag);

@@ -11,4 +11,10 @@ dwt_status dwt_adopt_encode_options(dwt_encode_options *options, const dwt_encod
 dwt_status dwt_make_draft(dwt_draft *draft, const dwt_image *image, const dwt_encode_options *options, dwt_arena *arena,
                           dwt_diag *diag);
 
+/* The base step that the quality or the step gives; 0 with neither. */
+double dwt_step_of(const dwt_encode_options *options);
+
+/* Sets the wavelet and the steps of every component; a step of 0 is lossless. */
+void dwt_set_step(dwt_draft *draft, double step);
+
 #endif

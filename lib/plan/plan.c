@@ -109,7 +109,7 @@ static dwt_status plan_component(dwt_plan *plan, uint32_t index, const dwt_selec
     if (!component->resolutions || !component->bands)
         return dwt_out_of_memory(diag);
     plan_resolutions(component, dwt_rect_subsample(plan->area, component->sampling.dx, component->sampling.dy), window);
-    return plan_quantisation(component, diag);
+    return DWT_OK;
 }
 
 static dwt_status number_blocks(dwt_plan *plan, dwt_diag *diag)
@@ -136,6 +136,15 @@ static void match_colour_types(dwt_tile_component *components)
         components[c].coefficient_type = widest;
 }
 
+dwt_status dwt_plan_steps(dwt_plan *plan, dwt_diag *diag)
+{
+    for (uint32_t c = 0; c < plan->component_count; c++)
+        DWT_TRY(plan_quantisation(&plan->components[c], diag));
+    if (plan->coding->colour_transform)
+        match_colour_types(plan->components);
+    return DWT_OK;
+}
+
 dwt_status dwt_plan_tile(dwt_plan *plan, const dwt_frame *frame, const dwt_tile_coding *coding, uint32_t tile,
                          const dwt_selection *selection, dwt_arena *arena, dwt_diag *diag)
 {
@@ -152,7 +161,6 @@ dwt_status dwt_plan_tile(dwt_plan *plan, const dwt_frame *frame, const dwt_tile_
         DWT_TRY(plan_component(plan, c, selection, arena, diag));
         plan->samples += dwt_rect_area(dwt_component_window(&plan->components[c]));
     }
-    if (coding->colour_transform)
-        match_colour_types(plan->components);
+    DWT_TRY(dwt_plan_steps(plan, diag));
     return number_blocks(plan, diag);
 }

@@ -67,6 +67,9 @@ typedef struct dwt_selection {
 dwt_status dwt_plan_tile(dwt_plan *plan, const dwt_frame *frame, const dwt_tile_coding *coding, uint32_t tile,
                          const dwt_selection *selection, dwt_arena *arena, dwt_diag *diag);
 
+/* Brings the bands' steps and planes up to date, after the coding's steps have changed. */
+dwt_status dwt_plan_steps(dwt_plan *plan, dwt_diag *diag);
+
 /* The samples that a job reads or writes for this component, in the coordinates of its top resolution. */
 static inline dwt_rect dwt_component_window(const dwt_tile_component *component)
 {
