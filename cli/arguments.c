@@ -7,15 +7,31 @@
 #include <string.h>
 
 enum {
-    MAX_OPTIONS = 64,
     FIRST_CODE = 256, /* above those of short options */
     HELP_COLUMN = 26,
 };
 
-typedef struct option_table {
-    const cli_option *options[MAX_OPTIONS];
-    struct option entries[MAX_OPTIONS + 1];
-} option_table;
+/* The command's options in turn, over all its groups; NULL after the last. */
+static const cli_option *option_at(const cli_command *command, size_t index)
+{
+    const option_group *const *group = command->groups;
+    for (; *group && index >= (*group)->count; group++)
+        index -= (*group)->count;
+    return *group ? &(*group)->options[index] : NULL;
+}
+
+static size_t index_of(const cli_command *command, const char *name)
+{
+    size_t index = 0;
+    while (strcmp(option_at(command, index)->name, name) != 0)
+        index++;
+    return index;
+}
+
+bool option_stated(const cli_settings *settings, const char *name)
+{
+    return settings->stated >> index_of(settings->command, name) & 1;
+}
 
 void complain_of_usage(const cli_settings *settings, const char *format, ...)
 {
@@ -27,16 +43,13 @@ void complain_of_usage(const cli_settings *settings, const char *format, ...)
     console_say(CONSOLE_ERROR, "%s (see 'dwt-cli %s --help')", message, settings->command->name);
 }
 
-static void fill_table(option_table *table, const cli_command *command)
+static void fill_table(struct option *table, const cli_command *command)
 {
-    int count = 0;
-    for (const option_group *const *group = command->groups; *group; group++)
-        for (size_t i = 0; i < (*group)->count; i++, count++) {
-            assert(count < MAX_OPTIONS);
-            const cli_option *option = table->options[count] = &(*group)->options[i];
-            table->entries[count] = (struct option){option->name, option->value ? required_argument : no_argument, NULL,
-                                                    FIRST_CODE + count};
-        }
+    const cli_option *option;
+    for (int i = 0; (option = option_at(command, i)); i++) {
+        assert(i < MAX_OPTIONS);
+        table[i] = (struct option){option->name, option->value ? required_argument : no_argument, NULL, FIRST_CODE + i};
+    }
 }
 
 static exit_status apply_option(cli_settings *settings, const cli_option *option, const char *text)
@@ -48,10 +61,15 @@ static exit_status apply_option(cli_settings *settings, const cli_option *option
     return STATUS_OK;
 }
 
-static exit_status reject_option(const cli_settings *settings, const option_table *table, const char *word)
+void set_option(cli_settings *settings, const char *name, const char *text)
+{
+    apply_option(settings, option_at(settings->command, index_of(settings->command, name)), text);
+}
+
+static exit_status reject_option(const cli_settings *settings, const char *word)
 {
     if (optopt >= FIRST_CODE) {
-        const cli_option *option = table->options[optopt - FIRST_CODE];
+        const cli_option *option = option_at(settings->command, optopt - FIRST_CODE);
         return option->value ? usage_error(settings, "--%s needs a value: %s", option->name, option->value)
                              : usage_error(settings, "--%s takes no value", option->name);
     }
@@ -66,19 +84,16 @@ exit_status parse_arguments(cli_settings *settings, const cli_command *command, 
                                .encode = DWT_ENCODE_DEFAULTS,
                                .decode = DWT_DECODE_DEFAULTS,
                                .transform = DWT_TRANSFORM_DEFAULTS};
-    option_table table = {0};
-    fill_table(&table, command);
+    struct option table[MAX_OPTIONS + 1] = {0};
+    fill_table(table, command);
     opterr = 0;
-    for (int code; (code = getopt_long(count, arguments, "h", table.entries, NULL)) != -1;) {
-        exit_status status = STATUS_OK;
-        if (code == 'h')
-            settings->help = true;
-        else if (code >= FIRST_CODE)
-            status = apply_option(settings, table.options[code - FIRST_CODE], optarg);
-        else
-            status = reject_option(settings, &table, arguments[optind - 1]);
-        if (status != STATUS_OK)
-            return status;
+    for (int code; (code = getopt_long(count, arguments, "h", table, NULL)) != -1;) {
+        if (code == '?')
+            return reject_option(settings, arguments[optind - 1]);
+        const size_t index = code == 'h' ? index_of(command, "help") : (size_t)(code - FIRST_CODE);
+        settings->stated |= UINT64_C(1) << index;
+        if (apply_option(settings, option_at(command, index), optarg) != STATUS_OK)
+            return STATUS_USAGE;
     }
     if (settings->quiet && settings->verbose)
         return usage_error(settings, "--quiet and --verbose conflict");

@@ -13,7 +13,8 @@ typedef enum exit_status {
 } exit_status;
 
 enum {
-    MAX_GPUS = 64
+    MAX_GPUS = 64,
+    MAX_OPTIONS = 64, /* of one command */
 };
 
 typedef struct gpu_list {
@@ -35,11 +36,13 @@ typedef enum page_choice {
 } page_choice;
 
 typedef struct cli_command cli_command;
+typedef struct cli_profile cli_profile;
 
 typedef struct cli_settings {
     const cli_command *command;
     char **files;
     size_t file_count;
+    uint64_t stated; /* a bit for each of the command's options */
     bool help, quiet, verbose;
 
     dwt_context_options context;
@@ -55,10 +58,11 @@ typedef struct cli_settings {
     cli_shard shard;
 
     dwt_encode_options encode;
-    bool coder_stated;
+    const cli_profile *profile;
+    bool verify;
     dwt_decode_options decode;
     dwt_transform transform;
-    bool wavelet_stated, inverse;
+    bool inverse;
     bool json;
 } cli_settings;
 
@@ -96,7 +100,7 @@ struct cli_command {
     const char *operands;
     const char *description;
     const char *examples;
-    const option_group *groups[5]; /* ends at NULL */
+    const option_group *groups[6]; /* ends at NULL */
     exit_status (*run)(cli_settings *settings);
 };
 
@@ -107,6 +111,12 @@ extern const option_group general_options, input_options, batch_options;
 
 exit_status parse_arguments(cli_settings *settings, const cli_command *command, int count, char **arguments);
 void print_command_help(const cli_command *command);
+
+/* Whether the command line has this option of the command. */
+bool option_stated(const cli_settings *settings, const char *name);
+
+/* Gives an option of the command a value that is known to be valid, without stating it. */
+void set_option(cli_settings *settings, const char *name, const char *text);
 
 void complain_of_usage(const cli_settings *settings, const char *format, ...) PRINTF_LIKE(2);
 #define usage_error(settings, ...) (complain_of_usage((settings), __VA_ARGS__), STATUS_USAGE)

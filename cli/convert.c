@@ -4,6 +4,7 @@
 #include "cli/paths.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -35,14 +36,16 @@ void task_count_picture(cli_task *task, const dwt_image *image)
 
 static void tell_result(const cli_worker *worker, const cli_task *task, console_level level, double seconds)
 {
-    char ratio[64] = "";
+    char ratio[64] = "", verdict[48] = "";
+    if (worker->settings->verify)
+        snprintf(verdict, sizeof verdict, isinf(task->psnr) ? ", verified exact" : ", verified at %.2f dB", task->psnr);
     const double coded_bits = 8.0 * (double)task->coded_bytes;
     if (task->coded_bytes)
         snprintf(ratio, sizeof ratio, ", ratio %.2f:1 (%.3f bpp)", (double)task->sample_bits / coded_bits,
                  coded_bits / (double)task->pixels);
-    console_say(level, "%s: %ux%ux%u, %u bit%s, %" PRIu64 " bytes%s, %.3f s on %s",
+    console_say(level, "%s: %ux%ux%u, %u bit%s, %" PRIu64 " bytes%s%s, %.3f s on %s",
                 strcmp(task->output, "-") == 0 ? "standard output" : task->output, task->size.width, task->size.height,
-                task->components, task->bits, plural(task->bits), task->outputs.bytes, ratio, seconds,
+                task->components, task->bits, plural(task->bits), task->outputs.bytes, ratio, verdict, seconds,
                 worker_device(worker).text);
 }
 
@@ -52,6 +55,7 @@ bool convert_file(cli_worker *worker, const cli_converter *converter, cli_task *
     worker_begin_file(worker, task->input);
     if (!source_open(&task->source, task->input, &worker->report))
         return worker_end_file(worker, false);
+    task->psnr = INFINITY;
     task->outputs = (io_outputs){.input = &task->source, .report = &worker->report};
     const bool converted = outputs_finish(&task->outputs, converter->convert(worker, task));
     source_close(&task->source);
@@ -82,7 +86,7 @@ static exit_status choose_format(cli_settings *settings, const cli_converter *co
                    ? STATUS_OK
                    : usage_error(settings, "--format takes %s, not '%s'", converter->formats, settings->format);
     const bool unnamed = settings->output_dir || strcmp(settings->files[1], "-") == 0;
-    settings->format = unnamed ? converter->default_format : path_extension(settings->files[1]);
+    settings->format = unnamed ? converter->default_format(settings) : path_extension(settings->files[1]);
     if (converter->writes(settings->format))
         return STATUS_OK;
     return usage_error(settings, "%s: %s writes %s; give the output one of those extensions, or use --format",

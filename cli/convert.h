@@ -15,10 +15,11 @@ typedef struct cli_task {
     uint32_t components, bits;
     uint64_t pixels, sample_bits;
     uint64_t coded_bytes; /* 0 where a ratio would mean nothing */
+    double psnr;          /* the lowest that --verify found */
 } cli_task;
 
 typedef struct cli_converter {
-    const char *default_format;
+    const char *(*default_format)(const cli_settings *settings);
     const char *formats; /* all that it writes, for messages */
     bool (*writes)(const char *extension);
     /* Checks the settings together, once their format is known. May be NULL. */

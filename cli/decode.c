@@ -5,6 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+typedef struct band_writing {
+    cli_worker *worker;
+    image_writer writer;
+} band_writing;
+
 static bool parse_reduce(cli_settings *settings, const char *text)
 {
     return parse_count(text, 0, DWT_MAX_LEVELS, &settings->decode.reduce);
@@ -59,7 +64,9 @@ static bool save_component(cli_worker *worker, cli_task *task, const image_forma
     char *path = path_numbered(task->output, index);
     if (!path)
         return report_no_memory(&worker->report);
-    const bool saved = picture_save(worker, &image, format, &task->outputs, path);
+    const double start = console_seconds();
+    const bool saved = image_save(&image, format, &task->outputs, path);
+    worker->write_seconds += console_seconds() - start;
     free(path);
     return saved;
 }
@@ -72,16 +79,36 @@ static bool decode_components(cli_picture *picture, cli_task *task, const image_
                            "%s takes a file for each of its %u components; for standard output, pick one with "
                            "--components",
                            format->name, image->components);
-    bool saved = picture_load(picture);
+    bool saved = picture_hold(picture);
     for (uint32_t c = 0; c < image->components && saved; c++)
         saved = save_component(picture->worker, task, format, &image->planes[c], c);
     return saved;
 }
 
+static bool write_band(void *user, uint32_t y, const dwt_image *band)
+{
+    (void)y;
+    band_writing *writing = user;
+    const double start = console_seconds();
+    const bool written = writer_rows(&writing->writer, band->data, band->height);
+    writing->worker->write_seconds += console_seconds() - start;
+    return written;
+}
+
 static bool decode_picture(cli_picture *picture, cli_task *task, const image_format *format)
 {
-    return image_check_format(format, &picture->image, &picture->worker->report) && picture_load(picture) &&
-           picture_save(picture->worker, &picture->image, format, &task->outputs, task->output);
+    band_writing writing = {.worker = picture->worker};
+    if (!writer_open(&writing.writer, format, &picture->image, picture->worker->settings->compression, &task->outputs,
+                     task->output))
+        return false;
+    const bool decoded = picture_scan(picture, write_band, &writing);
+    return writer_close(&writing.writer) && decoded;
+}
+
+static const char *default_format(const cli_settings *settings)
+{
+    (void)settings;
+    return "tif";
 }
 
 static bool numbers_outputs(const cli_settings *settings)
@@ -104,7 +131,7 @@ static bool convert(cli_worker *worker, cli_task *task)
     const image_format *format = image_format_named(worker->settings->format);
     const bool apart = format->file_per_component;
     cli_picture picture;
-    if (!picture_open(&picture, worker, &task->source, apart ? DWT_RENDER_COMPONENTS : DWT_RENDER_PICTURE))
+    if (!picture_open_coded(&picture, worker, &task->source, apart ? DWT_RENDER_COMPONENTS : DWT_RENDER_PICTURE))
         return false;
     const bool decoded = apart ? decode_components(&picture, task, format) : decode_picture(&picture, task, format);
     task_count_picture(task, &picture.image);
@@ -127,7 +154,7 @@ static bool writes(const char *extension)
     return image_format_named(extension);
 }
 
-static const cli_converter decoder = {.default_format = "tif",
+static const cli_converter decoder = {.default_format = default_format,
                                       .formats = "png, tif, tiff, pbm, pgm, ppm, pnm, pam, pgx or raw",
                                       .writes = writes,
                                       .prepare = prepare,

@@ -1,26 +1,58 @@
 #include "cli/convert.h"
 #include "cli/paths.h"
+#include "cli/profile.h"
 #include "cli/values.h"
+#include "cli/verify.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+typedef struct coded_writing {
+    cli_worker *worker;
+    io_sink *sink;
+} coded_writing;
 
 static bool parse_quality(cli_settings *settings, const char *text)
 {
     double *quality = &settings->encode.quality;
-    return parse_real(text, quality) && *quality >= 1 && *quality <= 100;
+    return parse_positive(text, quality) && *quality >= 1 && *quality <= 100;
 }
 
 static bool parse_step(cli_settings *settings, const char *text)
 {
-    return parse_real(text, &settings->encode.step) && settings->encode.step > 0;
+    return parse_positive(text, &settings->encode.step);
+}
+
+static bool parse_max_bytes(cli_settings *settings, const char *text)
+{
+    return parse_size(text, &settings->encode.max_bytes);
+}
+
+static bool parse_bpp(cli_settings *settings, const char *text)
+{
+    return parse_positive(text, &settings->encode.bits_per_pixel);
+}
+
+static bool parse_ratio(cli_settings *settings, const char *text)
+{
+    return parse_positive(text, &settings->encode.ratio);
+}
+
+static bool parse_psnr(cli_settings *settings, const char *text)
+{
+    return parse_positive(text, &settings->encode.psnr);
+}
+
+static bool parse_layers(cli_settings *settings, const char *text)
+{
+    return parse_count(text, 1, UINT16_MAX, &settings->encode.layers);
 }
 
 static bool parse_coder(cli_settings *settings, const char *text)
 {
     const int coder = find_name(text, coder_names);
     settings->encode.coder = (dwt_coder)coder;
-    settings->coder_stated = true;
     return coder == DWT_CODER_HT || coder == DWT_CODER_CLASSIC;
 }
 
@@ -97,41 +129,39 @@ static exit_status check_with_library(const cli_settings *settings)
 
 static exit_status prepare(cli_settings *settings)
 {
-    const coded_format *format = coded_format_named(settings->format);
-    dwt_encode_options *options = &settings->encode;
-    const bool takes_either = format->container == DWT_CONTAINER_BARE && format->coder == DWT_CODER_CLASSIC;
-    options->container = format->container;
-    if (!settings->coder_stated)
-        options->coder = format->coder;
-    if (options->coder != format->coder && !takes_either)
-        return usage_error(settings, "--coder %s and .%s conflict; use %s", coder_names[options->coder],
-                           format->extension, options->coder == DWT_CODER_HT ? ".jph or .j2c" : ".jp2 or .j2k");
-    if (options->quality > 0 && options->step > 0)
-        return usage_error(settings, "--quality and --step conflict; give one");
-    if (options->style && options->coder == DWT_CODER_HT)
-        return usage_error(settings, "--style and the HT coder conflict; write .jp2 or .j2k with the classic coder");
     if (settings->pages == PAGE_ALL && !settings->output_dir && strcmp(settings->files[1], "-") == 0)
         return usage_error(settings, "--page all writes several files, which standard output cannot hold");
-    return check_with_library(settings);
+    const exit_status status = settle_encoding(settings);
+    return status == STATUS_OK ? check_with_library(settings) : status;
 }
 
-static bool write_coded(void *sink, uint64_t offset, const void *bytes, size_t size)
+static bool write_coded(void *user, uint64_t offset, const void *bytes, size_t size)
 {
-    return sink_write_at(sink, offset, bytes, size);
+    const coded_writing *writing = user;
+    const double start = console_seconds();
+    const bool written = sink_write_at(writing->sink, offset, bytes, size);
+    writing->worker->write_seconds += console_seconds() - start;
+    return written;
 }
 
 static bool encode_picture(cli_picture *picture, cli_task *task, const char *path)
 {
     cli_worker *worker = picture->worker;
+    coded_writing writing = {worker, sink_open(&task->outputs, path, SINK_ANY_ORDER)};
     dwt_output output = DWT_OUTPUT_DEFAULTS;
     output.write_at = write_coded;
-    output.user = sink_open(&task->outputs, path, SINK_ANY_ORDER);
-    if (!output.user || !picture_load(picture) ||
-        !worker_check(worker, dwt_encode(worker->context, &picture->image, &worker->settings->encode, &output)))
+    output.user = &writing;
+    const dwt_encode_options options = encoding_for(worker->settings, &picture->image);
+    if (!writing.sink || !picture_offer(picture) ||
+        !worker_ran(worker, dwt_encode(worker->context, &picture->image, &options, &output)))
+        return false;
+    double psnr = INFINITY;
+    if (worker->settings->verify && !verify_output(picture, writing.sink, &psnr))
         return false;
     task_count_picture(task, &picture->image);
     task->coded_bytes += output.size;
-    return sink_close(output.user);
+    task->psnr = fmin(task->psnr, psnr);
+    return sink_close(writing.sink);
 }
 
 static bool encode_pages(cli_picture *picture, cli_task *task)
@@ -155,7 +185,7 @@ static bool numbers_outputs(const cli_settings *settings)
 static bool convert(cli_worker *worker, cli_task *task)
 {
     cli_picture picture;
-    if (!picture_open(&picture, worker, &task->source, DWT_RENDER_PICTURE))
+    if (!picture_open(&picture, worker, &task->source))
         return false;
     const bool encoded =
         numbers_outputs(worker->settings) ? encode_pages(&picture, task) : encode_picture(&picture, task, task->output);
@@ -175,7 +205,7 @@ static bool writes(const char *extension)
     return coded_format_named(extension);
 }
 
-static const cli_converter encoder = {.default_format = "jph",
+static const cli_converter encoder = {.default_format = default_coded_format,
                                       .formats = "jph, jhc, jp2, j2k or j2c",
                                       .writes = writes,
                                       .prepare = prepare,
@@ -188,9 +218,20 @@ static exit_status run(cli_settings *settings)
     return run_conversion(settings, &encoder);
 }
 
+static const cli_option loss[] = {
+    VALUE_OPTION("quality", "1..100", "on the scale of JPEG", parse_quality),
+    VALUE_OPTION("step", "FRACTION", "the base step, as a fraction of the sample range", parse_step),
+    VALUE_OPTION("size", "BYTES[K|M|G]", "a ceiling on the whole file", parse_max_bytes),
+    VALUE_OPTION("bpp", "BITS", "the same in bits a pixel, over all components", parse_bpp),
+    VALUE_OPTION("ratio", "NUMBER", "the same as the ratio of the samples to the file", parse_ratio),
+    VALUE_OPTION("psnr", "DECIBELS", "at least this PSNR", parse_psnr),
+};
+static const option_group loss_options = OPTION_GROUP("Lossy coding (at most one; default: lossless)", loss);
+
 static const cli_option coding[] = {
-    VALUE_OPTION("quality", "1..100", "lossy, on the scale of JPEG (default: lossless)", parse_quality),
-    VALUE_OPTION("step", "FRACTION", "lossy, with this base step as a fraction of the sample range", parse_step),
+    VALUE_OPTION("profile", "dicom|iiif|archive", "a named set of these options, which any of them overrides",
+                 parse_profile),
+    FLAG_OPTION("verify", "sync the output, decode it and compare it with the input before keeping it", verify),
     VALUE_OPTION("format", "EXT", "default: the output's extension, or jph for - and folders", parse_format),
     VALUE_OPTION("coder", "ht|classic", "the block coder (default: that of the format)", parse_coder),
     VALUE_OPTION("mct", "on|off", "the colour transform (default: on for RGB)", parse_mct),
@@ -200,6 +241,7 @@ static const cli_option coding[] = {
     VALUE_OPTION("precincts", "WxH[,WxH...]", "from full resolution down; the last repeats (default: none)",
                  parse_precincts),
     VALUE_OPTION("order", "LRCP|RLCP|RPCL|PCRL|CPRL", "progression order (default RPCL)", parse_order),
+    VALUE_OPTION("layers", "1..65535", "each about doubles the bytes; classic only (default 1)", parse_layers),
     VALUE_OPTION("markers", "sop,eph,plt,tlm", "any of these optional markers (default: none)", parse_markers),
     VALUE_OPTION("tile-parts", "resolution", "one tile-part a resolution (default: one a tile)", parse_tile_parts),
     VALUE_OPTION("style", "bypass,reset,termall,causal,pterm,segsym",
@@ -216,6 +258,6 @@ const cli_command encode_command = {
     .examples = "  dwt-cli encode scan.tif scan.jph\n"
                 "  dwt-cli encode --quality 85 photo.png photo.jph\n"
                 "  dwt-cli encode --device cuda:all --output-dir coded scans/",
-    .groups = {&coding_options, &input_options, &batch_options, &general_options},
+    .groups = {&loss_options, &coding_options, &input_options, &batch_options, &general_options},
     .run = run,
 };

@@ -116,7 +116,8 @@ static dwt_image shape_of(const dwt_info *info)
 
 static bool print_coded(cli_worker *worker, const io_source *source, const char *path)
 {
-    const dwt_input input = coded_input(source);
+    const cli_picture picture = {.worker = worker, .source = source};
+    const dwt_input input = picture_input(&picture);
     dwt_info info = DWT_INFO_DEFAULTS;
     if (!worker_check(worker, dwt_read_info(worker->context, &input, &info)))
         return false;

@@ -6,8 +6,8 @@ subdir('image')
 
 # Apart from libdwt, so that the tests can also link it with the stand-in for CUDA.
 cli_commands = static_library('dwt-cli-commands',
-  'arguments.c', 'console.c', 'convert.c', 'drawing.c', 'main.c', 'options.c', 'paths.c', 'picture.c', 'record.c',
-  'values.c', 'worker.c',
+  'arguments.c', 'console.c', 'convert.c', 'difference.c', 'drawing.c', 'main.c', 'options.c', 'paths.c', 'picture.c',
+  'profile.c', 'record.c', 'values.c', 'verify.c', 'worker.c',
   'batch/batch.c', 'batch/file_list.c', 'batch/placement.c',
   'compare.c', 'decode.c', 'devices.c', 'encode.c', 'info.c', 'transform.c',
   dependencies: image_io_dep)

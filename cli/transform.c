@@ -11,7 +11,7 @@ static bool parse_wavelet(cli_settings *settings, const char *text)
     static const char *const wavelets[] = {"53", "97", "5/3", "9/7", NULL};
     const int wavelet = find_name(text, wavelets);
     settings->transform.wavelet = wavelet % 2 ? DWT_WAVELET_97 : DWT_WAVELET_53;
-    settings->wavelet_stated = true;
+
     return wavelet >= 0;
 }
 
@@ -24,7 +24,7 @@ static bool parse_levels(cli_settings *settings, const char *text)
 static bool allocate_array(cli_worker *worker, npy_array *array)
 {
     const cli_settings *settings = worker->settings;
-    if (settings->wavelet_stated)
+    if (option_stated(settings, "wavelet"))
         array->is_float = settings->transform.wavelet == DWT_WAVELET_97;
     const uint64_t size = npy_elements(array) * sizeof(int32_t);
     return worker_within_limits(worker, (dwt_extent){array->width, array->height}, size) &&
@@ -54,7 +54,7 @@ static void copy_samples(const npy_array *array, const dwt_image *image)
 static bool read_picture(cli_worker *worker, const io_source *source, npy_array *array)
 {
     cli_picture picture;
-    if (!picture_open(&picture, worker, source, DWT_RENDER_PICTURE))
+    if (!picture_open(&picture, worker, source))
         return false;
     const dwt_image *image = &picture.image;
     *array = (npy_array){.rank = image->components == 1 ? 2 : 3,
@@ -65,7 +65,7 @@ static bool read_picture(cli_worker *worker, const io_source *source, npy_array 
     const bool loaded = image->components > NPY_MAX_PLANES
                             ? report_fail(&worker->report, "has %u components, and transform takes at most %d",
                                           image->components, NPY_MAX_PLANES)
-                            : picture_load(&picture) && allocate_array(worker, array);
+                            : picture_hold(&picture) && allocate_array(worker, array);
     if (loaded)
         copy_samples(array, image);
     picture_close(&picture);
@@ -79,7 +79,7 @@ static bool write_png(cli_worker *worker, cli_task *task, const npy_array *array
                                     : draw_bands(&image, array, transform, &worker->report)))
         return false;
     task_count_picture(task, &image);
-    const bool saved = picture_save(worker, &image, &format_png, &task->outputs, task->output);
+    const bool saved = image_save(&image, &format_png, &task->outputs, task->output);
     free(image.data);
     return saved;
 }
@@ -92,8 +92,8 @@ static bool transform_array(cli_worker *worker, cli_task *task, const npy_array 
     transform.width = array->width;
     transform.height = array->height;
     transform.planes = array->planes;
-    if (!worker_check(worker, (settings->inverse ? dwt_inverse : dwt_forward)(worker->context, &transform, array->data,
-                                                                              array->data)))
+    if (!worker_ran(worker, (settings->inverse ? dwt_inverse : dwt_forward)(worker->context, &transform, array->data,
+                                                                            array->data)))
         return false;
     if (strcasecmp(settings->format, "png") == 0)
         return write_png(worker, task, array, &transform);
@@ -112,6 +112,12 @@ static bool convert(cli_worker *worker, cli_task *task)
     return converted;
 }
 
+static const char *default_format(const cli_settings *settings)
+{
+    (void)settings;
+    return "npy";
+}
+
 static bool writes(const char *extension)
 {
     return strcasecmp(extension, "npy") == 0 || strcasecmp(extension, "png") == 0;
@@ -120,7 +126,7 @@ static bool writes(const char *extension)
 static exit_status run(cli_settings *settings)
 {
     static const cli_converter transformer = {
-        .default_format = "npy", .formats = "npy or png", .writes = writes, .convert = convert};
+        .default_format = default_format, .formats = "npy or png", .writes = writes, .convert = convert};
     if (settings->pages == PAGE_ALL)
         return usage_error(settings, "--page all is only for encode");
     return run_conversion(settings, &transformer);

@@ -60,9 +60,9 @@ static bool scan_real(const char **text, double *value)
     return found;
 }
 
-bool parse_real(const char *text, double *value)
+bool parse_positive(const char *text, double *value)
 {
-    return scan_real(&text, value) && !*text;
+    return scan_real(&text, value) && !*text && *value > 0;
 }
 
 bool parse_extent(const char *text, dwt_extent *extent)

@@ -19,7 +19,7 @@ bool scan_extent(const char **text, dwt_extent *extent);
 /* Numbers between commas. */
 bool parse_counts(const char *text, uint32_t *values, uint32_t capacity, uint32_t *count);
 bool parse_count(const char *text, uint32_t lowest, uint32_t highest, uint32_t *value);
-bool parse_real(const char *text, double *value);
+bool parse_positive(const char *text, double *value);
 bool parse_extent(const char *text, dwt_extent *extent);
 
 /* A positive number, perhaps with K, M, G or T for a power of 1024. */

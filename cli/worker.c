@@ -61,13 +61,13 @@ void worker_begin_file(cli_worker *worker, const char *path)
     worker->input = strcmp(path, "-") == 0 ? "standard input" : path;
     worker->report.error[0] = '\0';
     worker->read_seconds = worker->write_seconds = 0;
+    memset(worker->stage_seconds, 0, sizeof worker->stage_seconds);
 }
 
-static void drop_buffer(cli_worker *worker)
+static void drop_buffer(cli_worker *worker, buffer_role role)
 {
-    dwt_free(worker->context, worker->buffer);
-    worker->buffer = NULL;
-    worker->capacity = 0;
+    dwt_free(worker->context, worker->buffers[role].bytes);
+    worker->buffers[role] = (pixel_buffer){0};
 }
 
 static void release_reservation(cli_worker *worker)
@@ -76,7 +76,8 @@ static void release_reservation(cli_worker *worker)
     if (!worker->reserved)
         return;
     if (worker->reserved > gate->capacity / gate->workers)
-        drop_buffer(worker);
+        for (buffer_role role = 0; role < BUFFER_ROLES; role++)
+            drop_buffer(worker, role);
     pthread_mutex_lock(&gate->lock);
     gate->used -= worker->reserved;
     pthread_cond_broadcast(&gate->released);
@@ -90,6 +91,13 @@ bool worker_end_file(cli_worker *worker, bool succeeded)
     if (!succeeded)
         console_say(CONSOLE_ERROR, "%s: %s", worker->input, worker->report.error);
     return succeeded;
+}
+
+bool worker_ran(cli_worker *worker, dwt_status status)
+{
+    for (size_t stage = 0; stage < COUNT_OF(worker->stage_seconds); stage++)
+        worker->stage_seconds[stage] += dwt_context_stage_seconds(worker->context, (dwt_stage)stage);
+    return worker_check(worker, status);
 }
 
 bool worker_check(cli_worker *worker, dwt_status status)
@@ -143,17 +151,17 @@ bool worker_within_limits(cli_worker *worker, dwt_extent size, uint64_t bytes)
     return true;
 }
 
-void *worker_buffer(cli_worker *worker, uint64_t size)
+void *worker_buffer(cli_worker *worker, buffer_role role, uint64_t size)
 {
+    pixel_buffer *buffer = &worker->buffers[role];
     const bool pinned = worker_wants_pinned(worker);
-    if (worker->buffer && size <= worker->capacity && (worker->pinned || !pinned))
-        return worker->buffer;
-    drop_buffer(worker);
-    if (!worker_check(worker, dwt_allocate(worker->context, DWT_MEMORY_HOST, size, &worker->buffer)))
-        return NULL;
-    worker->capacity = size;
-    worker->pinned = pinned;
-    return worker->buffer;
+    if (buffer->bytes && size <= buffer->capacity && (buffer->pinned || !pinned))
+        return buffer->bytes;
+    drop_buffer(worker, role);
+    void *bytes;
+    if (worker_check(worker, dwt_allocate(worker->context, DWT_MEMORY_HOST, size, &bytes)))
+        *buffer = (pixel_buffer){bytes, size, pinned};
+    return buffer->bytes;
 }
 
 void worker_progress(const cli_worker *worker, const char *activity, double fraction)
@@ -174,9 +182,9 @@ void worker_tell_stages(const cli_worker *worker)
 {
     if (!console_shows(CONSOLE_VERBOSE))
         return;
-    double ms[DWT_STAGE_DOWNLOAD + 1];
+    double ms[COUNT_OF(worker->stage_seconds)];
     for (size_t stage = 0; stage < COUNT_OF(ms); stage++)
-        ms[stage] = 1e3 * dwt_context_stage_seconds(worker->context, (dwt_stage)stage);
+        ms[stage] = 1e3 * worker->stage_seconds[stage];
     console_say(CONSOLE_VERBOSE,
                 "%s: on %s, in ms: read %.2f, format %.2f, upload %.2f, wavelet %.2f, blocks %.2f, download %.2f, "
                 "write %.2f",

@@ -1,4 +1,4 @@
-/* One thread's means to work on file after file: a context, and a buffer for pixels that is kept between files. */
+/* One thread's means to work on file after file: a context, and buffers for pixels that are kept between files. */
 #ifndef DWT_CLI_WORKER_H
 #define DWT_CLI_WORKER_H
 
@@ -14,6 +14,18 @@ typedef struct memory_gate {
     uint32_t workers;
 } memory_gate;
 
+typedef enum buffer_role {
+    BUFFER_MAIN,
+    BUFFER_CHECK, /* for a second picture, to compare with the first */
+    BUFFER_ROLES,
+} buffer_role;
+
+typedef struct pixel_buffer {
+    void *bytes;
+    size_t capacity;
+    bool pinned;
+} pixel_buffer;
+
 typedef struct cli_worker {
     const cli_settings *settings;
     memory_gate *gate; /* NULL outside a batch */
@@ -22,13 +34,12 @@ typedef struct cli_worker {
 
     const char *input; /* of the file in hand, as messages name it */
     io_report report;
-    bool muted; /* the library's warnings are dropped */
+    bool muted; /* warnings are dropped */
     uint64_t reserved;
     double read_seconds, write_seconds;
+    double stage_seconds[DWT_STAGE_DOWNLOAD + 1];
 
-    void *buffer;
-    size_t capacity;
-    bool pinned;
+    pixel_buffer buffers[BUFFER_ROLES];
 } cli_worker;
 
 /* On failure the reason is in the report. The worker must not move, and is destroyed either way. */
@@ -45,6 +56,9 @@ bool worker_end_file(cli_worker *worker, bool succeeded);
 /* Whether a call on the context succeeded. If not, its reason goes to the report. */
 bool worker_check(cli_worker *worker, dwt_status status);
 
+/* The same for an encode, decode or transform, whose stages' times are added to the file's. */
+bool worker_ran(cli_worker *worker, dwt_status status);
+
 /* --max-memory, or all there is. */
 uint64_t memory_limit(const cli_settings *settings);
 
@@ -54,8 +68,8 @@ bool worker_within_limits(cli_worker *worker, dwt_extent size, uint64_t bytes);
 /* Waits until the batch has room for work on a picture of this many bytes. */
 void worker_reserve(cli_worker *worker, uint64_t bytes);
 
-/* The worker's one buffer, at least this large; its contents are lost. NULL on failure. */
-void *worker_buffer(cli_worker *worker, uint64_t size);
+/* One of the worker's buffers, at least this large; its contents are lost. NULL on failure. */
+void *worker_buffer(cli_worker *worker, buffer_role role, uint64_t size);
 
 /* Whether pixels are worth copying to the buffer, which is pinned, rather than used where they are. */
 bool worker_wants_pinned(const cli_worker *worker);

@@ -102,7 +102,7 @@ static uint64_t estimate_samples(const batch_run *run, cli_worker *probe)
         cli_picture picture;
         if (file->size == 0 || !source_open(&source, file->input, &probe->report)) /* a pipe is read only once */
             continue;
-        if (picture_open(&picture, probe, &source, DWT_RENDER_PICTURE)) {
+        if (picture_open(&picture, probe, &source)) {
             samples += (double)image_samples(&picture.image);
             size += (double)source.size;
             picture_close(&picture);

@@ -66,7 +66,16 @@ bool reader_turn_page(image_reader *reader, uint32_t page)
     if (page >= reader->pages)
         return report_fail(reader->report, "has no page %u: pages count from 0, and the last is %u", page,
                            reader->pages - 1);
+    reader->page = page;
     return !reader->format->turn_page || reader->format->turn_page(reader, page);
+}
+
+bool reader_rewind(image_reader *reader)
+{
+    if (reader->format->turn_page)
+        return reader_turn_page(reader, reader->page);
+    reader_close(reader);
+    return reader->format->open_reader(reader);
 }
 
 bool reader_rows(image_reader *reader, void *rows, uint32_t count)
@@ -82,6 +91,7 @@ void reader_close(image_reader *reader)
     if (reader->state && reader->format->close_reader)
         reader->format->close_reader(reader);
     free(reader->state);
+    reader->state = NULL;
 }
 
 bool reader_set_shape(image_reader *reader, uint64_t width, uint64_t height, uint64_t components, uint32_t bits,
@@ -123,7 +133,7 @@ static const char *obstacle(const image_format *format, const dwt_image *image)
     return format->cannot_hold ? format->cannot_hold(image) : NULL;
 }
 
-bool image_check_format(const image_format *format, const dwt_image *image, io_report *report)
+static bool check_format(const image_format *format, const dwt_image *image, io_report *report)
 {
     const char *what = obstacle(format, image);
     if (!what)
@@ -140,7 +150,7 @@ bool writer_open(image_writer *writer, const image_format *format, const dwt_ima
                  io_outputs *outputs, const char *path)
 {
     *writer = (image_writer){.format = format, .report = outputs->report, .image = *image, .compression = compression};
-    if (!image_check_format(format, image, outputs->report))
+    if (!check_format(format, image, outputs->report))
         return false;
     writer->sink = sink_open(outputs, path, format->access);
     if (writer->sink && format->open_writer(writer))
@@ -164,6 +174,15 @@ bool writer_close(image_writer *writer)
         complete = writer->format->close_writer(writer, complete);
     free(writer->state);
     return complete && sink_close(writer->sink);
+}
+
+bool image_save(const dwt_image *image, const image_format *format, io_outputs *outputs, const char *path)
+{
+    image_writer writer;
+    if (!writer_open(&writer, format, image, TIFF_COMPRESS_NONE, outputs, path))
+        return false;
+    writer_rows(&writer, image->data, image->height);
+    return writer_close(&writer);
 }
 
 static bool read_whole(image_reader *reader, dwt_image *image)

@@ -40,7 +40,7 @@ typedef struct image_reader {
     const io_source *source;
     io_report *report;
     dwt_image image; /* its data is NULL unless the samples can be used in place */
-    uint32_t pages;
+    uint32_t pages, page;
     uint32_t next_row;
 
     /* For the formats. */
@@ -93,18 +93,20 @@ const image_format *image_format_named(const char *extension);
 bool reader_open(image_reader *reader, const io_source *source, const read_options *options, io_report *report);
 /* Starts on another of the reader's pages. */
 bool reader_turn_page(image_reader *reader, uint32_t page);
+/* Starts the page again. */
+bool reader_rewind(image_reader *reader);
 bool reader_rows(image_reader *reader, void *rows, uint32_t count);
 void reader_close(image_reader *reader);
 
-/* Fails, naming a format that would do, unless this one can hold the image. */
-bool image_check_format(const image_format *format, const dwt_image *image, io_report *report);
-
-/* The image's pixels are not read. After a failure there is nothing to close. */
+/* The pixels are not read. If the format cannot hold the image, names one that can. A failure leaves nothing open. */
 bool writer_open(image_writer *writer, const image_format *format, const dwt_image *image, tiff_compression compression,
                  io_outputs *outputs, const char *path);
 bool writer_rows(image_writer *writer, const void *rows, uint32_t count);
 /* Returns whether the file is whole. */
 bool writer_close(image_writer *writer);
+
+/* For an image whose pixels are rows without gaps. */
+bool image_save(const dwt_image *image, const image_format *format, io_outputs *outputs, const char *path);
 
 /* Reads the first page of a file into rows that the caller gives to free(). */
 bool image_load(const char *path, dwt_image *image, io_report *report);

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -27,7 +28,7 @@ struct io_sink {
     char *temporary; /* NULL unless a file of ours has this name */
     int descriptor;
     int stream; /* the pipe that `descriptor` is a spool for, or -1 */
-    bool in_order;
+    bool in_order, durable;
     uint64_t size;
 };
 
@@ -109,7 +110,7 @@ static bool create_temporary(io_sink *sink)
         return report_no_memory(sink->outputs->report);
     remove_if_stale(temporary);
     pthread_rwlock_rdlock(&alive);
-    sink->descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL, 0666);
+    sink->descriptor = open(temporary, O_RDWR | O_CREAT | O_EXCL, 0666);
     if (sink->descriptor >= 0) {
         flock(sink->descriptor, LOCK_EX | LOCK_NB);
         sink->temporary = temporary;
@@ -242,6 +243,25 @@ bool sink_close(io_sink *sink)
     return close_descriptors(sink) || fail_with_errno(sink);
 }
 
+bool sink_read_back(io_sink *sink, io_source *written)
+{
+    sink->durable = sink->temporary;
+    if ((sink->durable && fsync(sink->descriptor) != 0) || lseek(sink->descriptor, 0, SEEK_SET) != 0)
+        return fail_with_errno(sink);
+    posix_fadvise(sink->descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    return source_adopt(written, dup(sink->descriptor), sink->outputs->report);
+}
+
+/* Not every file system can sync a folder, and the file is in place by now, so a failure changes nothing. */
+static void sync_folder(char *path)
+{
+    const int folder = open(dirname(path), O_RDONLY | O_DIRECTORY);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
 static bool settle_temporary(io_sink *sink, bool keep)
 {
     const bool kept = keep && (rename(sink->temporary, sink->target) == 0 || fail_with_errno(sink));
@@ -250,6 +270,8 @@ static bool settle_temporary(io_sink *sink, bool keep)
     pthread_mutex_lock(&unfinished_lock);
     LIST_REMOVE(sink, link);
     pthread_mutex_unlock(&unfinished_lock);
+    if (kept && sink->durable)
+        sync_folder(sink->temporary);
     return kept;
 }
 

@@ -34,6 +34,9 @@ bool sink_print(io_sink *sink, const char *format, ...) PRINTF_LIKE(2);
 uint64_t sink_size(const io_sink *sink);
 bool sink_close(io_sink *sink);
 
+/* Makes a SINK_ANY_ORDER file durable, and its name too once it has one, and opens what the disk now holds. */
+bool sink_read_back(io_sink *sink, io_source *written);
+
 /*
  * Frees the sinks. If `complete`, they take their targets' places, the first last, so that its presence vouches for
  * the rest; otherwise they are removed. Returns whether all are in place.

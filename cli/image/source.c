@@ -44,7 +44,12 @@ static bool map_source(io_source *source, io_report *report)
 
 bool source_open(io_source *source, const char *path, io_report *report)
 {
-    *source = (io_source){.descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NOCTTY)};
+    return source_adopt(source, strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NOCTTY), report);
+}
+
+bool source_adopt(io_source *source, int descriptor, io_report *report)
+{
+    *source = (io_source){.descriptor = descriptor};
     if (map_source(source, report))
         return true;
     if (source->descriptor >= 0)
@@ -56,6 +61,11 @@ void source_close(io_source *source)
 {
     munmap((void *)source->bytes, source->size);
     close(source->descriptor);
+}
+
+void source_forget_pages(const io_source *source)
+{
+    madvise((void *)source->bytes, source->size, MADV_DONTNEED);
 }
 
 bool source_read(const io_source *source, uint64_t offset, void *bytes, size_t size, io_report *report)

@@ -17,7 +17,12 @@ typedef struct io_source {
 
 /* "-" is standard input. After a failure there is nothing to close. */
 bool source_open(io_source *source, const char *path, io_report *report);
+/* The same for a descriptor, which the source then owns. */
+bool source_adopt(io_source *source, int descriptor, io_report *report);
 void source_close(io_source *source);
+
+/* Takes the pages touched so far out of the process; they come back if touched again. */
+void source_forget_pages(const io_source *source);
 
 /* Copies without touching the mapping, which is cheaper than faulting it in and keeps the process small. */
 bool source_read(const io_source *source, uint64_t offset, void *bytes, size_t size, io_report *report);

@@ -7,11 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MAX_STRIP_BYTES = 1 << 24
+};
+
 /* How one page is stored. */
 typedef struct tiff_page {
     uint16_t bits, samples, format, photometric, compression;
     bool planar;
-    bool as_rgba; /* subsampled YCbCr, which only libtiff's RGBA interface untangles */
+    bool as_rgba;  /* subsampled YCbCr, which only libtiff's RGBA interface untangles */
+    bool by_lines; /* the strips are too large to hold, so each line is a chunk */
     uint32_t chunk_width, chunk_height;
     const uint16_t *palette[3];
     uint32_t palette_shift;
@@ -57,7 +62,9 @@ static bool decode_chunk(tiff_reading *reading, uint8_t *bytes, uint32_t x, uint
     reading->file.complaint[0] = '\0';
     reading->file.in_samples = true;
     bool decoded;
-    if (reading->page.as_rgba)
+    if (reading->page.by_lines)
+        decoded = TIFFReadScanline(tiff, bytes, y, 0) == 1;
+    else if (reading->page.as_rgba)
         decoded = tiled ? TIFFReadRGBATileExt(tiff, x, y, (uint32_t *)bytes, 1)
                         : TIFFReadRGBAStripExt(tiff, y, (uint32_t *)bytes, 1);
     else
@@ -339,6 +346,10 @@ bool tiff_turn_page(image_reader *reader, uint32_t number)
     reader->read_rows = read_rows;
     if (is_flat(reader, reading))
         reader_use_flat(reader, (flat_layout){TIFFGetStrileOffset(tiff, 0), page->planar, TIFFIsBigEndian(tiff)});
+    page->by_lines = !TIFFIsTiled(tiff) && !page->planar && !page->as_rgba &&
+                     (uint64_t)page->chunk_height * row_bytes(image) > MAX_STRIP_BYTES;
+    if (page->by_lines)
+        page->chunk_height = 1;
     return true;
 }
 
