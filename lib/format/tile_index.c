@@ -4,7 +4,7 @@
 enum {
     /* Fewer tile-parts cost little to visit, and SOT is right more often than TLM. */
     LEAST_USEFUL_TLM_SIZE = 256,
-    SEARCH_SIZE = 1 << 16,
+    SEARCH_SIZE = 1024, /* less than a fetch, so that false matches cost no fetch each */
 };
 
 typedef struct indexer {

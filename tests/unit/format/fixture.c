@@ -167,10 +167,10 @@ static uint8_t filler(uint32_t tile, uint32_t block, uint32_t position)
     return (uint8_t)((tile * 101 + block * 37 + position) % 251);
 }
 
-static void make_ht_block(test_random *random, dwt_block *block)
+static void make_ht_block(test_random *random, dwt_block *block, int32_t most_passes)
 {
     block->is_ht = true;
-    block->passes = random_between(random, 1, 3);
+    block->passes = random_between(random, 1, most_passes);
     block->refinement_length = block->passes > 1 ? random_between(random, 1, 20) : 0;
     block->length = block->refinement_length + random_between(random, 2, one_in(random, 30) ? 3000 : 20);
 }
@@ -194,6 +194,7 @@ static void spread_over_layers(test_random *random, const dwt_block *block, uint
 static void make_band(test_random *random, dwt_job *job, const dwt_band *band, dwt_coder coder)
 {
     const int32_t sparseness = one_in(random, 3) ? 12 : 1;
+    const int32_t most_ht_passes = one_in(random, 3) ? 3 : 1;
     const uint32_t layers = job->plan.coding->layers;
     for (uint32_t index = band->first_block; index < band->first_block + dwt_rect_area(band->grid); index++) {
         dwt_block *block = &job->blocks[index];
@@ -202,7 +203,7 @@ static void make_band(test_random *random, dwt_job *job, const dwt_band *band, d
         block->missing_planes = random_between(random, 0, band->planes - 1);
         block->first_detail = index * 3 * 31;
         if (coder == DWT_CODER_HT)
-            make_ht_block(random, block);
+            make_ht_block(random, block, most_ht_passes);
         else
             make_classic_block(random, block, band->planes - block->missing_planes, job->passes + block->first_detail);
         if (job->layer_passes)

@@ -57,6 +57,24 @@ START_TEST(windows_reductions_and_layer_limits)
 }
 END_TEST
 
+/* Stating the one layer's passes sends every packet the general way. */
+START_TEST(fast_and_general_writers_agree)
+{
+    test_file file = random_draft(3000 + _i);
+    file.draft.coding.layers = 1;
+    write_file(&file);
+    const dwt_assembly fast = file.jobs->assembly;
+    file.jobs->layer_passes = test_memory(file.jobs->plan.block_count, 1);
+    for (uint32_t b = 0; b < file.jobs->plan.block_count; b++)
+        file.jobs->layer_passes[b] = file.jobs->blocks[b].passes;
+    ck_assert_int_eq(dwt_write_tile(&file.draft, 0, file.jobs, &(dwt_diag){0}), DWT_OK);
+    const dwt_assembly general = file.jobs->assembly;
+    ck_assert(general.literal_size == fast.literal_size && general.run_count == fast.run_count);
+    ck_assert(memcmp(general.literals, fast.literals, fast.literal_size) == 0);
+    ck_assert(memcmp(general.runs, fast.runs, fast.run_count * sizeof(dwt_run)) == 0);
+}
+END_TEST
+
 START_TEST(blocks_that_lie_together_are_not_copied)
 {
     test_file file = plain_draft(200, 200, 3);
@@ -129,6 +147,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, whole_files, 0, 400);
     tcase_add_loop_test(tests, windows_reductions_and_layer_limits, 0, 400);
+    tcase_add_loop_test(tests, fast_and_general_writers_agree, 0, 200);
     tcase_add_test(tests, blocks_that_lie_together_are_not_copied);
     tcase_add_test(tests, reading_stops_after_the_last_wanted_packet);
     tcase_add_test(tests, plt_lets_packets_be_skipped);
