@@ -20,7 +20,8 @@ static void fill_tables(void)
     for (unsigned number = 0; number < DWT_MQ_STATES; number++) {
         const dwt_mq_state state = dwt_mq_state_at(number);
         for (unsigned mps = 0; mps < 2; mps++)
-            tables->successors[dwt_mq_estimate(number, mps)] = (dwt_mq_successors){dwt_mq_word(state.after_mps, mps), dwt_mq_word(state.after_lps, mps ^ state.inverts_mps)};
+            tables->successors[dwt_mq_estimate(number, mps)] = (dwt_mq_successors){
+                dwt_mq_word(state.after_mps, mps), dwt_mq_word(state.after_lps, mps ^ state.inverts_mps)};
     }
     for (unsigned context = 0; context < DWT_CONTEXTS; context++)
         tables->initial_contexts[context] = dwt_mq_word(dwt_mq_initial_state(context), 0);

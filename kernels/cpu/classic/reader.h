@@ -58,7 +58,7 @@ DWT_INLINE unsigned dwt_read_raw(dwt_mq_decoder *mq, dwt_segment_bytes *bytes)
 DWT_INLINE unsigned dwt_mq_decode(dwt_mq_decoder *mq, dwt_segment_bytes *bytes, uint32_t *context)
 {
     const uint32_t word = *context;
-    
+
     const uint64_t qe = (uint64_t)word << DWT_MQ_SPARE_BITS, rest = mq->a - qe;
     const uint64_t is_lower = 0 - (uint64_t)(mq->c < qe);
     const uint32_t is_lps = (uint32_t)is_lower ^ (0 - (uint32_t)(rest < qe));

@@ -80,107 +80,122 @@ DWT_DEVICE unsigned place_of(unsigned sample)
     return sample + __funnelshift_r(sample & ~3u, 0, 1);
 }
 
-/* Masks of waiting samples are reversed, since the hardware finds the highest bit sooner than the lowest. */
-DWT_DEVICE uint32_t reversed_bit(unsigned sample)
-{
-    return __funnelshift_r(0x80000000u, 0, sample);
-}
-
 /* Reversed: the neighbours of a sample that come after it. Each byte of the constant serves one row. */
 DWT_DEVICE uint32_t later_neighbours(unsigned sample)
 {
     return (__funnelshift_l(0, 0x4C5C5C18, 8 * sample) & 0xFF000000) >> sample;
 }
 
-/* The sample that is next, with its context fetched while the sign of the one before is decoded. */
-typedef struct next_sample {
-    unsigned sample, place;
-    uint32_t patch;
-    bool starts_run;
-    unsigned context;
- uint32_t word;
-} next_sample;
-
-DWT_DEVICE next_sample find_next(const lane_coder *coder, uint32_t waiting, uint64_t significant, uint32_t run_starts)
+/* Reversed: all that come after `count` samples from this one. */
+DWT_DEVICE uint32_t samples_after(unsigned sample, unsigned count)
 {
-    next_sample next;
-    next.sample = leading_zeros(waiting);
-    next.place = place_of(next.sample);
-    next.patch = (uint32_t)(significant >> next.place );
-    next.starts_run = !(next.patch & DWT_PATCH_COLUMNS) && (run_starts & reversed_bit(next.sample));
-    const unsigned zero_context = coder->zero_contexts[dwt_zero_index(next.patch)];
-    next.context = next.starts_run ? (unsigned)DWT_CONTEXT_RUN : zero_context;
-    next.word = *context_at(coder, next.context);
-    return next;
+    return UINT32_MAX >> count >> sample;
 }
 
-DWT_DEVICE unsigned sign_entry_of(const lane_coder *coder, const next_sample *next, uint64_t negative)
+/* Flags the sample at `place` if `bit` is 1. */
+DWT_DEVICE uint64_t with_flag(uint64_t window, unsigned place, uint32_t bit)
 {
-    return coder->sign_contexts[dwt_sign_index(next->patch, (uint32_t)(negative >> next->place))];
-}
-
-DWT_DEVICE uint64_t centre_if(bool is_set, unsigned place)
-{
-    return (uint64_t)(is_set ? 1u << DWT_PATCH_CENTRE : 0) << place;
+    const uint64_t flag = (uint64_t)1 << DWT_PATCH_CENTRE << place;
+    return (uint64_t)((uint32_t)(window >> 32) + (uint32_t)(flag >> 32) * bit) << 32 |
+           ((uint32_t)window + (uint32_t)flag * bit);
 }
 
 /*
- * Codes the samples in `waiting`. In a significance pass each new significant sample adds its later neighbours that are
- * `open`; in a cleanup pass a column may be a run if its top is in `run_starts`. All three masks are reversed.
- * Returns the samples that were added, likewise.
+ * A significance or cleanup pass on its way through a cell. Its masks are reversed, with the first sample in bit 31,
+ * since the hardware finds the highest bit sooner than the lowest.
  */
-template <dwt_pass_kind KIND>
-DWT_DEVICE uint32_t code_samples(lane_coder *coder, uint64_t *significant, uint64_t *negative, uint32_t waiting,
-                                 uint32_t open, uint32_t run_starts)
-{
-    uint32_t added = 0;
-    next_sample next = find_next(coder, waiting, *significant, run_starts);
-    unsigned sign_entry = sign_entry_of(coder, &next, *negative);
-    do {
-        next_sample now = next;
-        uint32_t *sign_context = context_at(coder, sign_entry / 2), sign_word = *sign_context;
-        top_up(&coder->mq);
-        const bool is_one = decide(&coder->mq, coder->tables, &now.word);
-        *context_at(coder, now.context) = now.word;
-        if (now.starts_run && is_one) {
-            const unsigned row = decide_uniform<2>(&coder->mq, coder->tables);
-            now.sample += row;
-            now.place += row;
-        }
-        const uint32_t reached = later_neighbours(now.sample) & open & (0u - is_one);
-        waiting = (waiting & (now.starts_run && !is_one ? 0x0FFFFFFFu : 0x7FFFFFFFu) >> now.sample) | reached;
-        added |= reached;
-        *significant |= centre_if(is_one, now.place);
-        next = find_next(coder, waiting, *significant, run_starts);
+typedef struct search {
+    uint64_t significant, negative;
+    uint32_t members; /* the samples to code, with those already coded */
+    uint32_t waiting; /* without them */
+    uint32_t open;    /* significance: those that may yet become members */
+    uint32_t no_runs; /* cleanup: all but the tops of full columns */
 
-        const bool is_negative = decide(&coder->mq, coder->tables, &sign_word, is_one) != (sign_entry & 1);
-        *sign_context = sign_word;
-        *negative |= centre_if(is_one && is_negative, now.place);
-        sign_entry = sign_entry_of(coder, &next, *negative);
-    } while (waiting);
-    return added;
+    /* The sample that is next. Its context is fetched while the sign of the one before is decoded. */
+    unsigned sample, place, context, sign_entry;
+    uint32_t word;
+} search;
+
+template <dwt_pass_kind KIND> DWT_DEVICE void fetch_context(const lane_coder *coder, search *cell, unsigned sample)
+{
+    cell->sample = sample;
+    cell->place = opaque(place_of(sample));
+    const uint32_t patch = (uint32_t)(cell->significant >> cell->place);
+    const bool starts_run = KIND == DWT_PASS_CLEANUP &&
+                            !((patch & DWT_PATCH_COLUMNS) | (__funnelshift_l(0, cell->no_runs, sample) & 1u << 31));
+    const unsigned context = opaque(coder->zero_contexts[dwt_zero_index(patch)]);
+    cell->context = starts_run ? (unsigned)DWT_CONTEXT_RUN : context;
+    cell->word = *context_at(coder, cell->context);
+}
+
+DWT_DEVICE void fetch_sign_entry(const lane_coder *coder, search *cell)
+{
+    const uint32_t significant = (uint32_t)(cell->significant >> cell->place);
+    cell->sign_entry =
+        opaque(coder->sign_contexts[dwt_sign_index(significant, (uint32_t)(cell->negative >> cell->place))]);
+}
+
+/* Codes the next sample, or run of four, and any sign that follows. */
+template <dwt_pass_kind KIND> DWT_DEVICE void code_sample(lane_coder *coder, search *cell)
+{
+    uint32_t *sign_context = context_at(coder, cell->sign_entry / 2), sign_word = *sign_context;
+    const bool is_run = KIND == DWT_PASS_CLEANUP && cell->context == DWT_CONTEXT_RUN;
+    top_up(&coder->mq);
+    const bool is_one = decide(&coder->mq, coder->tables, &cell->word);
+    const uint32_t one = opaque(is_one);
+    *context_at(coder, cell->context) = cell->word;
+
+    if (KIND == DWT_PASS_SIGNIFICANCE)
+        cell->members |= (later_neighbours(cell->sample) & cell->open) * one;
+    cell->waiting =
+        cell->members & (is_run ? samples_after(cell->sample, DWT_STRIPE_ROWS) : samples_after(cell->sample, 1));
+    unsigned place = cell->place, next = leading_zeros(cell->waiting);
+    if (is_run && is_one) {
+        const unsigned row = decide_uniform<2>(&coder->mq, coder->tables);
+        place += row;
+        cell->waiting = cell->members & samples_after(cell->sample + row, 1);
+        next = leading_zeros(cell->waiting);
+    }
+    cell->significant = with_flag(cell->significant, place, one);
+    fetch_context<KIND>(coder, cell, next);
+
+    const bool is_negative = decide(&coder->mq, coder->tables, &sign_word, one) != (cell->sign_entry & 1);
+    *sign_context = sign_word;
+    cell->negative = with_flag(cell->negative, place, opaque(is_negative ? one : 0));
+    fetch_sign_entry(coder, cell);
 }
 
 template <dwt_pass_kind KIND>
-DWT_DEVICE uint32_t find_significant(lane_coder *coder, dwt_classic_cell *cell, surroundings significance,
+DWT_DEVICE uint32_t find_significant(lane_coder *coder, dwt_classic_cell *flags, surroundings significance,
                                      surroundings signs, uint32_t present)
 {
     const bool is_cleanup = KIND == DWT_PASS_CLEANUP;
-    const uint32_t open = present & ~cell->significant;
-    const uint32_t waiting = open & (is_cleanup ? ~cell->visited : neighbours_of(significance));
-    cell->visited = 0;
-    if (!waiting)
+    const uint32_t open = present & ~flags->significant;
+    const uint32_t members = open & (is_cleanup ? ~flags->visited : neighbours_of(significance));
+    flags->visited = 0;
+    if (!members)
         return 0;
 
-    uint64_t significant = window_of(significance), negative = window_of(signs);
-    const uint32_t run_starts = is_cleanup ? __brev((present & BOTTOM_ROW) >> 3) : 0;
-    const uint32_t added =
-        code_samples<KIND>(coder, &significant, &negative, __brev(waiting), is_cleanup ? 0 : __brev(open), run_starts);
-    if (!is_cleanup)
-        cell->visited = waiting | __brev(added);
-    cell->significant = dwt_pack_window(significant);
-    cell->negative = dwt_pack_window(negative);
-    return cell->significant & open;
+    search cell = {};
+    cell.significant = window_of(significance);
+    cell.negative = window_of(signs);
+    cell.members = __brev(members);
+    cell.open = __brev(open);
+    cell.no_runs = ~__brev((present & BOTTOM_ROW) >> 3);
+    fetch_context<KIND>(coder, &cell, leading_zeros(cell.members));
+    fetch_sign_entry(coder, &cell);
+    do {
+        open_reserve(&coder->mq);
+        do
+            code_sample<KIND>(coder, &cell);
+        while (cell.waiting && reserve_lasts(&coder->mq));
+        close_reserve(&coder->mq);
+    } while (cell.waiting);
+
+    flags->visited = is_cleanup ? 0 : __brev(cell.members);
+    flags->significant = dwt_pack_window(cell.significant);
+    flags->negative = dwt_pack_window(cell.negative);
+    return flags->significant & open;
 }
 
 /* The three contexts of a refinement pass stay in registers. */
@@ -195,17 +210,22 @@ DWT_DEVICE uint32_t refine(lane_coder *coder, refinement_contexts *contexts, dwt
     uint32_t waiting = cell->significant & ~cell->visited, ones = 0;
     cell->refined = waiting;
     while (waiting) {
- top_up(&coder->mq);
+        open_reserve(&coder->mq);
+        do {
+            top_up(&coder->mq);
 #pragma unroll
-        for (unsigned slot = 0; slot < 2; slot++) {
-            const uint32_t bit = waiting & (0 - waiting);
-            const bool is_again = again & bit, is_crowded = crowded & ~again & bit;
-            uint32_t word = is_again ? contexts->again : is_crowded ? contexts->crowded : contexts->lone;
-            ones |= decide(&coder->mq, coder->tables, &word, slot == 0 || bit) ? bit : 0;
-            contexts->again = is_again ? word : contexts->again;
-            contexts->crowded = is_crowded ? word : contexts->crowded;
-            contexts->lone = is_again || is_crowded ? contexts->lone : word;
-            waiting ^= bit; }
+            for (unsigned slot = 0; slot < 2; slot++) {
+                const uint32_t bit = waiting & (0 - waiting);
+                const bool is_again = again & bit, is_crowded = crowded & ~again & bit;
+                uint32_t word = is_again ? contexts->again : is_crowded ? contexts->crowded : contexts->lone;
+                ones |= decide(&coder->mq, coder->tables, &word, slot == 0 || bit != 0) ? bit : 0;
+                contexts->again = is_again ? word : contexts->again;
+                contexts->crowded = is_crowded ? word : contexts->crowded;
+                contexts->lone = is_again || is_crowded ? contexts->lone : word;
+                waiting ^= bit;
+            }
+        } while (waiting && reserve_lasts(&coder->mq));
+        close_reserve(&coder->mq);
     }
     return ones;
 }

@@ -52,13 +52,18 @@ typedef struct dwt_classic_decoding {
     uint8_t *damaged;
 } dwt_classic_decoding;
 
+enum {
+    DWT_CLASSIC_ONES_WORDS = 3
+};
+
 /*
  * Where a segment lies among its block's words, from the segments and bytes before it. Its first word is the number of
- * its bits. They follow from the top of the next word, with ones to the end of their last word and in one more.
+ * its bits. They follow from the top of the next word, with ones to the end of their last word and in
+ * DWT_CLASSIC_ONES_WORDS more.
  */
 DWT_INLINE uint32_t dwt_classic_segment_word(unsigned segments, uint32_t bytes)
 {
-    return 3 * segments + bytes / 4;
+    return (2 + DWT_CLASSIC_ONES_WORDS) * segments + bytes / 4;
 }
 
 DWT_INLINE dwt_depth dwt_classic_depth(const dwt_cuda_block *block)

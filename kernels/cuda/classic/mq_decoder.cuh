@@ -2,21 +2,24 @@
  * One lane's MQ decoder, without branches, over the words of an unstuffed segment.
  *
  * A and C are aligned to the top of 32 bits. A decision looks at the top 16 and shifts out at most 15, so two may pass
- * before C is topped up.
+ * before C is topped up. It is topped up from a reserve of 64 bits in registers, which lasts for most cells. So no
+ * inner loop touches global memory, where one lane's cache miss would stall the whole warp.
  */
 #ifndef DWT_KERNELS_CUDA_CLASSIC_MQ_DECODER_CUH
 #define DWT_KERNELS_CUDA_CLASSIC_MQ_DECODER_CUH
 
-#include "kernels/common/classic/tables.h"
+#include "kernels/cuda/classic/decode.h"
 #include "kernels/cuda/warp.cuh"
 
 typedef struct mq_decoder {
     uint32_t a, c;
-    unsigned owed;        /* the bits shifted out since C was topped up */
-    uint32_t position;    /* of the next bit for C */
-    uint32_t word, after; /* the word that holds that bit, and the next */
+    unsigned owed;  /* the bits shifted out since C was topped up */
+    unsigned taken; /* those that C has had from the reserve */
+    uint64_t reserve;
+    uint32_t position;  /* of the next reserve in the segment */
+    uint32_t loaded[3]; /* the words that hold it */
     const uint32_t *words;
-    uint32_t last; /* a word of ones, which stands for all that follow */
+    uint32_t ones; /* the first of the words of ones, which stand for all that follow */
 } mq_decoder;
 
 /* One instruction, where __clz() takes two. The result for 0 means nothing. */
@@ -31,44 +34,76 @@ DWT_DEVICE unsigned leading_zeros(uint32_t value)
 #endif
 }
 
+/*
+ * Hides where a value came from. The inner loops are bound by the pipe that does logic and selection, and the compiler
+ * would otherwise move their products by 0 or 1 there from the idle multiplier, and narrow their bytes at a cost.
+ */
+DWT_DEVICE uint32_t opaque(uint32_t value)
+{
+    asm("" : "+r"(value));
+    return value;
+}
+
+DWT_DEVICE void load_words(mq_decoder *mq)
+{
+    const uint32_t *words = mq->words + min(mq->position / 32, mq->ones);
+#pragma unroll
+    for (unsigned i = 0; i < DWT_CLASSIC_ONES_WORDS; i++)
+        mq->loaded[i] = __ldg(words + i);
+}
+
 DWT_DEVICE mq_decoder start_segment(const uint32_t *header)
 {
-    const uint32_t *words = header + 1;
-    return mq_decoder{1u << 31, words[0] >> 1, 0, 31, words[0], words[1], words, *header / 32 + 1};
+    mq_decoder mq = {};
+    mq.words = header + 1;
+    mq.ones = *header / 32 + 1;
+    mq.a = 1u << 31;
+    mq.c = mq.words[0] >> 1;
+    mq.position = 31;
+    load_words(&mq);
+    return mq;
+}
+
+/* Decisions are made between this and close_reserve(). */
+DWT_DEVICE void open_reserve(mq_decoder *mq)
+{
+    mq->reserve = (uint64_t)__funnelshift_l(mq->loaded[1], mq->loaded[0], mq->position) << 32 |
+                  __funnelshift_l(mq->loaded[2], mq->loaded[1], mq->position);
+    mq->taken = 0;
+}
+
+/* Whether it can pay what is owed, and then for one more decision. */
+DWT_DEVICE bool reserve_lasts(const mq_decoder *mq)
+{
+    return mq->taken + mq->owed <= 48;
 }
 
 DWT_DEVICE void top_up(mq_decoder *mq)
 {
-    mq->c |= __funnelshift_l(__funnelshift_l(mq->after, mq->word, mq->position), 0, mq->owed);
-    const uint32_t position = mq->position + mq->owed;
-    if ((position ^ mq->position) & 32) {
-        mq->word = mq->after;
-        mq->after = __ldg(mq->words + min(position / 32 + 1, mq->last));
-    }
-    mq->position = position;
+    mq->c += __funnelshift_l((uint32_t)(mq->reserve << mq->taken >> 32), 0, mq->owed);
+    mq->taken += mq->owed;
     mq->owed = 0;
 }
 
-/* One lane's cache miss stalls the whole warp, so each asks early for the sector that it will need next. */
-DWT_DEVICE void prefetch_words([[maybe_unused]] const mq_decoder *mq)
+/* The words arrive while the lane turns to its next cell. */
+DWT_DEVICE void close_reserve(mq_decoder *mq)
 {
-#ifdef __CUDA_ARCH__
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(mq->words + min(mq->position / 32 + 8, mq->last)));
-#endif
+    mq->position += mq->taken;
+    load_words(mq);
 }
 
-/* Whether the bits that decide include any from beyond the segment. C must be topped up. */
+/* Whether the bits that decide include any from beyond the segment. The reserve must be closed. */
 DWT_DEVICE bool is_past_end(const mq_decoder *mq)
 {
-    return mq->position - 16 > mq->words[-1];
+    return mq->position + mq->owed - 16 > mq->words[-1];
 }
 
-/* A decision that is not `wanted` has Qe = 0, which changes nothing. */
-DWT_DEVICE bool decide(mq_decoder *mq, const dwt_classic_tables *tables, uint32_t *context, bool wanted = true)
+/* A decision that is not `wanted` (0, not 1) has Qe = 0, which changes nothing. */
+DWT_DEVICE bool decide(mq_decoder *mq, const dwt_classic_tables *tables, uint32_t *context, uint32_t wanted = 1)
 {
     const uint32_t word = *context;
     const dwt_mq_successors next = dwt_mq_successors_of(tables, word);
-    const uint32_t qe = wanted ? word << 16 : 0, rest = mq->a - qe;
+    const uint32_t qe = word * (wanted << 16), rest = mq->a - qe;
     const bool is_lower = mq->c < qe, is_lps = is_lower != (rest < qe);
     const uint32_t a = is_lower ? qe : rest;
     const unsigned shift = leading_zeros(a);

@@ -57,7 +57,7 @@ DWT_DEVICE void scan_block(lane_coder *coder, refinement_contexts *contexts, con
         const uint32_t present = (has_right ? UINT32_MAX : block->last_columns) &
                                  (cell + block->across < cell_count ? UINT32_MAX : block->last_rows);
         if (cell < cell_count) {
-            prefetch_words(&coder->mq);
+
             const surroundings significance = {left_significance, significance_of(&here, true),
                                                significance_of(&right, has_right)};
             const surroundings signs = {left_signs, signs_of(&here, true), signs_of(&right, has_right)};
@@ -152,8 +152,9 @@ DWT_DEVICE void decode_team(const dwt_classic_decoding *task, const dwt_classic_
         decode_pass(coder, &record, &block, planes + (pass + 2) / 3 * team->cells * team->size, pass,
                     takes_part ? block.cell_count : 0, team->cells);
         if (takes_part && dwt_kind_of_pass(pass) == DWT_PASS_CLEANUP && (record.style & DWT_STYLE_SEGSYM)) {
+            open_reserve(&coder->mq);
             const unsigned symbol = decide_uniform<4>(&coder->mq, coder->tables);
-            top_up(&coder->mq);
+            close_reserve(&coder->mq);
             if (symbol != DWT_SEGMENTATION_SYMBOL && !(segment_end == passes && is_past_end(&coder->mq)))
                 task->damaged[member.block] = true;
         }

@@ -58,7 +58,7 @@ DWT_DEVICE void add_carry(uint32_t *words, uint32_t position)
 DWT_DEVICE void unstuff_segment(const uint8_t *bytes, uint32_t length, uint32_t *header)
 {
     uint32_t *words = header + 1;
-    for (uint32_t word = dwt_lane(); word < length / 4 + 2; word += DWT_WARP)
+    for (uint32_t word = dwt_lane(); word < length / 4 + 1; word += DWT_WARP)
         words[word] = 0;
     __syncwarp();
 
@@ -78,8 +78,9 @@ DWT_DEVICE void unstuff_segment(const uint8_t *bytes, uint32_t length, uint32_t 
     if (dwt_lane() == 0) {
         *header = bits;
         atomicOr(&words[bits / 32], UINT32_MAX >> bits % 32);
-        words[bits / 32 + 1] = UINT32_MAX;
     }
+    if (dwt_lane() < DWT_CLASSIC_ONES_WORDS)
+        words[bits / 32 + 1 + dwt_lane()] = UINT32_MAX;
 }
 
 static __global__ void __launch_bounds__(THREADS) unstuff_classic(const dwt_classic_decoding task)
