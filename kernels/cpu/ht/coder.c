@@ -4,10 +4,6 @@
 #include "kernels/cpu/ht/decode.h"
 #include "kernels/cpu/ht/encode.h"
 
-enum {
-    CACHE_LINE = 64,
-};
-
 static uint32_t encode(const dwt_block_samples *samples, uint8_t *bytes)
 {
     uint32_t length;
@@ -20,8 +16,7 @@ static uint32_t encode(const dwt_block_samples *samples, uint8_t *bytes)
 static bool locate(dwt_ht_layout *layout, const dwt_block_code *code, const dwt_block_samples *samples)
 {
     /* The bytes are seldom in the cache, and VLC runs the wrong way for the processor to guess. */
-    for (size_t at = 0; at < code->length; at += CACHE_LINE)
-        __builtin_prefetch(code->bytes + at);
+    prefetch(code->bytes, code->length);
     return dwt_ht_locate(layout, code->bytes, code->length, code->refinement_length, samples->planes,
                          code->missing_planes, code->passes);
 }

@@ -32,6 +32,7 @@ enum {
 #define STUFFED(bytes) ((bytes)*8 / 7 + 1)
 
 typedef struct quad_reader {
+    const dwt_block_samples *samples;
     uint32_t across, down;
     uint16_t entries[QUAD_ROOM]; /* as in dwt_ht_tables; the first quad is at 1 */
     uint8_t u[QUAD_ROOM];
@@ -56,6 +57,15 @@ typedef struct block_store {
     float half_step_at_plane;
     dwt_ht_refinement refinement; /* decoded already, if there are such passes */
 } block_store;
+
+DWT_INLINE void prefetch(const void *start, size_t size)
+{
+    enum {
+        CACHE_LINE = 64
+    };
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch((const uint8_t *)start + at);
+}
 
 DWT_INLINE size_t first_quad(const quad_reader *quads, size_t row)
 {

@@ -7,6 +7,7 @@
 void DWT_ISA_NAME(dwt_ht_open_quads)(quad_reader *quads, const uint8_t *bytes, const dwt_ht_layout *layout,
                                      const dwt_block_samples *samples)
 {
+    quads->samples = samples;
     quads->across = DIVANDRND(samples->width, 2);
     quads->down = DIVANDRND(samples->height, 2);
     quads->entries[0] = 0;
@@ -233,12 +234,25 @@ static __attribute__((noinline)) void read_two_rows(const dwt_ht_tables *tables,
     read_rows_abreast(tables, readers, 2, start);
 }
 
+/* This stage leaves memory idle, so it fetches the two lines of coefficients that the next will store. */
+DWT_INLINE void prefetch_lines(const dwt_block_samples *samples, size_t y)
+{
+    const size_t size = dwt_coefficient_size(samples->type), pitch = samples->pitch * size;
+    const uint8_t *line = (const uint8_t *)samples->coefficients + y * pitch;
+    prefetch(line, samples->width * size);
+    prefetch(y + 1 < samples->height ? line + pitch : line, samples->width * size);
+}
+
 void DWT_ISA_NAME(dwt_ht_read_quads)(quad_reader *readers, int count)
 {
     const dwt_ht_tables *tables = dwt_ht_get_tables();
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
+        prefetch_lines(readers[i].samples, 0);
         read_first_row(tables, &readers[i]);
+    }
     for (size_t row = 1; row < readers->down; row++) {
+        for (int i = 0; i < count; i++)
+            prefetch_lines(readers[i].samples, 2 * row);
         const size_t start = first_quad(readers, row);
         const bool first = prepare_row(tables, &readers[0], start),
                    second = count > 1 && prepare_row(tables, &readers[1], start);
