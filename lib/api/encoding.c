@@ -109,8 +109,9 @@ static dwt_status sweep_afresh(dwt_lane *lane, dwt_encoding *picture)
     const dwt_frame *frame = &picture->draft.frame;
     dwt_item *item = &picture->item;
     uint32_t band_rows = frame->tiles_down;
+    const uint64_t band_bytes = DWT_MIN(dwt_memory_limit(lane->context) / 16, (uint64_t)BAND_BYTES);
     if (picture->image.on_rows)
-        band_rows = (uint32_t)DWT_MAX(BAND_BYTES / dwt_row_bytes(&picture->image) / frame->tile_height, 1u);
+        band_rows = (uint32_t)DWT_MAX(band_bytes / dwt_row_bytes(&picture->image) / frame->tile_height, 1u);
     for (uint32_t row = 0; row < frame->tiles_down && item->diag.status == DWT_OK; row += band_rows) {
         const uint32_t rows = DWT_MIN(band_rows, frame->tiles_down - row);
         dwt_lane_clear(lane);

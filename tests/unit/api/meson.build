@@ -1,4 +1,4 @@
-api_tests = ['batch', 'contract', 'round_trip', 'selection', 'transform']
+api_tests = ['batch', 'contract', 'rate', 'round_trip', 'selection', 'transform']
 
 foreach variant, dep : device_variants + {'cpu': host_test_dep}
   flags = variant == 'cpu' ? [] : ['-DTEST_CUDA']

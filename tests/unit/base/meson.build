@@ -1,0 +1,1 @@
+test('foundations', executable('foundations', 'foundations.c', dependencies: host_test_dep))
