@@ -33,13 +33,19 @@ DWT_DEVICE uint32_t dwt_warp_in_grid(void)
 }
 
 /* The sum over this lane and those below it. */
-template <unsigned WIDTH = DWT_WARP, typename T> DWT_DEVICE T dwt_warp_scan(T value)
+template <unsigned WIDTH = DWT_WARP> DWT_DEVICE uint32_t dwt_warp_scan(uint32_t value)
 {
 #pragma unroll
     for (unsigned distance = 1; distance < WIDTH; distance *= 2) {
-        const T below = __shfl_up_sync(DWT_ALL_LANES, value, distance, WIDTH);
-        if (threadIdx.x % WIDTH >= distance)
-            value += below;
+#ifdef __CUDA_ARCH__
+        /* The shuffle itself tells whether there is such a lane, which saves half the instructions. */
+        asm volatile("{ .reg .u32 t; .reg .pred p; shfl.sync.up.b32 t|p, %0, %1, %2, -1; @p add.u32 %0, %0, t; }"
+                     : "+r"(value)
+                     : "r"(distance), "n"((DWT_WARP - WIDTH) << 8));
+#else
+        const uint32_t below = __shfl_up_sync(DWT_ALL_LANES, value, distance, WIDTH);
+        value += threadIdx.x % WIDTH >= distance ? below : 0;
+#endif
     }
     return value;
 }

@@ -108,6 +108,11 @@ static dwt_status encode(dwt_session *session, dwt_job *const *jobs, size_t coun
     return ON_DEVICE(session, diag, dwt_cuda_encode(recycled(session), jobs, count));
 }
 
+static dwt_status requantise(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+{
+    return ON_DEVICE(session, diag, dwt_cuda_requantise(session_of(session), jobs, count));
+}
+
 static dwt_status gather(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
     return ON_DEVICE(session, diag, dwt_cuda_gather(session_of(session), jobs, count));
@@ -199,6 +204,7 @@ const dwt_cuda_ops *dwt_cuda_backend(void)
                     .open = open_session,
                     .close = close_session,
                     .encode = encode,
+                    .requantise = requantise,
                     .gather = gather,
                     .decode = decode,
                     .transform = transform},

@@ -24,7 +24,6 @@ static void describe_group(const dwt_cuda_group *group, dwt_cuda_block *records)
     }
 }
 
-/* A block's offset is its index in session->coded. */
 static void report_blocks(const dwt_cuda_group *group, const dwt_cuda_summary *summaries)
 {
     uint32_t index = 0;
@@ -42,14 +41,16 @@ static void report_blocks(const dwt_cuda_group *group, const dwt_cuda_summary *s
 }
 
 /* From the bands, at the steps that the plans now have, to the jobs' block records. */
-static dwt_status code_blocks(dwt_cuda_session *session, const dwt_cuda_group *group)
+static dwt_status code_blocks(dwt_cuda_session *session, dwt_cuda_encoding *encoding)
 {
+    const dwt_cuda_group *group = &encoding->group;
     const uint32_t count = group->block_count;
     dwt_cuda_block *records = dwt_cuda_take_pinned(session, count, sizeof *records);
     dwt_cuda_summary *summaries = dwt_cuda_take_pinned(session, count, sizeof *summaries);
     dwt_cuda_coded *coded = dwt_cuda_take_device(session, count, sizeof *coded);
     if (!records || !summaries || !coded)
         return session->queue.diag->status;
+    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_BLOCKS));
     describe_group(group, records);
     const dwt_cuda_block_list list = {records, dwt_cuda_upload(session, records, count, sizeof *records), count};
     if (!list.device)
@@ -58,25 +59,36 @@ static dwt_status code_blocks(dwt_cuda_session *session, const dwt_cuda_group *g
     DWT_TRY(dwt_cuda_launch_summarise(&session->queue, coded, count, summaries));
     DWT_TRY(dwt_cuda_finish(session));
     report_blocks(group, summaries);
-    session->coded = coded;
+    encoding->coded = coded;
+    encoding->after_coder = dwt_cuda_mark_memory(session);
     return DWT_OK;
 }
 
 dwt_status dwt_cuda_encode(dwt_cuda_session *session, dwt_job *const *jobs, size_t count)
 {
-    dwt_cuda_group group;
     DWT_TRY(refuse_classic(jobs, count, session->queue.diag));
-    DWT_TRY(dwt_cuda_place_group(session, jobs, count, &group));
+    dwt_cuda_encoding *encoding = dwt_cuda_take_host(session, 1, sizeof *encoding);
     uint8_t *out_of_range = dwt_cuda_take_flags(session, count);
-    if (!out_of_range)
+    if (!encoding || !out_of_range)
         return session->queue.diag->status;
+    DWT_TRY(dwt_cuda_place_group(session, jobs, count, &encoding->group));
     DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_UPLOAD));
-    DWT_TRY(dwt_cuda_send(session, &group.pixels));
+    DWT_TRY(dwt_cuda_send(session, &encoding->group.pixels));
     DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_WAVELET));
-    DWT_TRY(dwt_cuda_analyse(session, group.jobs, count, out_of_range));
-    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_BLOCKS));
-    DWT_TRY(code_blocks(session, &group));
+    DWT_TRY(dwt_cuda_analyse(session, encoding->group.jobs, count, out_of_range));
+    encoding->after_wavelet = dwt_cuda_mark_memory(session);
+    DWT_TRY(code_blocks(session, encoding));
     for (size_t j = 0; j < count; j++)
         jobs[j]->out_of_range = out_of_range[j];
+    session->encoding = encoding;
     return DWT_OK;
+}
+
+dwt_status dwt_cuda_requantise(dwt_cuda_session *session, dwt_job *const *jobs, size_t count)
+{
+    dwt_cuda_encoding *encoding = session->encoding;
+    for (size_t j = 0; j < count; j++)
+        encoding->group.jobs[j].job = jobs[j];
+    dwt_cuda_rewind(session, &encoding->after_wavelet);
+    return code_blocks(session, encoding);
 }

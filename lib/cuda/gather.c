@@ -75,6 +75,7 @@ static void write_table(dwt_job *const *jobs, size_t count, const gathering *wor
 dwt_status dwt_cuda_gather(dwt_cuda_session *session, dwt_job *const *jobs, size_t count)
 {
     dwt_diag *diag = session->queue.diag;
+    dwt_cuda_rewind(session, &session->encoding->after_coder);
     gathering work = {.files.list = dwt_cuda_take_host(session, count, sizeof *work.files.list)};
     if (!work.files.list)
         return diag->status;
@@ -92,7 +93,7 @@ dwt_status dwt_cuda_gather(dwt_cuda_session *session, dwt_job *const *jobs, size
     const dwt_cuda_run *runs = dwt_cuda_upload(session, table, table_size, 1);
     if (!runs)
         return diag->status;
-    DWT_TRY(dwt_cuda_launch_gather(&session->queue, runs, (uint32_t)work.run_count, session->coded,
+    DWT_TRY(dwt_cuda_launch_gather(&session->queue, runs, (uint32_t)work.run_count, session->encoding->coded,
                                    (const uint8_t *)(runs + work.run_count)));
     DWT_TRY(dwt_cuda_fetch(session, &work.files));
     return dwt_cuda_finish(session);

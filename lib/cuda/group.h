@@ -38,7 +38,14 @@ dwt_status dwt_cuda_encode(dwt_cuda_session *session, dwt_job *const *jobs, size
 dwt_status dwt_cuda_decode(dwt_cuda_session *session, dwt_job *const *jobs, size_t count);
 dwt_status dwt_cuda_render(dwt_cuda_session *session, const dwt_render_task *const *tasks, size_t count);
 
-/* This one needs the memory as dwt_cuda_encode() left it. */
+/* What dwt_cuda_encode() leaves for the two functions below, which rewind the memory so that they can be repeated. */
+typedef struct dwt_cuda_encoding {
+    dwt_cuda_group group;
+    const dwt_cuda_coded *coded; /* on the device; a dwt_block's offset is its index here */
+    dwt_cuda_mark after_wavelet, after_coder;
+} dwt_cuda_encoding;
+
+dwt_status dwt_cuda_requantise(dwt_cuda_session *session, dwt_job *const *jobs, size_t count);
 dwt_status dwt_cuda_gather(dwt_cuda_session *session, dwt_job *const *jobs, size_t count);
 
 #endif

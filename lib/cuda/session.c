@@ -102,6 +102,7 @@ static void release_scratch(dwt_cuda_session *session)
     dwt_arena_release(&session->device);
     dwt_arena_release(&session->pinned);
     dwt_arena_release(&session->host);
+    session->encoding = NULL;
 }
 
 static void destroy_events(const cudaEvent_t *events, size_t count)
@@ -129,6 +130,24 @@ void dwt_cuda_recycle(dwt_cuda_session *session)
     dwt_arena_reset(&session->device);
     dwt_arena_reset(&session->pinned);
     dwt_arena_reset(&session->host);
+    session->encoding = NULL;
+}
+
+dwt_cuda_mark dwt_cuda_mark_memory(const dwt_cuda_session *session)
+{
+    return (dwt_cuda_mark){{session->device.current, session->device.used},
+                           {session->pinned.current, session->pinned.used},
+                           {session->host.current, session->host.used}};
+}
+
+void dwt_cuda_rewind(dwt_cuda_session *session, const dwt_cuda_mark *mark)
+{
+    session->device.current = mark->device.current;
+    session->device.used = mark->device.used;
+    session->pinned.current = mark->pinned.current;
+    session->pinned.used = mark->pinned.used;
+    session->host.current = mark->host.current;
+    session->host.used = mark->host.used;
 }
 
 dwt_status dwt_cuda_wait(dwt_cuda_session *session)

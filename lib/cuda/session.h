@@ -20,7 +20,7 @@ typedef struct dwt_cuda_session {
     dwt_arena kept, canvases;
     dwt_chunk_source device_source, pinned_source;
     const void *ht_tables, *classic_tables; /* from dwt_cuda_keep(); NULL until a coder first needs them */
-    const dwt_cuda_coded *coded;            /* what the last encoding left on the device */
+    struct dwt_cuda_encoding *encoding;     /* what the last call left, if it encoded */
     cudaEvent_t bounced[2];                 /* each bounce buffer's latest trip over the bus */
     dwt_cuda_clock clock;
     int callers_device; /* current before the call in hand */
@@ -32,6 +32,17 @@ void dwt_cuda_close(dwt_cuda_session *session);
 
 /* Takes back all the memory below. Nothing that uses it may still be queued. */
 void dwt_cuda_recycle(dwt_cuda_session *session);
+
+/* How much of that memory is in use. Rewinding takes back what was taken since, on the same condition. */
+typedef struct dwt_cuda_mark {
+    struct {
+        dwt_chunk *current;
+        size_t used;
+    } device, pinned, host;
+} dwt_cuda_mark;
+
+dwt_cuda_mark dwt_cuda_mark_memory(const dwt_cuda_session *session);
+void dwt_cuda_rewind(dwt_cuda_session *session, const dwt_cuda_mark *mark);
 
 dwt_status dwt_cuda_wait(dwt_cuda_session *session);
 

@@ -1,2 +1,9 @@
-test('simt', executable('test-simt', 'simt.cpp', cpp_args: simt_kernel_flags, dependencies: device_variants['simt']),
+foreach variant, dep : device_variants
+  test('cuda-core-' + variant,
+    executable('core-' + variant, 'backend.c', 'bytes.c', 'main.c', 'transfer.c', dependencies: dep),
+    suite: variant,
+    timeout: 600)
+endforeach
+
+test('stand-in', executable('stand-in', 'simt.cpp', cpp_args: simt_kernel_flags, dependencies: device_variants['simt']),
   suite: 'simt')
