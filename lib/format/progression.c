@@ -173,7 +173,10 @@ dwt_status dwt_packet_order_start(dwt_packet_order *order, const dwt_plan *plan,
         const dwt_tile_component *component = &plan->components[c];
         order->first_tracks[c] = (uint32_t)(track - order->tracks);
         for (uint32_t r = 0; r <= component->coding->levels; r++)
-            *track++ = (dwt_track){.packet = {component->coding, &component->resolutions[r], c, r}};
+            *track++ = (dwt_track){.packet = {.coding = component->coding,
+                                              .resolution = &component->resolutions[r],
+                                              .component = c,
+                                              .resolution_index = r}};
     }
     return DWT_OK;
 }
