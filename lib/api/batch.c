@@ -25,7 +25,6 @@ typedef struct batch {
     uint8_t *requests;
     size_t count;
     atomic_size_t next;
-    unsigned lanes;
     uint64_t most_weight;
     size_t first_failed; /* this and the context's errors are under its callback lock */
 } batch;
@@ -60,7 +59,7 @@ static void record_outcome(batch *work, size_t index, const dwt_diag *diag)
     dwt_context *context = work->context;
     *status_of(work, index) = diag->status;
     /* Out of memory, a picture of a batch gets a second try. */
-    if (diag->status == DWT_OK || (diag->status == DWT_ERROR_OUT_OF_MEMORY && work->lanes > 1))
+    if (diag->status == DWT_OK || (diag->status == DWT_ERROR_OUT_OF_MEMORY && context->active_lanes > 1))
         return;
     pthread_mutex_lock(&context->callback_lock);
     if (work->count > 1)
@@ -128,7 +127,7 @@ static void run_lane(void *user, size_t lane_index, unsigned worker)
     (void)worker;
     batch *work = user;
     dwt_lane *lane = &work->context->lanes[lane_index];
-    lane->workers = work->context->options.threads / work->lanes;
+    lane->workers = work->context->options.threads / work->context->active_lanes;
     lane->most_weight = work->most_weight;
     lane->reports_progress = work->count == 1;
     for (size_t index; (index = atomic_fetch_add(&work->next, 1)) < work->count;)
@@ -141,8 +140,8 @@ static void run_lane(void *user, size_t lane_index, unsigned worker)
 static void retry_alone(batch *work)
 {
     dwt_context *context = work->context;
-    const unsigned lanes = work->lanes;
-    work->lanes = 1;
+    const unsigned lanes = context->active_lanes;
+    context->active_lanes = 1;
     for (size_t index = 0; index < work->count; index++) {
         if (*status_of(work, index) != DWT_ERROR_OUT_OF_MEMORY)
             continue;
@@ -157,7 +156,7 @@ static void retry_alone(batch *work)
 /* Under a stated memory limit there is one lane, since a session cannot see what the others hold. */
 static void share_out(batch *work, const dwt_workload *load)
 {
-    const dwt_context *context = work->context;
+    dwt_context *context = work->context;
     const bool cuda = context->backend == DWT_BACKEND_CUDA;
     uint64_t memory = dwt_memory_limit(context);
     if (cuda)
@@ -169,8 +168,8 @@ static void share_out(batch *work, const dwt_workload *load)
     uint64_t lanes = DWT_MIN(context->options.threads, work->count);
     lanes = DWT_MIN(lanes, context->options.max_memory ? 1 : room / group);
     lanes = cuda ? DWT_MIN(lanes, (uint64_t)MOST_CUDA_LANES) : lanes;
-    work->lanes = (unsigned)DWT_MAX(lanes, 1u);
-    work->most_weight = DWT_MIN(group_weights[context->backend].most, room / work->lanes);
+    context->active_lanes = (unsigned)DWT_MAX(lanes, 1u);
+    work->most_weight = DWT_MIN(group_weights[context->backend].most, room / context->active_lanes);
 }
 
 static dwt_status start_batch(batch *work)
@@ -198,8 +197,8 @@ dwt_status dwt_run_batch(dwt_context *context, const dwt_direction *direction, v
             *status_of(&work, i) = status;
         return status;
     }
-    dwt_pool_run(context->pool, work.lanes, work.lanes, run_lane, &work);
-    if (work.lanes > 1)
+    dwt_pool_run(context->pool, context->active_lanes, context->active_lanes, run_lane, &work);
+    if (context->active_lanes > 1)
         retry_alone(&work);
     if (count == 1 && context->diag.status == DWT_OK)
         dwt_report_progress(context, 1);

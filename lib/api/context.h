@@ -22,6 +22,7 @@ struct dwt_context {
     double seconds_forgone;   /* what a GPU would have saved so far */
 
     dwt_lane *lanes; /* options.threads of them */
+    unsigned active_lanes;
     char **item_errors;
     size_t item_error_count;
     dwt_arena descriptions; /* what dwt_read_info() and dwt_decode_layout() point to */

@@ -60,6 +60,7 @@ static dwt_status session_among(dwt_lane *lane, dwt_session **sessions, dwt_back
         const dwt_context *context = lane->context;
         const dwt_session_options options = {
             .pool = context->pool,
+            .sessions_at_once = &context->active_lanes,
             .device = context->options.device,
             .max_memory = backend == DWT_BACKEND_CPU ? dwt_memory_limit(context) : context->options.max_memory,
             .stage_seconds = context->options.time_stages ? lane->stage_seconds : NULL,

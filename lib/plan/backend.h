@@ -19,8 +19,9 @@ typedef struct dwt_session dwt_session;
 typedef struct dwt_session_options {
     dwt_pool *pool;
     uint32_t device;
-    uint64_t max_memory;   /* 0: no limit */
-    double *stage_seconds; /* DWT_STAGE_COUNT sums to add to; NULL if stages are not timed */
+    uint64_t max_memory;              /* 0: no limit */
+    double *stage_seconds;            /* DWT_STAGE_COUNT sums to add to; NULL if stages are not timed */
+    const unsigned *sessions_at_once; /* in the call in hand; NULL means 1 */
 } dwt_session_options;
 
 /* A checked call of dwt_forward() or dwt_inverse(), with every stride filled in. */
