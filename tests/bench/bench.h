@@ -24,6 +24,10 @@ bool is_selected(const char *name);
 void report(const char *name, const char *codec, const char *measure, double value);
 void report_text(const char *measure, const char *text);
 
+enum {
+    MOST_CALLS = 101
+};
+
 /* The median time of a call, after one to warm up: of at least `least` calls, and of more if they are short. */
 typedef void (*timed_call)(void *user);
 double median_seconds(timed_call call, void *user, unsigned least);

@@ -11,7 +11,7 @@
 enum {
     TARGET_BITS_A_PIXEL = 2,
     SEARCH_ROUNDS = 12,
-    LATENCY_BYTES = 128 << 20, /* single frames rotate through this much, which is past any GPU's cache */
+    LATENCY_BYTES = 64 << 20, /* single frames rotate through more than this, which is past the cache */
 };
 
 static const codec_case cases[] = {
@@ -101,7 +101,8 @@ static void time_layout(const gpu_codec *codec, const gpu_codec *other, rig *ben
     best->coarseness = tune(codec, state, bench);
     const bool writes = best->coarseness != 0;
     if ((writes || (other && borrow_files(other, bench))) && codec->decode(state, 0, 1)) {
-        const size_t rotation = DWT_MIN(bench->frames, LATENCY_BYTES / bench->pictures->picture_bytes + 2);
+        const size_t past_cache = LATENCY_BYTES / bench->pictures->picture_bytes + 2;
+        const size_t rotation = DWT_MIN(bench->frames, DWT_MIN(past_cache, (size_t)MOST_CALLS));
         rig_poison(bench, rotation, writes);
         if (writes)
             keep_best(&best->alone[0], (timed_frames){codec->encode, state, 1, rotation, 0}, DWT_MAX(rotation, 7u));

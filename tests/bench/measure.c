@@ -6,10 +6,6 @@
 #include "lib/base/machine.h"
 #include "tests/bench/bench.h"
 
-enum {
-    MOST_CALLS = 101
-};
-
 static const double seconds_a_figure = 0.06;
 
 void die(const char *format, ...)
