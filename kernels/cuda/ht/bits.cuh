@@ -17,7 +17,12 @@ enum stream_kind {
 /* -1 for 0. */
 DWT_DEVICE int highest_bit(uint32_t value)
 {
-    return 31 - __clz((int)value);
+#ifdef __CUDA_ARCH__
+    asm("bfind.u32 %0, %0;" : "+r"(value));
+    return (int)value;
+#else
+    return (int)dwt_bit_length(value) - 1;
+#endif
 }
 
 /* A word of `count` ones, for any count. */
@@ -81,28 +86,34 @@ DWT_DEVICE uint32_t flanking_halves(uint32_t left, uint32_t right)
     return __byte_perm(left, right, 0x5432);
 }
 
-/* The exponent predictor, from the set of significant samples and the OR of the four values above them. */
+/* The exponent predictor, from a quad's significant samples and the OR of 2 and the four values above it. */
 DWT_DEVICE int kappa_of(uint32_t significant, uint32_t above)
 {
-    return highest_bit((significant & (significant - 1) ? above : 0) | 2);
+    return highest_bit(significant & (significant - 1) ? above : 2);
 }
 
-/* Cuts the pieces that it is given into words. It starts with `room` = 32 - the bits before it in its first word. */
+/* Cuts the pieces that it is given into words. */
 struct word_packer {
     uint32_t window; /* the last 32 bits */
-    int room;
+    uint32_t position;
 };
 
-/* Takes up to 32 bits, with anything above them. Returns true if they complete `word`. */
-DWT_DEVICE bool pack_bits(word_packer *packer, uint32_t bits, uint32_t count, uint32_t *word)
+/*
+ * Takes up to 32 bits, with anything above them. Returns the word in which they start: it is final if the position has
+ * moved on to the next.
+ */
+DWT_DEVICE uint32_t pack_bits(word_packer *packer, uint32_t bits, uint32_t count)
 {
-    *word = __funnelshift_rc(packer->window, bits, packer->room);
+    const uint32_t word = slid_bits_then(packer->window, packer->position, bits);
     packer->window = __funnelshift_rc(packer->window, bits, count);
-    packer->room -= (int)count;
-    const bool complete = packer->room <= 0;
-    if (complete)
-        packer->room += 32;
-    return complete;
+    packer->position += count;
+    return word;
+}
+
+/* Where the compiler would spend an instruction on scaling an index, the hot loops keep offsets in bytes. */
+template <typename T> DWT_DEVICE T *at_byte(T *array, uint32_t offset)
+{
+    return (T *)((char *)array + offset);
 }
 
 /* The bits of `word` that stuffing takes, as dwt_ht_forward_width() and dwt_ht_backward_width() decide. */

@@ -54,6 +54,11 @@ DWT_DEVICE unsigned block_lane(void)
     return threadIdx.x % LANES;
 }
 
+DWT_DEVICE uint32_t *ring_words(const magsgn_reader *reader, uint32_t position)
+{
+    return &reader->ring[position / 32 % RING_WORDS];
+}
+
 /* By the whole warp. A half without room leaves its reader as it is. */
 DWT_DEVICE void refill(magsgn_reader *reader)
 {
@@ -70,22 +75,22 @@ DWT_DEVICE void refill(magsgn_reader *reader)
     const uint32_t length = taken.lengths[0] + taken.lengths[1] + taken.lengths[2] + taken.lengths[3];
     const uint32_t through = dwt_warp_scan<LANES>(length), total = dwt_warp_last<LANES>(through);
     const uint32_t start = reader->filled + through - length;
-    word_packer packer = {from_lane_below<LANES>(last_unstuffed, reader->last_unstuffed), 32 - (int)(start % 32)};
+    word_packer packer = {from_lane_below<LANES>(last_unstuffed, reader->last_unstuffed), start};
     __syncwarp();
     if (has_room) {
-        uint32_t index = start / 32 % RING_WORDS, word;
 #pragma unroll
-        for (unsigned i = 0; i < 4; i++)
-            if (pack_bits(&packer, taken.words[i], taken.lengths[i], &word)) {
-                reader->ring[index] = word;
-                if (index < REPEATED_WORDS)
-                    reader->ring[RING_WORDS + index] = word;
-                index = (index + 1) % RING_WORDS;
-            }
+        for (unsigned i = 0; i < 4; i++) {
+            const uint32_t position = packer.position, word = pack_bits(&packer, taken.words[i], taken.lengths[i]);
+            if ((position ^ packer.position) & 32)
+                *ring_words(reader, position) = word;
+        }
         reader->last_stuffed = last_stuffed;
         reader->last_unstuffed = last_unstuffed;
         reader->filled += (int)total;
     }
+    __syncwarp();
+    if (block_lane() < REPEATED_WORDS)
+        reader->ring[RING_WORDS + block_lane()] = reader->ring[block_lane()];
     __syncwarp();
 }
 
@@ -99,11 +104,6 @@ DWT_DEVICE uint32_t claim_bits(magsgn_reader *reader, uint32_t count)
         refill(reader);
     reader->position = end;
     return start;
-}
-
-DWT_DEVICE const uint32_t *ring_words(const magsgn_reader *reader, uint32_t position)
-{
-    return &reader->ring[position / 32 % RING_WORDS];
 }
 
 DWT_DEVICE uint32_t load_pair(const block_decoder *decoder, uint32_t column, uint32_t row)
@@ -139,7 +139,8 @@ DWT_DEVICE void read_narrow_quad(const magsgn_reader *reader, uint32_t position,
 }
 
 /* `above` has the values above the two quads, and gets those of their lower row. */
-DWT_DEVICE void decode_narrow_pair(block_decoder *decoder, uint32_t pair, uint32_t above[2], uint32_t y)
+template <dwt_coefficient_type TYPE>
+DWT_DEVICE void decode_narrow_pair(block_decoder *decoder, uint32_t pair, uint32_t above[2], const sample_sink *sink)
 {
     const uint32_t left = __shfl_up_sync(DWT_ALL_LANES, above[1], 1),
                    right = __shfl_down_sync(DWT_ALL_LANES, above[0], 1);
@@ -148,7 +149,7 @@ DWT_DEVICE void decode_narrow_pair(block_decoder *decoder, uint32_t pair, uint32
 #pragma unroll
     for (unsigned q = 0; q < 2; q++) {
         const dwt_ht_pattern pattern = pattern_of(decoder, pair, q);
-        const uint32_t near = or_of_halves(row[q + 1] | flanking_halves(row[q], row[q + 2]));
+        const uint32_t near = or_of_halves(row[q + 1] | flanking_halves(row[q], row[q + 2]) | 2);
         quads[q] = bound_quad(decoder, pattern, kappa_of(pattern.significant, near), byte_of(pair, 2 + q));
     }
     const uint32_t length_a = sum_of_bytes(quads[0].lengths);
@@ -162,23 +163,29 @@ DWT_DEVICE void decode_narrow_pair(block_decoder *decoder, uint32_t pair, uint32
         significant[1][q] = __byte_perm(quads[q].pattern.significant, 0, 0x4341);
         above[q] = values[1][q];
     }
-    store_narrow_pair(&decoder->sink, 4 * block_lane(), y, values, significant);
+    store_narrow_pair<TYPE>(sink, values, significant);
 }
 
 /* For blocks of one SPAN, with values of 15 bits at plane 0 and nothing more to be done to them. */
-DWT_DEVICE void decode_narrow(block_decoder *decoder)
+template <dwt_coefficient_type TYPE> DWT_DEVICE void decode_narrow(block_decoder *decoder)
 {
-    const uint32_t rows = dwt_warp_max(decoder->rows), zeros[2][4] = {};
-    uint32_t above[2] = {0, 0}, next = load_pair(decoder, block_lane(), 0);
-    for (uint32_t row = 0; row < rows; row++) {
+    const uint32_t zeros[2][2] = {}, *pairs = decoder->pairs + block_lane();
+    sample_sink sink = moved_by(decoder->sink, 4 * block_lane(), 0);
+    if (sink.columns <= 0)
+        sink.rows = 0;
+    uint32_t above[2] = {0, 0}, next = sink.rows ? __ldg(pairs) : 0;
+#pragma unroll 1
+    for (uint32_t left = dwt_warp_max(decoder->rows); left; left--) {
         const uint32_t pair = next;
-        next = load_pair(decoder, block_lane(), row + 1);
+        pairs += decoder->pitch;
+        next = sink.rows > 2 ? __ldg(pairs) : 0;
         if (__any_sync(DWT_ALL_LANES, pair)) {
-            decode_narrow_pair(decoder, pair, above, 2 * row);
+            decode_narrow_pair<TYPE>(decoder, pair, above, &sink);
         } else {
             above[0] = above[1] = 0;
-            store_pair(&decoder->sink, 4 * block_lane(), 2 * row, zeros);
+            store_narrow_pair<TYPE>(&sink, zeros, zeros);
         }
+        sink = moved_by(sink, 0, 2);
     }
 }
 
@@ -196,10 +203,11 @@ DWT_DEVICE uint32_t read_value(const magsgn_reader *reader, uint32_t *position, 
     return bits | (coded->pattern.ones[n % 2] >> n / 2 * 16 & 1) << (coded->bound - 1);
 }
 
-DWT_DEVICE void finish_pair(const sample_sink *sink, const sample_finish *finish, const quad quads[2],
+DWT_DEVICE void finish_pair(const sample_sink *block, const sample_finish *finish, const quad quads[2],
                             const uint32_t values[8], uint32_t x, uint32_t y)
 {
-    const bool refined = finish->passes > 1 && x < sink->width && y < sink->height;
+    const sample_sink sink = moved_by(*block, x, y);
+    const bool refined = finish->passes > 1 && sink.columns > 0 && sink.rows > 0;
     const dwt_ht_group group = refined ? *dwt_ht_group_of(&finish->refinement, x, y) : dwt_ht_group{0, 0, 0};
     uint32_t rows[2][4];
 #pragma unroll
@@ -212,9 +220,9 @@ DWT_DEVICE void finish_pair(const sample_sink *sink, const sample_finish *finish
                                  &negative);
         if (finish->roi_shift)
             dwt_undo_roi(&magnitude, &lowest, finish->roi_shift);
-        rows[i % 2][i / 2] = restore(sink, magnitude, lowest, negative);
+        rows[i % 2][i / 2] = restore(&sink, magnitude, lowest, negative);
     }
-    store_pair(sink, x, y, rows);
+    store_pair(&sink, rows);
 }
 
 /* `above` points to the exponents above the pair. Returns those of its own lower row. */
@@ -227,7 +235,7 @@ DWT_DEVICE uint32_t decode_pair(block_decoder *decoder, uint32_t pair, const uin
         const dwt_ht_pattern pattern = pattern_of(decoder, pair, q);
         const uint32_t highest =
             max(max(byte_of(row[q], 0), byte_of(row[q], 1)), max(byte_of(row[q], 2), byte_of(row[q], 3)));
-        quads[q] = bound_quad(decoder, pattern, kappa_of(pattern.significant, 1u << highest), byte_of(pair, 2 + q));
+        quads[q] = bound_quad(decoder, pattern, kappa_of(pattern.significant, 1u << highest | 2), byte_of(pair, 2 + q));
     }
     uint32_t position = claim_bits(&decoder->magsgn, sum_of_bytes(quads[0].lengths + quads[1].lengths)), lower = 0;
 #pragma unroll
@@ -264,12 +272,12 @@ DWT_DEVICE void decode_general(block_decoder *decoder, const sample_finish *fini
 }
 
 /* Each lane clears just what it may have stored before. */
-DWT_DEVICE void store_zeros(const sample_sink *sink)
+DWT_DEVICE void store_zeros(const dwt_cuda_block *block)
 {
     const uint32_t zeros[2][4] = {};
-    for (uint32_t y = 0; y < sink->height; y += 2)
-        for (uint32_t x = 4 * block_lane(); x < sink->width; x += SPAN)
-            store_pair(sink, x, y, zeros);
+    for (uint32_t x = 4 * block_lane(); x < block->width; x += SPAN)
+        for (sample_sink sink = moved_by(open_sink(block), x, 0); sink.rows > 0; sink = moved_by(sink, 0, 2))
+            store_pair(&sink, zeros);
 }
 
 DWT_DEVICE bool is_narrow(const dwt_cuda_block *block, const dwt_ht_layout *layout)
@@ -277,7 +285,7 @@ DWT_DEVICE bool is_narrow(const dwt_cuda_block *block, const dwt_ht_layout *layo
     return block->width <= SPAN && block->planes <= DWT_HT_NARROW_PLANES && !layout->plane && !block->roi_shift;
 }
 
-/* By the whole warp. `layout` is NULL for a half with nothing to decode. Returns whether the bounds were valid. */
+/* By the whole warp. A half that is not `wanted` stores nothing. Returns whether the bounds were valid. */
 DWT_DEVICE bool decode_block(const dwt_cuda_block *block, const dwt_ht_layout *layout, bool wanted, uint8_t *slot,
                              const pattern_table *patterns, block_memory *memory)
 {
@@ -291,9 +299,12 @@ DWT_DEVICE bool decode_block(const dwt_cuda_block *block, const dwt_ht_layout *l
                              (int)dwt_ht_exponent_limit(wanted ? block->missing_planes : 0),
                              0};
     if (!wanted)
-        decoder.sink.height = 0;
-    if (__all_sync(DWT_ALL_LANES, !wanted || is_narrow(block, layout))) {
-        decode_narrow(&decoder);
+        decoder.sink.rows = 0;
+    const bool narrow = is_narrow(block, layout);
+    if (__all_sync(DWT_ALL_LANES, !wanted || (narrow && block->type == DWT_COEFFICIENT_I16))) {
+        decode_narrow<DWT_COEFFICIENT_I16>(&decoder);
+    } else if (__all_sync(DWT_ALL_LANES, !wanted || (narrow && block->type == DWT_COEFFICIENT_F32))) {
+        decode_narrow<DWT_COEFFICIENT_F32>(&decoder);
     } else {
         const sample_finish finish = {refinement_in_slot(slot, block), layout->plane, layout->passes, block->roi_shift};
         decode_general(&decoder, &finish, memory);
@@ -302,7 +313,7 @@ DWT_DEVICE bool decode_block(const dwt_cuda_block *block, const dwt_ht_layout *l
     return !(uint16_t)(invalid >> (dwt_lane() & LANES));
 }
 
-static __global__ void __launch_bounds__(THREADS, 8) ht_decode_magsgn(const dwt_cuda_ht_launch launch, uint8_t *damaged)
+static __global__ void __launch_bounds__(THREADS, 6) ht_decode_magsgn(const dwt_cuda_ht_launch launch, uint8_t *damaged)
 {
     __shared__ pattern_table patterns;
     __shared__ block_memory memory[BLOCKS];
@@ -317,8 +328,7 @@ static __global__ void __launch_bounds__(THREADS, 8) ht_decode_magsgn(const dwt_
         decode_block(block, &layout, wanted, dwt_ht_slot(&launch, index), &patterns, &memory[threadIdx.x / LANES]);
     if (place != index || (wanted && valid))
         return;
-    const sample_sink sink = open_sink(block);
-    store_zeros(&sink);
+    store_zeros(block);
     if (block->passes && !block_lane())
         damaged[index] = 1;
 }

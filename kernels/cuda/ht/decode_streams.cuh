@@ -76,18 +76,23 @@ template <stream_kind KIND> DWT_DEVICE void take_chunk(chunk *taken, chunk_sourc
 /* Closes up each word and sets its length. `word_before` is as it was before its own turn. */
 template <stream_kind KIND> DWT_DEVICE void unstuff_chunk(chunk *taken, uint32_t word_before)
 {
+    uint32_t stuffed[4], left;
 #pragma unroll
     for (unsigned i = 0; i < 4; i++) {
-        uint32_t word = taken->words[i], stuffed = stuffed_bits<KIND>(word_before, word), length = 32;
-        word_before = word;
-        for (; stuffed; length--) {
-            const uint32_t kept = (stuffed - 1) & ~stuffed;
-            word = (word & kept) | (word >> 1 & ~kept);
-            stuffed = (stuffed & (stuffed - 1)) >> 1;
-        }
-        taken->words[i] = word;
-        taken->lengths[i] = length;
+        stuffed[i] = stuffed_bits<KIND>(i ? taken->words[i - 1] : word_before, taken->words[i]);
+        taken->lengths[i] = 32 - __popc(stuffed[i]);
     }
+    /* Some lane or other has a stuffed bit in nearly every chunk, but seldom two in a word. */
+    do {
+        left = 0;
+#pragma unroll
+        for (unsigned i = 0; i < 4; i++) {
+            const uint32_t below = stuffed[i] - 1, kept = below & ~stuffed[i];
+            taken->words[i] = (taken->words[i] & kept) | (taken->words[i] >> 1 & ~kept);
+            stuffed[i] = (stuffed[i] & below) >> 1;
+            left |= stuffed[i];
+        }
+    } while (left);
 }
 
 #endif

@@ -6,30 +6,32 @@
 #include "kernels/cuda/ht/decode_streams.cuh"
 #include "kernels/cuda/launch.cuh"
 
+#ifndef V_VLC_THREADS
+#define V_VLC_THREADS 128
+#endif
 enum {
-    WARPS = 4,
-    THREADS = WARPS * DWT_WARP,
+    THREADS = V_VLC_THREADS,
     RUN_QUADS = 2 * DWT_HT_RUN_PAIRS,
-    /* What a run may read: 30 bits a pair and a word ahead; a look-up for each event and one ahead. */
-    VLC_NEED = 30 * DWT_HT_RUN_PAIRS + 32,
+    /* What a run may read: 30 bits a pair; a look-up for each event and one ahead. */
+    VLC_NEED = 30 * DWT_HT_RUN_PAIRS,
     MEL_NEED = DWT_HT_PEEKED_BITS * (RUN_QUADS + 1),
     VLC_RING_WORDS = 16,
     MEL_RING_WORDS = 8,
 };
 
-/* A thread has a column of each, and so a bank of its own. */
+/* A thread has a column of each, and so a bank of its own. A ring's first word is repeated after its last. */
 struct thread_columns {
-    uint32_t vlc[VLC_RING_WORDS][THREADS], mel[MEL_RING_WORDS][THREADS];
+    uint32_t vlc[VLC_RING_WORDS + 1][THREADS], mel[MEL_RING_WORDS + 1][THREADS];
     uint16_t above[DWT_HT_MAX_SIDE / DWT_HT_RUN_WIDTH][THREADS]; /* the significance of the samples above each run */
 };
 
 template <stream_kind KIND> struct ring_reader {
     static constexpr unsigned WORDS = KIND == VLC ? VLC_RING_WORDS : MEL_RING_WORDS;
-    uint32_t *column;
+    uint32_t *words; /* of all threads */
     chunk_source source;
     word_packer packer;
     uint32_t last_word;
-    int position, filled; /* in bits */
+    uint32_t position;
 };
 
 struct mel_reader {
@@ -40,7 +42,7 @@ struct mel_reader {
 
 struct vlc_reader {
     ring_reader<VLC> ring;
-    uint32_t next; /* the 32 bits at the ring's position */
+    uint32_t next; /* the 32 bits before the ring's position, of which the first DWT_HT_SPENT_BITS have been read */
 };
 
 struct run_place {
@@ -59,55 +61,66 @@ struct run_state {
 
 template <stream_kind KIND> DWT_DEVICE uint32_t *ring_word(const ring_reader<KIND> *ring, uint32_t position)
 {
-    return &ring->column[position / 32 % ring->WORDS * THREADS];
+    constexpr uint32_t ROW = THREADS * sizeof(uint32_t);
+    return at_byte(ring->words, (position * (ROW / 32) & (ring->WORDS - 1) * ROW) | threadIdx.x * sizeof(uint32_t));
 }
 
-template <stream_kind KIND> DWT_DEVICE uint32_t peek(const ring_reader<KIND> *ring, uint32_t position)
+template <stream_kind KIND> DWT_DEVICE uint32_t peek(const ring_reader<KIND> *ring)
 {
-    return __funnelshift_r(*ring_word(ring, position), *ring_word(ring, position + 32), position);
+    const uint32_t *word = ring_word(ring, ring->position);
+    return __funnelshift_r(word[0], word[THREADS], ring->position);
+}
+
+/* The bits that can be read. Up to 31 more wait for their word to fill. */
+template <stream_kind KIND> DWT_DEVICE int level(const ring_reader<KIND> *ring)
+{
+    return (int)(ring->packer.position / 32 * 32 - ring->position);
 }
 
 template <stream_kind KIND>
-DWT_DEVICE ring_reader<KIND> open_ring(uint32_t *column, const uint8_t *first, int first_bit, int bits)
+DWT_DEVICE ring_reader<KIND> open_ring(uint32_t *words, const uint8_t *first, int first_bit, int bits)
 {
     const chunk_source source = open_chunks<KIND>(first, first_bit, bits, 0);
     /* VLC's lead-in is all ones, so each of its bytes loses a bit. */
-    const int start = source.lead_in - (KIND == VLC ? source.lead_in / 8 : 0);
-    return {column, source, {0, 32}, KIND == VLC ? ~0u : 0, start, 0};
+    const uint32_t start = source.lead_in - (KIND == VLC ? source.lead_in / 8 + DWT_HT_SPENT_BITS : 0);
+    return {words, source, {0, 0}, KIND == VLC ? ~0u : 0, start};
+}
+
+/* Adds a chunk if there is room. */
+template <stream_kind KIND> DWT_DEVICE void refill(ring_reader<KIND> *ring)
+{
+    if (level(ring) > 32 * ((int)ring->WORDS - 1) - CHUNK_BITS)
+        return;
+    chunk taken;
+    take_chunk<KIND>(&taken, &ring->source, 1);
+    const uint32_t word_before = ring->last_word;
+    ring->last_word = taken.words[3];
+    unstuff_chunk<KIND>(&taken, word_before);
+#pragma unroll
+    for (unsigned i = 0; i < 4; i++) {
+        uint32_t *word = ring_word(ring, ring->packer.position);
+        *word = pack_bits(&ring->packer, taken.words[i], taken.lengths[i]);
+    }
+    ring->words[ring->WORDS * THREADS + threadIdx.x] = ring->words[threadIdx.x];
 }
 
 /* By the whole warp. */
-template <stream_kind KIND> DWT_DEVICE void refill(ring_reader<KIND> *ring, int need)
+template <stream_kind KIND> DWT_DEVICE void fill_ring(ring_reader<KIND> *ring, int need)
 {
-    while (__any_sync(DWT_ALL_LANES, ring->filled - ring->position < need)) {
-        if (ring->filled - ring->position > 32 * ((int)ring->WORDS - 1) - CHUNK_BITS)
-            continue;
-        chunk taken;
-        take_chunk<KIND>(&taken, &ring->source, 1);
-        const uint32_t word_before = ring->last_word;
-        ring->last_word = taken.words[3];
-        unstuff_chunk<KIND>(&taken, word_before);
-#pragma unroll
-        for (unsigned i = 0; i < 4; i++) {
-            uint32_t word;
-            if (pack_bits(&ring->packer, taken.words[i], taken.lengths[i], &word)) {
-                *ring_word(ring, ring->filled) = word;
-                ring->filled += 32;
-            }
-        }
-    }
+    while (__any_sync(DWT_ALL_LANES, level(ring) < need))
+        refill(ring);
 }
 
 DWT_DEVICE void read_events(mel_reader *mel, const dwt_ht_vlc_tables *tables)
 {
-    const uint32_t bits = peek(&mel->ring, mel->ring.position) % (1u << DWT_HT_PEEKED_BITS);
+    const uint32_t bits = peek(&mel->ring) % (1u << DWT_HT_PEEKED_BITS);
     const dwt_ht_mel_run run = tables->decode_mel[mel->state << DWT_HT_PEEKED_BITS | bits];
-    if (mel->count <= 32) {
-        mel->events |= (uint64_t)run.events << mel->count;
-        mel->ring.position += (int)byte_of(run.counts, 0);
-        mel->count += byte_of(run.counts, 1);
-        mel->state = byte_of(run.counts, 2);
-    }
+    const bool has_room = mel->count <= 32;
+    const uint32_t counts = has_room ? run.counts : mel->state << 16;
+    mel->events |= (uint64_t)(has_room ? run.events : 0) << mel->count % 64;
+    mel->ring.position += byte_of(counts, 0);
+    mel->count += byte_of(counts, 1);
+    mel->state = counts >> 16;
 }
 
 /* Only a run AT_EDGE may be in the first row or reach outside the block. Returns the quad's table entry. */
@@ -117,10 +130,11 @@ DWT_DEVICE uint32_t decode_quad(run_state *state, unsigned q, uint32_t bits, con
 {
     const uint32_t from_above = state->sides << DWT_HT_CONTEXT_AT >> 2 * q & 5 << DWT_HT_CONTEXT_AT;
     const uint32_t context = from_above | (state->left & 7 << DWT_HT_CONTEXT_AT);
-    const uint32_t entry = tables->decode_quad[AT_EDGE && place->first_row][context | bits % (1u << DWT_HT_CONTEXT_AT)];
+    const uint32_t offset = context | (bits & ((1u << DWT_HT_LONGEST_CODEWORD) - 1) << DWT_HT_SPENT_BITS);
+    const uint32_t entry = *at_byte(tables->decode_quad[AT_EDGE && place->first_row], offset);
     const bool present = !AT_EDGE || (int)q < place->quads;
     state->left = present && (context | (state->events & 1)) ? entry : 0;
-    state->events >>= present && !context;
+    state->events = present && !context ? state->events >> 1 : state->events;
     state->lower = __funnelshift_l(state->left, state->lower, 2);
     return state->left;
 }
@@ -129,7 +143,7 @@ template <bool AT_EDGE>
 DWT_DEVICE uint32_t decode_pair(run_state *state, unsigned q, vlc_reader *vlc, const run_place *place,
                                 const dwt_ht_vlc_tables *tables)
 {
-    const uint32_t ahead = peek(&vlc->ring, vlc->ring.position + 32);
+    const uint32_t ahead = peek(&vlc->ring);
     const uint32_t a = decode_quad<AT_EDGE>(state, q, vlc->next, place, tables), after_a = drop_bits(vlc->next, a);
     const uint32_t b = decode_quad<AT_EDGE>(state, q + 1, after_a, place, tables), after_b = drop_bits(after_a, b);
 
@@ -138,11 +152,12 @@ DWT_DEVICE uint32_t decode_pair(run_state *state, unsigned q, vlc_reader *vlc, c
         kind += (1 + (state->events & 1)) * DWT_HT_U_OFF_A;
         state->events >>= 1;
     }
-    const dwt_ht_pair_code code =
-        tables->decode_pair[kind * ((1 << DWT_HT_PEEKED_BITS) / DWT_HT_U_OFF_A) + after_b % (1u << DWT_HT_PEEKED_BITS)];
-    const uint32_t length = (a + b + code.places) % 32;
+    const uint32_t prefixes = after_b & ((1u << DWT_HT_PEEKED_BITS) - 1) << DWT_HT_SPENT_BITS;
+    const uint32_t offset = kind * ((sizeof(uint32_t) << DWT_HT_PEEKED_BITS) / DWT_HT_U_OFF_A) + prefixes;
+    const dwt_ht_pair_code code = *at_byte(tables->decode_pair, 2 * offset);
+    const uint32_t length = a + b + code.places;
     vlc->next = slide_in(vlc->next, ahead, length);
-    vlc->ring.position += (int)length;
+    vlc->ring.position += length % 32;
 
     const uint32_t suffixes =
         __byte_perm(drop_bits(after_b, code.places >> 8), drop_bits(after_b, code.places >> 16), 0x40);
@@ -187,18 +202,24 @@ DWT_DEVICE void decode_block(uint4 *pairs, uint32_t runs, uint32_t width, vlc_re
     run_state state = {0, 0, 0, 0};
     uint32_t row = 0;
     const uint32_t most_runs = dwt_warp_max(runs);
-    refill(&vlc->ring, VLC_NEED);
-    vlc->next = peek(&vlc->ring, vlc->ring.position);
+    fill_ring(&vlc->ring, VLC_NEED);
+    vlc->next = peek(&vlc->ring);
+    vlc->ring.position += 32;
     for (uint32_t run = 0; run < most_runs; run++) {
-        refill(&vlc->ring, VLC_NEED);
-        refill(&mel->ring, MEL_NEED);
-        while (mel->count < RUN_QUADS)
-            read_events(mel, tables);
-
+        fill_ring(&vlc->ring, VLC_NEED);
         enter_run(&state, &row, &above[place.column * THREADS], &place);
-        const bool at_edge = __any_sync(DWT_ALL_LANES, run < runs && (place.first_row || place.quads < RUN_QUADS));
-        const uint4 decoded = at_edge ? decode_run<true>(&state, vlc, mel, &place, tables)
-                                      : decode_run<false>(&state, vlc, mel, &place, tables);
+        /* A lone warp waits long for each branch, so all that is rare hides behind one. */
+        const bool at_edge = (run < runs) & (place.first_row | (place.quads < RUN_QUADS));
+        const bool needs_events = (level(&mel->ring) < MEL_NEED) | (mel->count < RUN_QUADS);
+        uint4 decoded;
+        if (__any_sync(DWT_ALL_LANES, at_edge | needs_events)) {
+            fill_ring(&mel->ring, MEL_NEED);
+            while (mel->count < RUN_QUADS)
+                read_events(mel, tables);
+            decoded = decode_run<true>(&state, vlc, mel, &place, tables);
+        } else {
+            decoded = decode_run<false>(&state, vlc, mel, &place, tables);
+        }
         if (run < runs)
             pairs[run] = decoded;
         above[place.column * THREADS] = (uint16_t)(__brev(state.lower) >> 16);
@@ -222,8 +243,8 @@ static __global__ void __launch_bounds__(THREADS) ht_decode_vlc(const dwt_cuda_h
 
     /* Both streams stop short of the 12 bits of Scup, and VLC starts there. */
     const int bits = wanted ? 8 * (int)(layout.lcup - layout.pcup) - 12 : 0;
-    vlc_reader vlc = {open_ring<VLC>(&columns.vlc[0][threadIdx.x], block->bytes + (layout.lcup - 2), 4, bits), 0};
-    mel_reader mel = {open_ring<MEL>(&columns.mel[0][threadIdx.x], block->bytes + layout.pcup, 0, bits), 0, 0, 0};
+    vlc_reader vlc = {open_ring<VLC>(columns.vlc[0], block->bytes + (layout.lcup - 2), 4, bits), 0};
+    mel_reader mel = {open_ring<MEL>(columns.mel[0], block->bytes + layout.pcup, 0, bits), 0, 0, 0};
     __syncthreads();
     decode_block((uint4 *)dwt_ht_slot(&launch, index), wanted ? dwt_ht_pairs_size(block) / sizeof(uint4) : 0,
                  block->width, &vlc, &mel, &columns.above[0][threadIdx.x], &tables);

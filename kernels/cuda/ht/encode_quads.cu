@@ -7,6 +7,9 @@
 #include "kernels/cuda/ht/encode_streams.cuh"
 #include "kernels/cuda/launch.cuh"
 
+#ifndef V_ENC_CTAS
+#define V_ENC_CTAS 8
+#endif
 enum {
     WARPS = 4,
     THREADS = WARPS * DWT_WARP,
@@ -26,13 +29,14 @@ struct lookups {
 /* The lower rows of the latest patches, which the patches below them need. */
 struct row_ring {
     uint4 *patches;
-    uint32_t mask;
+    uint32_t mask; /* of an offset in bytes */
 };
 
+/* Rows are padded to a power of two, so that a lane finds its place without dividing. */
 struct patch_place {
     uint32_t index, column, row; /* in patches */
     uint32_t columns;
-    int quads; /* from here to the end of the row; none below the block */
+    int quads; /* from here to the end of the row; 0 or less outside the block */
 };
 
 template <bool NARROW> struct patch_code {
@@ -42,6 +46,11 @@ template <bool NARROW> struct patch_code {
     uint32_t events, event_count;
 };
 
+DWT_DEVICE uint4 *ring_patch(row_ring ring, uint32_t index)
+{
+    return at_byte(ring.patches, index * (uint32_t)sizeof(uint4) & ring.mask);
+}
+
 template <bool NARROW> DWT_DEVICE void exchange_rows(patch<NARROW> *samples, row_ring ring, const patch_place *place)
 {
     uint32_t lower[4];
@@ -49,13 +58,14 @@ template <bool NARROW> DWT_DEVICE void exchange_rows(patch<NARROW> *samples, row
     for (unsigned i = 0; i < 4; i++)
         lower[i] = samples->values[1][i] | samples->significant[1][i];
     __syncwarp();
-    ring.patches[place->index & ring.mask] = make_uint4(lower[0], lower[1], lower[2], lower[3]);
+    *ring_patch(ring, place->index) = make_uint4(lower[0], lower[1], lower[2], lower[3]);
     __syncwarp();
-    const uint32_t index = place->index - place->columns;
-    const uint4 above = place->row ? ring.patches[index & ring.mask] : make_uint4(0, 0, 0, 0);
-    memcpy(&samples->above[1], &above, sizeof above);
-    samples->above[0] = place->row && place->column ? ring.patches[(index - 1) & ring.mask].w : 0;
-    samples->above[5] = place->row && place->column + 1 < place->columns ? ring.patches[(index + 1) & ring.mask].x : 0;
+    /* No row wraps around the ring. */
+    const uint4 *above = ring_patch(ring, place->index - place->columns);
+    const uint4 middle = place->row ? *above : make_uint4(0, 0, 0, 0);
+    memcpy(&samples->above[1], &middle, sizeof middle);
+    samples->above[0] = place->row && place->column ? above[-1].w : 0;
+    samples->above[5] = place->row && place->column + 1 < place->columns ? above[1].x : 0;
 }
 
 /* `significant` starts with the quad to the left of the patch. */
@@ -82,14 +92,14 @@ DWT_DEVICE uint32_t code_quad(const patch<NARROW> *samples, unsigned q, const ui
                               const patch_place *place, const lookups *look, uint32_t *u, uint32_t *magsgn_lengths)
 {
     const uint32_t left = significant[q], own = significant[q + 1];
-    uint32_t above, index = look_above(samples, q, &above) + (left >> 16 ? 2 : 0);
+    uint32_t above, index = look_above(samples, q, &above) + 2 * min(left >> 16, 1u);
     if (AT_EDGE && !place->row)
         index = DWT_HT_QUAD_CODES + first_row_context(left);
 
     /* If u = 0 then no value has bit kappa, and so no sample counts as top. */
     const int kappa = kappa_of(own, above), highest = highest_bit(or_of_values(samples, q));
     const int bound = max(highest + 1, kappa);
-    index = __dp4a(own + samples_with_bit(samples, q, max(highest, kappa)), DWT_HT_SAMPLE_WEIGHTS, index);
+    index = __dp4a(own, DWT_HT_SAMPLE_WEIGHTS, add_weights_with_bit(index, samples, q, max(highest, kappa)));
     const uint32_t entry = AT_EDGE && (int)q >= place->quads ? 0 : ((const uint32_t *)look->quads)[index];
     *u = bound - kappa;
     *magsgn_lengths = own * bound - (entry & DWT_HT_QUAD_SAMPLES);
@@ -176,7 +186,7 @@ DWT_DEVICE void write_step(block_streams *streams, const patch<NARROW> *samples,
     stop_writing(&writer);
     streams->vlc.held += total >> VLC_COUNT_AT & vlc_mask;
 
-    if (code->events) {
+    if (__any_sync(DWT_ALL_LANES, code->events)) {
         writer = write_from(streams->buffers->events, streams->events + (before >> EVENT_COUNT_AT));
         write_bits(&writer, code->events, code->event_count);
         stop_writing(&writer);
@@ -193,13 +203,13 @@ DWT_DEVICE void code_step(block_streams *streams, const patch<NARROW> *samples, 
     uint32_t significant[QUADS + 1];
 #pragma unroll
     for (unsigned q = 0; q < QUADS; q++)
-        significant[q + 1] = set_of_samples<NARROW>(samples->significant, q);
+        significant[q + 1] = significant_samples(samples, q);
     const uint32_t left = from_lane_below<DWT_WARP>(significant[QUADS], *last_quad);
     significant[0] = place->column ? left : 0;
     *last_quad = significant[QUADS];
 
     if (__all_sync(DWT_ALL_LANES, all_contexts_are_zero(samples, significant))) {
-        streams->events += dwt_warp_sum(min(place->quads, (int)QUADS));
+        streams->events += dwt_warp_sum(max(min(place->quads, (int)QUADS), 0));
         return;
     }
     patch_code<NARROW> code;
@@ -215,25 +225,19 @@ DWT_DEVICE void code_block(block_streams *streams, const sample_source *source, 
 {
     constexpr unsigned QUADS = patch<NARROW>::QUADS;
     const uint32_t quads_across = dwt_ht_quads_across(source->width), rows = dwt_ht_quads_across(source->height);
-    const uint32_t columns = (quads_across + QUADS - 1) / QUADS, lane = dwt_lane();
-    const uint32_t rows_a_step = DWT_WARP / columns, columns_a_step = DWT_WARP % columns;
-    patch_place place = {lane, lane % columns, lane / columns, columns, 0};
+    const uint32_t columns_log2 = dwt_bit_length((quads_across - 1) / QUADS), columns = 1u << columns_log2;
     uint32_t last_quad = 0;
     for (uint32_t done = 0; done < rows * columns; done += DWT_WARP) {
-        place.quads = place.row < rows ? (int)(quads_across - place.column * QUADS) : 0;
+        const uint32_t index = done + dwt_lane(), column = index & (columns - 1), row = index >> columns_log2;
+        const patch_place place = {index, column, row, columns, row < rows ? (int)(quads_across - column * QUADS) : 0};
         patch<NARROW> samples;
-        load_patch(&samples, source, place.column * 2 * QUADS, 2 * place.row);
+        load_patch(&samples, source, column * 2 * QUADS, 2 * row, 2 * DWT_WARP >> columns_log2);
         exchange_rows(&samples, ring, &place);
         code_step(streams, &samples, &place, look, &last_quad);
-
-        place.index += DWT_WARP;
-        place.column += columns_a_step;
-        place.row += rows_a_step + (place.column >= columns);
-        place.column -= place.column >= columns ? columns : 0;
     }
 }
 
-static __global__ void __launch_bounds__(THREADS, 8) ht_code_quads(const dwt_cuda_ht_launch launch, uint32_t ring_size)
+static __global__ void __launch_bounds__(THREADS, V_ENC_CTAS) ht_code_quads(const dwt_cuda_ht_launch launch, uint32_t ring_size)
 {
     __shared__ __align__(16) quad_table quads;
     __shared__ stream_buffers buffers[WARPS];
@@ -247,7 +251,7 @@ static __global__ void __launch_bounds__(THREADS, 8) ht_code_quads(const dwt_cud
     const dwt_cuda_block *block = &launch.blocks[index];
     const dwt_ht_encoder_slot layout = dwt_ht_lay_out_encoder_slot(block);
     const sample_source source = open_samples(block);
-    const row_ring ring = {(uint4 *)dwt_dynamic_shared() + warp * ring_size, ring_size - 1};
+    const row_ring ring = {(uint4 *)dwt_dynamic_shared() + warp * ring_size, ring_size * (uint32_t)sizeof(uint4) - 1};
     const lookups look = {&quads, launch.tables};
     uint8_t *slot = dwt_ht_slot(&launch, index);
     block_streams streams = open_streams(&buffers[warp], slot, &layout);
@@ -260,8 +264,9 @@ static __global__ void __launch_bounds__(THREADS, 8) ht_code_quads(const dwt_cud
 
 dwt_status dwt_cuda_ht_code_quads(const dwt_cuda_queue *queue, const dwt_cuda_ht_launch *launch)
 {
-    /* A step's patches, and back to the one above and to the left of its first. */
-    const uint32_t ring_size = 1u << dwt_bit_length(DWT_WARP + DIVANDRND(launch->widest, patch<false>::WIDTH));
+    /* A step's patches and the row above them. */
+    const uint32_t columns = 1u << dwt_bit_length((launch->widest - 1) / patch<false>::WIDTH);
+    const uint32_t ring_size = 2 * DWT_MAX(columns, DWT_WARP);
     LAUNCH(queue, ht_code_quads, DIVANDRND(launch->count, WARPS), THREADS, WARPS * ring_size * sizeof(uint4), *launch,
            ring_size);
     return DWT_OK;

@@ -16,47 +16,57 @@ template <bool NARROW> struct patch {
 };
 
 struct sample_source {
-    const uint8_t *first;
-    size_t row_bytes;
-    uint32_t width, height;
+    const void *first;
+    uint32_t pitch, width, height;
+    uint32_t vector_width; /* 0 if the block is not aligned */
     dwt_coefficient_type type;
-    bool aligned;
     float inverse_step, ceiling;
     uint32_t greatest;
 };
 
 DWT_DEVICE sample_source open_samples(const dwt_cuda_block *block)
 {
-    sample_source source;
-    source.first = (const uint8_t *)block->coefficients;
-    source.type = (dwt_coefficient_type)block->type;
-    source.row_bytes = block->pitch * dwt_coefficient_size(source.type);
-    source.width = block->width;
-    source.height = block->height;
-    source.aligned = (uintptr_t)source.first % sizeof(uint4) == 0;
-    source.inverse_step = source.type == DWT_COEFFICIENT_F32 ? 1.0f / block->step : 0;
-    source.ceiling = dwt_magnitude_ceiling(block->planes);
-    source.greatest = (1u << block->planes) - 1;
-    return source;
+    return {block->coefficients,
+            block->pitch,
+            block->width,
+            block->height,
+            (uintptr_t)block->coefficients % sizeof(uint4) ? 0u : block->width,
+            (dwt_coefficient_type)block->type,
+            block->type == DWT_COEFFICIENT_F32 ? 1.0f / block->step : 0,
+            dwt_magnitude_ceiling(block->planes),
+            (1u << block->planes) - 1};
 }
 
-/* Loads COUNT words of both rows as they are in memory, with zeros outside the block. */
+DWT_DEVICE void prefetch(const void *address)
+{
+#if defined(__CUDA_ARCH__) && !defined(V_NO_PREFETCH)
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#else
+    (void)address;
+#endif
+}
+
+/* Loads COUNT words of both rows as they are in memory, with zeros outside the block. The next are `ahead` rows down. */
 template <typename Sample, unsigned COUNT>
-DWT_DEVICE void load_words(uint32_t words[2][COUNT], const sample_source *source, uint32_t x, uint32_t y)
+DWT_DEVICE void load_words(uint32_t words[2][COUNT], const sample_source *source, uint32_t x, uint32_t y, uint32_t ahead)
 {
     constexpr unsigned PER_WORD = sizeof(uint32_t) / sizeof(Sample);
-    const uint8_t *first = source->first + y * source->row_bytes + x * sizeof(Sample);
-    if (COUNT % 4 == 0 && source->aligned && x + COUNT * PER_WORD <= source->width && y + 1 < source->height) {
+    const Sample *first = (const Sample *)source->first + ((size_t)y * source->pitch + x);
+    if (COUNT % 4 == 0 && x + COUNT * PER_WORD <= source->vector_width && y + 1 < source->height) {
 #pragma unroll
         for (int i = 0; i < 2 * (int)(COUNT / 4); i++) {
-            const uint4 vector = __ldg((const uint4 *)(first + i % 2 * source->row_bytes) + i / 2);
+            const uint4 vector = __ldg((const uint4 *)(first + i % 2 * source->pitch) + i / 2);
             memcpy(&words[i % 2][i / 2 * 4], &vector, sizeof vector);
         }
+        /* Neighbouring lanes share a cache line, so each asks for one of the two rows. */
+        ahead += dwt_lane() % 2;
+        if (y + ahead < source->height)
+            prefetch(first + (size_t)ahead * source->pitch);
         return;
     }
 #pragma unroll
     for (unsigned row = 0; row < 2; row++) {
-        const Sample *samples = (const Sample *)(first + row * source->row_bytes);
+        const Sample *samples = first + row * source->pitch;
         const int present = y + row < source->height ? (int)(source->width - x) : 0;
 #pragma unroll
         for (unsigned i = 0; i < COUNT * PER_WORD; i++) {
@@ -67,13 +77,13 @@ DWT_DEVICE void load_words(uint32_t words[2][COUNT], const sample_source *source
 }
 
 /* Whatever the coefficients, the values are below 2^15. */
-DWT_DEVICE void load_halves(patch<true> *samples, const sample_source *source, uint32_t x, uint32_t y)
+DWT_DEVICE void load_halves(patch<true> *samples, const sample_source *source, uint32_t x, uint32_t y, uint32_t ahead)
 {
     uint32_t words[2][4];
-    load_words<uint16_t, 4>(words, source, x, y);
+    load_words<uint16_t, 4>(words, source, x, y, ahead);
 #pragma unroll
     for (unsigned i = 0; i < 8; i++) {
-        const uint32_t word = words[i / 4][i % 4], doubled = 2 * word & ~EACH_HALF;
+        const uint32_t word = words[i / 4][i % 4], doubled = __vadd2(word, word);
         samples->values[i / 4][i % 4] = __viaddmax_s16x2_relu(doubled, 0xFFFEFFFE, ~doubled);
         samples->significant[i / 4][i % 4] = __vminu2(word, EACH_HALF);
     }
@@ -110,21 +120,21 @@ DWT_DEVICE void quantise_patch(patch<NARROW> *samples, const uint32_t words[2][p
 
 /* Sets all but `above`. */
 template <bool NARROW>
-DWT_DEVICE void load_patch(patch<NARROW> *samples, const sample_source *source, uint32_t x, uint32_t y)
+DWT_DEVICE void load_patch(patch<NARROW> *samples, const sample_source *source, uint32_t x, uint32_t y, uint32_t ahead)
 {
     constexpr unsigned WIDTH = patch<NARROW>::WIDTH;
     uint32_t words[2][WIDTH];
     if (source->type != DWT_COEFFICIENT_I16) {
-        load_words<uint32_t, WIDTH>(words, source, x, y);
+        load_words<uint32_t, WIDTH>(words, source, x, y, ahead);
         if (source->type == DWT_COEFFICIENT_F32)
             quantise_patch<true>(samples, words, source);
         else
             quantise_patch<false>(samples, words, source);
     } else if constexpr (NARROW) {
-        load_halves(samples, source, x, y);
+        load_halves(samples, source, x, y, ahead);
     } else {
         uint32_t halves[2][WIDTH / 2];
-        load_words<uint16_t, WIDTH / 2>(halves, source, x, y);
+        load_words<uint16_t, WIDTH / 2>(halves, source, x, y, ahead);
 #pragma unroll
         for (unsigned i = 0; i < 2 * WIDTH; i++)
             words[i % 2][i / 2] = (int16_t)(halves[i % 2][i / 4] >> (i & 2) * 8);
@@ -140,21 +150,23 @@ template <bool NARROW> DWT_DEVICE uint32_t value_of(const patch<NARROW> *samples
     return NARROW ? samples->values[n % 2][q] >> n / 2 * 16 : samples->values[n % 2][2 * q + n / 2];
 }
 
-/* A set of samples, from words that hold 1 or 0 for each. */
-template <bool NARROW> DWT_DEVICE uint32_t set_of_samples(const uint32_t flags[2][4], unsigned q)
+/* As a set of samples. */
+template <bool NARROW> DWT_DEVICE uint32_t significant_samples(const patch<NARROW> *samples, unsigned q)
 {
+    const uint32_t(*flags)[4] = samples->significant;
     if constexpr (NARROW)
         return flags[0][q] + (flags[1][q] << 8);
     return flags[0][2 * q] + (flags[1][2 * q] << 8) + (flags[0][2 * q + 1] << 16) + (flags[1][2 * q + 1] << 24);
 }
 
-template <bool NARROW> DWT_DEVICE uint32_t samples_with_bit(const patch<NARROW> *samples, unsigned q, unsigned bit)
+/* Adds the weights of the samples whose values have this bit. */
+template <bool NARROW>
+DWT_DEVICE uint32_t add_weights_with_bit(uint32_t sum, const patch<NARROW> *samples, unsigned q, unsigned bit)
 {
-    uint32_t flags[2][4];
 #pragma unroll
-    for (unsigned i = 0; i < 8; i++)
-        flags[i / 4][i % 4] = samples->values[i / 4][i % 4] >> bit & (NARROW ? EACH_HALF : 1);
-    return set_of_samples<NARROW>(flags, q);
+    for (unsigned n = 0; n < (NARROW ? 2 : 4); n++)
+        sum = __dp4a(value_of(samples, q, n) >> bit & (NARROW ? EACH_HALF : 1), DWT_HT_SAMPLE_WEIGHTS >> 8 * n, sum);
+    return sum;
 }
 
 template <bool NARROW> DWT_DEVICE uint32_t or_of_values(const patch<NARROW> *samples, unsigned q)
@@ -165,17 +177,17 @@ template <bool NARROW> DWT_DEVICE uint32_t or_of_values(const patch<NARROW> *sam
     return values[0][2 * q] | values[1][2 * q] | values[0][2 * q + 1] | values[1][2 * q + 1];
 }
 
-/* Returns what the four samples above add to the quad's context, and gives their OR. */
+/* Returns what the four samples above add to the quad's context, and gives their OR for kappa_of(). */
 template <bool NARROW> DWT_DEVICE uint32_t look_above(const patch<NARROW> *samples, unsigned q, uint32_t *all)
 {
     const uint32_t *above = samples->above + (NARROW ? q : 2 * q);
     if constexpr (NARROW) {
         const uint32_t sides = above[1] | flanking_halves(above[0], above[2]);
-        *all = or_of_halves(sides);
+        *all = or_of_halves(sides) | 2;
         return __dp4a(__vminu2(sides, EACH_HALF), 1u | 4u << 16, 0u);
     }
     const uint32_t left = above[0] | above[1], right = above[2] | above[3];
-    *all = left | right;
+    *all = left | right | 2;
     return min(left, 1u) + 4 * min(right, 1u);
 }
 

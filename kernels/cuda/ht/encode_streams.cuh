@@ -1,5 +1,5 @@
 /*
- * The streams that a warp writes for one block. Lanes OR their bits into a zeroed buffer in shared memory. When that
+ * The streams that a warp writes for one block. Lanes write their bits to a zeroed buffer in shared memory. When that
  * fills, the warp stuffs it a window of 1024 bits at a time, a word a lane, and stores the bytes in the block's slot.
  */
 #ifndef DWT_KERNELS_CUDA_HT_ENCODE_STREAMS_CUH
@@ -19,7 +19,7 @@ struct __align__(16) stream_buffers
 {
     uint32_t magsgn[MAGSGN_CAPACITY / 32 + OVERHANG_WORDS];
     uint32_t vlc[VLC_CAPACITY / 32 + OVERHANG_WORDS];
-    uint32_t events[DWT_HT_MAX_QUADS / 32];
+    uint32_t events[DWT_HT_MAX_QUADS / 32 + 1];
 };
 
 struct stuffed_stream {
@@ -41,21 +41,27 @@ struct lane_writer {
     word_packer packer;
 };
 
+/* By the whole warp. A word that lanes share is stored by the one that completes it; the others OR theirs in later. */
 DWT_DEVICE lane_writer write_from(uint32_t *buffer, uint32_t position)
 {
-    return {buffer + position / 32, {0, 32 - (int)(position % 32)}};
+    uint32_t *at = buffer + position / 32;
+    const lane_writer writer = {at, {slide_in(0, *at, position), position}};
+    __syncwarp();
+    return writer;
 }
 
 DWT_DEVICE void write_bits(lane_writer *writer, uint32_t bits, uint32_t count)
 {
-    uint32_t word;
-    if (pack_bits(&writer->packer, bits, count, &word))
-        atomicOr(writer->at++, word);
+    const uint32_t start = writer->packer.position, word = pack_bits(&writer->packer, bits, count);
+    if ((start ^ writer->packer.position) & 32)
+        *writer->at++ = word;
 }
 
-DWT_DEVICE void stop_writing(const lane_writer *writer)
+/* By the whole warp. */
+DWT_DEVICE void stop_writing(lane_writer *writer)
 {
-    const uint32_t word = __funnelshift_rc(writer->packer.window, 0, writer->packer.room);
+    const uint32_t word = pack_bits(&writer->packer, 0, 0);
+    __syncwarp();
     if (word)
         atomicOr(writer->at, word);
 }

@@ -6,7 +6,8 @@
 #include "kernels/cuda/launch.cuh"
 
 enum {
-    THREADS = 128
+    THREADS = 64,
+    MOST_BITS_AT_ONCE = 24, /* for dwt_ht_mel_put_bits() */
 };
 
 typedef uint32_t mel_table[DWT_HT_MEL_CODERS][16];
@@ -23,11 +24,25 @@ DWT_DEVICE uint8_t *finish_magsgn(uint8_t *bytes, uint32_t bits)
     return end + (*end != 0xFF);
 }
 
-DWT_DEVICE void put_four_events(dwt_ht_mel_writer *mel, unsigned *coder, const mel_table *table, uint32_t events)
+/* Threads complete their bytes at different times, so each gathers the bits of many events before it looks for any. */
+template <unsigned COUNT>
+DWT_DEVICE void put_some_events(dwt_ht_mel_writer *mel, unsigned *coder, const mel_table *table, uint32_t events)
 {
-    const uint32_t entry = (*table)[*coder][events % 16];
-    *coder = entry >> DWT_HT_MEL_CODER_AT;
-    dwt_ht_mel_put_bits(mel, entry % (1u << DWT_HT_MEL_LENGTH_AT), entry >> DWT_HT_MEL_LENGTH_AT & 31);
+    uint64_t bits = 0;
+    unsigned length = 0;
+#pragma unroll
+    for (unsigned i = 0; i < COUNT; i += 4) {
+        const uint32_t entry = (*table)[*coder][events >> i & 15], added = entry >> DWT_HT_MEL_LENGTH_AT & 31;
+        *coder = entry >> DWT_HT_MEL_CODER_AT;
+        bits = bits << added | entry % (1u << DWT_HT_MEL_LENGTH_AT);
+        length += added;
+    }
+    /* 16 events make at most 43 bits. */
+    if (length > MOST_BITS_AT_ONCE) {
+        length -= MOST_BITS_AT_ONCE;
+        dwt_ht_mel_put_bits(mel, (uint32_t)(bits >> length), MOST_BITS_AT_ONCE);
+    }
+    dwt_ht_mel_put_bits(mel, low_bits((uint32_t)bits, length), length);
 }
 
 DWT_DEVICE void put_events(dwt_ht_mel_writer *mel, const uint32_t *words, uint32_t count, const mel_table *table,
@@ -37,13 +52,12 @@ DWT_DEVICE void put_events(dwt_ht_mel_writer *mel, const uint32_t *words, uint32
     uint32_t events = *words;
     for (; count >= 32; count -= 32) {
         const uint32_t next = count > 32 ? *++words : 0;
-#pragma unroll
-        for (unsigned i = 0; i < 32; i += 4)
-            put_four_events(mel, &coder, table, events >> i);
+        put_some_events<16>(mel, &coder, table, events);
+        put_some_events<16>(mel, &coder, table, events >> 16);
         events = next;
     }
     for (; count >= 4; count -= 4, events >>= 4)
-        put_four_events(mel, &coder, table, events);
+        put_some_events<4>(mel, &coder, table, events);
     mel->state = tables->mel_coders[coder].state;
     mel->zeros = tables->mel_coders[coder].zeros;
     for (; count; count--, events >>= 1)

@@ -101,7 +101,7 @@ static void fill_decode_pair(unsigned kind)
         const dwt_ht_prefixes prefixes = dwt_ht_decode_prefixes(mode, u_offs & 1, u_offs >> 1, bits);
         const unsigned suffix_b = prefixes.length + prefixes.suffix_length_a;
         dwt_ht_pair_code *code = &tables.vlc.decode_pair[kind << DWT_HT_PEEKED_BITS | bits];
-        code->places = (suffix_b + prefixes.suffix_length_b) | prefixes.length << 8 | suffix_b << 16;
+        code->places = (suffix_b + prefixes.suffix_length_b) | (DWT_HT_SPENT_BITS + prefixes.length) << 8 | (DWT_HT_SPENT_BITS + suffix_b) << 16;
         code->suffixes = ((1u << prefixes.suffix_length_a) - 1) | ((1u << prefixes.suffix_length_b) - 1) << 8 |
                          prefixes.base_a << 16 | prefixes.base_b << 24;
     }
@@ -142,7 +142,7 @@ static void fill_row_kind(bool first_row)
     for (unsigned context = 0; context < DWT_HT_CONTEXTS; context++) {
         fill_encode_quad(tables.encode_quad[first_row], codebook->by_pattern[first_row][context], context);
         for (unsigned bits = 0; bits < 1u << DWT_HT_LONGEST_CODEWORD; bits++)
-            tables.vlc.decode_quad[first_row][context << DWT_HT_CONTEXT_AT | bits] =
+            tables.vlc.decode_quad[first_row][context << DWT_HT_LONGEST_CODEWORD | bits] =
                 decode_quad_entry(codebook->by_bits[first_row][context][bits], first_row);
     }
     fill_encode_pair(first_row);

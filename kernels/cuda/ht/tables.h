@@ -39,7 +39,7 @@ enum {
 enum {
     DWT_HT_U_OFF_A = 1 << 5,
     DWT_HT_U_OFF_B = 1 << 6,
-    DWT_HT_CONTEXT_AT = DWT_HT_LONGEST_CODEWORD,
+    DWT_HT_CONTEXT_AT = DWT_HT_LONGEST_CODEWORD + 2, /* where it is in the next entry's offset in bytes */
     DWT_HT_PATTERN_AT = 16,
     DWT_HT_PATTERNS = 256,
 };
@@ -60,6 +60,7 @@ typedef struct __attribute__((aligned(16))) dwt_ht_pattern {
 enum {
     DWT_HT_PAIR_KINDS = 6,
     DWT_HT_PEEKED_BITS = 6,
+    DWT_HT_SPENT_BITS = 2, /* the decoder keeps these below its next VLC bits, which then are an offset in bytes */
 };
 
 typedef struct __attribute__((aligned(8))) dwt_ht_pair_code {
