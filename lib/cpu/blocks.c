@@ -151,6 +151,14 @@ static void clear_block(const dwt_block_samples *samples)
         memset((uint8_t *)samples->coefficients + y * samples->pitch * size, 0, samples->width * size);
 }
 
+/* Stores that miss the cache wait one after another, so a block's place is fetched while its bits are parsed. */
+static void prefetch_block(const dwt_block_samples *samples)
+{
+    const size_t size = dwt_coefficient_size(samples->type);
+    for (uint32_t y = 0; y < samples->height; y++)
+        dwt_prefetch(samples->coefficients, samples->width * size, (ptrdiff_t)(y * samples->pitch * size));
+}
+
 static void settle(dwt_block *block, const dwt_block_samples *samples, bool is_valid)
 {
     block->damaged = !is_valid;
@@ -173,6 +181,7 @@ void dwt_cpu_flush_blocks(dwt_block_queue *queue)
 
 static void decode_block(dwt_block_queue *queue, const dwt_job *job, dwt_block *block, const dwt_block_samples *samples)
 {
+    prefetch_block(samples);
     if (!block->passes || block->damaged) {
         clear_block(samples);
         return;

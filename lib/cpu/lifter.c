@@ -45,6 +45,10 @@ void dwt_lifter_start(dwt_lifter *lifter, const dwt_line_kernels *kernels, dwt_r
                   .is_lone_column = dwt_rect_width(span) == 1,
                   .is_lone_row = dwt_rect_height(span) == 1},
     };
+    const size_t vector_pairs = DWT_VECTOR_SLACK / kernels->size;
+    lifter->writes_exactly = patch.x0 % 2 == 0 && patch.x1 % 2 == 0 && pairs % vector_pairs == 0;
+    lifter->reads_inside =
+        lifter->writes_exactly && patch.x0 - span.x0 >= 2 * vector_pairs && span.x1 - patch.x1 >= kernels->reach;
 }
 
 /* Whole-sample symmetric extension of the range from `start` to `end` (T.800 F.3.7). */
@@ -78,8 +82,10 @@ static void mirror_columns(const dwt_lifter *lifter, void *const *lines, bool is
 static void mirror_edges(const dwt_lifter *lifter, void *const *lines, bool is_split)
 {
     const int64_t reach = lifter->kernels->reach;
-    mirror_columns(lifter, lines, is_split, lifter->patch.x0 - reach, lifter->span.x0);
-    mirror_columns(lifter, lines, is_split, lifter->span.x1, lifter->patch.x1 + reach);
+    if (lifter->input.x0 == lifter->span.x0)
+        mirror_columns(lifter, lines, is_split, lifter->patch.x0 - reach, lifter->span.x0);
+    if (lifter->input.x1 == lifter->span.x1)
+        mirror_columns(lifter, lines, is_split, lifter->span.x1, lifter->patch.x1 + reach);
 }
 
 /* What a band has of a rectangle in one row of samples: where it lies in the band, and where in the band's line. */
@@ -130,8 +136,7 @@ void dwt_lifter_push(dwt_lifter *lifter)
     band_row targets[4];
     for (unsigned band = 0; band < 4; band++) {
         targets[band] = find_band_row(lifter, lifter->patch, band, y - lifter->kernels->reach + band / 2);
-        /* A kernel writes whole vectors, which only a private band has room for. */
-        if (lifter->bands[band].is_private && targets[band].staged == lines.bands[band]) {
+        if ((lifter->writes_exactly || lifter->bands[band].is_private) && targets[band].staged == lines.bands[band]) {
             lines.bands[band] = targets[band].stored;
             targets[band].bytes = 0;
         }
@@ -143,7 +148,7 @@ void dwt_lifter_push(dwt_lifter *lifter)
 }
 
 /* Nothing is fetched for a row past the reach, which only completes a pair, or for the partner of a lone one. */
-static void fetch_row(dwt_lifter *lifter)
+static void fetch_row(dwt_lifter *lifter, dwt_lifting *lines)
 {
     const int64_t row = lifter->next_row++;
     const uint32_t y = mirror(row, lifter->span.y0, lifter->span.y1);
@@ -152,7 +157,9 @@ static void fetch_row(dwt_lifter *lifter)
     const unsigned low_band = y % 2 * 2;
     for (unsigned band = low_band; band <= low_band + 1; band++) {
         const band_row source = find_band_row(lifter, lifter->input, band, y);
-        if (source.bytes)
+        if (source.bytes && lifter->reads_inside)
+            lines->bands[band] = source.stored + lifter->kernels->reach / 2 * lifter->kernels->size;
+        else if (source.bytes)
             memcpy(source.staged, source.stored, source.bytes);
     }
     mirror_edges(lifter, &lifter->lines.bands[low_band], true);
@@ -161,9 +168,11 @@ static void fetch_row(dwt_lifter *lifter)
 void *dwt_lifter_pull(dwt_lifter *lifter, uint32_t y)
 {
     while (lifter->next_row <= (int64_t)(y | 1) + lifter->kernels->reach) {
-        fetch_row(lifter);
-        if (lifter->next_row % 2 == 0)
-            lifter->kernels->inverse(&lifter->lines);
+        dwt_lifting lines = lifter->lines;
+        do
+            fetch_row(lifter, &lines);
+        while (lifter->next_row % 2 != 0);
+        lifter->kernels->inverse(&lines);
     }
     return column_in(lifter, &lifter->lines.rows[y % 2], false, lifter->patch.x0);
 }

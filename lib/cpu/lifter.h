@@ -17,6 +17,8 @@ typedef struct dwt_lifter {
     dwt_rect input;   /* the patch with its reach, within the span */
     int64_t next_row; /* to take, before mirroring */
     dwt_lifting lines;
+    /* Whether the kernels can use the bands where they lie, without lines between. */
+    bool writes_exactly, reads_inside;
 } dwt_lifter;
 
 /* The scratch bytes that a lifter needs for patches up to this width; a multiple of DWT_VECTOR_SLACK. */

@@ -23,8 +23,8 @@ typedef struct dwt_packing {
 } dwt_packing;
 
 /*
- * Two rows of samples, from an even column on, and a row of each band. A line may be read up to three vectors before
- * its start and past its count, and a target written up to the end of a vector of pairs.
+ * Two rows of samples, from an even column on, and a row of each band. Kernels round `pairs` up to whole vectors. They
+ * read from `reach` samples past that, and from a vector of pairs earlier.
  */
 typedef struct dwt_lifting {
     void *rows[2];

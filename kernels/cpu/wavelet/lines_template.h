@@ -2,16 +2,21 @@
  * The loops of lines.h for either wavelet. The includer supplies the arithmetic: REACH lifting steps (even-numbered
  * ones change the odd samples), the two scalings, and the colour transform.
  *
- * A lifting kernel does both axes in registers, and both in the same way: samples arrive in pairs, each step needs
- * one value that came before, and the results come out REACH samples late. Down the columns that value is in the
- * state, from the call before. Along a row it is in the lane to the left.
+ * Both axes are lifted in the same way: samples arrive in pairs, each step needs one value that came before, and the
+ * results come out REACH samples late. Down the columns that value is in the state, from the call before. Along a row
+ * it is in the lane to the left.
+ *
+ * A kernel takes a stretch of vectors through a few steps at a time. All steps on one vector would be a chain of
+ * dependent operations too long for the processor to overlap with the next.
  */
 #include "dwt/coding.h"
 #include "kernels/cpu/wavelet/packing_template.h"
 
 enum {
-    DELAY = REACH / 2,                     /* in pairs */
-    RUN_UP = LANES > REACH ? LANES : REACH /* the pairs that are taken before any result is of use */
+    LAST_STEPS = REACH - 2,                 /* steps go in twos */
+    DELAY = REACH / 2,                      /* in pairs */
+    RUN_UP = LANES > REACH ? LANES : REACH, /* the pairs that are taken before any result is of use */
+    STRETCH = 18,                           /* vectors */
 };
 
 typedef enum axis {
@@ -27,109 +32,129 @@ DWT_INLINE vector earlier(vector *kept, vector current, axis along)
     return along == ACROSS ? left_of(before, current) : before;
 }
 
-/* From an odd sample and the even one after it, to a low and a high coefficient. */
-DWT_INLINE pair analyse(pair samples, vector kept[REACH], axis along, bool is_lone)
+/* Two steps on the way from an odd sample and the even one after it to a low and a high coefficient. */
+DWT_INLINE pair analyse(pair samples, vector kept[REACH], int step, axis along, bool is_lone)
 {
-    vector odd = samples.first, even = samples.second, high = odd;
-#pragma GCC unroll 2
-    for (int step = 0; step < REACH; step += 2) {
-        const vector even_before = earlier(&kept[step], even, along);
-        high = is_lone ? odd : lift(odd, even_before, even, step);
-        odd = earlier(&kept[step + 1], high, along);
-        even = is_lone ? even_before : lift(even_before, odd, high, step + 1);
+    const vector even_before = earlier(&kept[step], samples.second, along);
+    const vector high = is_lone ? samples.first : lift(samples.first, even_before, samples.second, step);
+    const vector high_before = earlier(&kept[step + 1], high, along);
+    const vector low = is_lone ? even_before : lift(even_before, high_before, high, step + 1);
+    if (step < LAST_STEPS)
+        return (pair){high_before, low};
+    return is_lone ? (pair){low, high + high} : (pair){shrink(low), grow(high)};
+}
+
+/* Undoes two steps, on the way from a low and a high coefficient to an even and an odd sample. */
+DWT_INLINE pair synthesise(pair coefficients, vector kept[REACH], int step, axis along, bool is_lone)
+{
+    vector low = coefficients.first, high = coefficients.second;
+    if (step == LAST_STEPS) {
+        low = is_lone ? low : grow(low);
+        high = is_lone ? halve(high) : shrink(high);
     }
-    return is_lone ? (pair){even, high + high} : (pair){shrink(even), grow(high)};
+    const vector high_before = earlier(&kept[step + 1], high, along);
+    const vector even = is_lone ? low : unlift(low, high_before, high, step + 1);
+    const vector even_before = earlier(&kept[step], even, along);
+    return (pair){even_before, is_lone ? high_before : unlift(high_before, even_before, even, step)};
 }
 
-/* From a low and a high coefficient, to an even and an odd sample. */
-DWT_INLINE pair synthesise(pair coefficients, vector kept[REACH], axis along, bool is_lone)
+/* Two rows of pairs. */
+typedef struct square {
+    pair upper, lower;
+} square;
+
+DWT_INLINE square transposed(square s)
 {
-    vector low = is_lone ? coefficients.first : grow(coefficients.first);
-    vector high = is_lone ? halve(coefficients.second) : shrink(coefficients.second);
-#pragma GCC unroll 2
-    for (int step = REACH - 2; step >= 0; step -= 2) {
-        const vector high_before = earlier(&kept[step + 1], high, along);
-        const vector even = is_lone ? low : unlift(low, high_before, high, step + 1);
-        low = earlier(&kept[step], even, along);
-        high = is_lone ? high_before : unlift(high_before, low, even, step);
-    }
-    return (pair){low, high};
+    return (square){{s.upper.first, s.lower.first}, {s.upper.second, s.lower.second}};
 }
 
-DWT_INLINE void analyse_down(const dwt_lifting *lines, ptrdiff_t i, pair rows[2])
+DWT_INLINE square analyse_rows(square s, vector *kept, int step, axis along, bool is_lone)
 {
-    vector *state = (vector *)lines->state + (size_t)(i + RUN_UP) / LANES * 2 * REACH;
-    const pair upper = load_pairs((const coefficient *)lines->rows[0] + 2 * (i + DELAY) - 1);
-    const pair lower = load_pairs((const coefficient *)lines->rows[1] + 2 * (i + DELAY) - 1);
-    const pair odd = analyse((pair){upper.first, lower.first}, state, DOWN, lines->is_lone_row);
-    const pair even = analyse((pair){upper.second, lower.second}, state + REACH, DOWN, lines->is_lone_row);
-    rows[0] = (pair){odd.first, even.first};
-    rows[1] = (pair){odd.second, even.second};
+    return (square){analyse(s.upper, kept, step, along, is_lone), analyse(s.lower, kept + REACH, step, along, is_lone)};
 }
 
-DWT_INLINE void analyse_across(const dwt_lifting *lines, ptrdiff_t i, const pair rows[2], vector left[2][REACH])
+DWT_INLINE square synthesise_rows(square s, vector *kept, int step, axis along, bool is_lone)
 {
-    const pair low = analyse(rows[0], left[0], ACROSS, lines->is_lone_column);
-    const pair high = analyse(rows[1], left[1], ACROSS, lines->is_lone_column);
-    if (i < 0)
-        return;
-    store((coefficient *)lines->bands[DWT_BAND_LL] + i, low.first);
-    store((coefficient *)lines->bands[DWT_BAND_HL] + i, low.second);
-    store((coefficient *)lines->bands[DWT_BAND_LH] + i, high.first);
-    store((coefficient *)lines->bands[DWT_BAND_HH] + i, high.second);
+    return (square){synthesise(s.upper, kept, step, along, is_lone),
+                    synthesise(s.lower, kept + REACH, step, along, is_lone)};
 }
 
-DWT_INLINE pair load_bands(void *const bands[2], ptrdiff_t i)
+DWT_INLINE coefficient *place(void *line, ptrdiff_t index)
 {
-    return (pair){load((const coefficient *)bands[0] + i), load((const coefficient *)bands[1] + i)};
+    return (coefficient *)line + index;
 }
 
-DWT_INLINE void synthesise_across(const dwt_lifting *lines, ptrdiff_t i, pair rows[2], vector left[2][REACH])
+DWT_INLINE vector *state_at(const dwt_lifting *lines, ptrdiff_t i)
 {
-    rows[0] = synthesise(load_bands(&lines->bands[DWT_BAND_LL], i + DELAY), left[0], ACROSS, lines->is_lone_column);
-    rows[1] = synthesise(load_bands(&lines->bands[DWT_BAND_LH], i + DELAY), left[1], ACROSS, lines->is_lone_column);
+    return (vector *)place(lines->state, (i + RUN_UP) * 2 * REACH);
 }
 
-DWT_INLINE void synthesise_down(const dwt_lifting *lines, ptrdiff_t i, const pair rows[2])
+DWT_INLINE square analyse_columns(const dwt_lifting *lines, ptrdiff_t i)
 {
-    vector *state = (vector *)lines->state + (size_t)i / LANES * 2 * REACH;
-    const pair even = synthesise((pair){rows[0].first, rows[1].first}, state, DOWN, lines->is_lone_row);
-    const pair odd = synthesise((pair){rows[0].second, rows[1].second}, state + REACH, DOWN, lines->is_lone_row);
-    store_pairs((coefficient *)lines->rows[0] + 2 * i, (pair){even.first, odd.first});
-    store_pairs((coefficient *)lines->rows[1] + 2 * i, (pair){even.second, odd.second});
+    const ptrdiff_t odd_column = 2 * (i + DELAY) - 1;
+    square s = {load_pairs(place(lines->rows[0], odd_column)), load_pairs(place(lines->rows[1], odd_column))};
+    s = analyse_rows(transposed(s), state_at(lines, i), 0, DOWN, lines->is_lone_row);
+    if (LAST_STEPS > 0)
+        s = analyse_rows(s, state_at(lines, i), LAST_STEPS, DOWN, lines->is_lone_row);
+    return transposed(s);
 }
 
-/*
- * The second axis runs a vector behind the first. Both on the same vector would be a chain of dependent operations too
- * long for the processor to overlap with the next.
- */
+DWT_INLINE void synthesise_columns(const dwt_lifting *lines, ptrdiff_t i, square s)
+{
+    s = transposed(s);
+    if (LAST_STEPS > 0)
+        s = synthesise_rows(s, state_at(lines, i), LAST_STEPS, DOWN, lines->is_lone_row);
+    s = transposed(synthesise_rows(s, state_at(lines, i), 0, DOWN, lines->is_lone_row));
+    store_pairs(place(lines->rows[0], 2 * i), s.upper);
+    store_pairs(place(lines->rows[1], 2 * i), s.lower);
+}
+
+DWT_INLINE square load_bands(const dwt_lifting *lines, ptrdiff_t i)
+{
+    return (square){{load(place(lines->bands[DWT_BAND_LL], i)), load(place(lines->bands[DWT_BAND_HL], i))},
+                    {load(place(lines->bands[DWT_BAND_LH], i)), load(place(lines->bands[DWT_BAND_HH], i))}};
+}
+
+DWT_INLINE void store_bands(const dwt_lifting *lines, ptrdiff_t i, square s)
+{
+    store(place(lines->bands[DWT_BAND_LL], i), s.upper.first);
+    store(place(lines->bands[DWT_BAND_HL], i), s.upper.second);
+    store(place(lines->bands[DWT_BAND_LH], i), s.lower.first);
+    store(place(lines->bands[DWT_BAND_HH], i), s.lower.second);
+}
+
 DWT_INLINE void forward_rows(dwt_lifting lines)
 {
-    vector left[2][REACH] = {{{0}}};
-    pair rows[2];
-    ptrdiff_t i = -RUN_UP;
-    analyse_down(&lines, i, rows);
-    for (; i + LANES < (ptrdiff_t)lines.pairs; i += LANES) {
-        const pair before[] = {rows[0], rows[1]};
-        analyse_down(&lines, i + LANES, rows);
-        analyse_across(&lines, i, before, left);
+    vector left[2 * REACH] = {{0}};
+    square stretch[STRETCH];
+    for (ptrdiff_t start = -RUN_UP; start < (ptrdiff_t)lines.pairs; start += STRETCH * LANES) {
+        const ptrdiff_t end = DWT_MIN(start + STRETCH * LANES, (ptrdiff_t)lines.pairs);
+        for (ptrdiff_t i = start, n = 0; i < end; i += LANES, n++)
+            stretch[n] = analyse_columns(&lines, i);
+        for (ptrdiff_t i = start, n = 0; LAST_STEPS > 0 && i < end; i += LANES, n++)
+            stretch[n] = analyse_rows(stretch[n], left, 0, ACROSS, lines.is_lone_column);
+        for (ptrdiff_t i = start, n = 0; i < end; i += LANES, n++) {
+            const square bands = analyse_rows(stretch[n], left, LAST_STEPS, ACROSS, lines.is_lone_column);
+            if (i >= 0)
+                store_bands(&lines, i, bands);
+        }
     }
-    analyse_across(&lines, i, rows, left);
 }
 
 DWT_INLINE void inverse_rows(dwt_lifting lines)
 {
-    vector left[2][REACH] = {{{0}}};
-    pair rows[2];
-    for (ptrdiff_t i = -RUN_UP; i <= 0; i += LANES)
-        synthesise_across(&lines, i, rows, left);
-    ptrdiff_t i = 0;
-    for (; i + LANES < (ptrdiff_t)lines.pairs; i += LANES) {
-        const pair before[] = {rows[0], rows[1]};
-        synthesise_across(&lines, i + LANES, rows, left);
-        synthesise_down(&lines, i, before);
+    vector left[2 * REACH] = {{0}};
+    square stretch[STRETCH];
+    for (ptrdiff_t start = -RUN_UP; start < (ptrdiff_t)lines.pairs; start += STRETCH * LANES) {
+        const ptrdiff_t end = DWT_MIN(start + STRETCH * LANES, (ptrdiff_t)lines.pairs);
+        for (ptrdiff_t i = start, n = 0; i < end; i += LANES, n++)
+            stretch[n] = synthesise_rows(load_bands(&lines, i + DELAY), left, LAST_STEPS, ACROSS, lines.is_lone_column);
+        for (ptrdiff_t i = start, n = 0; LAST_STEPS > 0 && i < end; i += LANES, n++)
+            stretch[n] = synthesise_rows(stretch[n], left, 0, ACROSS, lines.is_lone_column);
+        for (ptrdiff_t i = start, n = 0; i < end; i += LANES, n++)
+            if (i >= 0)
+                synthesise_columns(&lines, i, stretch[n]);
     }
-    synthesise_down(&lines, i, rows);
 }
 
 /* Gives the usual case a loop of its own, without the tests. */

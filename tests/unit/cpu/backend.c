@@ -134,7 +134,7 @@ END_TEST
 /* Tall ones wrap the rings at several depths, and wide ones have several patches a strip. */
 START_TEST(one_large_job_matches_the_reference)
 {
-    static const dwt_extent sizes[] = {{90, 3100}, {1100, 270}, {330, 1200}};
+    static const dwt_extent sizes[] = {{90, 3100}, {2300, 135}, {330, 1200}};
     test_random random = {200 + _i};
     open_variant(_i);
     const dwt_extent size = sizes[_i % DWT_COUNT(sizes)];
@@ -248,7 +248,7 @@ static void transform_by_reference(const dwt_transform *shape, uint8_t *const pl
 
 START_TEST(transforms_match_the_reference)
 {
-    static const dwt_extent sizes[] = {{1, 1}, {1, 700}, {700, 1}, {2, 3}, {129, 255}, {256, 128}, {517, 1300}};
+    static const dwt_extent sizes[] = {{1, 1}, {1, 700}, {700, 1}, {2, 3}, {129, 255}, {256, 128}, {1701, 530}};
     static const uint32_t levels[] = {5, 0, 1, DWT_MAX_LEVELS};
     test_random random = {600 + _i};
     open_variant(_i);
