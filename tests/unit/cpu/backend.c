@@ -20,8 +20,9 @@ static dwt_cpu_session *insides(void)
 static void open_session(unsigned threads, uint64_t max_memory)
 {
     pool = dwt_pool_create(threads);
+    const dwt_session_options options = {.pool = pool, .max_memory = max_memory};
     dwt_diag_clear(&diag);
-    ck_assert_int_eq(dwt_cpu_backend.open(&(dwt_session_options){pool, 0, max_memory, NULL}, &session, &diag), DWT_OK);
+    ck_assert_int_eq(dwt_cpu_backend.open(&options, &session, &diag), DWT_OK);
 }
 
 /* Round by round, every pair of a thread count and an instruction set for the lines. */
