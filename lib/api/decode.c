@@ -82,6 +82,20 @@ static dwt_status aim(dwt_lane *lane, decoding *picture, dwt_arena *arena)
     return DWT_OK;
 }
 
+/* A lane that works alone has no other to keep the bus busy while it reads packet headers. */
+static dwt_status preload(dwt_lane *lane, decoding *picture)
+{
+    const dwt_context *context = lane->context;
+    const dwt_file *file = &picture->file;
+    const bool uses_bytes_as_they_lie = file->input.data && file->coding.layers == 1 &&
+                                        dwt_rect_area(picture->layout.area) == dwt_rect_area(file->frame.area);
+    if (context->backend != DWT_BACKEND_CUDA || context->active_lanes > 1 || !uses_bytes_as_they_lie)
+        return DWT_OK;
+    dwt_session *session;
+    DWT_TRY(dwt_lane_session(lane, DWT_BACKEND_CUDA, &session, &picture->item.diag));
+    return context->cuda->preload(session, file->input.data, file->input.size, &picture->item.diag);
+}
+
 static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *request)
 {
     const dwt_decode_item *callers = request;
@@ -101,7 +115,10 @@ static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *reque
     item->classic = has_classic_blocks(&picture->file);
     item->serial = !picture->file.input.data;
     item->alone = picture->image.on_rows;
-    return item->alone ? DWT_OK : aim(lane, picture, &lane->arena);
+    if (item->alone)
+        return DWT_OK;
+    DWT_TRY(aim(lane, picture, &lane->arena));
+    return preload(lane, picture);
 }
 
 static uint32_t tile_of(const dwt_slot *slot)

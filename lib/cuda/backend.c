@@ -191,9 +191,20 @@ static dwt_status take_canvas(dwt_session *session, size_t size, void **pointer,
                      (*pointer = dwt_cuda_take_canvas(session_of(session), size)) ? DWT_OK : diag->status);
 }
 
-static void recycle_canvases(dwt_session *session)
+static dwt_status preload(dwt_session *session, const void *bytes, size_t size, dwt_diag *diag)
 {
-    dwt_arena_reset(&session_of(session)->canvases);
+    return ON_DEVICE(session, diag, dwt_cuda_preload(session_of(session), bytes, size));
+}
+
+static void recycle_canvases(dwt_session *handle)
+{
+    dwt_cuda_session *session = session_of(handle);
+    dwt_diag ignored = {0};
+    /* A file whose headers were bad may still be on its way. */
+    if (session->preloaded.size)
+        (void)ON_DEVICE(handle, &ignored, dwt_cuda_wait(session));
+    session->preloaded.size = 0;
+    dwt_arena_reset(&session->canvases);
 }
 
 const dwt_cuda_ops *dwt_cuda_backend(void)
@@ -215,6 +226,7 @@ const dwt_cuda_ops *dwt_cuda_backend(void)
         .check_pointer = check_pointer,
         .await_stream = await_stream,
         .take_canvas = take_canvas,
+        .preload = preload,
         .recycle_canvases = recycle_canvases,
         .render = render,
     };

@@ -24,6 +24,11 @@ typedef struct dwt_cuda_ops {
 
     /* Device memory for components that wait to be rendered. It outlasts decode calls, until it is recycled. */
     dwt_status (*take_canvas)(dwt_session *session, size_t size, void **pointer, dwt_diag *diag);
+    /*
+     * A hint that decode calls will soon want most of these bytes, which may start for the device while headers are
+     * read. They must stay as they are until the canvases are recycled.
+     */
+    dwt_status (*preload)(dwt_session *session, const void *bytes, size_t size, dwt_diag *diag);
     void (*recycle_canvases)(dwt_session *session);
     dwt_status (*render)(dwt_session *session, const dwt_render_task *const *tasks, size_t count, dwt_diag *diag);
 } dwt_cuda_ops;

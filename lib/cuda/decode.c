@@ -11,11 +11,6 @@ enum {
     BRIDGED_GAP = 4096 /* tile headers between two jobs' bytes cost less to upload than a second copy would */
 };
 
-typedef struct coded_bytes {
-    dwt_cuda_transfers transfers;
-    size_t *transfer_of_job;
-} coded_bytes;
-
 /* Grows the transfer to hold the job's bytes, if they start in it or just after it. */
 static bool absorb(dwt_cuda_transfer *transfer, const dwt_job *job)
 {
@@ -25,32 +20,39 @@ static bool absorb(dwt_cuda_transfer *transfer, const dwt_job *job)
     return true;
 }
 
-static dwt_status send_bytes(dwt_cuda_session *session, dwt_job *const *jobs, size_t count, coded_bytes *bytes)
+/* NULL unless all the job's bytes were sent ahead. */
+static const uint8_t *find_preloaded(const dwt_cuda_preloaded *preloaded, const dwt_job *job)
 {
-    dwt_cuda_transfers *transfers = &bytes->transfers;
-    *transfers = (dwt_cuda_transfers){.list = dwt_cuda_take_host(session, count, sizeof *transfers->list)};
-    bytes->transfer_of_job = dwt_cuda_take_host(session, count, sizeof *bytes->transfer_of_job);
-    if (!transfers->list || !bytes->transfer_of_job)
+    const size_t offset = (uintptr_t)job->coded - (uintptr_t)preloaded->host;
+    return offset < preloaded->size && job->coded_size <= preloaded->size - offset ? preloaded->device + offset : NULL;
+}
+
+/* Sets on_device[j] to where job j's coded bytes are going. */
+static dwt_status send_bytes(dwt_cuda_session *session, dwt_job *const *jobs, size_t count, const uint8_t **on_device)
+{
+    dwt_cuda_transfers transfers = {.list = dwt_cuda_take_host(session, count, sizeof *transfers.list)};
+    const dwt_cuda_transfer **carriers = dwt_cuda_take_host(session, count, sizeof(dwt_cuda_transfer *));
+    if (!transfers.list || !carriers)
         return session->queue.diag->status;
     const void *buffer = NULL;
     for (size_t j = 0; j < count; j++) {
-        if (!jobs[j]->coded_size)
+        on_device[j] = find_preloaded(&session->preloaded, jobs[j]);
+        carriers[j] = NULL;
+        if (on_device[j] || !jobs[j]->coded_size)
             continue;
-        if (!buffer || jobs[j]->coded_buffer != buffer || !absorb(&transfers->list[transfers->count - 1], jobs[j]))
-            transfers->list[transfers->count++] = dwt_cuda_transfer_of_bytes(jobs[j]->coded, jobs[j]->coded_size);
+        if (!buffer || jobs[j]->coded_buffer != buffer || !absorb(&transfers.list[transfers.count - 1], jobs[j]))
+            transfers.list[transfers.count++] = dwt_cuda_transfer_of_bytes(jobs[j]->coded, jobs[j]->coded_size);
         buffer = jobs[j]->coded_buffer;
-        bytes->transfer_of_job[j] = transfers->count - 1;
+        carriers[j] = &transfers.list[transfers.count - 1];
     }
-    DWT_TRY(dwt_cuda_place_transfers(session, transfers));
-    return dwt_cuda_send(session, transfers);
-}
-
-static const uint8_t *bytes_on_device(const coded_bytes *bytes, const dwt_job *job, size_t index)
-{
-    if (!job->coded_size)
-        return bytes->transfers.bounced_start;
-    const dwt_cuda_transfer *transfer = &bytes->transfers.list[bytes->transfer_of_job[index]];
-    return transfer->device + (job->coded - transfer->host);
+    DWT_TRY(dwt_cuda_place_transfers(session, &transfers));
+    for (size_t j = 0; j < count; j++) {
+        if (carriers[j])
+            on_device[j] = carriers[j]->device + (jobs[j]->coded - carriers[j]->host);
+        else if (!on_device[j])
+            on_device[j] = transfers.bounced_start; /* it has none, so any address will do */
+    }
+    return dwt_cuda_send(session, &transfers);
 }
 
 /* Where the next block of each kind goes, or how many there are. */
@@ -161,7 +163,7 @@ typedef struct verdicts {
 } verdicts;
 
 /* From the jobs' block records to the bands. */
-static dwt_status decode_blocks(dwt_cuda_session *session, const dwt_cuda_group *group, const coded_bytes *bytes,
+static dwt_status decode_blocks(dwt_cuda_session *session, const dwt_cuda_group *group, const uint8_t *const *bytes,
                                 verdicts *outcome)
 {
     dwt_diag *diag = session->queue.diag;
@@ -176,7 +178,7 @@ static dwt_status decode_blocks(dwt_cuda_session *session, const dwt_cuda_group 
     block_table table = {records, (uint32_t *)(records + group->block_count), {.classic = sizes.ht}};
     for (size_t j = 0; j < group->count; j++)
         for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);)
-            DWT_TRY(add_band(session, &walk, bytes_on_device(bytes, walk.job->job, j), &table));
+            DWT_TRY(add_band(session, &walk, bytes[j], &table));
 
     const dwt_cuda_block *uploaded = dwt_cuda_upload(session, records, table_size, 1);
     if (!uploaded)
@@ -202,13 +204,15 @@ static void report_damage(const dwt_cuda_group *group, const verdicts *outcome)
 
 dwt_status dwt_cuda_decode(dwt_cuda_session *session, dwt_job *const *jobs, size_t count)
 {
-    coded_bytes bytes;
     dwt_cuda_group group;
     verdicts outcome;
+    const uint8_t **bytes = dwt_cuda_take_host(session, count, sizeof *bytes);
+    if (!bytes)
+        return session->queue.diag->status;
     DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_UPLOAD));
-    DWT_TRY(send_bytes(session, jobs, count, &bytes));
+    DWT_TRY(send_bytes(session, jobs, count, bytes));
     DWT_TRY(dwt_cuda_place_group(session, jobs, count, &group));
-    DWT_TRY(decode_blocks(session, &group, &bytes, &outcome));
+    DWT_TRY(decode_blocks(session, &group, bytes, &outcome));
     DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_WAVELET));
     DWT_TRY(dwt_cuda_synthesise(session, group.jobs, count));
     DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_DOWNLOAD));

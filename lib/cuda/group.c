@@ -135,8 +135,17 @@ bool dwt_cuda_next_band(dwt_cuda_walk *walk)
     return true;
 }
 
+/* As far as the next line of the partition, or the band's end. */
+static uint32_t side_from(uint32_t start, uint32_t end, unsigned side_log2)
+{
+    const uint32_t side = 1u << side_log2;
+    return DWT_MIN(side - start % side, end - start);
+}
+
 void dwt_cuda_describe_blocks(const dwt_cuda_walk *walk, dwt_cuda_block *records)
 {
+    if (!walk->block_count)
+        return;
     const dwt_band band = *walk->band;
     const dwt_cuda_band place = *walk->place;
     const dwt_rect coverage = dwt_band_coverage(&band);
@@ -150,14 +159,16 @@ void dwt_cuda_describe_blocks(const dwt_cuda_walk *walk, dwt_cuda_block *records
         .style = walk->component->coding->style,
         .roi_shift = walk->component->coding->roi_shift,
     };
-    for (uint32_t row = band.grid.y0; row < band.grid.y1; row++) {
-        for (uint32_t column = band.grid.x0; column < band.grid.x1; column++, records++) {
-            const dwt_rect area = dwt_block_area(&band, column, row);
-            const size_t offset = (size_t)(area.y0 - coverage.y0) * place.pitch + (area.x0 - coverage.x0);
+    for (uint32_t y = coverage.y0, height; y < coverage.y1; y += height) {
+        height = side_from(y, coverage.y1, band.block_height_log2);
+        uint8_t *coefficients = place.data + (size_t)(y - coverage.y0) * place.pitch * size;
+        for (uint32_t x = coverage.x0, width; x < coverage.x1; x += width, records++) {
+            width = side_from(x, coverage.x1, band.block_width_log2);
             *records = shared;
-            records->coefficients = place.data + offset * size;
-            records->width = (uint16_t)dwt_rect_width(area);
-            records->height = (uint16_t)dwt_rect_height(area);
+            records->coefficients = coefficients;
+            records->width = (uint16_t)width;
+            records->height = (uint16_t)height;
+            coefficients += width * size;
         }
     }
 }

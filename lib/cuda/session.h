@@ -12,6 +12,12 @@ typedef struct dwt_cuda_clock {
     unsigned count;
 } dwt_cuda_clock;
 
+/* Coded bytes that were sent ahead to a canvas. */
+typedef struct dwt_cuda_preloaded {
+    const uint8_t *host, *device;
+    size_t size;
+} dwt_cuda_preloaded;
+
 typedef struct dwt_cuda_session {
     dwt_session_options options;
     dwt_cuda_limits limits;
@@ -22,6 +28,7 @@ typedef struct dwt_cuda_session {
     const void *ht_tables, *classic_tables; /* from dwt_cuda_keep(); NULL until a coder first needs them */
     struct dwt_cuda_encoding *encoding;     /* what the last call left, if it encoded */
     cudaEvent_t bounced[2];                 /* each bounce buffer's latest trip over the bus */
+    dwt_cuda_preloaded preloaded;
     dwt_cuda_clock clock;
     int callers_device; /* current before the call in hand */
 } dwt_cuda_session;

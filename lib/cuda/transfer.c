@@ -12,6 +12,8 @@ enum {
     LONGEST_PITCH = INT32_MAX, /* that cudaMemcpy2DAsync() takes */
     SMALL_TRANSFER = 1 << 20,
     FEW_TRANSFERS = 2,
+    LEAST_PRELOAD = 64 << 10,
+    MOST_PRELOAD = 256 << 20,
 };
 
 static size_t round_up(size_t size, size_t multiple)
@@ -162,4 +164,24 @@ dwt_status dwt_cuda_fetch(dwt_cuda_session *session, const dwt_cuda_transfers *t
 {
     DWT_TRY(copy_mapped(session, transfers, false));
     return dwt_cuda_bounce_down(session, transfers);
+}
+
+dwt_status dwt_cuda_preload(dwt_cuda_session *session, const uint8_t *bytes, size_t size)
+{
+    if (size < LEAST_PRELOAD || size > MOST_PRELOAD || session->preloaded.size)
+        return DWT_OK;
+    /* It would count towards no stage, and the whole file may be more than a limit has room for. */
+    if (session->options.stage_seconds || session->options.max_memory)
+        return DWT_OK;
+    dwt_cuda_transfer transfer = dwt_cuda_transfer_of_bytes(bytes, size);
+    DWT_TRY(find_mapping(&transfer, session->queue.diag));
+    if (!transfer.mapped)
+        return DWT_OK;
+    uint8_t *canvas = dwt_cuda_take_canvas(session, phase_of(&transfer) + size);
+    if (!canvas)
+        return session->queue.diag->status;
+    transfer.device = canvas + phase_of(&transfer);
+    DWT_TRY(copy_by_engine(&session->queue, &transfer, true));
+    session->preloaded = (dwt_cuda_preloaded){bytes, transfer.device, size};
+    return DWT_OK;
 }

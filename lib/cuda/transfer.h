@@ -45,7 +45,10 @@ dwt_status dwt_cuda_place_transfers(dwt_cuda_session *session, dwt_cuda_transfer
 dwt_status dwt_cuda_send(dwt_cuda_session *session, const dwt_cuda_transfers *transfers);
 dwt_status dwt_cuda_fetch(dwt_cuda_session *session, const dwt_cuda_transfers *transfers);
 
-/* The part of those two that goes through bounce buffers. */
+/* Sets session->preloaded and starts the copy, if the bytes are pinned and there are enough of them to matter. */
+dwt_status dwt_cuda_preload(dwt_cuda_session *session, const uint8_t *bytes, size_t size);
+
+/* The part of sending and fetching that goes through bounce buffers. */
 dwt_status dwt_cuda_bounce_up(dwt_cuda_session *session, const dwt_cuda_transfers *transfers);
 dwt_status dwt_cuda_bounce_down(dwt_cuda_session *session, const dwt_cuda_transfers *transfers);
 

@@ -8,7 +8,12 @@ if have_cuda
     dependencies: [support_dep, gpu_library_dep])}
 endif
 
-add_languages('cpp', native: false)
+have_simt = host_machine.cpu_family() in ['x86_64', 'aarch64'] and add_languages('cpp', native: false, required: false)
+if not have_simt
+  simt_library_dep = disabler()
+  subdir_done()
+endif
+
 simt_headers_dep = declare_dependency(include_directories: [include_directories('.'), private_includes],
   compile_args: '-DDWT_SIMT')
 

@@ -130,6 +130,39 @@ START_TEST(any_layout_is_staged_and_its_gaps_are_left)
 }
 END_TEST
 
+/* Such files are sent ahead of their headers being read. Each takes the last one's place in both memories. */
+START_TEST(large_pinned_files_are_not_taken_for_each_other)
+{
+    enum {
+        SIDE = 300,
+        SIZE = SIDE * SIDE
+    };
+    static uint8_t noise[SIZE], decoded[SIZE];
+    test_random random = {5};
+    dwt_context *context = open_context(DWT_BACKEND_CUDA, 0, false);
+    dwt_image image = DWT_IMAGE_DEFAULTS;
+    image.width = image.height = SIDE;
+    image.components = 1;
+    dwt_output output = DWT_OUTPUT_DEFAULTS;
+    output.capacity = 2 * SIZE;
+    ck_assert_ok(context, dwt_allocate(context, DWT_MEMORY_HOST, output.capacity, &output.data));
+    for (int round = 0; round < 3; round++) {
+        const bool cut = round == 1;
+        fill_randomly(noise, SIZE, &random);
+        image.data = noise;
+        ck_assert_ok(context, dwt_encode(context, &image, NULL, &output));
+        dwt_input input = DWT_INPUT_DEFAULTS;
+        input.data = output.data;
+        input.size = output.size - (cut ? 1000 : 0);
+        image.data = decoded;
+        ck_assert_int_eq(dwt_decode(context, &input, NULL, &image), cut ? DWT_ERROR_TRUNCATED : DWT_OK);
+        if (!cut)
+            assert_same_bytes(decoded, noise, SIZE);
+    }
+    dwt_context_destroy(context);
+}
+END_TEST
+
 START_TEST(every_stage_is_timed)
 {
     dwt_context *context = open_context(DWT_BACKEND_CUDA, 0, true);
@@ -221,6 +254,7 @@ void add_backend_tests(TCase *tests)
 {
     tcase_add_unchecked_fixture(tests, make_reference, NULL);
     tcase_add_loop_test(tests, any_layout_is_staged_and_its_gaps_are_left, 0, DWT_COUNT(layouts));
+    tcase_add_test(tests, large_pinned_files_are_not_taken_for_each_other);
     tcase_add_test(tests, every_stage_is_timed);
 #ifdef DWT_SIMT
     tcase_add_test(tests, a_second_frame_allocates_nothing);

@@ -5,5 +5,7 @@ foreach variant, dep : device_variants
     timeout: 600)
 endforeach
 
-test('stand-in', executable('stand-in', 'simt.cpp', cpp_args: simt_kernel_flags, dependencies: device_variants['simt']),
-  suite: 'simt')
+if have_simt
+  test('stand-in', executable('stand-in', 'simt.cpp', cpp_args: simt_kernel_flags,
+    dependencies: device_variants['simt']), suite: 'simt')
+endif
