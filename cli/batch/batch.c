@@ -13,7 +13,8 @@
 #include <string.h>
 
 enum {
-    SURVEYED_FILES = 4
+    SURVEYED_FILES = 4,
+    HT_WORKERS_A_GPU = 6, /* fill the bus; more only take longer to start */
 };
 
 typedef struct batch_run {
@@ -38,6 +39,11 @@ typedef struct batch_thread {
     uint32_t first_file, gpu_entry;
     dwt_context_options options;
 } batch_thread;
+
+typedef struct batch_survey {
+    uint64_t samples;
+    bool classic;
+} batch_survey;
 
 static void show_progress(const batch_run *run)
 {
@@ -90,9 +96,18 @@ static void *work(void *argument)
     return NULL;
 }
 
-/* From the headers of a few files, and the sizes of all. */
-static uint64_t estimate_samples(const batch_run *run, cli_worker *probe)
+static bool is_classic(const cli_picture *picture)
 {
+    dwt_info info = DWT_INFO_DEFAULTS;
+    const dwt_input input = picture_input(picture);
+    return picture->is_coded && dwt_read_info(picture->worker->context, &input, &info) == DWT_OK &&
+           dwt_info_component(&info, 0)->coder != DWT_CODER_HT;
+}
+
+/* From the headers of a few files, and the sizes of all. */
+static batch_survey survey_files(const batch_run *run, cli_worker *probe)
+{
+    batch_survey survey = {.classic = run->settings->encode.coder == DWT_CODER_CLASSIC};
     double samples = 0, size = 0;
     const size_t count = smaller(SURVEYED_FILES, run->list.count);
     probe->muted = true;
@@ -105,11 +120,13 @@ static uint64_t estimate_samples(const batch_run *run, cli_worker *probe)
         if (picture_open(&picture, probe, &source)) {
             samples += (double)image_samples(&picture.image);
             size += (double)source.size;
+            survey.classic = survey.classic || is_classic(&picture);
             picture_close(&picture);
         }
         source_close(&source);
     }
-    return size > 0 ? (uint64_t)fmin(samples / size * (double)run->total_size, 0x1p63) : 0;
+    survey.samples = size > 0 ? (uint64_t)fmin(samples / size * (double)run->total_size, 0x1p63) : 0;
+    return survey;
 }
 
 static void run_threads(batch_run *run, batch_thread *threads, uint32_t count)
@@ -139,14 +156,18 @@ static bool share_out(batch_run *run, cli_worker *probe)
     batch_thread *threads = calloc(count, sizeof *threads);
     if (!threads)
         return report_no_memory(&probe->report);
-    const uint64_t samples = settings->context.backend == DWT_BACKEND_AUTO ? estimate_samples(run, probe) : 0;
+    const bool automatic = settings->context.backend == DWT_BACKEND_AUTO;
+    const batch_survey survey = automatic ? survey_files(run, probe) : (batch_survey){0};
     for (uint32_t i = 0; i < count; i++) {
         batch_thread *thread = &threads[i];
         *thread = (batch_thread){.run = run, .first_file = i, .gpu_entry = i % settings->gpus.count};
         thread->options = settings->context;
         thread->options.device = settings->gpus.numbers[thread->gpu_entry];
         thread->options.threads = cores < count ? 1 : cores / count + (i < cores % count);
-        thread->options.expected_samples = samples / count;
+        thread->options.expected_samples = survey.samples / count;
+        /* HT is quick enough on a core for the rest to work beside the GPU, and while it starts. */
+        if (automatic && !survey.classic && i >= HT_WORKERS_A_GPU)
+            thread->options.backend = DWT_BACKEND_CPU;
     }
     run->gate.workers = count;
     run->gate.capacity = smaller(memory_limit(settings), cpu.memory / 2);

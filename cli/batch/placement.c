@@ -4,15 +4,14 @@
 
 #include <stdlib.h>
 
-/* mpirun's come first, because under it Slurm's describe the allocation and not this process. */
+/* Slurm's come last, because under mpirun they describe the allocation and not this process. */
 static const struct {
     const char *rank, *count, *local_rank;
 } launchers[] = {
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
     {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK"},
     {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"},
-    /* Not SLURM_NTASKS, which is also set for a batch script that runs just one process. */
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"},
+    {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID"},
 };
 
 static bool read_variable(const char *name, uint32_t *value)
@@ -24,7 +23,9 @@ static bool read_variable(const char *name, uint32_t *value)
 exit_status find_rank(cli_settings *settings)
 {
     cli_shard *shard = &settings->shard;
-    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
+    /* A batch script is told the job's count too, but is only one process, and would do just one share. */
+    const bool in_batch_script = getenv("SLURM_JOB_ID") && !getenv("SLURM_STEP_ID");
+    for (size_t i = 0; i < COUNT_OF(launchers) - in_batch_script; i++) {
         if (!read_variable(launchers[i].rank, &shard->index) || !read_variable(launchers[i].count, &shard->count))
             continue;
         if (shard->index >= shard->count)

@@ -17,6 +17,7 @@ typedef struct tiff_page {
     bool planar;
     bool as_rgba;  /* subsampled YCbCr, which only libtiff's RGBA interface untangles */
     bool by_lines; /* the strips are too large to hold, so each line is a chunk */
+    bool has_holes;
     uint32_t chunk_width, chunk_height;
     const uint16_t *palette[3];
     uint32_t palette_shift;
@@ -53,12 +54,30 @@ static bool strips_are_rows(const tiff_reading *reading)
            !page->as_rgba;
 }
 
+/* GDAL can leave out chunks that hold nothing. */
+static bool is_hole(tiff_reading *reading, uint32_t index)
+{
+    TIFF *tiff = reading->file.tiff;
+    int failed;
+    if (TIFFGetStrileOffsetWithErr(tiff, index, &failed) || failed || TIFFGetStrileByteCount(tiff, index) ||
+        reading->page.compression == COMPRESSION_OJPEG)
+        return false;
+    if (!reading->page.has_holes)
+        report_warn(reading->file.report, "some of its tiles or strips were never written, and are read as 0");
+    reading->page.has_holes = true;
+    return true;
+}
+
 static bool decode_chunk(tiff_reading *reading, uint8_t *bytes, uint32_t x, uint32_t y, uint16_t plane, uint32_t rows)
 {
     TIFF *tiff = reading->file.tiff;
     const bool tiled = TIFFIsTiled(tiff);
     const uint32_t index = tiled ? TIFFComputeTile(tiff, x, y, 0, plane) : TIFFComputeStrip(tiff, y, plane);
     const tmsize_t size = (tmsize_t)((tiled ? reading->page.chunk_height : rows) * chunk_row_bytes(&reading->page));
+    if (is_hole(reading, index)) {
+        memset(bytes, 0, (size_t)size);
+        return true;
+    }
     reading->file.complaint[0] = '\0';
     reading->file.in_samples = true;
     bool decoded;

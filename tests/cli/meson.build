@@ -3,9 +3,12 @@ runner = files('run.py')
 
 test('denoise', python, args: [runner, denoise_sample, 'test_denoise'], suite: 'cli')
 
-foreach name : ['batch', 'coding', 'formats', 'outputs', 'transform', 'usage']
+foreach name : ['batch', 'coding', 'formats', 'large', 'outputs', 'targets', 'transform', 'usage']
   test('cli-' + name, python, args: [runner, dwt_cli, 'test_' + name], suite: 'cli', timeout: 180)
 endforeach
 
 dwt_cli_simt = executable('dwt-cli-simt', dependencies: [cli_commands_dep, simt_library_dep], link_language: 'cpp')
 test('cli-gpus', python, args: [runner, dwt_cli_simt, 'test_gpus'], suite: 'cli', timeout: 180)
+
+dwt_cli_faulty = executable('dwt-cli-faulty', 'faulty_disk.c', dependencies: [cli_commands_dep, dwt_dep])
+test('cli-faulty-disk', python, args: [runner, dwt_cli_faulty, 'test_faulty_disk'], suite: 'cli')

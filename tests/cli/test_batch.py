@@ -109,9 +109,11 @@ class Batch(Case):
 
     def test_rank_from_slurm(self) -> None:
         outputs = self.fill(5)
-        self.environment.update(SLURM_PROCID="1", SLURM_STEP_NUM_TASKS="2", SLURM_LOCALID="1")
+        self.environment.update(SLURM_PROCID="1", SLURM_NTASKS="2", SLURM_LOCALID="1")
         self.assertIn("[rank 1]: 2 done", self.says("encode", "--shard", "auto", "--output-dir", "out", "in"))
         self.assertEqual(self.files("out"), outputs[1::2])
+        self.environment["SLURM_JOB_ID"] = "7"  # with no step, as in the batch script itself
+        self.refuses("srun", "encode", "--shard", "auto", "--output-dir", "out", "in", status=2)
 
     @unittest.skipUnless(shutil.which("mpirun.openmpi"), "needs Open MPI")
     def test_under_mpirun(self) -> None:

@@ -166,6 +166,11 @@ class Tiff(Case):
         self.assertNotIn("warning", self.says("encode", "a.tif", "a.jph"))
         self.assertEqual(self.components("a.jph"), picture)
 
+    def test_a_tile_that_was_left_out_is_blank(self) -> None:
+        self.put("a.tif", tiff(Page(noise(9, 8), {324: [0], 325: [0]}, tiled=True, deflate=True)))
+        self.assertIn("never written", self.says("encode", "a.tif", "a.jph"))
+        self.assertEqual(set(self.components("a.jph").samples), {0})
+
     def test_what_cannot_be_coded_is_named(self) -> None:
         deep = noise(4, 4, bits=32)
         self.refuses("32-bit", "encode", self.put("a.tif", tiff(Page(deep))), "a.jph")

@@ -32,7 +32,7 @@ class Gpus(Case):
 
     def test_a_rank_takes_the_gpu_of_its_local_rank(self) -> None:
         for local_rank, device, used in ((1, "cuda", "cuda:1"), (2, "cuda:all", "cuda:0"), (0, "cuda:1,0", "cuda:1")):
-            self.environment.update(SLURM_PROCID="2", SLURM_STEP_NUM_TASKS="3", SLURM_LOCALID=str(local_rank))
+            self.environment.update(SLURM_PROCID="2", SLURM_NTASKS="3", SLURM_LOCALID=str(local_rank))
             words = ("encode", "--shard", "auto", "--device", device, "--output-dir", "out", "in")
             self.assertEqual(self.devices_used(*words), {used})
 

@@ -31,6 +31,11 @@ class Usage(Case):
             ("encode a.pgm b.jph --levels", "--levels needs a value"),
             ("encode --force=yes a.pgm b.jph", "takes no value"),
             ("encode --quality 50 --step 0.1 a.pgm b.jph", "--quality and --step"),
+            ("encode --psnr 40 --size 1M a.pgm b.jph", "--size and --psnr"),
+            ("encode --layers 2 a.pgm b.jph", "--layers and the HT coder"),
+            ("encode --profile dicom a.pgm b.jph", "--profile dicom and .jph"),
+            ("encode --profile archive a.pgm b.jph", "--profile archive and .jph"),
+            ("encode --profile archive a.pgm b.j2k", "--profile archive and .j2k"),
             ("encode --quiet --verbose a.pgm b.jph", "--quiet and --verbose"),
             ("encode --coder classic a.pgm b.jph", "--coder classic and .jph"),
             ("encode --coder ht a.pgm b.jp2", "--coder ht and .jp2"),
@@ -55,6 +60,7 @@ class Usage(Case):
     def test_wrong_values(self) -> None:
         wrong = {
             "encode": "quality=0 quality=101 quality=nan quality=9x step=0 levels=33 levels=-1 block=64 tile=0x0 "
+            "size=0 bpp=-1 ratio=inf psnr=x layers=0 profile=web "
             "order=RLPC markers=sop, markers=sopeph mct=yes coder=mixed raw=4x4x1 raw=4x4x1,f32 raw=4x4x1,u8,le "
             "page=x device=gpu device=cuda: device=cuda:0, threads=0 max-memory=1Q max-pixels=0 shard=2/2 shard=1",
             "decode": "region=1,2,3 region=1,2,0,4 region=1,2,3,4,5 components=a layers=0 reduce=4294967297 "

@@ -1,0 +1,51 @@
+"""Pictures that pass in bands."""
+
+import os
+import random
+import zlib
+
+from harness import Case
+from pictures import Page, noise, tiff
+
+
+class Large(Case):
+    def peak_memory(self, *words: object) -> int:
+        """In MiB."""
+        _, status, usage = os.wait4(self.start(*words, "--threads", 2, "--device", "cpu").pid, 0)
+        self.assertEqual(status, 0)
+        return usage.ru_maxrss // 1024
+
+    def test_memory_stays_far_below_the_picture(self) -> None:
+        width, height = 4096, 65536  # 256 MiB, mostly holes
+        with open(self.folder / "a.pgm", "wb") as file:
+            start = file.write(f"P5 {width} {height} 255\n".encode())
+            for y in range(0, height, 4999):
+                file.seek(start + y * width)
+                file.write(random.Random(y).randbytes(width))
+            file.truncate(start + width * height)
+        self.assertLess(self.peak_memory("encode", "--verify", "a.pgm", "a.jph"), 192)
+        self.assertLess(self.peak_memory("decode", "--region", "0,4900,256,256", "a.jph", "b.raw"), 64)
+        self.assertEqual(self.get("b.raw")[99 * 256 :][:256], random.Random(4999).randbytes(width)[:256])
+
+    def test_every_format_in_bands(self) -> None:
+        """Under this limit the 12 MB picture streams, in bands that divide neither it nor a TIFF's strips."""
+        limit = ("--max-memory", "44M", "--threads", 2)
+        row = bytes(x * x % 251 for x in range(4000))
+        self.put("a.pgm", b"P5\n2000 3000\n65535\n" + b"".join(row[y:] + row[:y] for y in range(3000)))
+        self.cli("encode", "--tile", "500x250", "a.pgm", "whole.jph")
+        for name, options in (("b.pgm", ()), ("b.png", ()), ("b.tif", ()), ("c.tif", ("--compress", "lzw"))):
+            with self.subTest(name=name):
+                self.cli("decode", *limit, *options, "whole.jph", name)
+                self.cli("encode", *limit, "--verify", "--tile", "500x250", name, "bands.jph")
+                self.assertTrue(self.get("bands.jph") == self.get("whole.jph"))
+        self.assertTrue(self.get("b.pgm") == self.get("a.pgm"))
+        self.cli("compare", *limit, "b.png", "c.tif")
+
+    def test_one_huge_compressed_strip(self) -> None:
+        samples = bytes(range(251)) * 70000
+        strip = zlib.compress(samples, 1)
+        tags = {256: [5020], 257: [3500], 278: [3500], 279: [len(strip)]}
+        page = Page(noise(1, 1), tags, deflate=True)
+        stub = page.chunks("<")[0]
+        self.put("a.tif", tiff(page).split(stub)[0] + strip)
+        self.cli("compare", "a.tif", self.put("a.pgm", b"P5 5020 3500 255\n" + samples))

@@ -1,0 +1,80 @@
+"""Size and PSNR targets, the classic coder, profiles and --verify."""
+
+import re
+from typing import Any
+
+from harness import Case
+from pictures import Page, gradient, noise, pnm, tiff
+
+
+class Targets(Case):
+    picture = gradient(160, 120)
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.put("a.ppm", pnm(self.picture))
+
+    def settings(self, name: str, *keys: str) -> list[Any]:
+        info = self.info(name)
+        return [{**info, **info["component_coding"][0]}[key] for key in keys]
+
+    def test_three_ways_to_give_a_size(self) -> None:
+        for output in ("a.jph", "a.jp2"):
+            for option, ceiling in (("--size=6K", 6144), ("--bpp=2", 4800), ("--ratio=8", 7200)):
+                self.cli("encode", option, "a.ppm", output)
+                self.assertTrue(0.95 * ceiling <= len(self.get(output)) <= ceiling, (option, len(self.get(output))))
+        self.refuses(r"a.ppm: .*\d+ bytes", "encode", "--size", 20, "a.ppm", "b.jph")
+
+    def test_psnr(self) -> None:
+        verified = re.search(
+            r"verified at ([\d.]+) dB", self.says("encode", "--psnr", 42, "--verify", "a.ppm", "a.jph")
+        )
+        assert verified
+        self.assertAlmostEqual(float(verified[1]), 42.1, delta=0.11)
+        self.assertIn(f"PSNR {verified[1]} dB", self.cli("compare", "a.ppm", "a.jph", status=1).stdout.decode())
+
+    def test_classic(self) -> None:
+        self.cli("encode", "--layers", 3, "--style", "bypass,segsym", "a.ppm", "a.j2k")
+        self.assertEqual(
+            self.settings("a.j2k", "coder", "container", "layers", "style"),
+            ["classic", "bare", 3, ["bypass", "segsym"]],
+        )
+        self.assertEqual(self.components("a.j2k"), self.picture)
+        self.assertNotEqual(self.components("a.j2k", "--layers", 1), self.picture)
+        self.cli("encode", "--coder", "classic", "--output-dir", "out", "a.ppm")
+        self.assertEqual(self.files("out"), ["a.jp2"])
+
+    def test_dicom(self) -> None:
+        self.put("wide.pgm", pnm(noise(4097, 2)))
+        self.cli("encode", "--profile", "dicom", "--output-dir", ".", "wide.pgm")
+        self.cli("encode", "--profile", "dicom", "a.ppm", "a.j2c")
+        for name, levels in (("wide.jhc", 7), ("a.j2c", 5)):
+            self.assertEqual(
+                self.settings(name, "coder", "container", "wavelet", "order", "markers", "levels", "tile_parts"),
+                ["ht", "bare", "5/3", "RPCL", ["tlm"], levels, levels + 1],
+            )
+
+    def test_iiif_and_options_that_override_it(self) -> None:
+        keys = ("levels", "order", "markers", "tile_parts")
+        self.put("wide.pgm", pnm(noise(600, 4)))
+        self.cli("encode", "--profile", "iiif", "wide.pgm", "a.jph")
+        self.assertEqual(self.settings("a.jph", *keys), [6, "RPCL", ["plt", "tlm"], 14])
+        self.assertEqual(self.settings("a.jph", "precincts")[0], [[256, 256]] * 2 + [[128, 128]] * 5)
+        self.cli(
+            "encode", "--levels", 2, "--order", "CPRL", "--profile", "iiif", "--markers", "sop", "wide.pgm", "a.jph"
+        )
+        self.assertEqual(self.settings("a.jph", *keys), [2, "CPRL", ["sop"], 2])
+
+    def test_archive(self) -> None:
+        self.assertIn("verified exact", self.says("encode", "--profile", "archive", "a.ppm", "a.jp2"))
+        self.assertEqual(
+            self.settings("a.jp2", "coder", "layers", "levels", "style", "markers"),
+            ["classic", 6, 6, ["segsym"], ["sop", "eph", "plt", "tlm"]],
+        )
+
+    def test_verify(self) -> None:
+        self.assertIn("verified exact", self.says("encode", "--verify", "a.ppm", "a.jph"))
+        self.assertEqual(self.cli("encode", "--verify", "a.ppm", "-").stdout, self.get("a.jph"))
+        self.put("a.tif", tiff(Page(noise(9, 9, 5, 12, True)), Page(noise(8, 8, 3), planar=True)))
+        self.refuses("2 pages, and --verify", "encode", "--verify", "a.tif", "b.jph")
+        self.assertIn("verified exact", self.says("encode", "--verify", "--page", "all", "a.tif", "b.jph"))
