@@ -6,21 +6,15 @@
  *
  * A wrong segmentation symbol means damage, unless the MQ decoder has begun on the ones after the block's last segment.
  * Real encoders cut a layer a byte too early now and then.
- *
- * Decoders keep bit planes in `cells` of 8 columns by 4 rows, a word each, with bit 4 * column + row for a sample.
  */
 #ifndef DWT_KERNELS_CLASSIC_DECODING_H
 #define DWT_KERNELS_CLASSIC_DECODING_H
 
-#include "kernels/common/classic/window.h"
+#include "kernels/common/classic/cell.h"
 #include "kernels/common/passes.h"
 #include "kernels/common/quantiser.h"
 
 enum {
-    DWT_CELL_COLUMNS = 8,
-    DWT_CELL_SAMPLES = DWT_CELL_COLUMNS * DWT_STRIPE_ROWS,
-    DWT_MAX_CELLS = 256, /* in a block of 4 x 1024 */
-
     DWT_LEAST_CARRY = 0x80,  /* of the bytes that may follow an FF */
     DWT_LEAST_MARKER = 0x90, /* likewise */
 };
@@ -48,24 +42,6 @@ DWT_INLINE dwt_depth dwt_depth_of(unsigned band_planes, unsigned missing_planes,
 DWT_INLINE uint32_t dwt_usable_length(uint32_t length)
 {
     return DWT_MIN(length, 1u << 19);
-}
-
-DWT_INLINE unsigned dwt_count_cells(unsigned width, unsigned height)
-{
-    return DIVANDRND(width, DWT_CELL_COLUMNS) * DIVANDRND(height, DWT_STRIPE_ROWS);
-}
-
-DWT_INLINE uint32_t dwt_pack_four_columns(uint32_t columns)
-{
-    const uint32_t pairs = (columns & 0x00F00F) | (columns >> 2 & 0x0F00F0);
-    return (pairs & 0xFF) | (pairs >> 4 & 0xFF00);
-}
-
-/* A cell's word, from a window of ten columns: the cell's own, and one from each side. */
-DWT_INLINE uint32_t dwt_pack_window(uint64_t window)
-{
-    const uint64_t own = window >> DWT_PATCH_CENTRE;
-    return dwt_pack_four_columns((uint32_t)own) | dwt_pack_four_columns((uint32_t)(own >> 4 * DWT_COLUMN_BITS)) << 16;
 }
 
 /* The last pass of the segment that holds `pass`. */

@@ -1,9 +1,8 @@
 /*
  * The coding passes of the classic decoder.
  *
- * A pass takes a cell of 8 x 4 samples at a time, as 64-bit windows (kernels/common/classic/window.h) of ten columns:
- * the cell's own, and one from each side. The samples that it must code are then a mask, whose lowest bit is the next
- * in scan order, so samples that it skips cost nothing and every context comes from registers.
+ * A pass takes a cell (kernels/common/classic/cell.h) at a time. The samples that it must code are a mask, whose lowest
+ * bit is the next in scan order, so samples that it skips cost nothing and every context comes from registers.
  */
 #include "kernels/cpu/classic/decode.h"
 
@@ -14,12 +13,6 @@
 #endif
 
 #include "kernels/cpu/classic/reader.h"
-
-#define CELL_BITS (DWT_CELL_COLUMNS * DWT_COLUMN_BITS)
-#define OWN_COLUMNS ((((uint64_t)1 << CELL_BITS) - 1) << DWT_COLUMN_BITS)
-#define TOP_ROW (OWN_COLUMNS / 63 << 1)
-#define BOTTOM_ROW (TOP_ROW << 3)
-#define OWN_SAMPLES (TOP_ROW * 15)
 
 enum {
     /* A stripe ends with an empty cell, and the block has an empty stripe above and below. 4 x 1024 needs most. */
@@ -40,7 +33,7 @@ typedef struct block_decoder {
     const uint8_t *zero_contexts;
     unsigned cells_across, stripes;
     uint64_t last_columns, last_rows; /* the samples that exist in the last cell of a stripe, and in the last stripe */
-    uint64_t seen_from_above;         /* the top row, or nothing in the causal style */
+    uint64_t visible_above;           /* the top row, or nothing in the causal style */
     cell cells[MAX_PADDED_CELLS];
 } block_decoder;
 
@@ -54,31 +47,20 @@ DWT_INLINE cell *first_cell(block_decoder *decoder, unsigned stripe)
     return &decoder->cells[(stripe + 1) * (decoder->cells_across + 1)];
 }
 
-DWT_INLINE uint64_t with_sides(uint64_t left, uint64_t own, uint64_t right)
-{
-    return left >> CELL_BITS | own | (right & (uint64_t)63 << DWT_COLUMN_BITS) << CELL_BITS;
-}
-
 DWT_INLINE uint64_t significance_around(const cell *at)
 {
-    return with_sides(at[-1].significant, at->significant, at[1].significant);
+    return dwt_with_sides(at[-1].significant, at->significant, at[1].significant);
 }
 
 DWT_INLINE window open_window(const cell *at, uint64_t significant)
 {
-    return (window){significant, with_sides(at[-1].negative, at->negative, at[1].negative)};
-}
-
-DWT_INLINE uint64_t neighbours_of(uint64_t samples)
-{
-    const uint64_t vertical = samples << 1 | samples >> 1, columns = vertical | samples;
-    return vertical | columns << DWT_COLUMN_BITS | columns >> DWT_COLUMN_BITS;
+    return (window){significant, dwt_with_sides(at[-1].negative, at->negative, at[1].negative)};
 }
 
 DWT_INLINE uint32_t pack_cell(uint64_t samples)
 {
 #ifdef __BMI2__
-    return (uint32_t)_pext_u64(samples, OWN_SAMPLES);
+    return (uint32_t)_pext_u64(samples, DWT_OWN_SAMPLES);
 #else
     return dwt_pack_window(samples);
 #endif
@@ -89,12 +71,12 @@ DWT_INLINE uint32_t close_window(const block_decoder *decoder, cell *at, window 
 {
     const uint32_t fresh = pack_cell(done.significant ^ at->significant);
     cell *above = at - (decoder->cells_across + 1), *below = at + (decoder->cells_across + 1);
-    at->significant = done.significant & OWN_COLUMNS;
-    at->negative = done.negative & OWN_COLUMNS;
-    above->significant |= (done.significant & decoder->seen_from_above) << DWT_STRIPE_ROWS;
-    above->negative |= (done.negative & decoder->seen_from_above) << DWT_STRIPE_ROWS;
-    below->significant |= (done.significant & BOTTOM_ROW) >> DWT_STRIPE_ROWS;
-    below->negative |= (done.negative & BOTTOM_ROW) >> DWT_STRIPE_ROWS;
+    at->significant = done.significant & DWT_OWN_COLUMNS;
+    at->negative = done.negative & DWT_OWN_COLUMNS;
+    above->significant |= dwt_seen_from_above(done.significant & decoder->visible_above);
+    above->negative |= dwt_seen_from_above(done.negative & decoder->visible_above);
+    below->significant |= dwt_seen_from_below(done.significant);
+    below->negative |= dwt_seen_from_below(done.negative);
     return fresh;
 }
 
@@ -132,7 +114,7 @@ DWT_INLINE uint32_t propagate_cell(block_decoder *decoder, dwt_mq_decoder *mq, c
 {
     const uint64_t significant = significance_around(at);
     const uint64_t open = (present & ~significant) >> DWT_PATCH_CENTRE;
-    uint64_t waiting = neighbours_of(significant) >> DWT_PATCH_CENTRE & open, visited = waiting;
+    uint64_t waiting = dwt_neighbours_of(significant) >> DWT_PATCH_CENTRE & open, visited = waiting;
     if (!waiting)
         return 0;
 
@@ -153,11 +135,11 @@ DWT_INLINE uint32_t propagate_cell(block_decoder *decoder, dwt_mq_decoder *mq, c
 
 DWT_INLINE uint32_t refine_cell(block_decoder *decoder, dwt_mq_decoder *mq, cell *at, bool raw)
 {
-    uint64_t waiting = at->significant & ~at->visited & OWN_SAMPLES, ones = 0;
+    uint64_t waiting = at->significant & ~at->visited & DWT_OWN_SAMPLES, ones = 0;
     if (!waiting)
         return 0;
 
-    const uint64_t again = at->refined, crowded = neighbours_of(significance_around(at)) | again;
+    const uint64_t again = at->refined, crowded = dwt_neighbours_of(significance_around(at)) | again;
     at->refined = waiting;
     do {
         const unsigned bit = (unsigned)__builtin_ctzll(waiting);
@@ -175,11 +157,11 @@ DWT_INLINE uint32_t clean_cell(block_decoder *decoder, dwt_mq_decoder *mq, cell 
     if (!waiting)
         return 0;
     const uint64_t significant = significance_around(at);
-    if (!significant && present == OWN_SAMPLES &&
+    if (!significant && present == DWT_OWN_SAMPLES &&
         dwt_mq_skip_zeros(mq, decoder->contexts[DWT_CONTEXT_RUN], DWT_CELL_COLUMNS))
         return 0;
 
-    const uint64_t no_run_starts = ~((present & BOTTOM_ROW) >> (DWT_PATCH_CENTRE + 3));
+    const uint64_t no_run_starts = ~((present & DWT_BOTTOM_ROW) >> (DWT_PATCH_CENTRE + 3));
     window flags = open_window(at, significant);
     do {
         unsigned place = (unsigned)__builtin_ctzll(waiting);
@@ -203,7 +185,7 @@ DWT_INLINE void scan_block(block_decoder *decoder, uint32_t *plane, dwt_pass_kin
 {
     dwt_mq_decoder mq = decoder->mq;
     for (unsigned stripe = 0; stripe < decoder->stripes; stripe++) {
-        const uint64_t rows = stripe + 1 < decoder->stripes ? OWN_SAMPLES : decoder->last_rows;
+        const uint64_t rows = stripe + 1 < decoder->stripes ? DWT_OWN_SAMPLES : decoder->last_rows;
         cell *at = first_cell(decoder, stripe);
         for (const cell *last = at + decoder->cells_across - 1; at <= last; at++) {
             const uint64_t present = at < last ? rows : rows & decoder->last_columns;
@@ -273,8 +255,8 @@ static void start_block(block_decoder *decoder, const dwt_block_samples *samples
     decoder->cells_across = DIVANDRND(samples->width, DWT_CELL_COLUMNS);
     decoder->stripes = DIVANDRND(samples->height, DWT_STRIPE_ROWS);
     decoder->last_columns = ((uint64_t)1 << (last_width + 1) * DWT_COLUMN_BITS) - 1;
-    decoder->last_rows = TOP_ROW * ((1u << last_height) - 1);
-    decoder->seen_from_above = samples->style & DWT_STYLE_CAUSAL ? 0 : TOP_ROW;
+    decoder->last_rows = DWT_TOP_ROW * ((1u << last_height) - 1);
+    decoder->visible_above = samples->style & DWT_STYLE_CAUSAL ? 0 : DWT_TOP_ROW;
     memset(decoder->cells, 0, (decoder->stripes + 2) * (decoder->cells_across + 1) * sizeof(cell));
 }
 

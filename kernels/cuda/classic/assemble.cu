@@ -87,9 +87,9 @@ static __global__ void __launch_bounds__(THREADS) assemble_classic(const dwt_cla
     for (unsigned cell = threadIdx.x / MEMBERS; cell < dwt_count_cells(block.width, block.height);
          cell += THREADS / MEMBERS) {
         const unsigned at = cell * team.size + index - team.first_member;
-        const uint32_t signs = planes ? task.cells[team.first_cell + at].negative : 0;
+        const uint32_t signs = planes ? dwt_pack_window(task.signs[team.first_cell + at].negative) : 0;
         uint32_t bits[DWT_CELL_SAMPLES] = {};
-        transpose_planes(bits, dwt_classic_planes(&task, &team) + at, team.cells * team.size, planes);
+        transpose_planes(bits, task.planes + team.first_plane_word + at, team.cells * team.size, planes);
         if (block.type == DWT_COEFFICIENT_I16)
             store_cell<int16_t>(&block, cell, bits, signs, depth);
         else if (block.type == DWT_COEFFICIENT_I32)

@@ -1,9 +1,9 @@
 /*
  * The three coding passes over one cell of 8 x 4 samples, as one lane runs them. Each returns the cell's ones.
  *
- * The samples that a pass must code are a mask, and the flags that contexts need are two 64-bit windows
- * (kernels/common/classic/window.h) of ten columns. Every turn of a loop codes one sample and has room for its sign,
- * so the lanes of a warp part only as they run out of samples.
+ * The samples that a pass must code are a mask, and the flags that contexts need are two windows
+ * (kernels/common/classic/cell.h). Every turn of a loop codes one sample and has room for its sign, so the lanes of a
+ * warp part only as they run out of samples.
  */
 #ifndef DWT_KERNELS_CUDA_CLASSIC_CELL_PASSES_CUH
 #define DWT_KERNELS_CUDA_CLASSIC_CELL_PASSES_CUH
@@ -15,63 +15,32 @@ enum {
     PASS_THREADS = 128
 };
 
-#define TOP_ROW 0x11111111u
-#define BOTTOM_ROW 0x88888888u
-
 typedef struct lane_coder {
     mq_decoder mq;
     const dwt_classic_tables *tables;
-    const uint8_t *zero_contexts, *sign_contexts;
     uint32_t *contexts; /* PASS_THREADS apart, so that each lane has a bank to itself */
+    /* What differs between raw and MQ passes. */
+    unsigned zero_map, sign_map;                        /* where they start among the tables' maps */
+    unsigned refine_lone, refine_crowded, refine_again; /* as context_offset() gives them */
 } lane_coder;
 
-/* One flag of a cell's samples, of the sample above each, and of the one below each. */
-typedef struct stack {
-    uint32_t upper, own, lower;
-} stack;
-
-typedef struct surroundings {
-    stack left, centre, right;
-} surroundings;
-
-DWT_DEVICE uint32_t *context_at(const lane_coder *coder, unsigned context)
+DWT_DEVICE unsigned context_offset(unsigned context)
 {
-    return &coder->contexts[context * PASS_THREADS];
+    return context * PASS_THREADS * sizeof(uint32_t);
 }
 
-DWT_DEVICE stack stack_of(uint32_t above, uint32_t own, uint32_t below)
+DWT_DEVICE uint32_t *context_at(const lane_coder *coder, unsigned offset)
 {
-    return stack{(own << 1 & ~TOP_ROW) | (above >> 3 & TOP_ROW), own,
-                 (own >> 1 & ~BOTTOM_ROW) | (below << 3 & BOTTOM_ROW)};
+    return (uint32_t *)((uint8_t *)coder->contexts + offset);
 }
 
-DWT_DEVICE uint32_t any_of(stack flags)
+DWT_DEVICE void choose_contexts(lane_coder *coder, unsigned orientation, bool is_raw)
 {
-    return flags.upper | flags.own | flags.lower;
-}
-
-DWT_DEVICE uint32_t neighbours_of(surroundings flags)
-{
-    const uint32_t centre = any_of(flags.centre);
-    return flags.centre.upper | flags.centre.lower | __funnelshift_l(any_of(flags.left), centre, DWT_STRIPE_ROWS) |
-           __funnelshift_r(centre, any_of(flags.right), DWT_STRIPE_ROWS);
-}
-
-/* Four columns, from four bits each to six. */
-DWT_DEVICE uint32_t spread(uint32_t columns)
-{
-    const uint32_t pairs = (columns & 0xFF) | (columns << 4 & 0xFF000);
-    return (pairs & 0x00F00F) | (pairs << 2 & 0x3C03C0);
-}
-
-DWT_DEVICE uint64_t window_of(surroundings flags)
-{
-    const stack left = flags.left, centre = flags.centre, right = flags.right;
-    const uint32_t first =
-        left.upper >> 28 | left.lower >> 28 << 2 | (spread(centre.upper) | spread(centre.lower) << 2) << 6;
-    const uint32_t second = spread(centre.upper >> 16) | spread(centre.lower >> 16) << 2 |
-                            ((right.upper & 15) | (right.lower & 15) << 2) << 24;
-    return first | (uint64_t)second << 30;
+    coder->zero_map = opaque((is_raw ? (unsigned)DWT_RAW_BAND : orientation) * DWT_PATCH_INDICES);
+    coder->sign_map = opaque(is_raw * DWT_PATCH_INDICES);
+    coder->refine_lone = opaque(context_offset(is_raw ? DWT_CONTEXT_RAW : DWT_CONTEXT_REFINE));
+    coder->refine_crowded = opaque(context_offset(is_raw ? DWT_CONTEXT_RAW : DWT_CONTEXT_REFINE_CROWDED));
+    coder->refine_again = opaque(context_offset(is_raw ? DWT_CONTEXT_RAW : DWT_CONTEXT_REFINE_AGAIN));
 }
 
 /* The shift that brings the nth sample of a cell to the centre of a patch. */
@@ -123,27 +92,29 @@ template <dwt_pass_kind KIND> DWT_DEVICE void fetch_context(const lane_coder *co
     const uint32_t patch = (uint32_t)(cell->significant >> cell->place);
     const bool starts_run = KIND == DWT_PASS_CLEANUP &&
                             !((patch & DWT_PATCH_COLUMNS) | (__funnelshift_l(0, cell->no_runs, sample) & 1u << 31));
-    const unsigned context = opaque(coder->zero_contexts[dwt_zero_index(patch)]);
+    const unsigned context =
+        opaque(((const uint8_t *)coder->tables->zero_contexts + coder->zero_map)[dwt_zero_index(patch)]);
     cell->context = starts_run ? (unsigned)DWT_CONTEXT_RUN : context;
-    cell->word = *context_at(coder, cell->context);
+    cell->word = *context_at(coder, context_offset(cell->context));
 }
 
 DWT_DEVICE void fetch_sign_entry(const lane_coder *coder, search *cell)
 {
     const uint32_t significant = (uint32_t)(cell->significant >> cell->place);
     cell->sign_entry =
-        opaque(coder->sign_contexts[dwt_sign_index(significant, (uint32_t)(cell->negative >> cell->place))]);
+        opaque(((const uint8_t *)coder->tables->sign_contexts +
+                coder->sign_map)[dwt_sign_index(significant, (uint32_t)(cell->negative >> cell->place))]);
 }
 
 /* Codes the next sample, or run of four, and any sign that follows. */
 template <dwt_pass_kind KIND> DWT_DEVICE void code_sample(lane_coder *coder, search *cell)
 {
-    uint32_t *sign_context = context_at(coder, cell->sign_entry / 2), sign_word = *sign_context;
+    uint32_t *sign_context = context_at(coder, context_offset(cell->sign_entry / 2)), sign_word = *sign_context;
     const bool is_run = KIND == DWT_PASS_CLEANUP && cell->context == DWT_CONTEXT_RUN;
     top_up(&coder->mq);
     const bool is_one = decide(&coder->mq, coder->tables, &cell->word);
     const uint32_t one = opaque(is_one);
-    *context_at(coder, cell->context) = cell->word;
+    *context_at(coder, context_offset(cell->context)) = cell->word;
 
     if (KIND == DWT_PASS_SIGNIFICANCE)
         cell->members |= (later_neighbours(cell->sample) & cell->open) * one;
@@ -165,23 +136,23 @@ template <dwt_pass_kind KIND> DWT_DEVICE void code_sample(lane_coder *coder, sea
     fetch_sign_entry(coder, cell);
 }
 
+/* `window` has the cell's neighbours too, and `present` is the word of its samples that lie in the block. */
 template <dwt_pass_kind KIND>
-DWT_DEVICE uint32_t find_significant(lane_coder *coder, dwt_classic_cell *flags, surroundings significance,
-                                     surroundings signs, uint32_t present)
+DWT_DEVICE uint32_t find_significant(lane_coder *coder, dwt_classic_signs *window, uint32_t *visited, uint32_t present)
 {
     const bool is_cleanup = KIND == DWT_PASS_CLEANUP;
-    const uint32_t open = present & ~flags->significant;
-    const uint32_t members = open & (is_cleanup ? ~flags->visited : neighbours_of(significance));
-    flags->visited = 0;
+    const uint32_t open = present & ~dwt_pack_window(window->significant);
+    const uint32_t members = open & (is_cleanup ? ~*visited : dwt_pack_window(dwt_neighbours_of(window->significant)));
+    *visited = 0;
     if (!members)
         return 0;
 
     search cell = {};
-    cell.significant = window_of(significance);
-    cell.negative = window_of(signs);
+    cell.significant = window->significant;
+    cell.negative = window->negative;
     cell.members = __brev(members);
     cell.open = __brev(open);
-    cell.no_runs = ~__brev((present & BOTTOM_ROW) >> 3);
+    cell.no_runs = ~__brev(present >> 3 & dwt_pack_window(DWT_TOP_ROW));
     fetch_context<KIND>(coder, &cell, leading_zeros(cell.members));
     fetch_sign_entry(coder, &cell);
     do {
@@ -192,23 +163,16 @@ DWT_DEVICE uint32_t find_significant(lane_coder *coder, dwt_classic_cell *flags,
         close_reserve(&coder->mq);
     } while (cell.waiting);
 
-    flags->visited = is_cleanup ? 0 : __brev(cell.members);
-    flags->significant = dwt_pack_window(cell.significant);
-    flags->negative = dwt_pack_window(cell.negative);
-    return flags->significant & open;
+    *visited = __brev(cell.members);
+    *window = dwt_classic_signs{cell.significant, cell.negative};
+    return dwt_pack_window(cell.significant) & open;
 }
 
-/* The three contexts of a refinement pass stay in registers. */
-typedef struct refinement_contexts {
-    uint32_t lone, crowded, again;
-} refinement_contexts;
-
-DWT_DEVICE uint32_t refine(lane_coder *coder, refinement_contexts *contexts, dwt_classic_cell *cell,
-                           surroundings significance)
+DWT_DEVICE uint32_t refine(lane_coder *coder, uint64_t significant, dwt_classic_marks *marks)
 {
-    const uint32_t again = cell->refined, crowded = neighbours_of(significance);
-    uint32_t waiting = cell->significant & ~cell->visited, ones = 0;
-    cell->refined = waiting;
+    const uint32_t again = marks->refined, crowded = dwt_pack_window(dwt_neighbours_of(significant));
+    uint32_t waiting = dwt_pack_window(significant) & ~marks->visited, ones = 0;
+    marks->refined = waiting;
     while (waiting) {
         open_reserve(&coder->mq);
         do {
@@ -216,12 +180,9 @@ DWT_DEVICE uint32_t refine(lane_coder *coder, refinement_contexts *contexts, dwt
 #pragma unroll
             for (unsigned slot = 0; slot < 2; slot++) {
                 const uint32_t bit = waiting & (0 - waiting);
-                const bool is_again = again & bit, is_crowded = crowded & ~again & bit;
-                uint32_t word = is_again ? contexts->again : is_crowded ? contexts->crowded : contexts->lone;
-                ones |= decide(&coder->mq, coder->tables, &word, slot == 0 || bit != 0) ? bit : 0;
-                contexts->again = is_again ? word : contexts->again;
-                contexts->crowded = is_crowded ? word : contexts->crowded;
-                contexts->lone = is_again || is_crowded ? contexts->lone : word;
+                const unsigned first = crowded & bit ? coder->refine_crowded : coder->refine_lone;
+                uint32_t *context = context_at(coder, again & bit ? coder->refine_again : first);
+                ones |= decide(&coder->mq, coder->tables, context, slot == 0 || bit != 0) ? bit : 0;
                 waiting ^= bit;
             }
         } while (waiting && reserve_lasts(&coder->mq));

@@ -17,17 +17,21 @@
 extern "C" {
 #endif
 
-/* A word of flags for each thing that the passes remember of a cell's samples. */
-typedef struct dwt_classic_cell {
-    alignas(16) uint32_t significant;
-    uint32_t negative;
-    uint32_t visited; /* by this plane's significance pass */
-    uint32_t refined;
-} dwt_classic_cell;
+/* Windows that have only the cell's own samples. */
+typedef struct dwt_classic_signs {
+    alignas(16) uint64_t significant;
+    uint64_t negative;
+} dwt_classic_signs;
 
-/* Its memory interleaves the members: dwt_classic_cell [cells][size], and then words [planes][cells][size]. */
+/* Words. */
+typedef struct dwt_classic_marks {
+    alignas(8) uint32_t visited; /* by this plane's significance pass */
+    uint32_t refined;
+} dwt_classic_marks;
+
+/* Its memory interleaves the members: signs and marks are [cells][size], and plane words [planes][cells][size]. */
 typedef struct dwt_classic_team {
-    size_t first_cell; /* in the launch's `cells` */
+    size_t first_cell, first_plane_word;
     uint32_t first_member;
     uint16_t cells; /* the most of any member; 0 if none has passes */
     uint8_t passes; /* likewise */
@@ -48,7 +52,9 @@ typedef struct dwt_classic_decoding {
     const dwt_classic_member *members;
     uint32_t team_count, member_count;
     uint32_t *words;
-    dwt_classic_cell *cells;
+    dwt_classic_signs *signs;
+    dwt_classic_marks *marks;
+    uint32_t *planes;
     uint8_t *damaged;
 } dwt_classic_decoding;
 
@@ -78,12 +84,6 @@ DWT_INLINE uint32_t dwt_classic_segment_length(const dwt_classic_decoding *task,
     const uint32_t left = dwt_usable_length(block->length) - start;
     return dwt_style_has_segments(block->style) ? DWT_MIN(task->segment_lengths[block->first_segment + segment], left)
                                                 : left;
-}
-
-/* The first word of the team's highest plane. */
-DWT_INLINE uint32_t *dwt_classic_planes(const dwt_classic_decoding *task, const dwt_classic_team *team)
-{
-    return (uint32_t *)(task->cells + team->first_cell + team->cells * team->size);
 }
 
 dwt_status dwt_cuda_launch_classic_unstuff(const dwt_cuda_queue *queue, const dwt_classic_decoding *task);

@@ -7,125 +7,150 @@
 
 /* A lane's block, and its part of the team's memory. */
 typedef struct lane_block {
-    dwt_classic_cell *cells;
-    unsigned stride; /* between its cells, and between the words of a plane */
-    unsigned across, cell_count;
+    dwt_classic_signs *signs;
+    dwt_classic_marks *marks;
+    uint32_t *plane; /* the one in hand */
+    unsigned stride; /* between cells, in all three */
+    unsigned across, team_cells;
+    unsigned cells;                   /* 0 once the lane has no more passes */
     uint32_t last_columns, last_rows; /* the samples that exist in the last cell of a stripe, and in the last stripe */
     bool is_causal;
 } lane_block;
 
-/* A cell, with the significant (x) and negative (y) samples of those above and below it. */
-typedef struct column {
-    dwt_classic_cell own;
-    uint2 above, below;
-} column;
+typedef struct fetched_cell {
+    dwt_classic_signs above, own, below;
+    dwt_classic_marks marks;
+} fetched_cell;
 
-DWT_DEVICE column fetch_column(const lane_block *block, unsigned cell, unsigned cell_count)
+DWT_DEVICE fetched_cell fetch_cell(const lane_block *block, unsigned cell)
 {
-    const dwt_classic_cell *at = block->cells + cell * block->stride;
-    const unsigned stripe = block->across * block->stride;
-    column fetched = {};
-    if (cell < cell_count)
-        fetched.own = *at;
-    if (cell < cell_count && cell >= block->across)
-        fetched.above = *(const uint2 *)(at - stripe);
-    if (cell + block->across < cell_count && !block->is_causal)
-        fetched.below = *(const uint2 *)(at + stripe);
+    fetched_cell fetched = {};
+    if (cell < block->cells) {
+        fetched.own = block->signs[cell * block->stride];
+        fetched.marks = block->marks[cell * block->stride];
+    }
+    if (cell < block->cells && cell >= block->across)
+        fetched.above = block->signs[(cell - block->across) * block->stride];
+    if (cell + block->across < block->cells && !block->is_causal)
+        fetched.below = block->signs[(cell + block->across) * block->stride];
     return fetched;
 }
 
-DWT_DEVICE stack significance_of(const column *cells, bool exists)
+DWT_DEVICE dwt_classic_signs with_above(dwt_classic_signs own, dwt_classic_signs above)
 {
-    return exists ? stack_of(cells->above.x, cells->own.significant, cells->below.x) : stack{};
+    return dwt_classic_signs{own.significant | dwt_seen_from_below(above.significant),
+                             own.negative | dwt_seen_from_below(above.negative)};
 }
 
-DWT_DEVICE stack signs_of(const column *cells, bool exists)
+/* The cell's own columns, with the rows above and below. */
+DWT_DEVICE dwt_classic_signs columns_of(const fetched_cell *cell)
 {
-    return exists ? stack_of(cells->above.y, cells->own.negative, cells->below.y) : stack{};
+    const dwt_classic_signs upper = with_above(cell->own, cell->above);
+    return dwt_classic_signs{upper.significant | dwt_seen_from_above(cell->below.significant),
+                             upper.negative | dwt_seen_from_above(cell->below.negative)};
 }
 
-/* A lane that has no part in the pass has a `cell_count` of 0. */
+DWT_DEVICE dwt_classic_signs masked(dwt_classic_signs window, uint64_t mask)
+{
+    return dwt_classic_signs{window.significant & mask, window.negative & mask};
+}
+
+/* Runs the pass over the cell, and saves what has changed. */
 template <dwt_pass_kind KIND>
-DWT_DEVICE void scan_block(lane_coder *coder, refinement_contexts *contexts, const lane_block *block, uint32_t *plane,
-                           unsigned cell_count, unsigned team_cells)
+DWT_DEVICE void visit_cell(lane_coder *coder, const lane_block *block, unsigned at, dwt_classic_signs *window,
+                           dwt_classic_marks marks, uint32_t present)
 {
-    column here = fetch_column(block, 0, cell_count), right = fetch_column(block, 1, cell_count);
-    stack left_significance = {}, left_signs = {};
-    for (unsigned cell = 0, x = 0; cell < team_cells; cell++) {
-        column ahead = fetch_column(block, cell + 2, cell_count);
-        const bool has_right = x + 1 < block->across;
-        const uint32_t present = (has_right ? UINT32_MAX : block->last_columns) &
-                                 (cell + block->across < cell_count ? UINT32_MAX : block->last_rows);
-        if (cell < cell_count) {
+    const uint32_t ones = KIND == DWT_PASS_REFINEMENT ? refine(coder, window->significant, &marks)
+                                                      : find_significant<KIND>(coder, window, &marks.visited, present);
+    if (KIND != DWT_PASS_REFINEMENT && ones)
+        block->signs[at] = masked(*window, DWT_OWN_SAMPLES);
+    if (KIND != DWT_PASS_CLEANUP)
+        block->marks[at] = marks;
+    if (KIND == DWT_PASS_SIGNIFICANCE)
+        block->plane[at] = ones;
+    else if (ones)
+        atomicOr(&block->plane[at], ones); /* unlike |=, it does not wait for memory */
+}
 
-            const surroundings significance = {left_significance, significance_of(&here, true),
-                                               significance_of(&right, has_right)};
-            const surroundings signs = {left_signs, signs_of(&here, true), signs_of(&right, has_right)};
-            const uint32_t ones = KIND == DWT_PASS_REFINEMENT
-                                      ? refine(coder, contexts, &here.own, significance)
-                                      : find_significant<KIND>(coder, &here.own, significance, signs, present);
-            block->cells[cell * block->stride] = here.own;
-            if (KIND == DWT_PASS_SIGNIFICANCE)
-                plane[cell * block->stride] = ones;
-            else if (ones)
-                atomicOr(&plane[cell * block->stride], ones); /* unlike |=, it does not wait for memory */
-        }
+template <dwt_pass_kind KIND> DWT_DEVICE void scan_block(lane_coder *coder, const lane_block *block)
+{
+    fetched_cell next = fetch_cell(block, 0);
+    dwt_classic_signs left = {}, here = columns_of(&next);
+    dwt_classic_marks marks = next.marks;
+    next = fetch_cell(block, 1);
+    for (unsigned cell = 0, x = 0; cell < block->team_cells; cell++) {
+        const dwt_classic_signs right = columns_of(&next);
+        const dwt_classic_marks right_marks = next.marks;
+        next = fetch_cell(block, cell + 2);
+
+        const bool has_right = x + 1 < block->across, has_below = cell + block->across < block->cells;
+        const dwt_classic_signs beside = masked(right, has_right ? DWT_OWN_COLUMNS : 0);
+        dwt_classic_signs window = {dwt_with_sides(left.significant, here.significant, beside.significant),
+                                    dwt_with_sides(left.negative, here.negative, beside.negative)};
+        const uint32_t present =
+            (has_right ? UINT32_MAX : block->last_columns) & (has_below ? UINT32_MAX : block->last_rows);
+        if (cell < block->cells)
+            visit_cell<KIND>(coder, block, cell * block->stride, &window, marks, present);
         __syncwarp();
 
-        /* In a narrow block the cell below has been fetched already. */
-        const uint2 done = make_uint2(here.own.significant, here.own.negative);
-        right.above = block->across == 1 ? done : right.above;
-        ahead.above = block->across == 2 ? done : ahead.above;
-        left_significance = significance_of(&here, has_right);
-        left_signs = signs_of(&here, has_right);
+        left = masked(window, has_right ? DWT_OWN_COLUMNS : 0);
         here = right;
-        right = ahead;
+        marks = right_marks;
         x = has_right ? x + 1 : 0;
+        /* In a narrow block the cell below has been fetched already. */
+        if (block->across == 1)
+            here = with_above(here, window);
+        else if (block->across == 2)
+            next.own = with_above(next.own, window);
     }
 }
 
-DWT_DEVICE void refine_block(lane_coder *coder, const lane_block *block, uint32_t *plane, unsigned cell_count,
-                             unsigned team_cells, bool is_raw)
-{
-    uint32_t *lone = context_at(coder, is_raw ? DWT_CONTEXT_RAW : DWT_CONTEXT_REFINE);
-    uint32_t *crowded = is_raw ? lone : context_at(coder, DWT_CONTEXT_REFINE_CROWDED);
-    uint32_t *again = is_raw ? lone : context_at(coder, DWT_CONTEXT_REFINE_AGAIN);
-    refinement_contexts contexts = {*lone, *crowded, *again};
-    scan_block<DWT_PASS_REFINEMENT>(coder, &contexts, block, plane, cell_count, team_cells);
-    *lone = contexts.lone;
-    *crowded = contexts.crowded;
-    *again = contexts.again;
-}
-
-DWT_DEVICE void decode_pass(lane_coder *coder, const dwt_cuda_block *record, const lane_block *block, uint32_t *plane,
-                            unsigned pass, unsigned cell_count, unsigned team_cells)
+DWT_DEVICE void decode_pass(lane_coder *coder, const dwt_cuda_block *record, const lane_block *block, unsigned pass)
 {
     if (pass == 0 || (record->style & DWT_STYLE_RESET))
         for (unsigned context = 0; context <= DWT_CONTEXT_RAW; context++)
-            *context_at(coder, context) = coder->tables->initial_contexts[context];
-    const bool is_raw = dwt_pass_is_raw(record->style, pass);
-    coder->zero_contexts = coder->tables->zero_contexts[is_raw ? (unsigned)DWT_RAW_BAND : record->orientation];
-    coder->sign_contexts = coder->tables->sign_contexts[is_raw];
+            *context_at(coder, context_offset(context)) = coder->tables->initial_contexts[context];
+    choose_contexts(coder, record->orientation, dwt_pass_is_raw(record->style, pass));
 
     if (dwt_kind_of_pass(pass) == DWT_PASS_SIGNIFICANCE)
-        scan_block<DWT_PASS_SIGNIFICANCE>(coder, NULL, block, plane, cell_count, team_cells);
+        scan_block<DWT_PASS_SIGNIFICANCE>(coder, block);
     else if (dwt_kind_of_pass(pass) == DWT_PASS_REFINEMENT)
-        refine_block(coder, block, plane, cell_count, team_cells, is_raw);
+        scan_block<DWT_PASS_REFINEMENT>(coder, block);
     else
-        scan_block<DWT_PASS_CLEANUP>(coder, NULL, block, plane, cell_count, team_cells);
+        scan_block<DWT_PASS_CLEANUP>(coder, block);
 }
 
-DWT_DEVICE lane_block describe_block(const dwt_cuda_block *record, dwt_classic_cell *cells, unsigned stride)
+DWT_DEVICE bool segmentation_symbol_passes(lane_coder *coder, bool is_last_segment)
 {
-    const unsigned missing_columns = (0u - record->width) % DWT_CELL_COLUMNS,
-                   missing_rows = (0u - record->height) % DWT_STRIPE_ROWS;
-    return lane_block{cells,
-                      stride,
-                      (unsigned)DIVANDRND(record->width, DWT_CELL_COLUMNS),
-                      dwt_count_cells(record->width, record->height),
-                      UINT32_MAX >> missing_columns * DWT_STRIPE_ROWS,
-                      TOP_ROW * (15u >> missing_rows),
-                      (record->style & DWT_STYLE_CAUSAL) != 0};
+    open_reserve(&coder->mq);
+    const unsigned symbol = decide_uniform<4>(&coder->mq, coder->tables);
+    close_reserve(&coder->mq);
+    return symbol == DWT_SEGMENTATION_SYMBOL || (is_last_segment && is_past_end(&coder->mq));
+}
+
+/* Leaves every cell empty, and the first plane too. */
+DWT_DEVICE lane_block start_block(const dwt_classic_decoding *task, const dwt_classic_team *team,
+                                  const dwt_cuda_block *record, bool has_passes)
+{
+    const unsigned missing_columns = (0u - record->width) % DWT_CELL_COLUMNS;
+    const unsigned missing_rows = (0u - record->height) % DWT_STRIPE_ROWS;
+    lane_block block;
+    block.signs = task->signs + team->first_cell + dwt_lane();
+    block.marks = task->marks + team->first_cell + dwt_lane();
+    block.plane = task->planes + team->first_plane_word + dwt_lane();
+    block.stride = team->size;
+    block.across = DIVANDRND(record->width, DWT_CELL_COLUMNS);
+    block.team_cells = team->cells;
+    block.cells = has_passes ? dwt_count_cells(record->width, record->height) : 0;
+    block.last_columns = opaque(UINT32_MAX >> missing_columns * DWT_STRIPE_ROWS);
+    block.last_rows = opaque(dwt_pack_window(DWT_TOP_ROW) * (15u >> missing_rows));
+    block.is_causal = record->style & DWT_STYLE_CAUSAL;
+    for (unsigned at = 0; at < block.cells * block.stride; at += block.stride) {
+        block.signs[at] = dwt_classic_signs{};
+        block.marks[at] = dwt_classic_marks{};
+        block.plane[at] = 0;
+    }
+    return block;
 }
 
 DWT_DEVICE void decode_team(const dwt_classic_decoding *task, const dwt_classic_team *team, lane_coder *coder)
@@ -133,31 +158,25 @@ DWT_DEVICE void decode_team(const dwt_classic_decoding *task, const dwt_classic_
     const bool is_member = dwt_lane() < team->size;
     const dwt_classic_member member = task->members[team->first_member + (is_member ? dwt_lane() : 0)];
     const dwt_cuda_block record = task->blocks[member.block];
-    const lane_block block = describe_block(&record, task->cells + team->first_cell + dwt_lane(), team->size);
     const unsigned passes = is_member ? dwt_classic_depth(&record).passes : 0;
-    uint32_t *planes = dwt_classic_planes(task, team) + dwt_lane();
-    for (unsigned cell = 0; passes && cell < block.cell_count; cell++) {
-        block.cells[cell * block.stride] = dwt_classic_cell{};
-        planes[cell * block.stride] = 0;
-    }
+    lane_block block = start_block(task, team, &record, passes > 0);
 
     uint32_t start = 0;
     for (unsigned pass = 0, segment = 0, segment_end = 0; pass < team->passes; pass++) {
-        const bool takes_part = pass < passes;
-        if (takes_part && pass == segment_end) {
+        if (pass == passes) {
+            block.cells = 0;
+        } else if (pass == segment_end) {
             coder->mq = start_segment(task->words + member.first_word + dwt_classic_segment_word(segment, start));
             start += dwt_classic_segment_length(task, &record, segment++, start);
             segment_end = dwt_last_pass_of_segment(record.style, pass, passes) + 1;
         }
-        decode_pass(coder, &record, &block, planes + (pass + 2) / 3 * team->cells * team->size, pass,
-                    takes_part ? block.cell_count : 0, team->cells);
-        if (takes_part && dwt_kind_of_pass(pass) == DWT_PASS_CLEANUP && (record.style & DWT_STYLE_SEGSYM)) {
-            open_reserve(&coder->mq);
-            const unsigned symbol = decide_uniform<4>(&coder->mq, coder->tables);
-            close_reserve(&coder->mq);
-            if (symbol != DWT_SEGMENTATION_SYMBOL && !(segment_end == passes && is_past_end(&coder->mq)))
-                task->damaged[member.block] = true;
-        }
+        decode_pass(coder, &record, &block, pass);
+        if (dwt_kind_of_pass(pass) != DWT_PASS_CLEANUP)
+            continue;
+        block.plane += team->cells * team->size;
+        if (block.cells && (record.style & DWT_STYLE_SEGSYM) &&
+            !segmentation_symbol_passes(coder, segment_end == passes))
+            task->damaged[member.block] = true;
     }
 }
 

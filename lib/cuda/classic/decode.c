@@ -111,12 +111,15 @@ typedef struct roster {
     dwt_classic_member *members;
     dwt_classic_team *teams;
     uint32_t member_count, team_count;
-    size_t words, cells;
+    size_t words, cells, plane_words;
 } roster;
 
 static void add_team(roster *list, const sorted_block *blocks, unsigned size)
 {
-    dwt_classic_team team = {.first_cell = list->cells, .first_member = list->member_count, .size = (uint8_t)size};
+    dwt_classic_team team = {.first_cell = list->cells,
+                             .first_plane_word = list->plane_words,
+                             .first_member = list->member_count,
+                             .size = (uint8_t)size};
     for (const sorted_block *block = blocks; block < blocks + size; block++) {
         list->members[list->member_count++] = (dwt_classic_member){list->words, block->index, list->team_count};
         list->words += block->words;
@@ -125,7 +128,8 @@ static void add_team(roster *list, const sorted_block *blocks, unsigned size)
     }
     list->teams[list->team_count++] = team;
     const size_t cells = (size_t)team.cells * size;
-    list->cells += cells + DIVANDRND(cells * blocks->planes, sizeof(dwt_classic_cell) / sizeof(uint32_t));
+    list->cells += cells;
+    list->plane_words += cells * blocks->planes;
 }
 
 /* Fills in the task's teams and working memory. */
@@ -143,8 +147,10 @@ static dwt_status form_teams(dwt_cuda_session *session, const sorted_block *bloc
 
     task->members = dwt_cuda_upload(session, list.members, size, 1);
     task->words = dwt_cuda_take_device(session, list.words, sizeof *task->words);
-    task->cells = dwt_cuda_take_device(session, list.cells, sizeof *task->cells);
-    if (!task->members || !task->words || !task->cells)
+    task->signs = dwt_cuda_take_device(session, list.cells, sizeof *task->signs);
+    task->marks = dwt_cuda_take_device(session, list.cells, sizeof *task->marks);
+    task->planes = dwt_cuda_take_device(session, list.plane_words, sizeof *task->planes);
+    if (!task->members || !task->words || !task->signs || !task->marks || !task->planes)
         return session->queue.diag->status;
     task->teams = (const dwt_classic_team *)(task->members + count);
     return DWT_OK;
