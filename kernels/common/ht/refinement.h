@@ -101,7 +101,7 @@ DWT_INLINE unsigned dwt_ht_lowest(unsigned mask)
 
 DWT_INLINE void dwt_ht_propagate(dwt_ht_propagation *state, bool one)
 {
-    const unsigned sample = dwt_ht_lowest(state->members), found = one ? sample : 0;
+    const unsigned sample = dwt_ht_lowest(state->members), found = sample & (0u - one);
     state->ones |= found;
     state->candidates &= 0 - 2 * sample;
     state->members |= dwt_ht_spread_across_columns(dwt_ht_spread_down_columns(found));
@@ -125,8 +125,10 @@ DWT_INLINE unsigned dwt_ht_get_for(dwt_ht_reader *reader, unsigned samples)
 
 DWT_INLINE void dwt_ht_put_for(dwt_ht_writer *writer, unsigned samples, unsigned ones)
 {
+    unsigned bits = 0, count = 0;
     for (; samples; samples &= samples - 1)
-        dwt_ht_put_bits(writer, (ones & dwt_ht_lowest(samples)) != 0, 1);
+        bits |= (unsigned)((ones & dwt_ht_lowest(samples)) != 0) << count++;
+    dwt_ht_put_bits(writer, bits, count);
 }
 
 /* Given each group's `significant`, sets the rest. `passes` is 2, or 3 with MagRef. */
@@ -138,8 +140,10 @@ DWT_INLINE void dwt_ht_decode_refinement(const dwt_ht_refinement *block, const u
         for (uint32_t x = 0; x < block->width; x += 4) {
             dwt_ht_group *group = dwt_ht_group_of(block, x, y);
             dwt_ht_propagation state = dwt_ht_enter_group(block, x, y);
-            for (dwt_ht_peek(&sigprop); state.members; dwt_ht_skip(&sigprop, 1))
+            for (dwt_ht_peek(&sigprop); state.members && state.members != state.candidates; dwt_ht_skip(&sigprop, 1))
                 dwt_ht_propagate(&state, sigprop.bits & 1);
+            /* Once all the rest are members, their bits do not depend on each other. */
+            state.ones |= dwt_ht_get_for(&sigprop, state.members);
             group->negative = (uint16_t)dwt_ht_get_for(&sigprop, state.ones);
             group->ones = (uint16_t)(state.ones | (passes > 2 ? dwt_ht_get_for(&magref, group->significant) : 0));
         }
@@ -157,11 +161,13 @@ DWT_INLINE uint32_t dwt_ht_encode_refinement(const dwt_ht_refinement *block, uns
         for (uint32_t x = 0; x < block->width; x += 4) {
             dwt_ht_group *group = dwt_ht_group_of(block, x, y);
             dwt_ht_propagation state = dwt_ht_enter_group(block, x, y);
+            unsigned bits = 0, count = 0;
             while (state.members) {
                 const bool one = group->ones & dwt_ht_lowest(state.members);
-                dwt_ht_put_bits(&sigprop, one, 1);
+                bits |= (unsigned)one << count++;
                 dwt_ht_propagate(&state, one);
             }
+            dwt_ht_put_bits(&sigprop, bits, count);
             dwt_ht_put_for(&sigprop, state.ones, group->negative);
             dwt_ht_put_for(&magref, passes > 2 ? group->significant : 0, group->ones);
             group->ones &= (uint16_t)(group->significant | state.ones);

@@ -38,13 +38,14 @@ DWT_INLINE void dwt_ht_take_byte(dwt_ht_reader *reader, unsigned byte)
     reader->taken++;
 }
 
-/* The next 32 bits. */
+/* The next 32 bits. Taking bytes in fours makes the branches fewer and easier to predict. */
 DWT_INLINE uint32_t dwt_ht_peek(dwt_ht_reader *reader)
 {
-    while (reader->held < 32) {
-        const uint32_t at = reader->backward ? reader->length - 1 - reader->taken : reader->taken;
-        dwt_ht_take_byte(reader, reader->taken < reader->length ? reader->bytes[at] : reader->feed);
-    }
+    while (reader->held < 32)
+        for (int i = 0; i < 4; i++) {
+            const uint32_t at = reader->backward ? reader->length - 1 - reader->taken : reader->taken;
+            dwt_ht_take_byte(reader, reader->taken < reader->length ? reader->bytes[at] : reader->feed);
+        }
     return (uint32_t)reader->bits;
 }
 

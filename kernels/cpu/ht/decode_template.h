@@ -12,7 +12,8 @@ typedef struct quad_plan {
     lanes entries, bound;
     lanes is_significant[4], top_is_known[4], lengths[4];
     lanes starts, byte_offsets; /* from `bytes` */
-    const uint8_t *bytes;       /* NULL if no sample is significant */
+    const uint8_t *bytes;
+    size_t length; /* in bits: 0 if no sample is significant */
 } quad_plan;
 
 #if LANE_BITS == 16
@@ -44,7 +45,39 @@ DWT_INLINE lanes running_sum(lanes sums)
 }
 #endif
 
-#if LANE_BITS == 16
+#if LANE_BITS == 16 && DWT_VECTOR_BYTES == 64
+/* Picks 16-bit words from the stream. A vector of quads spans 128 of them at most, and nearly always under 64. */
+DWT_INLINE u16v pick_words(const uint8_t *bytes, u16v index, bool far)
+{
+    const native *words = (const native *)bytes;
+    const native near_words = X86(permutex2var_epi16)(LOAD(native, words), (native)index, LOAD(native, words + 1));
+    if (!far)
+        return (u16v)near_words;
+    const native far_words = X86(permutex2var_epi16)(LOAD(native, words + 2), (native)index, LOAD(native, words + 3));
+    return SELECT((u16v)(index < 2 * LANES), (u16v)near_words, (u16v)far_words);
+}
+
+DWT_INLINE void pick_fields(lanes fields[4], const quad_plan *plan, bool far)
+{
+    u16v starts = (u16v)plan->starts;
+    EACH_SAMPLE(n)
+    {
+        const u16v low = pick_words(plan->bytes, starts >> 4, far),
+                   high = pick_words(plan->bytes + 2, starts >> 4, far);
+        fields[n] = (lanes)(low >> (starts & 15) | (high + high) << (~starts & 15));
+        starts += (u16v)plan->lengths[n];
+    }
+}
+
+/* Fetches each sample's bits, with others above them. */
+DWT_INLINE void fetch_fields(lanes fields[4], const quad_plan *plan)
+{
+    if (plan->length + 8 <= 2 * LANES * 16)
+        pick_fields(fields, plan, false);
+    else
+        pick_fields(fields, plan, true);
+}
+#elif LANE_BITS == 16
 #define LOW_HALVES_32(i) ((i) % 2 ? LANES_32 + (i) : (i))
 #define LOW_HALVES_16(i) ((i) % 2 ? LANES_16 + (i) : (i))
 
@@ -121,7 +154,7 @@ DWT_INLINE bool plan_row(row_reader *reader, quad_plan *plans, size_t start, con
         const lanes present = vector + 1 < reader->vectors ? splat(-1) : reader->last_present;
         const lanes entries = load_shorts(reader->quads->entries + start) & present;
         const lanes rho = (entries >> DWT_HT_E_K_SHIFT | entries >> DWT_HT_MARKS_SHIFT) & 15;
-        plan->bytes = NULL;
+        plan->length = 0;
         if (!ANY(rho))
             continue;
         const lanes bound = find_kappa(above, vector, rho) + (load_bytes(reader->quads->u + start) & present);
@@ -141,7 +174,8 @@ DWT_INLINE bool plan_row(row_reader *reader, quad_plan *plans, size_t start, con
         plan->bytes = reader->magsgn->bytes + position / 8;
         plan->starts = ends - length + (lane)(position % 8);
         plan->byte_offsets = plan->starts >> 3;
-        reader->position = position + (uint16_t)ends[LANES - 1];
+        plan->length = (uint16_t)ends[LANES - 1];
+        reader->position = position + plan->length;
     }
     return !ANY(too_deep);
 }
@@ -150,7 +184,7 @@ DWT_INLINE void fetch_row(sample_row *row, const quad_plan *plans, size_t vector
 {
     for (size_t vector = 0; vector < vectors; vector++) {
         const quad_plan *plan = &plans[vector];
-        if (!plan->bytes) {
+        if (!plan->length) {
             EACH_SAMPLE(n)
             row->samples[n][1 + vector] = splat(0);
             continue;

@@ -54,7 +54,7 @@ DWT_INLINE void add_event(runs *events, bool happens, bool one)
 {
     events->before[events->count] = (uint16_t)events->zeros;
     events->count += happens & one;
-    events->zeros = happens & one ? 0 : events->zeros + happens;
+    events->zeros = (happens & one) ? 0 : events->zeros + happens;
 }
 
 /* Here the events of pairs come between those of quads. */

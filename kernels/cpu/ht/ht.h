@@ -30,6 +30,7 @@ void dwt_ht_coder_init(dwt_ht_coder *coder, dwt_isa isa);
  * in MagRef if it is 3. There are no passes if the cleanup has only zeros, and one if refinement has nothing to say.
  * Needs plane < samples->planes, and DWT_HT_BLOCK_ROOM at `bytes`.
  */
-dwt_block_code dwt_ht_encode_passes(const dwt_block_samples *samples, unsigned plane, unsigned passes, uint8_t *bytes);
+dwt_block_code dwt_ht_encode_passes(const dwt_ht_coder *coder, const dwt_block_samples *samples, unsigned plane,
+                                    unsigned passes, uint8_t *bytes);
 
 #endif

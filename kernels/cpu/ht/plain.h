@@ -6,6 +6,7 @@
 
 #include "kernels/common/ht/mel.h"
 #include "kernels/common/ht/stream.h"
+#include "kernels/common/quantiser.h"
 #include "kernels/cpu/ht/ht.h"
 
 /* A block's cleanup values, with sides rounded up to even and no gap between rows. */
@@ -20,6 +21,20 @@ typedef struct dwt_ht_quad {
     unsigned rho, e_k, e_1, u;
     bool u_off;
 } dwt_ht_quad;
+
+DWT_INLINE uint32_t dwt_ht_load_magnitude(const dwt_block_samples *samples, uint32_t x, uint32_t y, bool *negative)
+{
+    const size_t at = y * samples->pitch + x;
+    if (samples->type == DWT_COEFFICIENT_F32) {
+        const float coefficient = ((const float *)samples->coefficients)[at];
+        *negative = coefficient < 0;
+        return dwt_quantise(coefficient, 1.0f / samples->step, dwt_magnitude_ceiling(samples->planes));
+    }
+    const int32_t coefficient = samples->type == DWT_COEFFICIENT_I16 ? ((const int16_t *)samples->coefficients)[at]
+                                                                     : ((const int32_t *)samples->coefficients)[at];
+    *negative = coefficient < 0;
+    return *negative ? 0 - (uint32_t)coefficient : (uint32_t)coefficient;
+}
 
 DWT_INLINE void dwt_ht_clear_values(dwt_ht_values *values, const dwt_block_samples *samples)
 {

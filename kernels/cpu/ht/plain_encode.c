@@ -1,11 +1,7 @@
 /* The HT encoder as T.814 describes it, a pair of quads at a time. */
-#include <string.h>
-
 #include "kernels/common/ht/cxtvlc.h"
 #include "kernels/common/ht/mel.h"
-#include "kernels/common/ht/refinement.h"
 #include "kernels/common/ht/uvlc.h"
-#include "kernels/common/quantiser.h"
 #include "kernels/cpu/ht/plain.h"
 
 typedef struct encoder {
@@ -15,29 +11,15 @@ typedef struct encoder {
     dwt_ht_mel_writer mel;
 } encoder;
 
-static uint32_t load_magnitude(const dwt_block_samples *samples, uint32_t x, uint32_t y, bool *negative)
-{
-    const size_t at = y * samples->pitch + x;
-    if (samples->type == DWT_COEFFICIENT_F32) {
-        const float coefficient = ((const float *)samples->coefficients)[at];
-        *negative = coefficient < 0;
-        return dwt_quantise(coefficient, 1.0f / samples->step, dwt_magnitude_ceiling(samples->planes));
-    }
-    const int32_t coefficient = samples->type == DWT_COEFFICIENT_I16 ? ((const int16_t *)samples->coefficients)[at]
-                                                                     : ((const int32_t *)samples->coefficients)[at];
-    *negative = coefficient < 0;
-    return *negative ? 0 - (uint32_t)coefficient : (uint32_t)coefficient;
-}
-
 /* Returns whether any is significant. */
-static bool load_values(dwt_ht_values *values, const dwt_block_samples *samples, unsigned plane)
+static bool load_values(dwt_ht_values *values, const dwt_block_samples *samples)
 {
     dwt_ht_clear_values(values, samples);
     bool any = false;
     for (uint32_t y = 0; y < samples->height; y++)
         for (uint32_t x = 0; x < samples->width; x++) {
             bool negative;
-            const uint64_t magnitude = load_magnitude(samples, x, y, &negative) >> plane;
+            const uint64_t magnitude = dwt_ht_load_magnitude(samples, x, y, &negative);
             values->at[y * values->width + x] = magnitude ? 2 * magnitude - 1 + negative : 0;
             any |= magnitude != 0;
         }
@@ -90,10 +72,10 @@ static void encode_quad_row(encoder *coder, int32_t y)
     }
 }
 
-static uint32_t encode_cleanup(const dwt_block_samples *samples, unsigned plane, uint8_t *bytes)
+uint32_t dwt_ht_encode_plain(const dwt_block_samples *samples, uint8_t *bytes)
 {
     dwt_ht_values values;
-    if (!load_values(&values, samples, plane))
+    if (!load_values(&values, samples))
         return 0;
     uint8_t mel_bytes[DWT_HT_MEL_ROOM(DWT_HT_MAX_QUADS)], vlc_bytes[DWT_HT_VLC_ROOM(DWT_HT_MAX_QUADS)];
     encoder coder = {dwt_ht_get_codebook(),
@@ -105,40 +87,4 @@ static uint32_t encode_cleanup(const dwt_block_samples *samples, unsigned plane,
     for (int32_t y = 0; y < values.height; y += 2)
         encode_quad_row(&coder, y);
     return dwt_ht_finish_cleanup(&coder.magsgn, &coder.mel, mel_bytes, &coder.vlc);
-}
-
-static uint32_t encode_refinement(const dwt_block_samples *samples, unsigned plane, unsigned passes, uint8_t *bytes)
-{
-    dwt_ht_group groups[DWT_HT_MAX_GROUPS] = {0};
-    const dwt_ht_refinement block = {groups, samples->width, samples->height, samples->style & DWT_STYLE_CAUSAL};
-    for (uint32_t y = 0; y < samples->height; y++)
-        for (uint32_t x = 0; x < samples->width; x++) {
-            bool negative;
-            const uint32_t magnitude = load_magnitude(samples, x, y, &negative) >> (plane - 1);
-            dwt_ht_group *group = dwt_ht_group_of(&block, x, y);
-            const unsigned bit = dwt_ht_group_bit(x, y);
-            group->significant |= (magnitude > 1) << bit;
-            group->ones |= (magnitude & 1) << bit;
-            group->negative |= negative << bit;
-        }
-    uint8_t scratch[DWT_HT_REFINEMENT_ROOM(DWT_HT_MAX_SAMPLES)];
-    return dwt_ht_encode_refinement(&block, passes, bytes, scratch);
-}
-
-uint32_t dwt_ht_encode_plain(const dwt_block_samples *samples, uint8_t *bytes)
-{
-    return encode_cleanup(samples, 0, bytes);
-}
-
-dwt_block_code dwt_ht_encode_passes(const dwt_block_samples *samples, unsigned plane, unsigned passes, uint8_t *bytes)
-{
-    dwt_block_code code = {.bytes = bytes, .length = encode_cleanup(samples, plane, bytes)};
-    if (!code.length)
-        return code;
-    if (passes > 1 && plane > 0)
-        code.refinement_length = encode_refinement(samples, plane, passes, bytes + code.length);
-    code.length += code.refinement_length;
-    code.passes = (uint8_t)(code.refinement_length ? passes : 1);
-    code.missing_planes = (uint8_t)(samples->planes - 1 - plane);
-    return code;
 }

@@ -21,6 +21,8 @@ typedef __m256i native;
 #include <emmintrin.h>
 #define X86(name) _mm_##name
 typedef __m128i native;
+#elif defined __aarch64__
+#include <arm_neon.h>
 #endif
 
 /* COUNT_16(f, 0) is f(0), f(1) and so on, once for each 16-bit lane. */
@@ -84,6 +86,8 @@ DWT_INLINE i16v max_16(i16v a, i16v b)
 {
 #ifdef X86
     return (i16v)X86(max_epi16)((native)a, (native)b);
+#elif defined __aarch64__
+    return vmaxq_s16(a, b);
 #else
     return SELECT(a > b, a, b);
 #endif
@@ -93,6 +97,8 @@ DWT_INLINE i32v max_32(i32v a, i32v b)
 {
 #if DWT_VECTOR_BYTES > 16
     return (i32v)X86(max_epi32)((native)a, (native)b);
+#elif defined __aarch64__
+    return vmaxq_s32(a, b);
 #else
     return SELECT(a > b, a, b);
 #endif
@@ -102,6 +108,8 @@ DWT_INLINE i16v abs_16(i16v a)
 {
 #if DWT_VECTOR_BYTES > 16
     return (i16v)X86(abs_epi16)((native)a);
+#elif defined __aarch64__
+    return vabsq_s16(a);
 #else
     return max_16(a, -a);
 #endif
@@ -130,6 +138,8 @@ DWT_INLINE i16v narrow(i32v low, i32v high)
 #define UNPACKED(i) (2 * (i) % LANES_64 + 2 * (i) / LANES_64)
     const u64v packed = (u64v)X86(packs_epi32)((native)low, (native)high);
     return (i16v)__builtin_shufflevector(packed, packed, COUNT_64(UNPACKED, 0));
+#elif defined __aarch64__
+    return vqmovn_high_s32(vqmovn_s32(low), high);
 #else
     const i32v least = (i32v){0} + INT16_MIN, negated_most = (i32v){0} - INT16_MAX;
     return __builtin_shufflevector((i16v)-max_32(-max_32(low, least), negated_most),
@@ -143,6 +153,8 @@ DWT_INLINE i32v widen(i16_half half)
     return (i32v)_mm512_cvtepi16_epi32((__m256i)half);
 #elif DWT_VECTOR_BYTES == 32
     return (i32v)_mm256_cvtepi16_epi32((__m128i)half);
+#elif defined __aarch64__
+    return vmovl_s16(half);
 #else
     return __builtin_convertvector(half, i32v);
 #endif

@@ -94,7 +94,9 @@ dwt_block_code test_encode_passes(test_random *random, const dwt_block_samples *
 {
     const int32_t highest = one_in(random, 4) ? samples->planes - 1 : DWT_MIN(samples->planes - 1, 2);
     const unsigned plane = (unsigned)random_between(random, 0, highest);
-    return dwt_ht_encode_passes(samples, plane, (unsigned)random_between(random, 1, 3), bytes);
+    dwt_ht_coder coder;
+    dwt_ht_coder_init(&coder, DWT_ISA_C);
+    return dwt_ht_encode_passes(&coder, samples, plane, (unsigned)random_between(random, 1, 3), bytes);
 }
 
 /* Bytes that matter to stuffing, or any. */

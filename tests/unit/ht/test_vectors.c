@@ -9,19 +9,16 @@ START_TEST(encoders_give_the_worked_bytes)
     test_read_vector(&vector, _i);
     if (vector.samples.planes > DWT_MAX_PLANES)
         return;
-    uint8_t bytes[DWT_HT_BLOCK_ROOM];
     const unsigned plane = vector.samples.planes - 1u - vector.code.missing_planes;
-    const dwt_block_code code = dwt_ht_encode_passes(&vector.samples, plane, vector.code.passes, bytes);
-    ck_assert_uint_eq(code.length, vector.code.length);
-    ck_assert_uint_eq(code.refinement_length, vector.code.refinement_length);
-    ck_assert_uint_eq(code.passes, vector.code.passes);
-    ck_assert_uint_eq(code.missing_planes, vector.code.missing_planes);
-    ck_assert_mem_eq(bytes, vector.bytes, code.length);
-
-    for (dwt_isa isa = DWT_ISA_C; plane == 0 && isa <= dwt_best_isa(); isa++) {
+    for (dwt_isa isa = DWT_ISA_C; isa <= dwt_best_isa(); isa++) {
         dwt_ht_coder coder;
         dwt_ht_coder_init(&coder, isa);
-        ck_assert_uint_eq(coder.encode(&vector.samples, bytes), vector.code.length);
+        uint8_t bytes[DWT_HT_BLOCK_ROOM];
+        const dwt_block_code code = dwt_ht_encode_passes(&coder, &vector.samples, plane, vector.code.passes, bytes);
+        ck_assert_uint_eq(code.length, vector.code.length);
+        ck_assert_uint_eq(code.refinement_length, vector.code.refinement_length);
+        ck_assert_uint_eq(code.passes, vector.code.passes);
+        ck_assert_uint_eq(code.missing_planes, vector.code.missing_planes);
         ck_assert_mem_eq(bytes, vector.bytes, code.length);
     }
 }
