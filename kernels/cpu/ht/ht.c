@@ -1,6 +1,12 @@
 #include "kernels/cpu/ht/coder.h"
 #include "kernels/cpu/ht/plain.h"
 
+/* The largest block has refinement passes, which cost more than the plane that they take from the cleanup pass. */
+_Static_assert(DWT_HT_MAGSGN_ROOM(DWT_HT_MAX_SAMPLES, DWT_MAX_PLANES - 1) + DWT_HT_VLC_ROOM(DWT_HT_MAX_QUADS) +
+                       DWT_HT_MEL_ROOM(DWT_HT_MAX_QUADS) + DWT_HT_REFINEMENT_ROOM(DWT_HT_MAX_SAMPLES) <=
+                   DWT_HT_BLOCK_ROOM,
+               "every block must fit");
+
 static void decode_two_plain(const dwt_block_code codes[2], const dwt_block_samples samples[2], bool valid[2])
 {
     for (int i = 0; i < 2; i++)

@@ -1,4 +1,5 @@
 /* Every instruction set against the worked blocks, which come from outside this coder. */
+#include "kernels/common/ht/segment.h"
 #include "kernels/common/quantiser.h"
 #include "tests/support/runner.h"
 #include "tests/unit/ht/vectors.h"
@@ -46,8 +47,41 @@ START_TEST(decoders_give_the_worked_samples)
 }
 END_TEST
 
+static void check_verdict(const test_vector *vector, bool valid)
+{
+    int32_t decoded[TEST_VECTOR_ROOM];
+    dwt_block_samples samples = vector->samples;
+    samples.coefficients = decoded;
+    for (dwt_isa isa = DWT_ISA_C; isa <= dwt_best_isa(); isa++) {
+        dwt_ht_coder coder;
+        dwt_ht_coder_init(&coder, isa);
+        ck_assert_int_eq(coder.decode(&vector->code, &samples), valid);
+    }
+}
+
+START_TEST(validity_ends_where_it_is_said_to)
+{
+    test_vector vector;
+    test_read_vector(&vector, 0);
+    ck_assert_int_eq(vector.input[0], -5); /* alone in its block, so U = 4 */
+    const uint8_t missing_planes[] = {1, 2, vector.samples.planes - 1, vector.samples.planes};
+    for (int i = 0; i < 4; i++) {
+        vector.code.missing_planes = missing_planes[i];
+        check_verdict(&vector, i == 1 || i == 2);
+    }
+    test_read_vector(&vector, 0);
+    dwt_ht_store_scup(vector.bytes + vector.code.length, 1);
+    check_verdict(&vector, false);
+    dwt_ht_store_scup(vector.bytes + vector.code.length, vector.code.length + 1);
+    check_verdict(&vector, false);
+    for (vector.code.length = 0; vector.code.length < 2; vector.code.length++)
+        check_verdict(&vector, false);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, encoders_give_the_worked_bytes, 0, TEST_VECTOR_COUNT);
     tcase_add_loop_test(tests, decoders_give_the_worked_samples, 0, TEST_VECTOR_COUNT);
+    tcase_add_test(tests, validity_ends_where_it_is_said_to);
 }
