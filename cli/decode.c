@@ -101,7 +101,10 @@ static bool decode_picture(cli_picture *picture, cli_task *task, const image_for
     if (!writer_open(&writing.writer, format, &picture->image, picture->worker->settings->compression, &task->outputs,
                      task->output))
         return false;
-    const bool decoded = picture_scan(picture, write_band, &writing);
+    /* Fresh memory is dear, so a lone picture goes straight into its file. A batch's buffer is already warm. */
+    void *place = picture->worker->gate || picture_streams(picture) ? NULL : writer_place(&writing.writer);
+    const bool decoded = place ? picture_decode_to(picture, place) && write_band(&writing, 0, &picture->image)
+                               : picture_scan(picture, write_band, &writing);
     return writer_close(&writing.writer) && decoded;
 }
 

@@ -115,7 +115,7 @@ void picture_close(cli_picture *picture)
     free(picture->planes);
 }
 
-static bool streams(const cli_picture *picture)
+bool picture_streams(const cli_picture *picture)
 {
     return image_bytes(&picture->image) > smaller(MAX_HELD_BYTES, memory_limit(picture->worker->settings) / 4);
 }
@@ -180,6 +180,13 @@ static bool place_rows(cli_picture *picture)
     return picture->image.data;
 }
 
+bool picture_decode_to(cli_picture *picture, void *rows)
+{
+    picture->held = true;
+    picture->image.data = rows;
+    return decode_into(picture, &picture->image);
+}
+
 static uint32_t band_height(const dwt_image *image, uint32_t count)
 {
     return smaller(BAND_BYTES / row_bytes(image) + 1, count);
@@ -224,7 +231,7 @@ bool picture_hold(cli_picture *picture)
 
 bool picture_offer(cli_picture *picture)
 {
-    if (picture->is_coded || !streams(picture))
+    if (picture->is_coded || !picture_streams(picture))
         return picture_hold(picture);
     dwt_image *image = &picture->image;
     *image = rows_at(image, NULL, image->height);
@@ -258,7 +265,7 @@ static bool pass_decoded_rows(void *user, uint32_t y, uint32_t count, void *pixe
 bool picture_scan(cli_picture *picture, band_callback take, void *user)
 {
     const uint32_t height = picture->image.height;
-    if (picture->is_coded && streams(picture)) {
+    if (picture->is_coded && picture_streams(picture)) {
         dwt_image image = picture->image;
         image.on_rows = pass_decoded_rows;
         image.user = &(decoded_scan){picture, take, user};

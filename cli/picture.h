@@ -51,6 +51,12 @@ bool picture_offer(cli_picture *picture);
 /* At least one and at most `count` rows, valid until the next call. Bands come in order, or start again from 0. */
 bool picture_band(cli_picture *picture, uint32_t y, uint32_t count, dwt_image *band);
 
+/* Whether the picture is too large to hold. */
+bool picture_streams(const cli_picture *picture);
+
+/* Decodes a coded picture into the caller's rows. */
+bool picture_decode_to(cli_picture *picture, void *rows);
+
 /* Passes every row to the callback, which must not use the worker's context. */
 bool picture_scan(cli_picture *picture, band_callback take, void *user);
 

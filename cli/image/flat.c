@@ -75,7 +75,7 @@ void reader_use_flat(image_reader *reader, flat_layout layout)
 static bool write_flat_rows(image_writer *writer, const uint8_t *rows, uint32_t count)
 {
     const size_t size = dwt_sample_size(writer->image.type), total = count * row_bytes(&writer->image);
-    if (!needs_swap(&writer->image, writer->big_endian))
+    if (writer->verbatim)
         return sink_append(writer->sink, rows, total);
     uint32_t piece[PIECE_WORDS];
     for (size_t done = 0; done < total; done += sizeof piece) {
@@ -89,6 +89,6 @@ static bool write_flat_rows(image_writer *writer, const uint8_t *rows, uint32_t 
 
 void writer_use_flat(image_writer *writer, bool big_endian)
 {
-    writer->big_endian = big_endian;
+    writer->verbatim = !needs_swap(&writer->image, big_endian);
     writer->write_rows = write_flat_rows;
 }

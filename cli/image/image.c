@@ -159,6 +159,12 @@ bool writer_open(image_writer *writer, const image_format *format, const dwt_ima
     return false;
 }
 
+void *writer_place(image_writer *writer)
+{
+    const bool aligned = sink_size(writer->sink) % dwt_sample_size(writer->image.type) == 0;
+    return writer->verbatim && aligned ? sink_map_next(writer->sink, image_bytes(&writer->image)) : NULL;
+}
+
 bool writer_rows(image_writer *writer, const void *rows, uint32_t count)
 {
     if (!writer->write_rows(writer, rows, count))

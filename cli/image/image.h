@@ -60,8 +60,8 @@ typedef struct image_writer {
 
     /* For the formats. */
     bool (*write_rows)(struct image_writer *writer, const uint8_t *rows, uint32_t count);
-    bool big_endian;
-    void *state; /* freed with the writer */
+    bool verbatim; /* the rows will be the file's next bytes, unchanged */
+    void *state;   /* freed with the writer */
 } image_writer;
 
 /* A function that a format has no need of is NULL. The closing ones also follow a failure to open. */
@@ -101,6 +101,8 @@ void reader_close(image_reader *reader);
 /* The pixels are not read. If the format cannot hold the image, names one that can. A failure leaves nothing open. */
 bool writer_open(image_writer *writer, const image_format *format, const dwt_image *image, tiff_compression compression,
                  io_outputs *outputs, const char *path);
+/* Memory for all the rows that is the file itself, so that writing them copies nothing; NULL if there is none. */
+void *writer_place(image_writer *writer);
 bool writer_rows(image_writer *writer, const void *rows, uint32_t count);
 /* Returns whether the file is whole. */
 bool writer_close(image_writer *writer);

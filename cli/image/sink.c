@@ -17,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
@@ -30,6 +31,8 @@ struct io_sink {
     int stream; /* the pipe that `descriptor` is a spool for, or -1 */
     bool in_order, durable;
     uint64_t size;
+    uint8_t *mapping; /* from the start of the file */
+    size_t mapped_size;
 };
 
 /* Temporary files come and go under the read lock; a fatal signal takes the write lock, and so sees them all. */
@@ -197,8 +200,10 @@ bool sink_write_at(io_sink *sink, uint64_t offset, const void *bytes, size_t siz
 {
     if (offset + size > sink->size)
         sink->size = offset + size;
-    const bool written =
-        sink->in_order ? write_all(sink->descriptor, bytes, size) : write_all_at(sink->descriptor, offset, bytes, size);
+    if (sink->mapping && bytes == sink->mapping + offset)
+        return true;
+    const bool written = sink->in_order && !sink->temporary ? write_all(sink->descriptor, bytes, size)
+                                                            : write_all_at(sink->descriptor, offset, bytes, size);
     return written || fail_with_errno(sink);
 }
 
@@ -226,9 +231,25 @@ uint64_t sink_size(const io_sink *sink)
     return sink->size;
 }
 
+/* Only with its blocks allocated, because a full disk would otherwise be a SIGBUS. */
+void *sink_map_next(io_sink *sink, size_t size)
+{
+    if (!sink->temporary || fallocate(sink->descriptor, 0, (off_t)sink->size, (off_t)size) != 0)
+        return NULL;
+    void *mapping = mmap(NULL, sink->size + size, PROT_READ | PROT_WRITE, MAP_SHARED, sink->descriptor, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    sink->mapping = mapping;
+    sink->mapped_size = sink->size + size;
+    return sink->mapping + sink->size;
+}
+
 /* Some file systems report a failed write only here. */
 static bool close_descriptors(io_sink *sink)
 {
+    if (sink->mapping)
+        munmap(sink->mapping, sink->mapped_size);
+    sink->mapping = NULL;
     const bool stream_closed = sink->stream < 0 || close(sink->stream) == 0;
     const bool closed = sink->descriptor < 0 || close(sink->descriptor) == 0;
     sink->descriptor = sink->stream = -1;

@@ -32,6 +32,13 @@ bool sink_append(io_sink *sink, const void *bytes, size_t size);
 bool sink_write_at(io_sink *sink, uint64_t offset, const void *bytes, size_t size);
 bool sink_print(io_sink *sink, const char *format, ...) PRINTF_LIKE(2);
 uint64_t sink_size(const io_sink *sink);
+
+/*
+ * Reserves the file's next `size` bytes and maps them, or gives NULL where that cannot be done. They are still to be
+ * appended, which costs nothing from this memory.
+ */
+void *sink_map_next(io_sink *sink, size_t size);
+
 bool sink_close(io_sink *sink);
 
 /* Makes a SINK_ANY_ORDER file durable, and its name too once it has one, and opens what the disk now holds. */

@@ -44,13 +44,11 @@ static bool write_rows(image_writer *writer, const uint8_t *rows, uint32_t count
 {
     tiff_writing *writing = writer->state;
     const dwt_image *image = &writer->image;
-    /* libtiff's predictor changes what it is given, so only uncompressed rows can be handed over as they are. */
-    const bool as_given = in_whole_bytes(image) && !is_lab(image) && writer->compression == TIFF_COMPRESS_NONE;
     for (uint32_t y = writer->next_row, end = y + count; y < end;) {
         const uint32_t top = y - y % writing->strip_height;
         const uint32_t height = smaller(writing->strip_height, image->height - top);
         const uint32_t taken = smaller(top + height, end) - y;
-        uint8_t *strip = as_given && taken == height ? (uint8_t *)rows : writing->strip;
+        uint8_t *strip = writer->verbatim && taken == height ? (uint8_t *)rows : writing->strip;
         for (uint32_t i = 0; i < taken && strip == writing->strip; i++)
             pack_row(writing, image, strip + (y - top + i) * writing->line_bytes, rows + i * row_bytes(image));
         rows += taken * row_bytes(image);
@@ -126,6 +124,8 @@ bool tiff_open_writer(image_writer *writer)
     if (!writing->strip || !writing->row)
         return report_no_memory(writer->report);
     writer->write_rows = write_rows;
+    /* libtiff's predictor changes what it is given, so only uncompressed rows can be handed over as they are. */
+    writer->verbatim = in_whole_bytes(image) && !is_lab(image) && writer->compression == TIFF_COMPRESS_NONE;
     if (!tiff_open(&writing->file, needs_bigtiff(writer, writing->line_bytes) ? "w8" : "w"))
         return false;
     return set_fields(writing->file.tiff, writer, writing->strip_height) ||
