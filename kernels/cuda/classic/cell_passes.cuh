@@ -1,5 +1,6 @@
 /*
- * The three coding passes over one cell of 8 x 4 samples, as one lane runs them. Each returns the cell's ones.
+ * The three coding passes over one cell of 8 x 4 samples, as one lane runs them. Each needs the decoder's reserve
+ * open, and returns the cell's ones.
  *
  * The samples that a pass must code are a mask, and the flags that contexts need are two windows
  * (kernels/common/classic/cell.h). Every turn of a loop codes one sample and has room for its sign, so the lanes of a
@@ -15,32 +16,21 @@ enum {
     PASS_THREADS = 128
 };
 
+typedef struct refinement_contexts {
+    uint32_t lone, crowded, again;
+} refinement_contexts;
+
 typedef struct lane_coder {
     mq_decoder mq;
     const dwt_classic_tables *tables;
-    uint32_t *contexts; /* PASS_THREADS apart, so that each lane has a bank to itself */
-    /* What differs between raw and MQ passes. */
-    unsigned zero_map, sign_map;                        /* where they start among the tables' maps */
-    unsigned refine_lone, refine_crowded, refine_again; /* as context_offset() gives them */
+    unsigned zero_map, sign_map;    /* where this pass's maps start among those of the tables */
+    uint32_t *contexts;             /* PASS_THREADS apart, so that each lane has a bank to itself */
+    refinement_contexts refinement; /* in registers during their pass */
 } lane_coder;
 
-DWT_DEVICE unsigned context_offset(unsigned context)
+DWT_DEVICE uint32_t *context_at(const lane_coder *coder, unsigned context)
 {
-    return context * PASS_THREADS * sizeof(uint32_t);
-}
-
-DWT_DEVICE uint32_t *context_at(const lane_coder *coder, unsigned offset)
-{
-    return (uint32_t *)((uint8_t *)coder->contexts + offset);
-}
-
-DWT_DEVICE void choose_contexts(lane_coder *coder, unsigned orientation, bool is_raw)
-{
-    coder->zero_map = opaque((is_raw ? (unsigned)DWT_RAW_BAND : orientation) * DWT_PATCH_INDICES);
-    coder->sign_map = opaque(is_raw * DWT_PATCH_INDICES);
-    coder->refine_lone = opaque(context_offset(is_raw ? DWT_CONTEXT_RAW : DWT_CONTEXT_REFINE));
-    coder->refine_crowded = opaque(context_offset(is_raw ? DWT_CONTEXT_RAW : DWT_CONTEXT_REFINE_CROWDED));
-    coder->refine_again = opaque(context_offset(is_raw ? DWT_CONTEXT_RAW : DWT_CONTEXT_REFINE_AGAIN));
+    return &coder->contexts[context * PASS_THREADS];
 }
 
 /* The shift that brings the nth sample of a cell to the centre of a patch. */
@@ -95,7 +85,7 @@ template <dwt_pass_kind KIND> DWT_DEVICE void fetch_context(const lane_coder *co
     const unsigned context =
         opaque(((const uint8_t *)coder->tables->zero_contexts + coder->zero_map)[dwt_zero_index(patch)]);
     cell->context = starts_run ? (unsigned)DWT_CONTEXT_RUN : context;
-    cell->word = *context_at(coder, context_offset(cell->context));
+    cell->word = *context_at(coder, cell->context);
 }
 
 DWT_DEVICE void fetch_sign_entry(const lane_coder *coder, search *cell)
@@ -109,12 +99,12 @@ DWT_DEVICE void fetch_sign_entry(const lane_coder *coder, search *cell)
 /* Codes the next sample, or run of four, and any sign that follows. */
 template <dwt_pass_kind KIND> DWT_DEVICE void code_sample(lane_coder *coder, search *cell)
 {
-    uint32_t *sign_context = context_at(coder, context_offset(cell->sign_entry / 2)), sign_word = *sign_context;
+    uint32_t *sign_context = context_at(coder, cell->sign_entry / 2), sign_word = *sign_context;
     const bool is_run = KIND == DWT_PASS_CLEANUP && cell->context == DWT_CONTEXT_RUN;
     top_up(&coder->mq);
     const bool is_one = decide(&coder->mq, coder->tables, &cell->word);
     const uint32_t one = opaque(is_one);
-    *context_at(coder, context_offset(cell->context)) = cell->word;
+    *context_at(coder, cell->context) = cell->word;
 
     if (KIND == DWT_PASS_SIGNIFICANCE)
         cell->members |= (later_neighbours(cell->sample) & cell->open) * one;
@@ -156,38 +146,47 @@ DWT_DEVICE uint32_t find_significant(lane_coder *coder, dwt_classic_signs *windo
     fetch_context<KIND>(coder, &cell, leading_zeros(cell.members));
     fetch_sign_entry(coder, &cell);
     do {
-        open_reserve(&coder->mq);
         do
             code_sample<KIND>(coder, &cell);
         while (cell.waiting && reserve_lasts(&coder->mq));
-        close_reserve(&coder->mq);
-    } while (cell.waiting);
+    } while (renew_reserve(&coder->mq, cell.waiting));
 
     *visited = __brev(cell.members);
     *window = dwt_classic_signs{cell.significant, cell.negative};
     return dwt_pack_window(cell.significant) & open;
 }
 
+/* Codes the lowest of the waiting samples, if there is one, and returns its bit if that is 1. */
+DWT_DEVICE uint32_t refine_sample(lane_coder *coder, uint32_t *waiting, uint32_t again, uint32_t crowded, bool wanted)
+{
+    refinement_contexts *contexts = &coder->refinement;
+    const uint32_t bit = *waiting & (0 - *waiting);
+    const bool is_again = again & bit, is_crowded = crowded & bit;
+    *waiting ^= bit;
+    uint32_t first = is_crowded ? contexts->crowded : contexts->lone, word = is_again ? contexts->again : first;
+    const bool is_one = decide(&coder->mq, coder->tables, &word, wanted);
+    contexts->again = is_again ? word : contexts->again;
+    contexts->crowded = is_crowded ? word : contexts->crowded;
+    contexts->lone = is_again || is_crowded ? contexts->lone : word;
+    return is_one ? bit : 0;
+}
+
 DWT_DEVICE uint32_t refine(lane_coder *coder, uint64_t significant, dwt_classic_marks *marks)
 {
-    const uint32_t again = marks->refined, crowded = dwt_pack_window(dwt_neighbours_of(significant));
+    const uint32_t again = marks->refined;
     uint32_t waiting = dwt_pack_window(significant) & ~marks->visited, ones = 0;
     marks->refined = waiting;
-    while (waiting) {
-        open_reserve(&coder->mq);
+    if (!waiting)
+        return 0;
+
+    const uint32_t crowded = opaque(dwt_pack_window(dwt_neighbours_of(significant)) & ~again);
+    do {
         do {
             top_up(&coder->mq);
-#pragma unroll
-            for (unsigned slot = 0; slot < 2; slot++) {
-                const uint32_t bit = waiting & (0 - waiting);
-                const unsigned first = crowded & bit ? coder->refine_crowded : coder->refine_lone;
-                uint32_t *context = context_at(coder, again & bit ? coder->refine_again : first);
-                ones |= decide(&coder->mq, coder->tables, context, slot == 0 || bit != 0) ? bit : 0;
-                waiting ^= bit;
-            }
+            ones |= refine_sample(coder, &waiting, again, crowded, true);
+            ones |= refine_sample(coder, &waiting, again, crowded, waiting != 0);
         } while (waiting && reserve_lasts(&coder->mq));
-        close_reserve(&coder->mq);
-    }
+    } while (renew_reserve(&coder->mq, waiting));
     return ones;
 }
 

@@ -92,6 +92,15 @@ DWT_DEVICE void close_reserve(mq_decoder *mq)
     load_words(mq);
 }
 
+/* Closes it, and opens the next if there is more to decode. Returns whether there is. */
+DWT_DEVICE bool renew_reserve(mq_decoder *mq, bool has_more)
+{
+    close_reserve(mq);
+    if (has_more)
+        open_reserve(mq);
+    return has_more;
+}
+
 /* Whether the bits that decide include any from beyond the segment. The reserve must be closed. */
 DWT_DEVICE bool is_past_end(const mq_decoder *mq)
 {

@@ -36,18 +36,16 @@ DWT_DEVICE fetched_cell fetch_cell(const lane_block *block, unsigned cell)
     return fetched;
 }
 
-DWT_DEVICE dwt_classic_signs with_above(dwt_classic_signs own, dwt_classic_signs above)
+DWT_DEVICE uint64_t with_rows(uint64_t above, uint64_t own, uint64_t below)
 {
-    return dwt_classic_signs{own.significant | dwt_seen_from_below(above.significant),
-                             own.negative | dwt_seen_from_below(above.negative)};
+    return dwt_seen_from_below(above) | own | dwt_seen_from_above(below);
 }
 
 /* The cell's own columns, with the rows above and below. */
-DWT_DEVICE dwt_classic_signs columns_of(const fetched_cell *cell)
+DWT_DEVICE dwt_classic_signs columns_of(fetched_cell cell)
 {
-    const dwt_classic_signs upper = with_above(cell->own, cell->above);
-    return dwt_classic_signs{upper.significant | dwt_seen_from_above(cell->below.significant),
-                             upper.negative | dwt_seen_from_above(cell->below.negative)};
+    return dwt_classic_signs{with_rows(cell.above.significant, cell.own.significant, cell.below.significant),
+                             with_rows(cell.above.negative, cell.own.negative, cell.below.negative)};
 }
 
 DWT_DEVICE dwt_classic_signs masked(dwt_classic_signs window, uint64_t mask)
@@ -75,11 +73,18 @@ DWT_DEVICE void visit_cell(lane_coder *coder, const lane_block *block, unsigned 
 template <dwt_pass_kind KIND> DWT_DEVICE void scan_block(lane_coder *coder, const lane_block *block)
 {
     fetched_cell next = fetch_cell(block, 0);
-    dwt_classic_signs left = {}, here = columns_of(&next);
+    dwt_classic_signs left = {}, here = columns_of(next);
     dwt_classic_marks marks = next.marks;
     next = fetch_cell(block, 1);
     for (unsigned cell = 0, x = 0; cell < block->team_cells; cell++) {
-        const dwt_classic_signs right = columns_of(&next);
+        /* In a narrow block the cells above these two were fetched too early. */
+        if (block->across <= 2) {
+            here = columns_of(fetch_cell(block, cell));
+            next = fetch_cell(block, cell + 1);
+        }
+        /* Waiting for one load waits for all, so what has arrived is taken before more is asked for. */
+        open_reserve(&coder->mq);
+        const dwt_classic_signs right = columns_of(next);
         const dwt_classic_marks right_marks = next.marks;
         next = fetch_cell(block, cell + 2);
 
@@ -97,25 +102,34 @@ template <dwt_pass_kind KIND> DWT_DEVICE void scan_block(lane_coder *coder, cons
         here = right;
         marks = right_marks;
         x = has_right ? x + 1 : 0;
-        /* In a narrow block the cell below has been fetched already. */
-        if (block->across == 1)
-            here = with_above(here, window);
-        else if (block->across == 2)
-            next.own = with_above(next.own, window);
     }
+}
+
+DWT_DEVICE void refine_block(lane_coder *coder, const lane_block *block, bool is_raw)
+{
+    uint32_t *lone = context_at(coder, is_raw ? DWT_CONTEXT_RAW : DWT_CONTEXT_REFINE);
+    uint32_t *crowded = is_raw ? lone : context_at(coder, DWT_CONTEXT_REFINE_CROWDED);
+    uint32_t *again = is_raw ? lone : context_at(coder, DWT_CONTEXT_REFINE_AGAIN);
+    coder->refinement = refinement_contexts{*lone, *crowded, *again};
+    scan_block<DWT_PASS_REFINEMENT>(coder, block);
+    *lone = coder->refinement.lone;
+    *crowded = coder->refinement.crowded;
+    *again = coder->refinement.again;
 }
 
 DWT_DEVICE void decode_pass(lane_coder *coder, const dwt_cuda_block *record, const lane_block *block, unsigned pass)
 {
     if (pass == 0 || (record->style & DWT_STYLE_RESET))
         for (unsigned context = 0; context <= DWT_CONTEXT_RAW; context++)
-            *context_at(coder, context_offset(context)) = coder->tables->initial_contexts[context];
-    choose_contexts(coder, record->orientation, dwt_pass_is_raw(record->style, pass));
+            *context_at(coder, context) = coder->tables->initial_contexts[context];
+    const bool is_raw = dwt_pass_is_raw(record->style, pass);
+    coder->zero_map = opaque((is_raw ? (unsigned)DWT_RAW_BAND : record->orientation) * DWT_PATCH_INDICES);
+    coder->sign_map = opaque(is_raw * DWT_PATCH_INDICES);
 
     if (dwt_kind_of_pass(pass) == DWT_PASS_SIGNIFICANCE)
         scan_block<DWT_PASS_SIGNIFICANCE>(coder, block);
     else if (dwt_kind_of_pass(pass) == DWT_PASS_REFINEMENT)
-        scan_block<DWT_PASS_REFINEMENT>(coder, block);
+        refine_block(coder, block, is_raw);
     else
         scan_block<DWT_PASS_CLEANUP>(coder, block);
 }
@@ -139,7 +153,7 @@ DWT_DEVICE lane_block start_block(const dwt_classic_decoding *task, const dwt_cl
     block.marks = task->marks + team->first_cell + dwt_lane();
     block.plane = task->planes + team->first_plane_word + dwt_lane();
     block.stride = team->size;
-    block.across = DIVANDRND(record->width, DWT_CELL_COLUMNS);
+    block.across = opaque(DIVANDRND(record->width, DWT_CELL_COLUMNS));
     block.team_cells = team->cells;
     block.cells = has_passes ? dwt_count_cells(record->width, record->height) : 0;
     block.last_columns = opaque(UINT32_MAX >> missing_columns * DWT_STRIPE_ROWS);
@@ -187,10 +201,11 @@ static __global__ void __launch_bounds__(PASS_THREADS, 1) decode_classic_passes(
     for (unsigned i = threadIdx.x; i < sizeof tables / sizeof(uint4); i += PASS_THREADS)
         ((uint4 *)&tables)[i] = ((const uint4 *)task.tables)[i];
     __syncthreads();
-    if (dwt_warp_in_grid() >= task.team_count)
+    const uint32_t index = dwt_warp_in_grid();
+    if (index >= task.team_count)
         return;
 
-    const dwt_classic_team team = task.teams[dwt_warp_in_grid()];
+    const dwt_classic_team team = task.teams[index];
     lane_coder coder = {};
     coder.tables = &tables;
     coder.contexts = &contexts[threadIdx.x];

@@ -14,7 +14,9 @@ enum {
     SIZE_CLASSES = 9, /* up to 1, 2, 4 ... DWT_MAX_CELLS cells */
     DENSITIES = 32,
     RANKS = SIZE_CLASSES * (DWT_MAX_PLANES + 1) * DENSITIES,
-    TEAM_SIZES = 6, /* 1, 2, 4 ... 32 */
+    TEAM_SIZES = 6,        /* 1, 2, 4 ... 32 */
+    KEENEST_SLOWDOWN = 13, /* below that of a lone block, since the heaviest may have few bits in its planes */
+    IDLE_WARPS = 6,        /* a multiprocessor runs this many almost as fast as one */
 };
 
 /* How long a team of each size takes, in sixteenths of the time of one such block alone. */
@@ -94,17 +96,26 @@ static uint32_t count_teams(const sorted_block *blocks, uint32_t count, uint32_t
     return teams;
 }
 
+/* Small teams cost nothing while they use idle schedulers. On a busy GPU only the very deepest blocks get them. */
+static uint32_t affordable_teams(const dwt_cuda_session *session, uint32_t blocks)
+{
+    const unsigned *sessions = session->options.sessions_at_once;
+    const uint32_t share = IDLE_WARPS * session->limits.multiprocessors / (sessions ? DWT_MAX(*sessions, 1u) : 1);
+    const uint32_t fewest = blocks / DWT_WARP + SIZE_CLASSES;
+    return DWT_MAX(share, fewest + fewest / 16);
+}
+
 /* The earliest that needs no more warps than the launch can afford. */
 static uint32_t choose_deadline(const dwt_cuda_session *session, const sorted_block *blocks, uint32_t count)
 {
     uint32_t heaviest = 0;
     for (uint32_t index = 0; index < count; index++)
         heaviest = DWT_MAX(heaviest, weight_of(&blocks[index]));
-    const uint32_t affordable = DWT_MAX(count / DWT_WARP * 5 / 4, session->limits.multiprocessors);
-    unsigned choice = 0;
-    while (choice + 1 < TEAM_SIZES && count_teams(blocks, count, heaviest * slowdowns[choice]) > affordable)
-        choice++;
-    return heaviest * slowdowns[choice];
+    const uint32_t affordable = affordable_teams(session, count);
+    unsigned slowdown = KEENEST_SLOWDOWN;
+    while (slowdown < slowdowns[TEAM_SIZES - 1] && count_teams(blocks, count, heaviest * slowdown) > affordable)
+        slowdown += 3;
+    return heaviest * slowdown;
 }
 
 typedef struct roster {
