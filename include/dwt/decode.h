@@ -4,6 +4,7 @@
 
 #include "dwt/coding.h"
 #include "dwt/image.h"
+#include "dwt/metadata.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -115,6 +116,9 @@ DWT_API dwt_status dwt_read_info(dwt_context *context, const dwt_input *input, d
 
 /* NULL past the last. Valid until the context next runs dwt_read_info() or dwt_decode_layout(). */
 DWT_API const dwt_component_info *dwt_info_component(const dwt_info *info, uint32_t index);
+
+/* What it points to is the context's own copy, valid until the context next runs this function. */
+DWT_API dwt_status dwt_read_metadata(dwt_context *context, const dwt_input *input, dwt_metadata *metadata);
 
 /*
  * Describes what dwt_decode() will give with these options: sets the image's size, components, depth, colour, alpha

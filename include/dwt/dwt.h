@@ -15,6 +15,8 @@
 #include "dwt/decode.h"
 #include "dwt/encode.h"
 #include "dwt/image.h"
+#include "dwt/metadata.h"
+#include "dwt/transcode.h"
 #include "dwt/transform.h"
 
 #endif

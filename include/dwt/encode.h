@@ -4,6 +4,7 @@
 
 #include "dwt/coding.h"
 #include "dwt/image.h"
+#include "dwt/metadata.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -60,14 +61,15 @@ typedef struct dwt_encode_options {
     dwt_switch colour_transform; /* AUTO: for RGB only */
     uint32_t markers;            /* DWT_MARKERS_* */
     dwt_tile_parts tile_parts;
-    uint32_t style;  /* DWT_STYLE_*; classic only */
-    uint32_t layers; /* above 1, classic only; each about doubles the bytes */
+    uint32_t style;               /* DWT_STYLE_*; classic only */
+    uint32_t layers;              /* above 1, classic only; each about doubles the bytes */
+    const dwt_metadata *metadata; /* NULL: none. A bare codestream cannot hold it, and gives a warning. */
 } dwt_encode_options;
 
 // clang-format off
 #define DWT_ENCODE_DEFAULTS \
     {sizeof(dwt_encode_options), DWT_CODER_HT, DWT_CONTAINER_BOXES, 0, 0, 0, 0, 0, 0, 5, {64, 64}, {0, 0}, {{0, 0}}, \
-     DWT_ORDER_RPCL, DWT_SWITCH_AUTO, 0, DWT_TILE_PARTS_NONE, 0, 1}
+     DWT_ORDER_RPCL, DWT_SWITCH_AUTO, 0, DWT_TILE_PARTS_NONE, 0, 1, NULL}
 // clang-format on
 
 /* One picture of a batch. This struct will not grow. */

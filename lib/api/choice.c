@@ -91,7 +91,8 @@ dwt_status dwt_choose_backend(dwt_context *context, const dwt_workload *work)
 {
     context->backend = context->options.backend;
     if (context->backend == DWT_BACKEND_AUTO) {
-        const bool cuda = work->on_device ? try_starting(context) : cuda_pays(context, work);
+        const bool cuda =
+            work->on_device ? try_starting(context) : work->kind != DWT_WORK_TRANSCODE && cuda_pays(context, work);
         context->backend = cuda ? DWT_BACKEND_CUDA : DWT_BACKEND_CPU;
     }
     return context->backend == DWT_BACKEND_CUDA ? dwt_start_cuda(context, &context->diag) : DWT_OK;

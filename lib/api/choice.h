@@ -8,6 +8,7 @@ typedef enum dwt_work_kind {
     DWT_WORK_HT,
     DWT_WORK_CLASSIC,
     DWT_WORK_TRANSFORM,
+    DWT_WORK_TRANSCODE, /* for the CPU only */
 } dwt_work_kind;
 
 typedef struct dwt_workload {

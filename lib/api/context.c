@@ -101,8 +101,10 @@ dwt_status dwt_end_call(dwt_context *context, dwt_status status)
     if (status == DWT_OK)
         return DWT_OK;
     dwt_diag_record(&context->diag, status, "%s", dwt_status_name(status));
+    dwt_blame_limit(&context->descriptions, &context->diag);
+    dwt_blame_limit(&context->metadata, &context->diag);
     dwt_diag_note(&context->diag, DWT_MESSAGE_ERROR, "%s", context->diag.message);
-    return status;
+    return context->diag.status;
 }
 
 uint64_t dwt_memory_limit(const dwt_context *context)
@@ -142,7 +144,7 @@ static dwt_status start(dwt_context *context, const dwt_context_options *callers
         return dwt_out_of_memory(&context->diag);
     for (unsigned i = 0; i < options->threads; i++)
         dwt_lane_init(&context->lanes[i], context);
-    context->descriptions.limit = dwt_memory_limit(context);
+    context->descriptions.limit = context->metadata.limit = dwt_memory_limit(context);
     context->backend = options->backend == DWT_BACKEND_CUDA ? DWT_BACKEND_CUDA : DWT_BACKEND_CPU;
     return options->backend == DWT_BACKEND_CUDA ? dwt_start_cuda(context, &context->diag) : DWT_OK;
 }
@@ -169,6 +171,7 @@ void dwt_context_destroy(dwt_context *context)
     dwt_pool_destroy(context->pool);
     forget_item_errors(context);
     dwt_arena_release(&context->descriptions);
+    dwt_arena_release(&context->metadata);
     pthread_mutex_destroy(&context->callback_lock);
     free(context);
 }

@@ -26,6 +26,7 @@ struct dwt_context {
     char **item_errors;
     size_t item_error_count;
     dwt_arena descriptions; /* what dwt_read_info() and dwt_decode_layout() point to */
+    dwt_arena metadata;     /* and dwt_read_metadata() */
     void *allocations;      /* a search tree of what dwt_allocate() gave */
 };
 

@@ -145,26 +145,6 @@ static dwt_status prepare_tile(dwt_slot *slot)
     return DWT_OK;
 }
 
-static void report_damage(const dwt_slot *slot, uint32_t block)
-{
-    static const char *const orientations[] = {"LL", "HL", "LH", "HH"};
-    const dwt_plan *plan = &slot->job.plan;
-    for (uint32_t c = 0; c < plan->component_count; c++) {
-        for (uint32_t b = 0; b < plan->components[c].band_count; b++) {
-            const dwt_band *band = &plan->components[c].bands[b];
-            const uint32_t place = block - band->first_block;
-            if (place >= dwt_rect_area(band->grid))
-                continue;
-            dwt_diag_record(&slot->item->diag, DWT_ERROR_CORRUPT,
-                            "tile %u, component %u, resolution %u, band %s: code-block %u,%u is damaged", tile_of(slot),
-                            c, (b + 2) / 3, orientations[band->orientation],
-                            band->grid.x0 + place % dwt_rect_width(band->grid),
-                            band->grid.y0 + place / dwt_rect_width(band->grid));
-            return;
-        }
-    }
-}
-
 static void decode_group(dwt_lane *lane)
 {
     if (!dwt_lane_submit(lane, dwt_ops_of(lane->context->backend)->decode))
@@ -174,7 +154,8 @@ static void decode_group(dwt_lane *lane)
         decoding *picture = (decoding *)slot->item;
         for (uint32_t block = 0; block < slot->job.plan.block_count; block++)
             if (slot->job.blocks[block].damaged && !picture->damaged_blocks++ && !picture->file.partial)
-                report_damage(slot, block);
+                dwt_fail_block(&slot->item->diag, DWT_ERROR_CORRUPT, &slot->job.plan, tile_of(slot), block,
+                               "is damaged");
     }
 }
 

@@ -3,6 +3,7 @@
 #include "lib/api/image.h"
 #include "lib/api/settings.h"
 #include "lib/api/targets.h"
+#include "lib/format/metadata.h"
 #include "lib/plan/bound.h"
 
 static void weigh_request(dwt_context *context, const void *request, dwt_workload *work)
@@ -24,13 +25,27 @@ static dwt_status draft_picture(const dwt_context *context, dwt_encoding *pictur
     const dwt_frame *frame = &picture->draft.frame;
     dwt_item *item = &picture->item;
     picture->pixels = frame->area;
-    item->job_count = frame->tiles_across * frame->tiles_down;
-    item->job_weight =
-        dwt_job_weight(dwt_rect_area(frame->area) * frame->component_count, frame->component_count, item->job_count);
+    dwt_count_tiles(item, frame);
     item->classic = picture->options.coder == DWT_CODER_CLASSIC;
     item->alone = picture->image.on_rows || picture->options.layers > 1 || picture->options.psnr != 0 ||
                   dwt_size_ceiling(picture) != UINT64_MAX;
     return DWT_OK;
+}
+
+static void warn_of_container(const dwt_encoding *picture)
+{
+    const dwt_draft *draft = &picture->draft;
+    dwt_writer boxes = {NULL, 0};
+    dwt_put_metadata_boxes(&boxes, &draft->metadata);
+    if (draft->container == DWT_CONTAINER_BOXES && dwt_needs_jpx(draft))
+        dwt_warn(&picture->item.diag,
+                 "plain JP2 cannot state %s, so the file is branded JPX, which not every reader knows",
+                 draft->colour == DWT_COLOUR_CMYK  ? "CMYK"
+                 : draft->colour == DWT_COLOUR_LAB ? "Lab"
+                                                   : "this kind of ICC profile");
+    if (draft->container == DWT_CONTAINER_BARE &&
+        (boxes.size || draft->metadata.icc_profile.size || draft->metadata.x_resolution != 0))
+        dwt_warn(&picture->item.diag, "a bare codestream cannot hold the metadata, which is left out");
 }
 
 static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *request)
@@ -39,6 +54,7 @@ static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *reque
     dwt_encoding *picture = (dwt_encoding *)item;
     DWT_TRY(dwt_sink_open(&picture->sink, callers->output, &item->diag));
     DWT_TRY(draft_picture(lane->context, picture, callers->image, callers->options, &lane->arena, &item->diag));
+    warn_of_container(picture);
     dwt_sink_begin(&picture->sink, &picture->draft);
     return dwt_check_pixels(lane, &picture->image, &item->diag);
 }
@@ -46,15 +62,6 @@ static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *reque
 static dwt_status run_alone(dwt_lane *lane, dwt_item *item)
 {
     return dwt_encode_alone(lane, (dwt_encoding *)item);
-}
-
-static void close_files(dwt_lane *lane)
-{
-    for (dwt_item *item = lane->items; item; item = item->next) {
-        dwt_encoding *picture = (dwt_encoding *)item;
-        if (item->diag.status == DWT_OK)
-            dwt_sink_close(&picture->sink, &picture->draft, &lane->arena, &item->diag);
-    }
 }
 
 static const dwt_direction encoder = {
@@ -65,7 +72,7 @@ static const dwt_direction encoder = {
     .open = open_picture,
     .steps = &dwt_encode_steps,
     .run_alone = run_alone,
-    .finish = close_files,
+    .finish = dwt_close_files,
 };
 
 dwt_status dwt_encode_batch(dwt_context *context, dwt_encode_item *items, size_t count)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/api/batch.h"
 #include "lib/api/image.h"
 #include "lib/api/inspect.h"
 #include "lib/api/settings.h"
@@ -73,6 +74,22 @@ void dwt_emit_group(dwt_lane *lane)
     for (size_t i = 0; i < lane->count; i++)
         if ((picture = unfailed_picture(lane->slots[i])))
             dwt_sink_deliver(&picture->sink, lane->jobs[i], lane->slots[i]->file_offset, &picture->item.diag);
+}
+
+void dwt_close_files(dwt_lane *lane)
+{
+    for (dwt_item *item = lane->items; item; item = item->next) {
+        dwt_encoding *picture = (dwt_encoding *)item;
+        if (item->diag.status == DWT_OK)
+            dwt_sink_close(&picture->sink, &picture->draft, &lane->arena, &item->diag);
+    }
+}
+
+void dwt_count_tiles(dwt_item *item, const dwt_frame *frame)
+{
+    item->job_count = frame->tiles_across * frame->tiles_down;
+    item->job_weight =
+        dwt_job_weight(dwt_rect_area(frame->area) * frame->component_count, frame->component_count, item->job_count);
 }
 
 static void code_and_write(dwt_lane *lane)

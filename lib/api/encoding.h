@@ -38,6 +38,12 @@ extern const dwt_steps dwt_encode_steps;
 void dwt_assemble_group(dwt_lane *lane);
 void dwt_emit_group(dwt_lane *lane);
 
+/* Completes the files of the lane's items. */
+void dwt_close_files(dwt_lane *lane);
+
+/* Gives the item a job for each tile. */
+void dwt_count_tiles(dwt_item *item, const dwt_frame *frame);
+
 /*
  * For a picture that has the lane to itself: codes it with the draft's steps, and visits each group. If there is only
  * one, the next sweep does no more than a change of steps needs.

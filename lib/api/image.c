@@ -14,11 +14,6 @@ dwt_sample_type dwt_type_for(unsigned bits, bool is_signed)
     return is_signed ? DWT_SAMPLE_S32 : DWT_SAMPLE_U32;
 }
 
-uint32_t dwt_colour_channels(dwt_colour colour)
-{
-    return colour == DWT_COLOUR_CMYK ? 4 : colour > DWT_COLOUR_GREY ? 3 : 1;
-}
-
 static dwt_plane shared_plane(const dwt_image *image, uint32_t index)
 {
     const ptrdiff_t size = (ptrdiff_t)dwt_sample_bytes(image->type);

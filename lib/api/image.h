@@ -41,7 +41,4 @@ static inline dwt_view dwt_view_part(dwt_view view, dwt_rect whole, dwt_rect par
 
 dwt_sample_type dwt_type_for(unsigned bits, bool is_signed);
 
-/* How many components a colour model takes. */
-uint32_t dwt_colour_channels(dwt_colour colour);
-
 #endif

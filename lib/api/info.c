@@ -4,6 +4,7 @@
 
 #include "lib/api/image.h"
 #include "lib/api/layout.h"
+#include "lib/format/metadata.h"
 #include "lib/plan/steps.h"
 
 static dwt_component_info describe_component(const dwt_file *file, uint32_t index)
@@ -102,6 +103,35 @@ const dwt_component_info *dwt_info_component(const dwt_info *info, uint32_t inde
     return info && info->details && index < info->components ? (const dwt_component_info *)info->details + index : NULL;
 }
 
+/* The decode that goes with the call gives the warnings. */
+static dwt_status open_quietly(dwt_file *file, dwt_decode_options *options, const dwt_input *input,
+                               const dwt_decode_options *callers, dwt_arena *arena, dwt_diag *diag)
+{
+    dwt_diag quiet = {0};
+    const dwt_status status = dwt_open_input(file, options, input, callers, arena, &quiet);
+    dwt_diag_inherit(diag, &quiet);
+    return status;
+}
+
+static dwt_status read_metadata(dwt_context *context, const dwt_input *input, dwt_metadata *callers)
+{
+    dwt_diag *diag = &context->diag;
+    dwt_metadata metadata = DWT_METADATA_DEFAULTS;
+    dwt_decode_options options;
+    dwt_file file;
+    DWT_TRY(dwt_adopt(&metadata, callers, "dwt_metadata", diag));
+    dwt_arena_reset(&context->metadata);
+    DWT_TRY(open_quietly(&file, &options, input, NULL, &context->metadata, diag));
+    DWT_TRY(dwt_read_file_metadata(&file, &metadata, &context->metadata, diag));
+    dwt_hand_back(callers, &metadata);
+    return DWT_OK;
+}
+
+dwt_status dwt_read_metadata(dwt_context *context, const dwt_input *input, dwt_metadata *metadata)
+{
+    return DWT_CALL(context, read_metadata(context, input, metadata));
+}
+
 static dwt_plane plane_for(const dwt_output_channel *channel)
 {
     return (dwt_plane){
@@ -136,10 +166,7 @@ static dwt_status describe_output(dwt_context *context, const dwt_input *input,
     dwt_layout layout;
     DWT_TRY(dwt_adopt(&image, callers, "dwt_image", diag));
     dwt_arena_reset(arena);
-    /* The decode that follows gives the warnings. */
-    dwt_diag quiet = {0};
-    if (dwt_open_input(&file, &options, input, callers_options, arena, &quiet) != DWT_OK)
-        return dwt_fail(diag, quiet.status, "%s", quiet.message);
+    DWT_TRY(open_quietly(&file, &options, input, callers_options, arena, diag));
     DWT_TRY(dwt_make_layout(&layout, context, &file, &options, arena, diag));
 
     dwt_plane *planes = NULL;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "lib/api/image.h"
+#include "lib/format/metadata.h"
 #include "lib/plan/steps.h"
 
 enum {
@@ -152,9 +153,7 @@ static dwt_status describe_colour(dwt_draft *draft, const dwt_image *image, dwt_
         return dwt_invalid(diag, "the image's colour or alpha is not a valid one");
     const uint32_t beside_alpha = image->components - (image->alpha != DWT_ALPHA_NONE);
     draft->alpha = image->alpha;
-    draft->colour = image->colour;
-    if (draft->colour == DWT_COLOUR_UNKNOWN)
-        draft->colour = beside_alpha == 3 ? DWT_COLOUR_RGB : DWT_COLOUR_GREY;
+    draft->colour = dwt_stated_colour(image->colour, image->alpha, image->components);
     if (beside_alpha < dwt_colour_channels(draft->colour))
         return dwt_invalid(diag, "%u components are too few for the image's colour and alpha", image->components);
     return DWT_OK;
@@ -259,11 +258,15 @@ dwt_status dwt_make_draft(dwt_draft *draft, const dwt_image *image, const dwt_en
         .plt = options->markers & DWT_MARKERS_PLT,
         .tlm = options->markers & DWT_MARKERS_TLM,
         .tile_parts = options->tile_parts,
+        .metadata = DWT_METADATA_DEFAULTS,
     };
     if (!draft->frame.components || !draft->coding.components)
         return dwt_out_of_memory(diag);
     for (uint32_t c = 0; c < image->components; c++)
         DWT_TRY(describe_component(&draft->frame.components[c], image, c, diag));
+    if (options->metadata)
+        DWT_TRY(dwt_adopt(&draft->metadata, options->metadata, "dwt_metadata", diag));
+    DWT_TRY(dwt_check_metadata(&draft->metadata, diag));
     DWT_TRY(describe_colour(draft, image, diag));
     DWT_TRY(choose_tiles(draft, options->tile, diag));
     DWT_TRY(choose_colour_transform(draft, options->colour_transform, diag));

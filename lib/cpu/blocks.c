@@ -131,7 +131,7 @@ bool dwt_cpu_encode_blocks(dwt_cpu_session *session, const dwt_band_part *part)
     return true;
 }
 
-static dwt_block_code code_of(const dwt_job *job, const dwt_block *block, unsigned style)
+dwt_block_code dwt_cpu_code_of(const dwt_job *job, const dwt_block *block, unsigned style)
 {
     const bool has_segments = !block->is_ht && dwt_style_has_segments(style);
     return (dwt_block_code){
@@ -186,7 +186,7 @@ static void decode_block(dwt_block_queue *queue, const dwt_job *job, dwt_block *
         clear_block(samples);
         return;
     }
-    const dwt_block_code code = code_of(job, block, samples->style);
+    const dwt_block_code code = dwt_cpu_code_of(job, block, samples->style);
     if (!block->is_ht) {
         settle(block, samples, queue->session->classic.decode(&code, samples));
         return;

@@ -23,6 +23,9 @@ typedef struct dwt_band_part {
 /* Threads may code different blocks at once. False if memory is refused. */
 bool dwt_cpu_encode_blocks(dwt_cpu_session *session, const dwt_band_part *part);
 
+/* A decoder's record, as the block coders take it. */
+dwt_block_code dwt_cpu_code_of(const dwt_job *job, const dwt_block *block, unsigned style);
+
 /* HT blocks decode faster in twos, so one waits here for the next, which may be of another band. */
 typedef struct dwt_block_queue {
     const dwt_cpu_session *session;

@@ -8,6 +8,7 @@ dwt_status dwt_cpu_encode(dwt_session *session, dwt_job *const *jobs, size_t cou
 dwt_status dwt_cpu_requantise(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
 dwt_status dwt_cpu_gather(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
 dwt_status dwt_cpu_decode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+dwt_status dwt_cpu_recode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
 dwt_status dwt_cpu_transform(dwt_session *session, const dwt_transform_task *task, dwt_diag *diag);
 
 /* Sets session->kept_at for the jobs that keep their coefficients. False if memory is refused. */

@@ -44,5 +44,6 @@ const dwt_backend_ops dwt_cpu_backend = {
     .requantise = dwt_cpu_requantise,
     .gather = dwt_cpu_gather,
     .decode = dwt_cpu_decode,
+    .recode = dwt_cpu_recode,
     .transform = dwt_cpu_transform,
 };

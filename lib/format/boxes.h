@@ -16,11 +16,18 @@ typedef struct dwt_box {
 typedef struct dwt_boxes {
     char brand[5];
     dwt_box image_header, palette, mapping, channels, codestream;
-    dwt_colour colour; /* of the first colr box that is understood */
-    uint32_t icc_profile_size;
+    dwt_colour colour;   /* of the first colr box that is understood */
+    dwt_box icc_profile; /* the profile alone */
+    dwt_box capture_resolution, display_resolution;
 } dwt_boxes;
 
 dwt_status dwt_read_boxes(dwt_source *source, dwt_boxes *boxes);
+
+/* False if the box does not fit before `end`. The codestream's own markers say where it ends, so it always does. */
+bool dwt_read_box_header(dwt_source *source, uint64_t offset, uint64_t end, dwt_box *box);
+
+/* Takes the colour space in a profile's header. */
+dwt_colour dwt_profile_colour(uint32_t space);
 
 /* Sets file->picture. Where the boxes disagree with the main header, that wins, with a warning. */
 dwt_status dwt_describe_picture(dwt_file *file, const dwt_boxes *boxes, dwt_source *source);
@@ -28,9 +35,16 @@ dwt_status dwt_describe_picture(dwt_file *file, const dwt_boxes *boxes, dwt_sour
 /* All that comes before the codestream's first byte. */
 void dwt_write_boxes(dwt_writer *out, const dwt_draft *draft, uint64_t file_size);
 
-static inline uint32_t dwt_colour_channels(dwt_colour colour)
+static inline size_t dwt_begin_box(dwt_writer *out, uint32_t type)
 {
-    return colour == DWT_COLOUR_CMYK ? 4 : colour == DWT_COLOUR_GREY || colour == DWT_COLOUR_UNKNOWN ? 1 : 3;
+    dwt_put(out, 0, 4);
+    dwt_put(out, type, 4);
+    return out->size - DWT_BOX_HEADER_SIZE;
+}
+
+static inline void dwt_end_box(const dwt_writer *out, size_t start)
+{
+    dwt_put_at(out, start, (uint32_t)(out->size - start), 4);
 }
 
 static inline uint32_t dwt_depth_field(dwt_sampling sampling)

@@ -4,7 +4,6 @@
 enum {
     MOST_DEPTH = 16,
     COLOUR_FIELDS_SIZE = 3,
-    ICC_SPACE_OFFSET = 16,
 };
 
 typedef struct box_walk {
@@ -35,7 +34,7 @@ static dwt_colour enumerated_colour(uint32_t space)
     }
 }
 
-static dwt_colour profile_colour(uint32_t space)
+dwt_colour dwt_profile_colour(uint32_t space)
 {
     switch (space) {
     case DWT_TAG('G', 'R', 'A', 'Y'):
@@ -66,9 +65,9 @@ static void read_colour(const box_walk *walk, const dwt_box *box)
     if (method == DWT_COLR_ENUMERATED) {
         colour = enumerated_colour(field_of(walk->source, box, COLOUR_FIELDS_SIZE));
     } else if (method == DWT_COLR_RESTRICTED_ICC || method == DWT_COLR_ANY_ICC) {
-        colour = profile_colour(field_of(walk->source, box, COLOUR_FIELDS_SIZE + ICC_SPACE_OFFSET));
-        if (!boxes->icc_profile_size)
-            boxes->icc_profile_size = (uint32_t)DWT_MIN(box->size - COLOUR_FIELDS_SIZE, UINT32_MAX);
+        colour = dwt_profile_colour(field_of(walk->source, box, COLOUR_FIELDS_SIZE + DWT_ICC_SPACE_OFFSET));
+        if (!boxes->icc_profile.offset && box->size > COLOUR_FIELDS_SIZE)
+            boxes->icc_profile = (dwt_box){box->type, box->offset + COLOUR_FIELDS_SIZE, box->size - COLOUR_FIELDS_SIZE};
     }
     if (boxes->colour == DWT_COLOUR_UNKNOWN)
         boxes->colour = colour;
@@ -123,6 +122,12 @@ static dwt_status note_box(box_walk *walk, const dwt_box *box)
     case DWT_BOX_CHANNELS:
         keep_first(&boxes->channels, box);
         break;
+    case DWT_BOX_CAPTURE_RESOLUTION:
+        keep_first(&boxes->capture_resolution, box);
+        break;
+    case DWT_BOX_DISPLAY_RESOLUTION:
+        keep_first(&boxes->display_resolution, box);
+        break;
     case DWT_BOX_CODESTREAM:
         keep_first(&boxes->codestream, box);
         break;
@@ -137,9 +142,7 @@ static dwt_status note_box(box_walk *walk, const dwt_box *box)
     return DWT_OK;
 }
 
-/* Returns false if the box does not fit before `end`. The codestream's own markers say where it ends, so it always
- * does. */
-static bool read_box_header(dwt_source *source, uint64_t offset, uint64_t end, dwt_box *box)
+bool dwt_read_box_header(dwt_source *source, uint64_t offset, uint64_t end, dwt_box *box)
 {
     const uint64_t header = dwt_source_word(source, offset);
     uint64_t length = header >> 32;
@@ -158,7 +161,7 @@ static bool read_box_header(dwt_source *source, uint64_t offset, uint64_t end, d
 static bool holds_header_boxes(uint32_t type)
 {
     return type == DWT_BOX_HEADER || type == DWT_BOX_CODESTREAM_HEADER || type == DWT_BOX_LAYER_HEADER ||
-           type == DWT_BOX_COLOUR_GROUP;
+           type == DWT_BOX_COLOUR_GROUP || type == DWT_BOX_RESOLUTION;
 }
 
 /* Goes on past the codestream only for a header box that should have come before it. */
@@ -169,7 +172,7 @@ static dwt_status walk_boxes(box_walk *walk, uint64_t offset, uint64_t end, unsi
         return dwt_fail(source->diag, DWT_ERROR_CORRUPT, "boxes are nested more than %d deep", MOST_DEPTH);
     while (end - offset >= DWT_BOX_HEADER_SIZE && !(walk->has_header && walk->boxes->codestream.offset)) {
         dwt_box box;
-        const bool fits = read_box_header(source, offset, end, &box);
+        const bool fits = dwt_read_box_header(source, offset, end, &box);
         DWT_TRY(source->status);
         if (!fits && depth > 0)
             dwt_warn(source->diag, "the box at byte %" PRIu64 " does not fit in the one around it; skipped", offset);

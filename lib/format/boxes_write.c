@@ -1,60 +1,45 @@
-/* JPH for HT and JP2 for classic. Those two cannot state CMYK or Lab, which make a file JPX. */
+/* JPH for HT and JP2 for classic. Those two cannot state CMYK, Lab or just any profile, which make a file JPX. */
 #include "lib/format/boxes.h"
+#include "lib/format/metadata.h"
 
 enum {
-    BRAND_JP2 = DWT_TAG('j', 'p', '2', ' '),
-    BRAND_JPH = DWT_TAG('j', 'p', 'h', ' '),
-    BRAND_JPX = DWT_TAG('j', 'p', 'x', ' '),
     COMPRESSION_JPEG_2000 = 7,
     DEPTHS_DIFFER = 0xFF,
     ILLUMINANT_D50 = DWT_TAG(0, 'D', '5', '0'),
     /* The standard features of a reader requirements box. */
+    FEATURE_ANY_ICC = 44,
     FEATURE_CMYK = 55,
     FEATURE_LAB_WITH_PARAMETERS = 57,
 };
 
-static size_t begin_box(dwt_writer *out, uint32_t type)
-{
-    dwt_put(out, 0, 4);
-    dwt_put(out, type, 4);
-    return out->size - DWT_BOX_HEADER_SIZE;
-}
-
-static void end_box(const dwt_writer *out, size_t start)
-{
-    dwt_put_at(out, start, (uint32_t)(out->size - start), 4);
-}
-
-static bool needs_jpx(const dwt_draft *draft)
-{
-    return draft->colour == DWT_COLOUR_CMYK || draft->colour == DWT_COLOUR_LAB;
-}
-
 static void put_file_type(dwt_writer *out, const dwt_draft *draft)
 {
-    const uint32_t plain = draft->coding.components[0].coder == DWT_CODER_CLASSIC ? BRAND_JP2 : BRAND_JPH;
-    const size_t box = begin_box(out, DWT_BOX_FILE_TYPE);
-    dwt_put(out, needs_jpx(draft) ? BRAND_JPX : plain, 4);
+    const uint32_t plain = draft->coding.components[0].coder == DWT_CODER_CLASSIC ? DWT_BRAND_JP2 : DWT_BRAND_JPH;
+    const size_t box = dwt_begin_box(out, DWT_BOX_FILE_TYPE);
+    dwt_put(out, dwt_needs_jpx(draft) ? DWT_BRAND_JPX : plain, 4);
     dwt_put(out, 0, 4);
-    if (needs_jpx(draft))
-        dwt_put(out, BRAND_JPX, 4);
+    if (dwt_needs_jpx(draft))
+        dwt_put(out, DWT_BRAND_JPX, 4);
     dwt_put(out, plain, 4);
-    end_box(out, box);
+    dwt_end_box(out, box);
 }
 
 /* One feature, the colour space, which both understanding and displaying the file need. */
 static void put_requirements(dwt_writer *out, const dwt_draft *draft)
 {
     const uint32_t mask = 0x80;
-    const size_t box = begin_box(out, DWT_BOX_REQUIREMENTS);
+    const uint32_t feature = draft->colour == DWT_COLOUR_CMYK  ? FEATURE_CMYK
+                             : draft->colour == DWT_COLOUR_LAB ? FEATURE_LAB_WITH_PARAMETERS
+                                                               : FEATURE_ANY_ICC;
+    const size_t box = dwt_begin_box(out, DWT_BOX_REQUIREMENTS);
     dwt_put(out, 1, 1); /* bytes in a mask */
     dwt_put(out, mask, 1);
     dwt_put(out, mask, 1);
     dwt_put(out, 1, 2); /* standard features */
-    dwt_put(out, draft->colour == DWT_COLOUR_CMYK ? FEATURE_CMYK : FEATURE_LAB_WITH_PARAMETERS, 2);
+    dwt_put(out, feature, 2);
     dwt_put(out, mask, 1);
     dwt_put(out, 0, 2); /* vendors' features */
-    end_box(out, box);
+    dwt_end_box(out, box);
 }
 
 static void put_size_and_depths(dwt_writer *out, const dwt_frame *frame)
@@ -64,20 +49,20 @@ static void put_size_and_depths(dwt_writer *out, const dwt_frame *frame)
         if (dwt_depth_field(frame->components[c]) != depth)
             depth = DEPTHS_DIFFER;
 
-    size_t box = begin_box(out, DWT_BOX_IMAGE_HEADER);
+    size_t box = dwt_begin_box(out, DWT_BOX_IMAGE_HEADER);
     dwt_put(out, dwt_rect_height(frame->area), 4);
     dwt_put(out, dwt_rect_width(frame->area), 4);
     dwt_put(out, frame->component_count, 2);
     dwt_put(out, depth, 1);
     dwt_put(out, COMPRESSION_JPEG_2000, 1);
     dwt_put(out, 0, 2); /* the colour space is known, and no box states rights */
-    end_box(out, box);
+    dwt_end_box(out, box);
     if (depth != DEPTHS_DIFFER)
         return;
-    box = begin_box(out, DWT_BOX_DEPTHS);
+    box = dwt_begin_box(out, DWT_BOX_DEPTHS);
     for (uint32_t c = 0; c < frame->component_count; c++)
         dwt_put(out, dwt_depth_field(frame->components[c]), 1);
-    end_box(out, box);
+    dwt_end_box(out, box);
 }
 
 /* The ranges of TIFF and ICC, with a* and b* centred; JPX's own defaults are narrower. */
@@ -92,20 +77,52 @@ static void put_lab_parameters(dwt_writer *out, const dwt_sampling *components)
     dwt_put(out, ILLUMINANT_D50, 4);
 }
 
-static void put_colour(dwt_writer *out, const dwt_draft *draft)
+static void put_named_colour(dwt_writer *out, const dwt_draft *draft)
 {
     static const uint8_t spaces[] = {
         [DWT_COLOUR_UNKNOWN] = DWT_SPACE_GREY, [DWT_COLOUR_GREY] = DWT_SPACE_GREY, [DWT_COLOUR_RGB] = DWT_SPACE_SRGB,
         [DWT_COLOUR_YCC] = DWT_SPACE_SYCC,     [DWT_COLOUR_CMYK] = DWT_SPACE_CMYK, [DWT_COLOUR_LAB] = DWT_SPACE_LAB,
     };
-    const size_t box = begin_box(out, DWT_BOX_COLOUR);
+    const size_t box = dwt_begin_box(out, DWT_BOX_COLOUR);
     dwt_put(out, DWT_COLR_ENUMERATED, 1);
-    dwt_put(out, 0, 1);                /* precedence */
-    dwt_put(out, needs_jpx(draft), 1); /* JPX wants 1 for "accurate", the others 0 */
+    dwt_put(out, 0, 1);                    /* precedence */
+    dwt_put(out, dwt_needs_jpx(draft), 1); /* JPX wants 1 for "accurate", the others 0 */
     dwt_put(out, spaces[draft->colour], 4);
     if (draft->colour == DWT_COLOUR_LAB)
         put_lab_parameters(out, draft->frame.components);
-    end_box(out, box);
+    dwt_end_box(out, box);
+}
+
+/* Plain JP2 readers take the first box, so there a profile stands alone, and in JPX it outranks a named space. */
+static void put_colour(dwt_writer *out, const dwt_draft *draft)
+{
+    const dwt_bytes profile = draft->metadata.icc_profile;
+    const bool jpx = dwt_needs_jpx(draft);
+    if (!profile.size || jpx)
+        put_named_colour(out, draft);
+    if (!profile.size)
+        return;
+    const size_t box = dwt_begin_box(out, DWT_BOX_COLOUR);
+    dwt_put(out, jpx ? DWT_COLR_ANY_ICC : DWT_COLR_RESTRICTED_ICC, 1);
+    dwt_put(out, jpx, 1); /* precedence */
+    dwt_put(out, jpx, 1); /* accuracy */
+    dwt_put_bytes(out, profile.data, profile.size);
+    dwt_end_box(out, box);
+}
+
+/* Readers differ in which of the two they look at. */
+static void put_resolutions(dwt_writer *out, const dwt_metadata *metadata)
+{
+    static const uint32_t types[] = {DWT_BOX_CAPTURE_RESOLUTION, DWT_BOX_DISPLAY_RESOLUTION};
+    if (metadata->x_resolution == 0)
+        return;
+    const size_t outer = dwt_begin_box(out, DWT_BOX_RESOLUTION);
+    for (size_t i = 0; i < DWT_COUNT(types); i++) {
+        const size_t box = dwt_begin_box(out, types[i]);
+        dwt_put_resolution(out, metadata);
+        dwt_end_box(out, box);
+    }
+    dwt_end_box(out, outer);
 }
 
 static void put_channels(dwt_writer *out, const dwt_draft *draft)
@@ -113,7 +130,7 @@ static void put_channels(dwt_writer *out, const dwt_draft *draft)
     const uint32_t colours = dwt_colour_channels(draft->colour);
     if (draft->frame.component_count == colours)
         return;
-    const size_t box = begin_box(out, DWT_BOX_CHANNELS);
+    const size_t box = dwt_begin_box(out, DWT_BOX_CHANNELS);
     dwt_put(out, draft->frame.component_count, 2);
     for (uint32_t c = 0; c < draft->frame.component_count; c++) {
         uint32_t type = DWT_CDEF_UNSPECIFIED;
@@ -129,26 +146,33 @@ static void put_channels(dwt_writer *out, const dwt_draft *draft)
         dwt_put(out, type, 2);
         dwt_put(out, association, 2);
     }
-    end_box(out, box);
+    dwt_end_box(out, box);
+}
+
+static void put_header_boxes(dwt_writer *out, const dwt_draft *draft)
+{
+    if (dwt_needs_jpx(draft))
+        put_requirements(out, draft);
+    const size_t box = dwt_begin_box(out, DWT_BOX_HEADER);
+    put_size_and_depths(out, &draft->frame);
+    put_colour(out, draft);
+    put_channels(out, draft);
+    put_resolutions(out, &draft->metadata);
+    dwt_end_box(out, box);
 }
 
 void dwt_write_boxes(dwt_writer *out, const dwt_draft *draft, uint64_t file_size)
 {
-    size_t box = begin_box(out, DWT_BOX_SIGNATURE);
+    size_t box = dwt_begin_box(out, DWT_BOX_SIGNATURE);
     dwt_put(out, DWT_SIGNATURE, 4);
-    end_box(out, box);
+    dwt_end_box(out, box);
     put_file_type(out, draft);
-    if (needs_jpx(draft))
-        put_requirements(out, draft);
-
-    box = begin_box(out, DWT_BOX_HEADER);
-    put_size_and_depths(out, &draft->frame);
-    put_colour(out, draft);
-    put_channels(out, draft);
-    end_box(out, box);
+    if (!draft->carried_brand)
+        put_header_boxes(out, draft);
+    dwt_put_metadata_boxes(out, &draft->metadata);
 
     /* A length of 0 means "to the end of the file", and unlike a long one it takes no more room. */
-    box = begin_box(out, DWT_BOX_CODESTREAM);
+    box = dwt_begin_box(out, DWT_BOX_CODESTREAM);
     if (file_size - box <= UINT32_MAX)
         dwt_put_at(out, box, (uint32_t)(file_size - box), 4);
 }

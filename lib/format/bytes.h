@@ -47,6 +47,13 @@ static inline void dwt_put(dwt_writer *writer, uint32_t value, unsigned size)
     writer->size += size;
 }
 
+static inline void dwt_put_bytes(dwt_writer *writer, const void *bytes, size_t size)
+{
+    if (writer->bytes && size)
+        memcpy(writer->bytes + writer->size, bytes, size);
+    writer->size += size;
+}
+
 /* Returns what dwt_end_segment() needs to fill in the length. */
 static inline size_t dwt_begin_segment(dwt_writer *writer, uint32_t marker)
 {

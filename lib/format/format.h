@@ -6,6 +6,20 @@
 #include "dwt/encode.h"
 #include "lib/plan/job.h"
 
+/* How many components a colour model takes. */
+static inline uint32_t dwt_colour_channels(dwt_colour colour)
+{
+    return colour == DWT_COLOUR_CMYK ? 4 : colour == DWT_COLOUR_GREY || colour == DWT_COLOUR_UNKNOWN ? 1 : 3;
+}
+
+/* What a file states for an image whose colour may be unknown. */
+static inline dwt_colour dwt_stated_colour(dwt_colour colour, dwt_alpha alpha, uint32_t components)
+{
+    if (colour != DWT_COLOUR_UNKNOWN)
+        return colour;
+    return components - (alpha != DWT_ALPHA_NONE) == 3 ? DWT_COLOUR_RGB : DWT_COLOUR_GREY;
+}
+
 /* One channel of the picture that the boxes describe. */
 typedef struct dwt_channel {
     uint32_t component;
@@ -61,7 +75,10 @@ dwt_status dwt_survey_tiles(dwt_file *file, dwt_arena *arena, dwt_diag *diag);
 dwt_status dwt_read_tile(const dwt_file *file, uint32_t tile, const dwt_selection *selection, uint32_t layers,
                          dwt_job *job, dwt_diag *diag);
 
-/* A file to be written. Every tile has the same coding. */
+/* Whether a tile that was read overrides the main header's coding. */
+bool dwt_has_own_coding(const dwt_file *file, const dwt_plan *plan);
+
+/* A file to be written. */
 typedef struct dwt_draft {
     dwt_container container;
     dwt_colour colour;
@@ -71,6 +88,12 @@ typedef struct dwt_draft {
     bool plt, tlm;
     dwt_tile_parts tile_parts;
     uint64_t *part_lengths; /* [tile][dwt_parts_per_tile()]: filled by dwt_write_tile(), read for TLM */
+    dwt_metadata metadata;
+
+    /* For a file that is made from another. */
+    bool tiles_differ;          /* jobs may have their own coding; there is one tile-part each then */
+    uint32_t carried_brand;     /* not 0: the metadata's boxes include the other file's header boxes */
+    dwt_bytes carried_segments; /* for the main header */
 } dwt_draft;
 
 enum {

@@ -166,13 +166,13 @@ dwt_status dwt_open_file(dwt_file *file, const dwt_input *input, bool partial, d
     const uint64_t first = dwt_source_word(&source, 0);
     DWT_TRY(source.status);
 
-    dwt_boxes boxes = {0};
+    dwt_boxes *boxes = &file->header->boxes;
     if (starts_with_boxes(first))
-        DWT_TRY(dwt_read_boxes(&source, &boxes));
+        DWT_TRY(dwt_read_boxes(&source, boxes));
     else if (first >> 48 != DWT_SOC)
         return dwt_fail(diag, DWT_ERROR_CORRUPT, "not a JPEG 2000 or HTJ2K file");
-    memcpy(file->brand, boxes.brand, sizeof file->brand);
-    DWT_TRY(read_main_header(file, boxes.codestream.offset, &source));
+    memcpy(file->brand, boxes->brand, sizeof file->brand);
+    DWT_TRY(read_main_header(file, boxes->codestream.offset, &source));
     DWT_TRY(check_limits(file, diag));
-    return dwt_describe_picture(file, &boxes, &source);
+    return dwt_describe_picture(file, boxes, &source);
 }

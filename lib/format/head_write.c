@@ -1,9 +1,12 @@
 /* The main header (T.800 A.5 to A.7, T.814 A.3). COD and QCD state the first component, COC and QCC any that differ. */
+#include "lib/format/head_write.h"
+#include "kernels/common/quantiser.h"
 #include "lib/format/boxes.h"
 #include "lib/plan/steps.h"
 
 enum {
     CCAP_IRREVERSIBLE = 1 << 5,
+    CCAP_TILES_DIFFER = 1 << 11,
     CCAP_REGIONS = 1 << 12,
     CCAP_SOME_CLASSIC = 1 << 15,
     TLM_WIDE_FIELDS = 0x60, /* tiles in 16 bits, lengths in 32 */
@@ -41,8 +44,8 @@ static void put_siz(dwt_writer *out, const dwt_draft *draft)
 
 static void put_cap(dwt_writer *out, const dwt_draft *draft)
 {
-    uint32_t flags = 0;
-    unsigned bound = 8;
+    uint32_t flags = draft->tiles_differ ? CCAP_TILES_DIFFER | CCAP_IRREVERSIBLE | CCAP_REGIONS : 0;
+    unsigned bound = draft->tiles_differ ? DWT_MAX_PLANES : 8;
     for (uint32_t c = 0; c < draft->frame.component_count; c++) {
         const dwt_component_coding *coding = &draft->coding.components[c];
         flags |= (coding->wavelet == DWT_WAVELET_97 ? CCAP_IRREVERSIBLE : 0) | (coding->roi_shift ? CCAP_REGIONS : 0) |
@@ -120,39 +123,40 @@ static size_t begin_component_segment(dwt_writer *out, uint32_t marker, const dw
 }
 
 /* A segment for each component whose fields come out differently from the first one's. */
-static void put_exceptions(dwt_writer *out, uint32_t marker, const dwt_draft *draft, put_fields *put)
+static void put_exceptions(dwt_writer *out, uint32_t marker, const dwt_draft *draft, const dwt_tile_coding *coding,
+                           put_fields *put)
 {
     uint8_t bytes[2][MOST_FIELDS_SIZE];
     dwt_writer usual = {bytes[0], 0};
-    put(&usual, &draft->coding.components[0]);
+    put(&usual, &coding->components[0]);
     for (uint32_t c = 1; c < draft->frame.component_count; c++) {
         dwt_writer own = {bytes[1], 0};
-        put(&own, &draft->coding.components[c]);
+        put(&own, &coding->components[c]);
         if (own.size == usual.size && memcmp(own.bytes, usual.bytes, own.size) == 0)
             continue;
         const size_t segment = begin_component_segment(out, marker, draft, c);
-        put(out, &draft->coding.components[c]);
+        put(out, &coding->components[c]);
         dwt_end_segment(out, segment);
     }
 }
 
-static void put_regions(dwt_writer *out, const dwt_draft *draft)
+static void put_regions(dwt_writer *out, const dwt_draft *draft, const dwt_tile_coding *coding)
 {
     for (uint32_t c = 0; c < draft->frame.component_count; c++) {
-        if (!draft->coding.components[c].roi_shift)
+        if (!coding->components[c].roi_shift && !draft->coding.components[c].roi_shift)
             continue;
         const size_t segment = begin_component_segment(out, DWT_RGN, draft, c);
-        dwt_put(out, draft->coding.components[c].roi_shift, 2); /* after a style of 0 */
+        dwt_put(out, coding->components[c].roi_shift, 2); /* after a style of 0 */
         dwt_end_segment(out, segment);
     }
 }
 
-static void put_poc(dwt_writer *out, const dwt_draft *draft)
+static void put_poc(dwt_writer *out, const dwt_draft *draft, const dwt_tile_coding *coding)
 {
     const unsigned component_size = dwt_component_field_size(draft->frame.component_count);
     const size_t segment = dwt_begin_segment(out, DWT_POC);
-    for (uint32_t i = 0; i < draft->coding.progression_count; i++) {
-        const dwt_progression *progression = &draft->coding.progressions[i];
+    for (uint32_t i = 0; i < coding->progression_count; i++) {
+        const dwt_progression *progression = &coding->progressions[i];
         dwt_put(out, progression->resolution_start, 1);
         dwt_put(out, progression->component_start, component_size);
         dwt_put(out, progression->layer_end, 2);
@@ -161,6 +165,19 @@ static void put_poc(dwt_writer *out, const dwt_draft *draft)
         dwt_put(out, progression->order, 1);
     }
     dwt_end_segment(out, segment);
+}
+
+void dwt_put_coding(dwt_writer *out, const dwt_draft *draft, const dwt_tile_coding *coding)
+{
+    put_cod(out, coding);
+    put_exceptions(out, DWT_COC, draft, coding, put_coc_fields);
+    const size_t segment = dwt_begin_segment(out, DWT_QCD);
+    put_steps(out, coding->components);
+    dwt_end_segment(out, segment);
+    put_exceptions(out, DWT_QCC, draft, coding, put_steps);
+    put_regions(out, draft, coding);
+    if (coding->progression_count)
+        put_poc(out, draft, coding);
 }
 
 static void put_tlm(dwt_writer *out, const dwt_draft *draft)
@@ -187,15 +204,8 @@ static size_t put_head(dwt_writer out, const dwt_draft *draft, uint64_t file_siz
     put_siz(&out, draft);
     if (uses_ht(draft))
         put_cap(&out, draft);
-    put_cod(&out, &draft->coding);
-    put_exceptions(&out, DWT_COC, draft, put_coc_fields);
-    const size_t segment = dwt_begin_segment(&out, DWT_QCD);
-    put_steps(&out, draft->coding.components);
-    dwt_end_segment(&out, segment);
-    put_exceptions(&out, DWT_QCC, draft, put_steps);
-    put_regions(&out, draft);
-    if (draft->coding.progression_count)
-        put_poc(&out, draft);
+    dwt_put_coding(&out, draft, &draft->coding);
+    dwt_put_bytes(&out, draft->carried_segments.data, draft->carried_segments.size);
     if (draft->tlm)
         put_tlm(&out, draft);
     return out.size;

@@ -5,6 +5,8 @@ core_sources += files(
   'head_read.c',
   'head_write.c',
   'list.c',
+  'metadata_read.c',
+  'metadata_write.c',
   'packet_plain.c',
   'packet_read.c',
   'packet_write.c',

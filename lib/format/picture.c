@@ -210,7 +210,8 @@ static dwt_status order_channels(dwt_picture *picture, const dwt_box *box, dwt_s
 dwt_status dwt_describe_picture(dwt_file *file, const dwt_boxes *boxes, dwt_source *source)
 {
     dwt_picture *picture = &file->picture;
-    *picture = (dwt_picture){.colour = boxes->colour, .icc_profile_size = boxes->icc_profile_size};
+    *picture = (dwt_picture){.colour = boxes->colour,
+                             .icc_profile_size = (uint32_t)DWT_MIN(boxes->icc_profile.size, UINT32_MAX)};
     DWT_TRY(check_image_header(&file->frame, boxes, source));
     DWT_TRY(boxes->palette.offset ? map_palette(file, boxes, source) : map_directly(file, source));
     if (picture->colour == DWT_COLOUR_UNKNOWN && file->coding.colour_transform && !picture->palette_entries)

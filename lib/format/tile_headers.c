@@ -112,6 +112,11 @@ dwt_status dwt_read_tile_headers(const dwt_file *file, uint32_t tile, bool wants
     return status == DWT_OK ? DWT_OK : fail_in_tile(source->diag, tile, status);
 }
 
+bool dwt_has_own_coding(const dwt_file *file, const dwt_plan *plan)
+{
+    return plan->coding != file->header->stated.coding;
+}
+
 dwt_status dwt_survey_tiles(dwt_file *file, dwt_arena *arena, dwt_diag *diag)
 {
     dwt_source source = dwt_source_of(&file->input, arena, diag);

@@ -2,10 +2,11 @@
 #ifndef DWT_FORMAT_TILE_INDEX_H
 #define DWT_FORMAT_TILE_INDEX_H
 
+#include "lib/format/boxes.h"
 #include "lib/format/coding_read.h"
-#include "lib/format/format.h"
 
 struct dwt_main_header {
+    dwt_boxes boxes;
     dwt_stated_coding stated;
     uint64_t end;      /* where the first tile-part starts */
     dwt_list ppm, tlm; /* of dwt_instalment */

@@ -3,7 +3,7 @@
  * packets, so its bytes are added to the literals after theirs, and a run that was kept free in front points at them.
  */
 #include "lib/format/bits.h"
-#include "lib/format/format.h"
+#include "lib/format/head_write.h"
 #include "lib/format/packet_plain.h"
 #include "lib/format/syntax.h"
 
@@ -49,6 +49,12 @@ static uint64_t count_packets(const dwt_plan *plan)
     return precincts * plan->coding->layers;
 }
 
+static void put_own_coding(dwt_writer *out, const dwt_draft *draft, const dwt_plan *plan)
+{
+    if (draft->tiles_differ && plan->coding != &draft->coding)
+        dwt_put_coding(out, draft, plan->coding);
+}
+
 uint64_t dwt_tile_overhead_bound(const dwt_draft *draft, const dwt_plan *plan)
 {
     const uint64_t packets = count_packets(plan);
@@ -63,7 +69,9 @@ uint64_t dwt_tile_overhead_bound(const dwt_draft *draft, const dwt_plan *plan)
         const uint32_t blocks = end - plan->components[c].bands->first_block;
         size += blocks * dwt_block_header_bound(&plan->components[c], plan->coding->layers);
     }
-    return size;
+    dwt_writer coding = {NULL, 0};
+    put_own_coding(&coding, draft, plan);
+    return size + coding.size;
 }
 
 static void put_packet_length(dwt_writer *out, uint32_t length)
@@ -104,6 +112,7 @@ static dwt_status end_part(tile_writer *writer)
     dwt_put(out, writer->part, 1);
     dwt_put(out, writer->part_count, 1);
     dwt_end_segment(out, segment);
+    put_own_coding(out, writer->draft, &writer->packets.job->plan);
     DWT_TRY(put_plt(writer));
     dwt_put(out, DWT_SOD, 2);
 

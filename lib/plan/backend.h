@@ -52,6 +52,11 @@ typedef struct dwt_backend_ops {
     dwt_status (*gather)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
     /* Block records to pixels. A damaged block is marked, and is no failure of the call. */
     dwt_status (*decode)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+    /*
+     * Turns a decoder's block records into an encoder's, for the new coder with no style but the causal one; gather
+     * then works as after encode. NULL in a back end that cannot.
+     */
+    dwt_status (*recode)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
     dwt_status (*transform)(dwt_session *session, const dwt_transform_task *task, dwt_diag *diag);
 } dwt_backend_ops;
 

@@ -23,6 +23,7 @@ typedef struct dwt_block {
     uint8_t missing_planes;
     bool is_ht;
     bool damaged; /* set by a decoder that finds the bytes invalid; the coefficients are 0 then */
+    bool inexact; /* set by recoding, if the new bytes would not decode to the same coefficients */
 } dwt_block;
 
 /* What the classic encoder reports of each pass. */
@@ -65,6 +66,8 @@ typedef struct dwt_job {
     size_t coded_size;
     const void *coded_buffer;  /* jobs that share it lie in one allocation, so one copy may span several */
     uint32_t *segment_lengths; /* the bytes in each codeword segment; style and passes give their number */
+
+    dwt_coder new_coder; /* for recoding */
 
     /* Encoding. */
     bool out_of_range;       /* set by the back end if a sample does not fit its depth; the blocks are of no use then */

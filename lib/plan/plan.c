@@ -164,3 +164,29 @@ dwt_status dwt_plan_tile(dwt_plan *plan, const dwt_frame *frame, const dwt_tile_
     DWT_TRY(dwt_plan_steps(plan, diag));
     return number_blocks(plan, diag);
 }
+
+dwt_block_place dwt_locate_block(const dwt_plan *plan, uint32_t index)
+{
+    dwt_block_place place = {0};
+    for (uint32_t end = plan->component_count; end - place.component > 1;) {
+        const uint32_t middle = (place.component + end) / 2;
+        *(plan->components[middle].bands->first_block <= index ? &place.component : &end) = middle;
+    }
+    const dwt_tile_component *component = &plan->components[place.component];
+    for (place.band = component->band_count - 1; component->bands[place.band].first_block > index;)
+        place.band--;
+    const dwt_band *band = &component->bands[place.band];
+    place.column = band->grid.x0 + (index - band->first_block) % dwt_rect_width(band->grid);
+    place.row = band->grid.y0 + (index - band->first_block) / dwt_rect_width(band->grid);
+    return place;
+}
+
+dwt_status dwt_fail_block(dwt_diag *diag, dwt_status status, const dwt_plan *plan, uint32_t tile, uint32_t index,
+                          const char *what)
+{
+    static const char *const orientations[] = {"LL", "HL", "LH", "HH"};
+    const dwt_block_place place = dwt_locate_block(plan, index);
+    return dwt_fail(diag, status, "tile %u, component %u, resolution %u, band %s: code-block %u,%u %s", tile,
+                    place.component, (place.band + 2) / 3, orientations[dwt_band_orientation(place.band)], place.column,
+                    place.row, what);
+}

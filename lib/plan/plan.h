@@ -88,6 +88,18 @@ static inline uint32_t dwt_block_index(const dwt_band *band, uint32_t column, ui
     return band->first_block + (row - band->grid.y0) * dwt_rect_width(band->grid) + (column - band->grid.x0);
 }
 
+typedef struct dwt_block_place {
+    uint32_t component, band; /* the band counts within the component */
+    uint32_t column, row;
+} dwt_block_place;
+
+/* The inverse of dwt_block_index(). */
+dwt_block_place dwt_locate_block(const dwt_plan *plan, uint32_t index);
+
+/* Fails with a message that says where the block is, and then `what`. */
+dwt_status dwt_fail_block(dwt_diag *diag, dwt_status status, const dwt_plan *plan, uint32_t tile, uint32_t index,
+                          const char *what);
+
 /* What the grid's blocks cover: the window, grown to whole blocks. */
 static inline dwt_rect dwt_band_coverage(const dwt_band *band)
 {

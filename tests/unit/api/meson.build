@@ -1,3 +1,5 @@
+test('api-metadata', executable('metadata', 'metadata.c', 'pictures.c', 'targets.c', dependencies: host_test_dep))
+
 api_tests = ['batch', 'contract', 'rate', 'round_trip', 'selection', 'transform']
 
 foreach variant, dep : device_variants + {'cpu': host_test_dep}

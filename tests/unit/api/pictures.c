@@ -238,6 +238,16 @@ test_picture decode_on(const target *where, test_file file, const dwt_decode_opt
     return picture;
 }
 
+test_file transcode_on(const target *where, test_file file, const dwt_transcode_options *options)
+{
+    const dwt_input input = input_of(file);
+    dwt_output output = DWT_OUTPUT_DEFAULTS;
+    output.capacity = 4 * file.size + 1000;
+    output.data = scratch(output.capacity, 1);
+    ck_assert_ok(where->context, dwt_transcode(where->context, &input, options, &output));
+    return (test_file){output.data, output.size};
+}
+
 void assert_same_picture(const test_picture *got, const test_picture *expected, const char *what)
 {
     ck_assert_uint_eq(got->count, expected->count);

@@ -62,6 +62,7 @@ test_picture picture_for(const target *where, test_file file, const dwt_decode_o
 
 test_file encode_on(const target *where, const test_picture *picture, const dwt_encode_options *options, uint64_t seed);
 test_picture decode_on(const target *where, test_file file, const dwt_decode_options *options, uint64_t seed);
+test_file transcode_on(const target *where, test_file file, const dwt_transcode_options *options);
 
 void assert_same_picture(const test_picture *got, const test_picture *expected, const char *what);
 void assert_same_file(test_file got, test_file expected, const char *what);

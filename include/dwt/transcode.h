@@ -1,0 +1,36 @@
+/* Between classic JPEG 2000 and HTJ2K, without running the wavelet. */
+#ifndef DWT_TRANSCODE_H
+#define DWT_TRANSCODE_H
+
+#include "dwt/decode.h"
+#include "dwt/encode.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct dwt_transcode_options {
+    size_t struct_size;
+    dwt_coder coder; /* of the output */
+    dwt_container container;
+    bool strip; /* keep only the boxes and markers that say what the samples are */
+} dwt_transcode_options;
+
+// clang-format off
+#define DWT_TRANSCODE_DEFAULTS {sizeof(dwt_transcode_options), DWT_CODER_HT, DWT_CONTAINER_BOXES, false}
+// clang-format on
+
+/*
+ * Recodes each code-block, and checks that it decodes as before; if one cannot, the call fails and says why. Tiles,
+ * precincts, order, markers, comments and boxes are kept. Quality layers merge into one, with a warning.
+ *
+ * This runs on the CPU, and a context for DWT_BACKEND_CUDA refuses it. NULL options mean the defaults.
+ */
+DWT_API dwt_status dwt_transcode(dwt_context *context, const dwt_input *input, const dwt_transcode_options *options,
+                                 dwt_output *output);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

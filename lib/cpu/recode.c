@@ -1,0 +1,141 @@
+/*
+ * One block coder's bytes to the other's. A classic block that is cut within a plane is one HT set: a cleanup down to
+ * its last whole plane, then SigProp and MagRef, which code the same samples as its last two passes.
+ *
+ * Blocks are decoded as if their band had one plane more. The mid-point bit that decoders set is then always there, so
+ * a value tells both a magnitude and how far down it is known, and equal values mean equal samples on either path.
+ */
+#include <string.h>
+
+#include "kernels/common/quantiser.h"
+#include "lib/cpu/blocks.h"
+#include "lib/cpu/calls.h"
+
+enum {
+    MOST_BLOCK_SAMPLES = 4096,
+    BLOCKS_A_TASK = 16,
+};
+
+typedef struct recoding {
+    dwt_cpu_session *session;
+    dwt_job *const *jobs;
+    atomic_bool refused;
+} recoding;
+
+typedef struct tile_recoding {
+    recoding *call;
+    dwt_job *job;
+} tile_recoding;
+
+/* How far a block is coded: whole planes down to `plane`, and then 0 to 2 passes of the next. */
+typedef struct depth {
+    unsigned plane, more_passes;
+} depth;
+
+/* Passes that would go below plane 0 count for nothing. False if even the first would. */
+static bool find_depth(dwt_block_code *code, bool is_ht, unsigned planes, depth *found)
+{
+    if (code->missing_planes >= planes)
+        return false;
+    const unsigned first = planes - 1 - code->missing_planes;
+    code->passes = (uint8_t)DWT_MIN(code->passes, is_ht && first ? 3 : 3 * first + 1);
+    *found = is_ht ? (depth){first, code->refinement_length ? code->passes - 1u : 0}
+                   : (depth){first - (code->passes - 1u) / 3, (code->passes - 1u) % 3};
+    return true;
+}
+
+static bool decode(const dwt_cpu_session *session, const dwt_block_code *code, bool is_ht,
+                   const dwt_block_samples *samples)
+{
+    if (code->passes)
+        return (is_ht ? session->ht.decode : session->classic.decode)(code, samples);
+    memset(samples->coefficients, 0, samples->pitch * samples->height * sizeof(int32_t));
+    return true;
+}
+
+static bool recode_block(dwt_cpu_session *session, const dwt_job *job, uint32_t index)
+{
+    int32_t values[MOST_BLOCK_SAMPLES + DWT_BLOCK_ROW_SLACK / sizeof(int32_t)];
+    int32_t again[DWT_COUNT(values)];
+    uint8_t bytes[DWT_HT_BLOCK_ROOM];
+    const dwt_block_place place = dwt_locate_block(&job->plan, index);
+    const dwt_tile_component *component = &job->plan.components[place.component];
+    const dwt_band *band = &component->bands[place.band];
+    const dwt_rect area = dwt_block_area(band, place.column, place.row);
+    dwt_block_samples samples = {
+        .coefficients = values,
+        .pitch = dwt_rect_width(area),
+        .width = dwt_rect_width(area),
+        .height = dwt_rect_height(area),
+        .type = DWT_COEFFICIENT_I32,
+        .orientation = band->orientation,
+        .planes = band->planes + 1,
+        .style = component->coding->style,
+    };
+    dwt_block *block = &job->blocks[index];
+    dwt_block_code code = dwt_cpu_code_of(job, block, samples.style);
+    depth reached;
+    if (samples.planes > DWT_MAX_PLANES) {
+        block->inexact = true;
+        return true;
+    }
+    /* As in decoding, a classic block with no plane to code is blank, and an HT one invalid. */
+    if (!find_depth(&code, block->is_ht, band->planes, &reached)) {
+        *block = (dwt_block){.damaged = block->is_ht};
+        return true;
+    }
+    if (!decode(session, &code, block->is_ht, &samples)) {
+        block->damaged = true;
+        return true;
+    }
+
+    const bool to_ht = job->new_coder == DWT_CODER_HT;
+    samples.style &= DWT_STYLE_CAUSAL;
+    code = dwt_ht_encode_passes(&samples, reached.plane + 1, reached.more_passes + 1, bytes);
+    samples.coefficients = again;
+    const bool exact =
+        decode(session, &code, to_ht, &samples) && memcmp(values, again, dwt_rect_area(area) * sizeof *values) == 0;
+    void *kept = dwt_cpu_take(session, &session->coded, code.length, 1);
+    if (!kept)
+        return false;
+    *block = (dwt_block){
+        .offset = (uintptr_t)memcpy(kept, bytes, code.length),
+        .length = code.length,
+        .refinement_length = (uint16_t)code.refinement_length,
+        .passes = code.passes,
+        .missing_planes = code.missing_planes,
+        .is_ht = to_ht,
+        .inexact = !exact,
+    };
+    return true;
+}
+
+static void recode_blocks(void *user, size_t task, unsigned worker)
+{
+    (void)worker;
+    const tile_recoding *tile = user;
+    const dwt_job *job = tile->job;
+    const uint32_t end = (uint32_t)DWT_MIN((task + 1) * BLOCKS_A_TASK, job->plan.block_count);
+    for (uint32_t index = (uint32_t)task * BLOCKS_A_TASK; index < end && !tile->call->refused; index++)
+        if (job->blocks[index].passes && !job->blocks[index].damaged && !recode_block(tile->call->session, job, index))
+            tile->call->refused = true;
+}
+
+static void recode_tile(void *user, size_t index, unsigned worker)
+{
+    (void)worker;
+    recoding *call = user;
+    tile_recoding tile = {call, call->jobs[index]};
+    dwt_pool *pool = call->session->options.pool;
+    dwt_pool_run(pool, dwt_pool_threads(pool), DIVANDRND(tile.job->plan.block_count, BLOCKS_A_TASK), recode_blocks,
+                 &tile);
+}
+
+dwt_status dwt_cpu_recode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+{
+    recoding call = {dwt_cpu_session_of(session), jobs, false};
+    dwt_pool *pool = call.session->options.pool;
+    dwt_cpu_forget_blocks(call.session);
+    dwt_pool_run(pool, dwt_pool_threads(pool), count, recode_tile, &call);
+    return call.refused ? dwt_cpu_refusal(call.session, diag) : DWT_OK;
+}
