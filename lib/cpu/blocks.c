@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "kernels/common/passes.h"
+#include "kernels/cpu/classic_encode/encoder.h"
+#include "lib/plan/records.h"
 
 enum {
     SLAB_BYTES = 256 << 10
@@ -14,19 +16,19 @@ struct dwt_slab {
     uint8_t *free, *end;
 };
 
-static bool has_room(const dwt_slab *slab)
+static bool has_room(const dwt_slab *slab, size_t room)
 {
-    return slab && slab->end - slab->free >= DWT_HT_BLOCK_ROOM;
+    return slab && (size_t)(slab->end - slab->free) >= room;
 }
 
-static dwt_slab *borrow_slab(dwt_cpu_session *session)
+static dwt_slab *borrow_slab(dwt_cpu_session *session, size_t room)
 {
     pthread_mutex_lock(&session->lock);
     dwt_slab *slab = session->open_slabs;
     if (slab)
         session->open_slabs = slab->next_open;
     pthread_mutex_unlock(&session->lock);
-    if (slab)
+    if (has_room(slab, room))
         return slab;
     slab = dwt_cpu_take(session, &session->coded, 1, SLAB_BYTES);
     if (slab)
@@ -36,7 +38,7 @@ static dwt_slab *borrow_slab(dwt_cpu_session *session)
 
 static void return_slab(dwt_cpu_session *session, dwt_slab *slab)
 {
-    if (!has_room(slab))
+    if (!has_room(slab, DWT_HT_BLOCK_ROOM))
         return;
     pthread_mutex_lock(&session->lock);
     slab->next_open = session->open_slabs;
@@ -95,7 +97,7 @@ static dwt_block_samples samples_of(const dwt_band_part *part, uint32_t column, 
     };
 }
 
-static dwt_block encode_block(const dwt_cpu_session *session, const dwt_block_samples *samples, dwt_slab *slab)
+static dwt_block encode_ht_block(const dwt_cpu_session *session, const dwt_block_samples *samples, dwt_slab *slab)
 {
     const uint32_t length = session->ht.encode(samples, slab->free);
     if (!length)
@@ -111,18 +113,58 @@ static dwt_block encode_block(const dwt_cpu_session *session, const dwt_block_sa
     return block;
 }
 
+/* The old record has the place of the block's passes. */
+static dwt_block encode_classic_block(const dwt_cpu_session *session, const dwt_job *job, const dwt_block *record,
+                                      const dwt_block_samples *samples, dwt_slab *slab)
+{
+    dwt_classic_output output = {.room = slab->free, .wants_lengths = job->passes, .wants_gains = job->wants_gains};
+    dwt_classic_encode(session->isa, samples, &output);
+    for (unsigned pass = 0; job->passes && pass < output.passes; pass++)
+        job->passes[record->first_detail + pass] = (dwt_pass){output.lengths[pass], output.gains[pass]};
+    slab->free += 1 + output.length;
+    return (dwt_block){
+        .offset = (uintptr_t)(output.room + 1),
+        .length = output.length,
+        .first_detail = job->passes ? record->first_detail : 0,
+        .passes = output.passes,
+        .missing_planes = output.missing_planes,
+    };
+}
+
+dwt_status dwt_cpu_make_room_for_passes(dwt_job *job, dwt_diag *diag)
+{
+    job->passes = NULL;
+    if (!dwt_job_wants_passes(job))
+        return DWT_OK;
+    uint64_t count = 0;
+    for (uint32_t c = 0; c < job->plan.component_count; c++) {
+        const dwt_tile_component *component = &job->plan.components[c];
+        for (const dwt_band *band = component->bands; band < component->bands + component->band_count; band++) {
+            for (uint64_t i = 0; i < dwt_rect_area(band->grid); i++) {
+                job->blocks[band->first_block + i].first_detail = (uint32_t)count;
+                count += dwt_passes_of_planes(band->planes);
+            }
+        }
+    }
+    return dwt_job_take_passes(job, count, diag);
+}
+
 bool dwt_cpu_encode_blocks(dwt_cpu_session *session, const dwt_band_part *part)
 {
     const dwt_rect cells = cells_of(part);
+    const bool is_ht = part->component->coding->coder == DWT_CODER_HT;
     dwt_slab *slab = NULL;
     for (uint32_t row = cells.y0; row < cells.y1; row++) {
         for (uint32_t column = cells.x0; column < cells.x1; column++) {
-            if (!has_room(slab))
-                slab = borrow_slab(session);
+            const dwt_block_samples samples = samples_of(part, column, row);
+            const size_t room = is_ht ? DWT_HT_BLOCK_ROOM : dwt_classic_room(&samples);
+            if (!has_room(slab, room))
+                slab = borrow_slab(session, room);
             if (!slab)
                 return false;
-            const dwt_block_samples samples = samples_of(part, column, row);
-            part->job->blocks[dwt_block_index(part->band, column, row)] = encode_block(session, &samples, slab);
+            dwt_block *block = &part->job->blocks[dwt_block_index(part->band, column, row)];
+            *block = is_ht ? encode_ht_block(session, &samples, slab)
+                           : encode_classic_block(session, part->job, block, &samples, slab);
             if (part->rows && part->kept)
                 keep_block(part, dwt_block_area(part->band, column, row));
         }

@@ -20,6 +20,9 @@ typedef struct dwt_band_part {
     uint8_t *kept;
 } dwt_band_part;
 
+/* Comes before a job's blocks are encoded. Gives it `passes` if it needs them, and each block its place there. */
+dwt_status dwt_cpu_make_room_for_passes(dwt_job *job, dwt_diag *diag);
+
 /* Threads may code different blocks at once. False if memory is refused. */
 bool dwt_cpu_encode_blocks(dwt_cpu_session *session, const dwt_band_part *part);
 

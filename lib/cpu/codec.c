@@ -90,9 +90,7 @@ dwt_status dwt_cpu_encode(dwt_session *session, dwt_job *const *jobs, size_t cou
 {
     for (size_t i = 0; i < count; i++) {
         jobs[i]->out_of_range = false;
-        for (uint32_t c = 0; c < jobs[i]->plan.component_count; c++)
-            if (jobs[i]->plan.components[c].coding->coder != DWT_CODER_HT)
-                return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "encoding with the classic block coder is not supported");
+        DWT_TRY(dwt_cpu_make_room_for_passes(jobs[i], diag));
     }
     return run_jobs(dwt_cpu_session_of(session), &(call){jobs, false}, count, diag);
 }

@@ -71,6 +71,9 @@ dwt_status dwt_cpu_requantise(dwt_session *session, dwt_job *const *jobs, size_t
     dwt_unit *units = dwt_cpu_new_list(cpu, dwt_count_components(jobs, count), sizeof *units);
     if (!units)
         return dwt_cpu_refusal(cpu, diag);
+    for (size_t i = 0; i < count; i++)
+        if (cpu->kept_at[i])
+            DWT_TRY(dwt_cpu_make_room_for_passes(jobs[i], diag));
     size_t unit_count = 0;
     for (size_t i = 0; i < count; i++)
         for (uint32_t c = 0; cpu->kept_at[i] && c < jobs[i]->plan.component_count; c++)

@@ -1,5 +1,6 @@
 #include "lib/plan/bound.h"
 
+#include "kernels/common/classic/encode_sizes.h"
 #include "kernels/common/ht/segment.h"
 
 /* Each stream's room is a rate and a constant, so a band needs no more than one large block and a constant for each. */
@@ -14,11 +15,18 @@ static uint64_t ht_band_bound(const dwt_band *band)
            DWT_HT_MEL_ROOM(quads) + blocks * least;
 }
 
+static uint64_t band_bound(const dwt_band *band, dwt_coder coder)
+{
+    if (coder == DWT_CODER_HT)
+        return ht_band_bound(band);
+    return dwt_most_classic_bytes(dwt_rect_area(band->area), dwt_rect_area(band->grid), band->planes);
+}
+
 uint64_t dwt_block_bytes_bound(const dwt_plan *plan)
 {
     uint64_t bytes = 0;
     for (uint32_t c = 0; c < plan->component_count; c++)
         for (uint32_t b = 0; b < plan->components[c].band_count; b++)
-            bytes += ht_band_bound(&plan->components[c].bands[b]);
+            bytes += band_bound(&plan->components[c].bands[b], plan->components[c].coding->coder);
     return bytes;
 }

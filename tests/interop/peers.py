@@ -13,7 +13,7 @@ from pictures import Picture, gradient, noise
 SKIPPED = 77  # the exit status that meson reports as a skip
 
 # Our files with boxes, one for each block coder that we write.
-BOXED_SUFFIXES = (".jph",)
+BOXED_SUFFIXES = (".jph", ".jp2")
 
 ORDERS = ("LRCP", "RLCP", "RPCL", "PCRL", "CPRL")
 PHOTO = gradient(131, 99)
