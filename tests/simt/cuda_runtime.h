@@ -25,10 +25,6 @@
 #include "tests/simt/kernels.h"
 #include "tests/simt/packed.h"
 
-#include "tests/simt/classic_intrinsics.h"
-#include "tests/simt/ht_intrinsics.h"
-#include "tests/simt/wavelet_intrinsics.h"
-
 #endif
 
 #endif

@@ -27,7 +27,9 @@ foreach source : cuda_kernel_sources
     configuration: {'SOURCE': 'kernels/cuda' / (folder == 'cuda' ? '' : folder) / fs.name(source)})
 endforeach
 
+guarded = get_option('b_sanitize').contains('address')
 simt_runtime = static_library('simt', 'block.cpp', 'devices.cpp', 'fibre.cpp', 'memory.cpp', 'streams.cpp',
+  guarded ? 'guards.c' : [],
   dependencies: simt_headers_dep)
 
 # libdwt with the stand-in for its CUDA side.
@@ -38,6 +40,7 @@ simt_library_dep = declare_dependency(
       cpp_args: simt_kernel_flags,
       dependencies: simt_headers_dep),
     simt_runtime],
+  link_args: guarded ? '-Wl,--wrap=dwt_arena_take' : [],
   dependencies: [simt_headers_dep, system_deps])
 
 device_variants += {'simt': declare_dependency(

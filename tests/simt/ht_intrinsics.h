@@ -1,1 +1,0 @@
-/* Intrinsics that only the ht kernels use. */

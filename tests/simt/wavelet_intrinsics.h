@@ -1,1 +1,0 @@
-/* Intrinsics that only the wavelet kernels use. */
