@@ -167,7 +167,9 @@ static void share_out(batch *work, const dwt_workload *load)
 
     uint64_t lanes = DWT_MIN(context->options.threads, work->count);
     lanes = DWT_MIN(lanes, context->options.max_memory ? 1 : room / group);
-    lanes = cuda ? DWT_MIN(lanes, (uint64_t)MOST_CUDA_LANES) : lanes;
+    /* Lanes share the GPU until their first pictures are coded, and all that time the bus is idle. */
+    if (cuda)
+        lanes = DWT_MIN(lanes, (uint64_t)(picture < group ? MOST_CUDA_LANES : MOST_CUDA_LANES / 2));
     context->active_lanes = (unsigned)DWT_MAX(lanes, 1u);
     work->most_weight = DWT_MIN(group_weights[context->backend].most, room / context->active_lanes);
 }

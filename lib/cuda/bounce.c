@@ -8,7 +8,7 @@
 
 enum {
     LOAD_SIZE = 2 << 20,
-    SLICE_SIZE = 256 << 10,
+    SLICE_SIZE = 128 << 10,
 };
 
 typedef struct load {
@@ -108,7 +108,7 @@ static size_t count_loads(const dwt_cuda_transfers *transfers)
 
 static uint8_t *take_buffers(dwt_cuda_session *session, const dwt_cuda_transfers *transfers)
 {
-    return dwt_cuda_take_pinned(session, DWT_MIN(transfers->bounced_size, (size_t)2 * LOAD_SIZE), 1);
+    return dwt_cuda_take_bounce(session, DWT_MIN(transfers->bounced_size, (size_t)2 * LOAD_SIZE));
 }
 
 static load nth_load(const dwt_cuda_session *session, const dwt_cuda_transfers *transfers, bool up, uint8_t *buffers,
@@ -125,6 +125,8 @@ static load nth_load(const dwt_cuda_session *session, const dwt_cuda_transfers *
 
 dwt_status dwt_cuda_bounce_up(dwt_cuda_session *session, const dwt_cuda_transfers *transfers)
 {
+    if (!transfers->bounced_count)
+        return DWT_OK;
     uint8_t *buffers = take_buffers(session, transfers);
     if (!buffers)
         return session->queue.diag->status;
@@ -140,6 +142,8 @@ dwt_status dwt_cuda_bounce_up(dwt_cuda_session *session, const dwt_cuda_transfer
 
 dwt_status dwt_cuda_bounce_down(dwt_cuda_session *session, const dwt_cuda_transfers *transfers)
 {
+    if (!transfers->bounced_count)
+        return DWT_OK;
     uint8_t *buffers = take_buffers(session, transfers);
     if (!buffers)
         return session->queue.diag->status;

@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    PREFETCH_DISTANCE = 2048 /* bytes; the GPU read the last table, which took it out of this core's cache */
+};
+
 static bool is_staged(const dwt_job *job, uint32_t component)
 {
     return job->pixels[component].data && !dwt_rect_is_empty(dwt_component_window(&job->plan.components[component]));
@@ -164,6 +168,7 @@ void dwt_cuda_describe_blocks(const dwt_cuda_walk *walk, dwt_cuda_block *records
         uint8_t *coefficients = place.data + (size_t)(y - coverage.y0) * place.pitch * size;
         for (uint32_t x = coverage.x0, width; x < coverage.x1; x += width, records++) {
             width = side_from(x, coverage.x1, band.block_width_log2);
+            __builtin_prefetch((const void *)((uintptr_t)records + PREFETCH_DISTANCE), 1);
             *records = shared;
             records->coefficients = coefficients;
             records->width = (uint16_t)width;

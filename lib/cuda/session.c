@@ -86,6 +86,7 @@ dwt_status dwt_cuda_open(const dwt_session_options *options, dwt_cuda_session **
         .host = {.limit = options->max_memory},
         .kept = {.source = &kept_source},
         .canvases = {.source = &opened->device_source, .limit = options->max_memory},
+        .bounce = {.source = &opened->pinned_source, .limit = options->max_memory},
         .device_source = {allocate_device, release_device, ALIGNMENT, least_chunk(options, 8 << 20)},
         .pinned_source = {allocate_pinned, release_pinned, ALIGNMENT, least_chunk(options, 1 << 20)},
     };
@@ -101,6 +102,7 @@ static void release_scratch(dwt_cuda_session *session)
 {
     dwt_arena_release(&session->device);
     dwt_arena_release(&session->pinned);
+    dwt_arena_release(&session->bounce);
     dwt_arena_release(&session->host);
     session->encoding = NULL;
 }
@@ -226,6 +228,12 @@ uint8_t *dwt_cuda_take_flags(dwt_cuda_session *session, size_t count)
 {
     uint8_t *flags = dwt_cuda_take_pinned(session, count, 1);
     return flags ? memset(flags, 0, count) : NULL;
+}
+
+uint8_t *dwt_cuda_take_bounce(dwt_cuda_session *session, size_t size)
+{
+    dwt_arena_reset(&session->bounce);
+    return take(session, &session->bounce, size, 1, "pinned");
 }
 
 void *dwt_cuda_take_canvas(dwt_cuda_session *session, size_t size)

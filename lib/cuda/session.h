@@ -23,7 +23,7 @@ typedef struct dwt_cuda_session {
     dwt_cuda_limits limits;
     dwt_cuda_queue queue; /* its diag is that of the call in hand */
     dwt_arena device, pinned, host;
-    dwt_arena kept, canvases;
+    dwt_arena kept, canvases, bounce;
     dwt_chunk_source device_source, pinned_source;
     const void *ht_tables, *classic_tables; /* from dwt_cuda_keep(); NULL until a coder first needs them */
     struct dwt_cuda_encoding *encoding;     /* what the last call left, if it encoded */
@@ -70,6 +70,9 @@ void *dwt_cuda_take_pinned(dwt_cuda_session *session, size_t count, size_t size)
 void *dwt_cuda_take_host(dwt_cuda_session *session, size_t count, size_t size);
 /* Zeroed bytes that kernels set and the host reads. They are pinned, which saves a memset and a copy. */
 uint8_t *dwt_cuda_take_flags(dwt_cuda_session *session, size_t count);
+
+/* Pinned memory that takes the place of the last such, so that buffers for both ways are pinned only once. */
+uint8_t *dwt_cuda_take_bounce(dwt_cuda_session *session, size_t size);
 
 /* Device memory that lasts until session->canvases is reset. */
 void *dwt_cuda_take_canvas(dwt_cuda_session *session, size_t size);

@@ -41,7 +41,7 @@ typedef struct dwt_cuda_transfers {
 
 dwt_status dwt_cuda_place_transfers(dwt_cuda_session *session, dwt_cuda_transfers *transfers);
 
-/* The host memory is in use until the session has been waited for. */
+/* The host memory and the bounce buffers are in use until the session is waited for, so send only once before that. */
 dwt_status dwt_cuda_send(dwt_cuda_session *session, const dwt_cuda_transfers *transfers);
 dwt_status dwt_cuda_fetch(dwt_cuda_session *session, const dwt_cuda_transfers *transfers);
 
