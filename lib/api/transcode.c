@@ -57,8 +57,6 @@ static dwt_status adopt_options(dwt_transcode_options *options, const dwt_transc
         DWT_TRY(dwt_adopt(options, callers, "dwt_transcode_options", diag));
     if ((unsigned)options->coder > DWT_CODER_CLASSIC || (unsigned)options->container > DWT_CONTAINER_BARE)
         return dwt_invalid(diag, "the coder or the container is not a valid one");
-    if (options->coder == DWT_CODER_CLASSIC)
-        return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "writing classic code-blocks is not supported");
     return DWT_OK;
 }
 

@@ -8,12 +8,14 @@
 #include <string.h>
 
 #include "kernels/common/quantiser.h"
+#include "kernels/cpu/classic_encode/encoder.h"
 #include "lib/cpu/blocks.h"
 #include "lib/cpu/calls.h"
 
 enum {
     MOST_BLOCK_SAMPLES = 4096,
     BLOCKS_A_TASK = 16,
+    BLOCK_ROOM = 128 << 10, /* for either coder */
 };
 
 typedef struct recoding {
@@ -53,11 +55,32 @@ static bool decode(const dwt_cpu_session *session, const dwt_block_code *code, b
     return true;
 }
 
+/* Codes all planes of the magnitudes without their mid-point bits, and cuts the result at the same depth. */
+static dwt_block_code encode_classic(const dwt_cpu_session *session, dwt_block_samples samples, depth reached,
+                                     int32_t *spare, uint8_t *room)
+{
+    const int32_t *values = samples.coefficients;
+    for (size_t i = 0; i < samples.pitch * samples.height; i++) {
+        const uint32_t marked = values[i] < 0 ? 0 - (uint32_t)values[i] : (uint32_t)values[i];
+        spare[i] = dwt_restore_integer((marked & (marked - 1)) >> 1, 0, values[i] < 0);
+    }
+    samples.coefficients = spare;
+    samples.planes--;
+    dwt_classic_output output = {.room = room, .wants_lengths = true};
+    dwt_classic_encode(session->isa, &samples, &output);
+    const unsigned unwanted = 3 * reached.plane - reached.more_passes;
+    if (output.passes <= unwanted)
+        return (dwt_block_code){.bytes = room};
+    const unsigned passes = output.passes - unwanted;
+    return (dwt_block_code){room + 1, output.lengths[passes - 1], .passes = (uint8_t)passes,
+                            .missing_planes = output.missing_planes};
+}
+
 static bool recode_block(dwt_cpu_session *session, const dwt_job *job, uint32_t index)
 {
     int32_t values[MOST_BLOCK_SAMPLES + DWT_BLOCK_ROW_SLACK / sizeof(int32_t)];
     int32_t again[DWT_COUNT(values)];
-    uint8_t bytes[DWT_HT_BLOCK_ROOM];
+    uint8_t bytes[BLOCK_ROOM];
     const dwt_block_place place = dwt_locate_block(&job->plan, index);
     const dwt_tile_component *component = &job->plan.components[place.component];
     const dwt_band *band = &component->bands[place.band];
@@ -75,7 +98,7 @@ static bool recode_block(dwt_cpu_session *session, const dwt_job *job, uint32_t 
     dwt_block *block = &job->blocks[index];
     dwt_block_code code = dwt_cpu_code_of(job, block, samples.style);
     depth reached;
-    if (samples.planes > DWT_MAX_PLANES) {
+    if (samples.planes > DWT_MAX_PLANES || dwt_classic_room(&samples) > BLOCK_ROOM) {
         block->inexact = true;
         return true;
     }
@@ -91,7 +114,8 @@ static bool recode_block(dwt_cpu_session *session, const dwt_job *job, uint32_t 
 
     const bool to_ht = job->new_coder == DWT_CODER_HT;
     samples.style &= DWT_STYLE_CAUSAL;
-    code = dwt_ht_encode_passes(&samples, reached.plane + 1, reached.more_passes + 1, bytes);
+    code = to_ht ? dwt_ht_encode_passes(&session->ht, &samples, reached.plane + 1, reached.more_passes + 1, bytes)
+                 : encode_classic(session, samples, reached, again, bytes);
     samples.coefficients = again;
     const bool exact =
         decode(session, &code, to_ht, &samples) && memcmp(values, again, dwt_rect_area(area) * sizeof *values) == 0;
@@ -99,7 +123,7 @@ static bool recode_block(dwt_cpu_session *session, const dwt_job *job, uint32_t 
     if (!kept)
         return false;
     *block = (dwt_block){
-        .offset = (uintptr_t)memcpy(kept, bytes, code.length),
+        .offset = (uintptr_t)(code.length ? memcpy(kept, code.bytes, code.length) : kept),
         .length = code.length,
         .refinement_length = (uint16_t)code.refinement_length,
         .passes = code.passes,

@@ -14,8 +14,8 @@
 
 #include "kernels/common/classic/encode_planes.h"
 
-#define DWT_TOP_ROW 0x11111111u
-#define DWT_BOTTOM_ROW 0x88888888u
+#define DWT_WORD_TOP_ROW 0x11111111u
+#define DWT_WORD_BOTTOM_ROW 0x88888888u
 #define DWT_ODD_ROWS 0xAAAAAAAAu
 #define DWT_LOWER_ROWS 0xCCCCCCCCu
 
@@ -33,7 +33,7 @@ typedef struct dwt_map_shape {
 DWT_INLINE dwt_map_shape dwt_map_shape_of(unsigned width, unsigned style)
 {
     const dwt_map_shape shape = {(int)DIVANDRND(width, DWT_CELL_COLUMNS) + 1,
-                                 style & DWT_STYLE_CAUSAL ? 0 : DWT_BOTTOM_ROW};
+                                 style & DWT_STYLE_CAUSAL ? 0 : DWT_WORD_BOTTOM_ROW};
     return shape;
 }
 
@@ -49,12 +49,12 @@ typedef struct dwt_around {
 
 DWT_INLINE uint32_t dwt_from_above(const uint32_t *cell, dwt_map_shape shape)
 {
-    return dwt_blend(DWT_TOP_ROW, cell[-shape.pitch] >> 3, *cell << 1);
+    return dwt_blend(DWT_WORD_TOP_ROW, cell[-shape.pitch] >> 3, *cell << 1);
 }
 
 DWT_INLINE uint32_t dwt_from_below(const uint32_t *cell, dwt_map_shape shape)
 {
-    return (cell[shape.pitch] << 3 & shape.seen_below) | (*cell >> 1 & ~DWT_BOTTOM_ROW);
+    return (cell[shape.pitch] << 3 & shape.seen_below) | (*cell >> 1 & ~DWT_WORD_BOTTOM_ROW);
 }
 
 DWT_INLINE dwt_around dwt_look_around(const uint32_t *cell, dwt_map_shape shape)
@@ -88,8 +88,8 @@ DWT_INLINE dwt_around dwt_seen_in_pass(dwt_around before, dwt_around after)
     seen.nw = after.nw;
     seen.n = after.n;
     seen.w = after.w;
-    seen.ne = dwt_blend(DWT_TOP_ROW, after.ne, before.ne);
-    seen.sw = dwt_blend(DWT_BOTTOM_ROW, before.sw, after.sw);
+    seen.ne = dwt_blend(DWT_WORD_TOP_ROW, after.ne, before.ne);
+    seen.sw = dwt_blend(DWT_WORD_BOTTOM_ROW, before.sw, after.sw);
     return seen;
 }
 
@@ -108,12 +108,12 @@ DWT_INLINE dwt_around dwt_blend_around(uint32_t where, dwt_around a, dwt_around 
 DWT_INLINE uint32_t dwt_propagate(const uint32_t *cell, dwt_map_shape shape, uint32_t ones, uint32_t crowded)
 {
     const uint32_t *above = cell - shape.pitch;
-    const uint32_t top = *above >> 3 & DWT_TOP_ROW, left = cell[-1] >> 28;
+    const uint32_t top = *above >> 3 & DWT_WORD_TOP_ROW, left = cell[-1] >> 28;
     const uint32_t corners = above[-1] >> 31 | (above[1] & 8) << 25;
     uint32_t reached = (crowded | top | top << 4 | top >> 4 | corners | ((left | left << 1 | left >> 1) & 15)) & ones;
     for (uint32_t fresh = 0; fresh != reached;) {
         fresh = reached;
-        const uint32_t down = fresh << 1 & ~DWT_TOP_ROW, up = fresh >> 1 & ~DWT_BOTTOM_ROW;
+        const uint32_t down = fresh << 1 & ~DWT_WORD_TOP_ROW, up = fresh >> 1 & ~DWT_WORD_BOTTOM_ROW;
         reached |= (down | (fresh | down | up) << 4) & ones;
     }
     return reached;
@@ -236,11 +236,12 @@ typedef struct dwt_runs {
 
 DWT_INLINE dwt_runs dwt_find_runs(uint32_t cleaned, uint32_t bits, dwt_around seen)
 {
-    const uint32_t quiet = cleaned & ~(dwt_any_but_north(seen) | (seen.n & DWT_TOP_ROW)), pairs = quiet & quiet >> 1;
-    const uint32_t tops = pairs & pairs >> 2 & DWT_TOP_ROW, columns = (tops << DWT_STRIPE_ROWS) - tops;
-    uint32_t from_first_one = bits | (bits << 1 & ~DWT_TOP_ROW);
+    const uint32_t quiet = cleaned & ~(dwt_any_but_north(seen) | (seen.n & DWT_WORD_TOP_ROW)),
+                   pairs = quiet & quiet >> 1;
+    const uint32_t tops = pairs & pairs >> 2 & DWT_WORD_TOP_ROW, columns = (tops << DWT_STRIPE_ROWS) - tops;
+    uint32_t from_first_one = bits | (bits << 1 & ~DWT_WORD_TOP_ROW);
     from_first_one |= from_first_one << 2 & DWT_LOWER_ROWS;
-    const uint32_t covered = columns & ~(from_first_one << 1 & ~DWT_TOP_ROW);
+    const uint32_t covered = columns & ~(from_first_one << 1 & ~DWT_WORD_TOP_ROW);
     const dwt_runs runs = {covered, covered & bits, tops & ~(from_first_one >> 3)};
     return runs;
 }
