@@ -9,7 +9,6 @@
 #include "tests/bench/rig.h"
 
 enum {
-    TARGET_BITS_A_PIXEL = 2,
     SEARCH_ROUNDS = 12,
     LATENCY_BYTES = 64 << 20, /* single frames rotate through more than this, which is past the cache */
 };
@@ -18,6 +17,7 @@ static const codec_case cases[] = {
     {"ht 4k16 lossless", "4k16", 32, .most_ratio = 0.9},
     {"ht 4k lossless", "4k", 96, .most_ratio = 0.4},
     {"ht 4k 2 bpp", "4k", 160, .most_ratio = 0.25, .loss = LOSS_BY_STEP},
+    {"ht 4k 2 bpp by target", "4k", 96, .most_ratio = 0.25, .loss = LOSS_BY_TARGET},
     {"ht 8k lossless", "8k", 32, .most_ratio = 0.4},
     {"ht tiles lossless", "tiles", 2048, .most_ratio = 0.6},
     {"ht square as one tile", "square", 4, .most_ratio = 0.4},
@@ -26,6 +26,7 @@ static const codec_case cases[] = {
     {"classic 4k 2 bpp", "4k", 48, .most_ratio = 0.4, .coder = DWT_CODER_CLASSIC, .loss = LOSS_BY_TARGET},
     {"classic tiles lossless", "tiles", 1024, .most_ratio = 0.6, .coder = DWT_CODER_CLASSIC},
     {"classic 4k bypass", "4k", 48, .most_ratio = 0.4, .coder = DWT_CODER_CLASSIC, .style = DWT_STYLE_BYPASS},
+    {"classic 4k 6 layers", "4k", 48, .most_ratio = 0.4, .coder = DWT_CODER_CLASSIC, .layers = 6},
 };
 
 static const gpu_codec *const peer =
@@ -72,7 +73,7 @@ static double tune(const gpu_codec *codec, void *state, const rig *bench)
         if (!codec->configure(state, coarseness) || !codec->encode(state, 0, 1))
             return 0;
         const double excess = (double)bench->sizes[0] / target;
-        if (bench->what->loss == LOSSLESS || fabs(excess - 1) < 0.004 || round == SEARCH_ROUNDS)
+        if (bench->what->loss == LOSSLESS || fabs(excess - 1) < 0.01 || round == SEARCH_ROUNDS)
             return coarseness;
         coarseness *= pow(excess, 0.8);
     }

@@ -13,6 +13,10 @@
             die("%s: %s", #call, cudaGetErrorString(error_));                                                          \
     } while (0)
 
+enum {
+    TARGET_BITS_A_PIXEL = 2
+};
+
 typedef enum loss_kind {
     LOSSLESS,
     LOSS_BY_STEP,   /* a fixed step, found beforehand */

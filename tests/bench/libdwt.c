@@ -66,7 +66,9 @@ static bool configure(void *state, double coarseness)
     codec->options.container = DWT_CONTAINER_BARE;
     codec->options.tile = (dwt_extent){what->tile_side, what->tile_side};
     codec->options.style = what->style;
-    codec->options.step = what->loss == LOSSLESS ? 0 : coarseness / 128;
+    codec->options.layers = DWT_MAX(what->layers, 1u);
+    codec->options.step = what->loss == LOSS_BY_STEP ? coarseness / 128 : 0;
+    codec->options.bits_per_pixel = what->loss == LOSS_BY_TARGET ? TARGET_BITS_A_PIXEL : 0;
     return true;
 }
 
