@@ -50,20 +50,18 @@ typedef struct cli_settings {
 
     read_options read;
     page_choice pages;
-    const char *format; /* an extension */
     tiff_compression compression;
+    const char *format; /* an extension */
 
     const char *output_dir;
-    bool force;
     cli_shard shard;
+    bool force;
 
     dwt_encode_options encode;
     const cli_profile *profile;
-    bool verify;
     dwt_decode_options decode;
     dwt_transform transform;
-    bool inverse;
-    bool json;
+    bool verify, inverse, json;
 } cli_settings;
 
 typedef struct cli_option {

@@ -47,7 +47,8 @@ static bool measure(picture_difference *found, compare_side *a, compare_side *b)
     compare_side *scanned = b->picture.is_coded ? b : a, *offered = scanned == a ? b : a;
     if (picture_offer(&offered->picture) && measure_difference(found, &scanned->picture, &offered->picture))
         return true;
-    return worker_end_file(offered->worker.report.error[0] ? &offered->worker : &scanned->worker, false);
+    worker_end_file(offered->worker.report.error[0] ? &offered->worker : &scanned->worker, false);
+    return false;
 }
 
 static void print_difference(const picture_difference *found, const dwt_image *image)

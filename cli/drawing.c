@@ -2,6 +2,7 @@
 
 #include "cli/image/samples.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -58,6 +59,7 @@ static bool make_canvas(dwt_image *image, const npy_array *array, uint32_t bits,
     image->alpha = array->planes % 2 == 0 ? DWT_ALPHA_STRAIGHT : DWT_ALPHA_NONE;
     image->type = sample_type_for(bits, false);
     image->bits = bits;
+    assert(image_bytes(image) > 0);
     image->data = malloc(image_bytes(image));
     return image->data || report_no_memory(report);
 }

@@ -4,13 +4,13 @@
 #include <errno.h>
 #include <string.h>
 
-static const cli_command *const commands[] = {&encode_command, &decode_command,  &transform_command,
-                                              &info_command,   &compare_command, &devices_command};
+static const cli_command *const commands[] = {
+    &encode_command, &decode_command, &transform_command, &info_command, &compare_command, &devices_command, NULL};
 
 static void print_overview(FILE *stream)
 {
     fputs("Usage: dwt-cli COMMAND [options] FILE...\n\n", stream);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         fprintf(stream, "  %-11s%s\n", commands[i]->name, commands[i]->purpose);
     fputs("\nExamples:\n"
           "  dwt-cli encode photo.png photo.jph\n"
@@ -22,7 +22,7 @@ static void print_overview(FILE *stream)
 
 static exit_status run_command(const char *name, int count, char **arguments)
 {
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (size_t i = 0; commands[i]; i++) {
         if (strcmp(name, commands[i]->name) != 0)
             continue;
         cli_settings settings;

@@ -105,11 +105,11 @@ bool worker_check(cli_worker *worker, dwt_status status)
     if (status == DWT_OK)
         return true;
     const char *reason = worker->context ? dwt_context_error(worker->context) : dwt_status_name(status);
-    const char *hint = status != DWT_ERROR_LIMIT      ? ""
-                       : strstr(reason, "max_pixels") ? " (set it with --max-pixels)"
-                       : strstr(reason, "max_memory") ? " (set it with --max-memory)"
-                                                      : "";
-    return report_fail(&worker->report, "%s%s", reason, hint);
+    /* The library names its limits as a program sets them. */
+    const char *limit = status == DWT_ERROR_LIMIT ? strstr(reason, "max_") : NULL;
+    if (limit)
+        return report_fail(&worker->report, "%.*s--max-%s", (int)(limit - reason), reason, limit + strlen("max_"));
+    return report_fail(&worker->report, "%s", reason);
 }
 
 void worker_reserve(cli_worker *worker, uint64_t bytes)

@@ -6,6 +6,7 @@
 
 #include "cli/paths.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <math.h>
 #include <stdatomic.h>
@@ -153,6 +154,7 @@ static bool share_out(batch_run *run, cli_worker *probe)
         return false;
     const uint32_t cores = settings->context.threads ? settings->context.threads : cpu.processors;
     const uint32_t count = smaller(cores > settings->gpus.count ? cores : settings->gpus.count, run->list.count);
+    assert(count > 0 && settings->gpus.count > 0);
     batch_thread *threads = calloc(count, sizeof *threads);
     if (!threads)
         return report_no_memory(&probe->report);

@@ -29,7 +29,7 @@ const image_format *image_format_named(const char *extension)
     return NULL;
 }
 
-static bool fail_unknown_format(const io_source *source, io_report *report)
+static void report_unknown_format(const io_source *source, io_report *report)
 {
     static const struct {
         const char *name, *magic;
@@ -41,8 +41,8 @@ static bool fail_unknown_format(const io_source *source, io_report *report)
     };
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (source_starts_with(source, others[i].magic, others[i].size))
-            return report_fail(report, "is %s file; convert it to PNG or TIFF first", others[i].name);
-    return report_fail(report, "not a PNG, TIFF, Netpbm, PGX or JPEG 2000 file; bare samples need --raw");
+            report_record(report, "is %s file; convert it to PNG or TIFF first", others[i].name);
+    report_record(report, "not a PNG, TIFF, Netpbm, PGX or JPEG 2000 file; bare samples need --raw");
 }
 
 bool reader_open(image_reader *reader, const io_source *source, const read_options *options, io_report *report)
@@ -53,8 +53,10 @@ bool reader_open(image_reader *reader, const io_source *source, const read_optio
                              .image = DWT_IMAGE_DEFAULTS,
                              .pages = 1,
                              .options = options};
-    if (!reader->format)
-        return fail_unknown_format(source, report);
+    if (!reader->format) {
+        report_unknown_format(source, report);
+        return false;
+    }
     if (reader->format->open_reader(reader) && reader_turn_page(reader, options->page))
         return true;
     reader_close(reader);

@@ -3,6 +3,7 @@
 
 #include "cli/image/formats.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -144,6 +145,7 @@ static long double element_value(const npy_storage *storage, uint64_t index)
         uint32_t bits;
         float value;
     } narrow = {(uint32_t)wide.bits};
+    assert(storage->size > 0);
     const uint64_t sign = UINT64_C(1) << (8 * storage->size - 1);
     if (storage->kind == 'f')
         return storage->size == 8 ? wide.value : storage->size == 4 ? narrow.value : half_value(narrow.bits);

@@ -4,6 +4,7 @@
  */
 #include "cli/image/formats.h"
 
+#include <assert.h>
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
@@ -205,7 +206,9 @@ static bool write_rows(image_writer *writer, const uint8_t *rows, uint32_t count
 
 static bool prepare_scaling(image_writer *writer, png_writing *writing)
 {
+    assert(writing->depth <= 16);
     const uint32_t bits = writer->image.bits, from = highest_value(bits), to = highest_value(writing->depth);
+    assert(from > 0);
     writing->scaled = malloc((from + 1) * sizeof *writing->scaled);
     writing->row = malloc(row_bytes(&writer->image));
     if (!writing->scaled || !writing->row)

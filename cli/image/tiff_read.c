@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    MAX_STRIP_BYTES = 1 << 24
+    MAX_STRIP_BYTES = 1 << 24,
+    MAX_TILE_OVERHANG = 8192, /* past the picture; a tile is decoded whole, so more would only use up memory */
 };
 
 /* How one page is stored. */
@@ -142,13 +143,14 @@ static bool gather_chunks(image_reader *reader, uint8_t *rows, uint32_t top, uin
     const dwt_image *image = &reader->image;
     if (!page->chunk) {
         page->chunk = calloc(page->chunk_height, chunk_row_bytes(page));
-        page->line = calloc(page->chunk_width, page->samples * sizeof(uint32_t));
+        page->line = calloc(page->chunk_width, page->samples * dwt_sample_size(DWT_SAMPLE_U32));
     }
     if (!page->chunk || !page->line)
         return report_no_memory(reader->report);
     const size_t stride = row_bytes(image), pixel_bytes = stride / image->width;
     const uint32_t last_line = (TIFFIsTiled(reading->file.tiff) ? page->chunk_height : count) - 1;
-    for (uint16_t plane = 0; plane < (page->planar ? page->samples : 1); plane++)
+    const uint16_t planes = page->planar ? page->samples : 1;
+    for (uint16_t plane = 0; plane < planes; plane++)
         for (uint64_t x = 0; x < image->width; x += page->chunk_width) {
             if (!decode_chunk(reading, page->chunk, (uint32_t)x, top, plane, count))
                 return false;
@@ -362,6 +364,10 @@ bool tiff_turn_page(image_reader *reader, uint32_t number)
                                            : smaller(long_field(tiff, TIFFTAG_ROWSPERSTRIP, UINT32_MAX), image->height);
     if (page->chunk_width == 0 || page->chunk_height == 0)
         return report_fail(reader->report, "the TIFF is damaged: its strips or tiles are empty");
+    if (page->chunk_width > (uint64_t)image->width + MAX_TILE_OVERHANG ||
+        page->chunk_height > (uint64_t)image->height + MAX_TILE_OVERHANG)
+        return report_fail(reader->report, "the TIFF is damaged: its %ux%u tiles dwarf the picture", page->chunk_width,
+                           page->chunk_height);
     reader->read_rows = read_rows;
     if (is_flat(reader, reading))
         reader_use_flat(reader, (flat_layout){TIFFGetStrileOffset(tiff, 0), page->planar, TIFFIsBigEndian(tiff)});

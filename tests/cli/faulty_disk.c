@@ -1,12 +1,12 @@
 /* Linked into a dwt-cli for the test of --verify: a disk that damages a file's last samples as it stores them. */
 #include <unistd.h>
 
-int fsync(int descriptor)
+int fsync(int fd)
 {
-    const off_t place = lseek(descriptor, -100, SEEK_END);
+    const off_t place = lseek(fd, -100, SEEK_END);
     unsigned char byte;
-    if (pread(descriptor, &byte, 1, place) != 1)
+    if (pread(fd, &byte, 1, place) != 1)
         return -1;
     byte ^= 0x10;
-    return pwrite(descriptor, &byte, 1, place) == 1 ? 0 : -1;
+    return pwrite(fd, &byte, 1, place) == 1 ? 0 : -1;
 }

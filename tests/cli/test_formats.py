@@ -184,6 +184,8 @@ class Tiff(Case):
     def test_a_huge_claim_is_refused_at_once(self) -> None:
         page = Page(noise(4, 4), {256: [2000000], 257: [2000000], 278: [2000000]}, deflate=True)
         self.refuses("--max-pixels", "encode", self.put("a.tif", tiff(page)), "a.jph")
+        page = Page(noise(4, 4), {323: [1 << 26]}, tiled=True, deflate=True)
+        self.refuses("tiles dwarf", "encode", self.put("a.tif", tiff(page)), "a.jph")
 
 
 class Netpbm(Case):
