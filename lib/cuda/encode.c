@@ -4,38 +4,63 @@
  */
 #include "kernels/cuda/bytes.h"
 #include "lib/cuda/group.h"
+#include "lib/plan/records.h"
 
-static dwt_status refuse_classic(dwt_job *const *jobs, size_t count, dwt_diag *diag)
+/* The records of a group's HT blocks come first, and then those of its classic ones. */
+typedef struct block_table {
+    uint32_t ht_count;
+    bool wants_passes;
+    dwt_cuda_pass_records passes;
+} block_table;
+
+static bool is_ht(const dwt_cuda_walk *walk)
 {
-    for (size_t j = 0; j < count; j++)
-        for (uint32_t c = 0; c < jobs[j]->plan.component_count; c++)
-            if (jobs[j]->plan.components[c].coding->coder != DWT_CODER_HT)
-                return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "the GPU cannot encode classic JPEG 2000 blocks, only HT");
-    return DWT_OK;
+    return walk->component->coding->coder == DWT_CODER_HT;
 }
 
-/* The jobs' records follow each other, each job's in the order of its own. */
-static void describe_group(const dwt_cuda_group *group, dwt_cuda_block *records)
+static block_table plan_table(const dwt_cuda_group *group)
 {
+    block_table table = {0};
     for (size_t j = 0; j < group->count; j++) {
         for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);)
-            dwt_cuda_describe_blocks(&walk, records + walk.band->first_block);
-        records += group->jobs[j].job->plan.block_count;
+            table.ht_count += is_ht(&walk) ? walk.block_count : 0;
+        table.wants_passes |= dwt_job_wants_passes(group->jobs[j].job);
+        table.passes.wants_gains |= group->jobs[j].job->wants_gains;
+    }
+    return table;
+}
+
+static void describe_group(const dwt_cuda_group *group, const block_table *table, dwt_cuda_block *records)
+{
+    dwt_cuda_block *next[] = {[false] = records + table->ht_count, [true] = records};
+    for (size_t j = 0; j < group->count; j++) {
+        for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);) {
+            dwt_cuda_describe_blocks(&walk, next[is_ht(&walk)]);
+            next[is_ht(&walk)] += walk.block_count;
+        }
     }
 }
 
-static void report_blocks(const dwt_cuda_group *group, const dwt_cuda_summary *summaries)
+static void report_blocks(const dwt_cuda_group *group, const block_table *table, const dwt_cuda_summary *summaries)
 {
-    uint32_t index = 0;
+    uint32_t next[] = {[false] = table->ht_count, [true] = 0}, next_pass = 0;
     for (size_t j = 0; j < group->count; j++) {
-        const dwt_job *job = group->jobs[j].job;
-        for (dwt_block *block = job->blocks, *end = block + job->plan.block_count; block < end; block++, index++) {
-            const dwt_cuda_summary summary = summaries[index];
-            *block = (dwt_block){.offset = index,
-                                 .length = summary.length,
-                                 .passes = summary.passes,
-                                 .missing_planes = summary.missing_planes,
-                                 .is_ht = true};
+        dwt_job *job = group->jobs[j].job;
+        job->passes = dwt_job_wants_passes(job) ? table->passes.passes : NULL;
+        for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);) {
+            const bool ht = is_ht(&walk);
+            const uint32_t first = next[ht];
+            for (uint32_t i = 0; i < walk.block_count; i++) {
+                const dwt_cuda_summary summary = summaries[first + i];
+                walk.blocks[i] = (dwt_block){.offset = first + i,
+                                             .length = summary.length,
+                                             .first_detail = ht ? 0 : next_pass,
+                                             .passes = summary.passes,
+                                             .missing_planes = summary.missing_planes,
+                                             .is_ht = ht};
+                next_pass += ht ? 0 : summary.passes;
+            }
+            next[ht] += walk.block_count;
         }
     }
 }
@@ -51,14 +76,17 @@ static dwt_status code_blocks(dwt_cuda_session *session, dwt_cuda_encoding *enco
     if (!records || !summaries || !coded)
         return session->queue.diag->status;
     DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_BLOCKS));
-    describe_group(group, records);
-    const dwt_cuda_block_list list = {records, dwt_cuda_upload(session, records, count, sizeof *records), count};
-    if (!list.device)
+    block_table table = plan_table(group);
+    describe_group(group, &table, records);
+    const dwt_cuda_block_list ht = {records, dwt_cuda_upload(session, records, count, sizeof *records), table.ht_count};
+    if (!ht.device)
         return session->queue.diag->status;
-    DWT_TRY(dwt_cuda_ht_encode(session, &list, coded));
+    const dwt_cuda_block_list classic = {ht.host + ht.count, ht.device + ht.count, count - ht.count};
+    DWT_TRY(dwt_cuda_ht_encode(session, &ht, coded));
+    DWT_TRY(dwt_cuda_classic_encode(session, &classic, coded + ht.count, table.wants_passes ? &table.passes : NULL));
     DWT_TRY(dwt_cuda_launch_summarise(&session->queue, coded, count, summaries));
     DWT_TRY(dwt_cuda_finish(session));
-    report_blocks(group, summaries);
+    report_blocks(group, &table, summaries);
     encoding->coded = coded;
     encoding->after_coder = dwt_cuda_mark_memory(session);
     return DWT_OK;
@@ -66,7 +94,6 @@ static dwt_status code_blocks(dwt_cuda_session *session, dwt_cuda_encoding *enco
 
 dwt_status dwt_cuda_encode(dwt_cuda_session *session, dwt_job *const *jobs, size_t count)
 {
-    DWT_TRY(refuse_classic(jobs, count, session->queue.diag));
     dwt_cuda_encoding *encoding = dwt_cuda_take_host(session, 1, sizeof *encoding);
     uint8_t *out_of_range = dwt_cuda_take_flags(session, count);
     if (!encoding || !out_of_range)

@@ -3,6 +3,7 @@ cuda_host_sources += files('backend.c', 'bounce.c', 'decode.c', 'encode.c', 'gat
 subdir('wavelet')
 subdir('ht')
 subdir('classic')
+subdir('classic_encode')
 
 # Meson's own CUDA language links the shared runtime and misses header dependencies, so nvcc is run by hand.
 cuda_option = get_option('cuda').disable_auto_if(meson.is_cross_build())

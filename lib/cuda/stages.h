@@ -45,6 +45,15 @@ typedef struct dwt_cuda_block_list {
 /* Fills the device array `coded`, which has a record for each block. */
 dwt_status dwt_cuda_ht_encode(dwt_cuda_session *session, const dwt_cuda_block_list *blocks, dwt_cuda_coded *coded);
 
+typedef struct dwt_cuda_pass_records {
+    bool wants_gains; /* otherwise they are 0 */
+    dwt_pass *passes; /* set to pinned memory that will hold those of each block in turn */
+} dwt_cuda_pass_records;
+
+/* Likewise, but it waits once, to learn how much memory the blocks need. `records` may be NULL. */
+dwt_status dwt_cuda_classic_encode(dwt_cuda_session *session, const dwt_cuda_block_list *blocks, dwt_cuda_coded *coded,
+                                   dwt_cuda_pass_records *records);
+
 /*
  * The decoders write every coefficient of every block: zeros for one without passes, and for a damaged one, whose byte
  * in the zeroed array `damaged` they set to 1. For HT that array is pinned memory, so it is best not read.

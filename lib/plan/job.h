@@ -5,6 +5,7 @@
 #ifndef DWT_PLAN_JOB_H
 #define DWT_PLAN_JOB_H
 
+#include "kernels/common/classic/encode_record.h"
 #include "lib/plan/plan.h"
 
 /* How one code-block is coded. All zeros is a block without passes, whose coefficients are 0. */
@@ -25,13 +26,6 @@ typedef struct dwt_block {
     bool damaged; /* set by a decoder that finds the bytes invalid; the coefficients are 0 then */
     bool inexact; /* set by recoding, if the new bytes would not decode to the same coefficients */
 } dwt_block;
-
-/* What the classic encoder reports of each pass. */
-typedef struct dwt_pass {
-    uint32_t length; /* the block's bytes that decode it and all before it; exact where a segment ends */
-    /* The fall in squared error that it brings, in 2^-10 of (the step * 2^its plane)^2; the same on every back end. */
-    int32_t gain;
-} dwt_pass;
 
 #define DWT_RUN_LITERAL UINT32_MAX
 

@@ -101,16 +101,22 @@ DWT_INLINE dwt_around dwt_blend_around(uint32_t where, dwt_around a, dwt_around 
     return blend;
 }
 
-/*
- * Those of `ones`, the insignificant samples with a 1 in this plane, that the significance pass codes. `crowded` had a
- * significant neighbour before the plane. `cell` is in the middle map, of which only earlier cells matter.
- */
-DWT_INLINE uint32_t dwt_propagate(const uint32_t *cell, dwt_map_shape shape, uint32_t ones, uint32_t crowded)
+/* The samples of a cell that have a neighbour in the cells of a map that the scan has passed. */
+DWT_INLINE uint32_t dwt_reach_of_earlier_cells(const uint32_t *cell, dwt_map_shape shape)
 {
     const uint32_t *above = cell - shape.pitch;
     const uint32_t top = *above >> 3 & DWT_WORD_TOP_ROW, left = cell[-1] >> 28;
     const uint32_t corners = above[-1] >> 31 | (above[1] & 8) << 25;
-    uint32_t reached = (crowded | top | top << 4 | top >> 4 | corners | ((left | left << 1 | left >> 1) & 15)) & ones;
+    return top | top << 4 | top >> 4 | corners | ((left | left << 1 | left >> 1) & 15);
+}
+
+/*
+ * Those of `ones`, the insignificant samples with a 1 in this plane, that the significance pass codes. `crowded` have a
+ * significant neighbour whatever the pass finds in this cell.
+ */
+DWT_INLINE uint32_t dwt_spread_in_cell(uint32_t ones, uint32_t crowded)
+{
+    uint32_t reached = crowded & ones;
     for (uint32_t fresh = 0; fresh != reached;) {
         fresh = reached;
         const uint32_t down = fresh << 1 & ~DWT_WORD_TOP_ROW, up = fresh >> 1 & ~DWT_WORD_BOTTOM_ROW;

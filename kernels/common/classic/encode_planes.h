@@ -9,8 +9,10 @@
 
 #include "kernels/common/classic/decoding.h"
 
-#ifdef __CUDACC__
+#if defined(__CUDA_ARCH__)
 #define DWT_UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define DWT_UNROLLED
 #else
 #define DWT_UNROLLED _Pragma("GCC unroll 32")
 #endif

@@ -10,7 +10,7 @@
 #ifndef DWT_KERNELS_CLASSIC_ENCODE_WRITER_H
 #define DWT_KERNELS_CLASSIC_ENCODE_WRITER_H
 
-#include "kernels/common/passes.h"
+#include "kernels/common/classic/decoding.h"
 
 enum {
     DWT_MQ_WHOLE = 0x8000, /* A at a segment's start, and its least value */
@@ -38,13 +38,20 @@ DWT_INLINE uint32_t dwt_bits_after(uint32_t byte)
     return byte == 0xFF ? 7 : 8;
 }
 
-/* A carry into an FF stays behind, as the top bit of the next byte. */
+/* A carry into an FF stays behind, as the top bit of the next byte. A GPU needs no branch for this. */
+DWT_INLINE void dwt_close_byte_if(dwt_mq_writer *writer, bool is_due)
+{
+    const uint32_t sum = (uint32_t)(writer->low >> writer->place), most = is_due ? 0xFF : 0, byte = DWT_MIN(sum, most);
+    if (is_due)
+        writer->bytes[writer->open] = (uint8_t)byte;
+    writer->open += is_due;
+    writer->low -= (uint64_t)byte << writer->place;
+    writer->place -= is_due ? dwt_bits_after(byte) : 0;
+}
+
 DWT_INLINE void dwt_close_byte(dwt_mq_writer *writer)
 {
-    const uint32_t sum = (uint32_t)(writer->low >> writer->place), byte = DWT_MIN(sum, 0xFFu);
-    writer->bytes[writer->open++] = (uint8_t)byte;
-    writer->low -= (uint64_t)byte << writer->place;
-    writer->place -= dwt_bits_after(byte);
+    dwt_close_byte_if(writer, true);
 }
 
 DWT_INLINE void dwt_raise_and_shift(dwt_mq_writer *writer, uint32_t addend, uint32_t shift)
@@ -124,12 +131,15 @@ DWT_INLINE dwt_pass_mark dwt_mark_pass(const dwt_mq_writer *writer, uint32_t wid
 }
 
 /*
- * The fewest of a finished block's bytes that decode up to a mark, whose segment ends at `segment_end`. A decoder goes
- * on with ones, which brings it to just under the next value of the last byte: that must lie in the interval. It does
- * once the bytes reach the register's lowest bit, at the latest.
+ * The fewest of a finished block's bytes that decode a pass and all before it. A decoder goes on with ones, which
+ * brings it to just under the next value of the last byte: that must lie in the pass's interval. It does once the bytes
+ * reach the register's lowest bit, at the latest.
  */
-DWT_INLINE uint32_t dwt_truncation_length(const uint8_t *bytes, dwt_pass_mark mark, uint32_t segment_end)
+DWT_INLINE uint32_t dwt_truncation_length(const uint8_t *bytes, const dwt_pass_mark *marks, unsigned style,
+                                          unsigned pass, unsigned passes)
 {
+    const dwt_pass_mark mark = marks[pass];
+    const uint32_t segment_end = marks[dwt_last_pass_of_segment(style, pass, passes)].open;
     const unsigned spare_bits = 8;
     const uint64_t low = mark.low << spare_bits, high = (mark.low + mark.width) << spare_bits;
     uint64_t kept = 0, unit = (uint64_t)1 << mark.place << spare_bits;

@@ -99,7 +99,8 @@ static void advance_maps(dwt_block_model *model, const uint32_t *restrict bits)
     for (size_t at = first; at < end; at++)
         crowded[at] = dwt_any_around(dwt_look_around(&model->before[at], shape));
     for (size_t at = first; at < end; at++)
-        model->middle[at] |= dwt_propagate(&model->middle[at], shape, bits[at] & ~model->before[at], crowded[at]);
+        model->middle[at] |= dwt_spread_in_cell(bits[at] & ~model->before[at],
+                                                crowded[at] | dwt_reach_of_earlier_cells(&model->middle[at], shape));
 }
 
 DWT_INLINE void model_cells(dwt_block_model *model, const uint32_t *bits, dwt_orientation band, uint32_t bypassed)

@@ -79,8 +79,7 @@ void DWT_ISA_NAME(dwt_classic_encode)(const dwt_block_samples *samples, dwt_clas
             output->gains[pass] = DWT_ISA_NAME(dwt_gain_of_pass)(&model, dwt_kind_of_pass(pass));
     }
     for (unsigned pass = 0; output->wants_lengths && pass < passes; pass++)
-        output->lengths[pass] = dwt_truncation_length(
-            output->room, marks[pass], marks[dwt_last_pass_of_segment(samples->style, pass, passes)].open);
+        output->lengths[pass] = dwt_truncation_length(output->room, marks, samples->style, pass, passes);
     output->length = mq.writer.start;
     output->passes = (uint8_t)passes;
     output->missing_planes = (uint8_t)(samples->planes - planes);

@@ -5,7 +5,7 @@
 
 #include "kernels/common/passes.h"
 
-static void *allocate(size_t size)
+void *allocate(size_t size)
 {
     void *memory = malloc(DWT_MAX(size, 1));
     if (!memory)

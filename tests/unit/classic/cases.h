@@ -17,6 +17,9 @@ typedef struct block_case {
     unsigned segment_count;
 } block_case;
 
+/* Never returns NULL. */
+void *allocate(size_t size);
+
 /* Any legal shape of at most 2^area_log2 samples, any orientation, and values from sparse to dense. */
 void random_block(test_random *random, reference_block *block, unsigned style, unsigned planes, int area_log2);
 

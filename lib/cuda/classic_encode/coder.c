@@ -1,0 +1,122 @@
+/* Waits for the survey of the classic blocks, gives each a slot and a place in the order, and queues their coding. */
+#include "kernels/cuda/classic_encode/encode.h"
+#include "lib/cuda/stages.h"
+
+enum {
+    RANKS = 2048,
+    /* Slots vary with the picture. Slabs of one size let the next picture use the same memory all the same. */
+    SLAB_BYTES = 32 << 20,
+};
+
+/* A counting sort's key: chunks one by one, and then four at a time, with the most first. */
+static unsigned rank_of(dwt_block_survey survey)
+{
+    const unsigned fine = RANKS / 2;
+    const unsigned size = survey.chunks < fine ? survey.chunks : fine + (survey.chunks - fine) / 4;
+    return RANKS - 1 - DWT_MIN(size, RANKS - 1);
+}
+
+typedef struct slot_plan {
+    uint32_t next_of_rank[RANKS];
+    uint32_t slot_count, most_planes;
+    uint64_t pass_count, bytes;
+} slot_plan;
+
+static void plan_slots(slot_plan *plan, const dwt_cuda_block_list *blocks, const dwt_block_survey *surveys)
+{
+    for (uint32_t i = 0; i < blocks->count; i++) {
+        const unsigned planes = surveys[i].planes;
+        if (!planes)
+            continue;
+        plan->next_of_rank[rank_of(surveys[i])]++;
+        plan->most_planes = DWT_MAX(plan->most_planes, planes);
+        plan->pass_count += dwt_passes_of_planes(planes);
+        plan->bytes += dwt_classic_slot_size(&blocks->host[i], planes);
+    }
+    for (unsigned rank = 0; rank < RANKS; rank++) {
+        const uint32_t count = plan->next_of_rank[rank];
+        plan->next_of_rank[rank] = plan->slot_count;
+        plan->slot_count += count;
+    }
+}
+
+/* On failure the session's diag has the status. */
+static bool fill_slots(dwt_cuda_session *session, slot_plan *plan, const dwt_cuda_block_list *blocks,
+                       const dwt_block_survey *surveys, dwt_classic_slot *slots)
+{
+    uint8_t *next = NULL;
+    size_t room = 0;
+    uint32_t first_pass = 0;
+    for (uint32_t i = 0; i < blocks->count; i++) {
+        if (!surveys[i].planes)
+            continue;
+        const size_t size = dwt_classic_slot_size(&blocks->host[i], surveys[i].planes);
+        if (size > room) {
+            room = DWT_MIN(plan->bytes, SLAB_BYTES);
+            next = dwt_cuda_take_device(session, room, 1);
+            if (!next)
+                return false;
+        }
+        slots[plan->next_of_rank[rank_of(surveys[i])]++] = (dwt_classic_slot){next, i, first_pass};
+        next += size;
+        room -= size;
+        plan->bytes -= size;
+        first_pass += dwt_passes_of_planes(surveys[i].planes);
+    }
+    return true;
+}
+
+static bool take_records(dwt_cuda_session *session, dwt_classic_encode_launch *launch, dwt_cuda_pass_records *records,
+                         uint64_t count)
+{
+    if (count > UINT32_MAX) {
+        dwt_diag_record(session->queue.diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^32 coding passes at once");
+        return false;
+    }
+    records->passes = dwt_cuda_take_pinned(session, count, sizeof *records->passes);
+    launch->marks = dwt_cuda_take_device(session, count, sizeof *launch->marks);
+    launch->gains = records->wants_gains ? dwt_cuda_take_device(session, count, sizeof *launch->gains) : NULL;
+    return records->passes && launch->marks && (launch->gains || !records->wants_gains);
+}
+
+static dwt_status code_surveyed(dwt_cuda_session *session, dwt_classic_encode_launch *launch,
+                                const dwt_cuda_block_list *blocks, const dwt_block_survey *surveys,
+                                dwt_cuda_pass_records *records)
+{
+    slot_plan plan = {0};
+    plan_slots(&plan, blocks, surveys);
+    dwt_classic_slot *slots = dwt_cuda_take_pinned(session, plan.slot_count, sizeof *slots);
+    if (!slots || !fill_slots(session, &plan, blocks, surveys, slots))
+        return session->queue.diag->status;
+    launch->slots = dwt_cuda_upload(session, slots, plan.slot_count, sizeof *slots);
+    launch->slot_count = plan.slot_count;
+    launch->most_planes = plan.most_planes;
+    if (!launch->slots || (records && !take_records(session, launch, records, plan.pass_count)))
+        return session->queue.diag->status;
+    DWT_TRY(dwt_cuda_classic_model(&session->queue, launch));
+    DWT_TRY(dwt_cuda_classic_code(&session->queue, launch));
+    return records ? dwt_cuda_classic_report(&session->queue, launch, records->passes) : DWT_OK;
+}
+
+dwt_status dwt_cuda_classic_encode(dwt_cuda_session *session, const dwt_cuda_block_list *blocks, dwt_cuda_coded *coded,
+                                   dwt_cuda_pass_records *records)
+{
+    if (!blocks->count)
+        return DWT_OK;
+    dwt_classic_prepare_lookup();
+    if (!session->classic_tables)
+        session->classic_tables = dwt_cuda_keep(session, &dwt_classic_lookup, sizeof dwt_classic_lookup);
+    dwt_block_survey *surveys = dwt_cuda_take_pinned(session, blocks->count, sizeof *surveys);
+    if (!session->classic_tables || !surveys)
+        return session->queue.diag->status;
+
+    dwt_classic_encode_launch launch = {
+        .blocks = blocks->device, .coded = coded, .block_count = blocks->count, .tables = session->classic_tables};
+    for (const dwt_cuda_block *block = blocks->host; block < blocks->host + blocks->count; block++) {
+        const unsigned cells = dwt_count_cells(block->width, block->height);
+        launch.most_cells = DWT_MAX(launch.most_cells, cells);
+    }
+    DWT_TRY(dwt_cuda_classic_survey(&session->queue, &launch, surveys));
+    DWT_TRY(dwt_cuda_wait(session));
+    return code_surveyed(session, &launch, blocks, surveys, records);
+}

@@ -1,0 +1,1 @@
+cuda_host_sources += files('coder.c')
