@@ -3,35 +3,31 @@
  * row above to know its bit counts; one scan then tells each lane where its bits are. The two halves of a warp keep in
  * step, so the one that finishes first goes on with empty quads.
  */
+#include <cuda_pipeline.h>
+
+#include "kernels/cuda/ht/decode_ring.cuh"
 #include "kernels/cuda/ht/decode_samples.cuh"
-#include "kernels/cuda/ht/decode_streams.cuh"
 #include "kernels/cuda/ht/refinement.cuh"
 #include "kernels/cuda/launch.cuh"
 
 enum {
-    LANES = DWT_WARP / 2,
     BLOCKS = 8,
     THREADS = BLOCKS * LANES,
-    SPAN = 4 * LANES, /* the columns of one step */
-    /* A step's 128 x 32 bits at most, and a chunk a lane more. The first words are repeated after the last. */
-    RING_WORDS = 256,
-    REPEATED_WORDS = 2,
+    RESIDENT_BLOCKS = 6, /* thread blocks; more would spill registers */
+    SPAN = 4 * LANES,    /* the columns of one step */
+    NARROW_PAIRS = DWT_HT_MAX_QUADS / 2,
 };
 
 typedef dwt_ht_pattern pattern_table[DWT_HT_PATTERNS];
 
 struct block_memory {
+    union {
+        /* The narrow decoder's copy of the slot. */
+        uint4 pairs[NARROW_PAIRS / DWT_HT_RUN_PAIRS];
+        /* The general one's highest bit of each value, a byte each, for two rows with a spare word at both ends. */
+        uint32_t exponents[2][DWT_HT_MAX_SIDE / 4 + 2];
+    };
     uint32_t ring[RING_WORDS + REPEATED_WORDS];
-    /* A byte a sample, for the last row and this: its value's highest bit. Each row has a spare word at both ends. */
-    uint32_t exponents[2][DWT_HT_MAX_SIDE / 4 + 2];
-};
-
-/* Unstuffed MagSgn bits. Positions are the same in all of a block's lanes. */
-struct magsgn_reader {
-    uint32_t *ring;
-    chunk_source source;
-    uint32_t last_stuffed, last_unstuffed; /* this lane's last 32 bits at the last refill */
-    int position, filled;
 };
 
 struct block_decoder {
@@ -48,63 +44,6 @@ struct quad {
     uint32_t bound;   /* U */
     uint32_t lengths; /* a byte a sample */
 };
-
-DWT_DEVICE unsigned block_lane(void)
-{
-    return threadIdx.x % LANES;
-}
-
-DWT_DEVICE uint32_t *ring_words(const magsgn_reader *reader, uint32_t position)
-{
-    return &reader->ring[position / 32 % RING_WORDS];
-}
-
-/* By the whole warp. A half without room leaves its reader as it is. */
-DWT_DEVICE void refill(magsgn_reader *reader)
-{
-    const bool has_room = reader->filled - reader->position <= 32 * (RING_WORDS - 2) - LANES * CHUNK_BITS;
-    chunk taken = {};
-    if (has_room)
-        take_chunk<MAGSGN>(&taken, &reader->source, LANES);
-    const uint32_t last_stuffed = taken.words[3];
-    unstuff_chunk<MAGSGN>(&taken, from_lane_below<LANES>(last_stuffed, reader->last_stuffed));
-
-    /* Each lane takes over the bits of the one below, so that it can store whole words. */
-    const uint32_t last_unstuffed =
-        __funnelshift_rc(taken.words[2] << (32 - taken.lengths[2]), taken.words[3], taken.lengths[3]);
-    const uint32_t length = taken.lengths[0] + taken.lengths[1] + taken.lengths[2] + taken.lengths[3];
-    const uint32_t through = dwt_warp_scan<LANES>(length), total = dwt_warp_last<LANES>(through);
-    const uint32_t start = reader->filled + through - length;
-    word_packer packer = {from_lane_below<LANES>(last_unstuffed, reader->last_unstuffed), start};
-    __syncwarp();
-    if (has_room) {
-#pragma unroll
-        for (unsigned i = 0; i < 4; i++) {
-            const uint32_t position = packer.position, word = pack_bits(&packer, taken.words[i], taken.lengths[i]);
-            if ((position ^ packer.position) & 32)
-                *ring_words(reader, position) = word;
-        }
-        reader->last_stuffed = last_stuffed;
-        reader->last_unstuffed = last_unstuffed;
-        reader->filled += (int)total;
-    }
-    __syncwarp();
-    if (block_lane() < REPEATED_WORDS)
-        reader->ring[RING_WORDS + block_lane()] = reader->ring[block_lane()];
-    __syncwarp();
-}
-
-/* By the whole warp. Returns the position of this lane's `count` bits, which are then in the ring. */
-DWT_DEVICE uint32_t claim_bits(magsgn_reader *reader, uint32_t count)
-{
-    const uint32_t through = dwt_warp_scan<LANES>(count), start = reader->position + through - count;
-    const int end = reader->position + (int)dwt_warp_last<LANES>(through);
-    /* The last 31 bits of `filled` may still be in a register. */
-    while (__any_sync(DWT_ALL_LANES, end + 31 > reader->filled))
-        refill(reader);
-    reader->position = end;
-    return start;
-}
 
 DWT_DEVICE uint32_t load_pair(const block_decoder *decoder, uint32_t column, uint32_t row)
 {
@@ -166,26 +105,37 @@ DWT_DEVICE void decode_narrow_pair(block_decoder *decoder, uint32_t pair, uint32
     store_narrow_pair<TYPE>(sink, values, significant);
 }
 
-/* For blocks of one SPAN, with values of 15 bits at plane 0 and nothing more to be done to them. */
-template <dwt_coefficient_type TYPE> DWT_DEVICE void decode_narrow(block_decoder *decoder)
+/* A row takes less time than a load from global memory, so they are all fetched at once. */
+DWT_DEVICE void fetch_pairs(uint4 *runs, const block_decoder *decoder)
 {
-    const uint32_t zeros[2][2] = {}, *pairs = decoder->pairs + block_lane();
+#pragma unroll
+    for (uint32_t start = 0; start < NARROW_PAIRS / DWT_HT_RUN_PAIRS; start += LANES)
+        if ((start + block_lane()) * DWT_HT_RUN_PAIRS < decoder->pitch * decoder->rows)
+            __pipeline_memcpy_async(&runs[start + block_lane()], (const uint4 *)decoder->pairs + start + block_lane(),
+                                    sizeof *runs);
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncwarp();
+}
+
+/* For blocks of one SPAN, with values of 15 bits at plane 0 and nothing more to be done to them. */
+template <dwt_coefficient_type TYPE> DWT_DEVICE void decode_narrow(block_decoder *decoder, block_memory *memory)
+{
+    fetch_pairs(memory->pairs, decoder);
+    const uint32_t zeros[2][2] = {}, *pairs = (const uint32_t *)memory->pairs + block_lane();
     sample_sink sink = moved_by(decoder->sink, 4 * block_lane(), 0);
     if (sink.columns <= 0)
         sink.rows = 0;
-    uint32_t above[2] = {0, 0}, next = sink.rows ? __ldg(pairs) : 0;
+    uint32_t above[2] = {0, 0};
 #pragma unroll 1
-    for (uint32_t left = dwt_warp_max(decoder->rows); left; left--) {
-        const uint32_t pair = next;
-        pairs += decoder->pitch;
-        next = sink.rows > 2 ? __ldg(pairs) : 0;
+    for (; __any_sync(DWT_ALL_LANES, sink.rows > 0); pairs += decoder->pitch, sink = moved_by(sink, 0, 2)) {
+        const uint32_t pair = sink.rows > 0 ? *pairs : 0;
         if (__any_sync(DWT_ALL_LANES, pair)) {
             decode_narrow_pair<TYPE>(decoder, pair, above, &sink);
         } else {
             above[0] = above[1] = 0;
             store_narrow_pair<TYPE>(&sink, zeros, zeros);
         }
-        sink = moved_by(sink, 0, 2);
     }
 }
 
@@ -282,15 +232,15 @@ DWT_DEVICE void store_zeros(const dwt_cuda_block *block)
 
 DWT_DEVICE bool is_narrow(const dwt_cuda_block *block, const dwt_ht_layout *layout)
 {
-    return block->width <= SPAN && block->planes <= DWT_HT_NARROW_PLANES && !layout->plane && !block->roi_shift;
+    return block->width <= SPAN && dwt_ht_pairs_size(block) <= NARROW_PAIRS * sizeof(uint32_t) &&
+           block->planes <= DWT_HT_NARROW_PLANES && !layout->plane && !block->roi_shift;
 }
 
 /* By the whole warp. A half that is not `wanted` stores nothing. Returns whether the bounds were valid. */
 DWT_DEVICE bool decode_block(const dwt_cuda_block *block, const dwt_ht_layout *layout, bool wanted, uint8_t *slot,
                              const pattern_table *patterns, block_memory *memory)
 {
-    const chunk_source source = open_chunks<MAGSGN>(block->bytes, 0, 8 * (int)layout->pcup, (int)block_lane());
-    block_decoder decoder = {{memory->ring, source, 0, 0, source.lead_in + (int)block_lane() * CHUNK_BITS, 0},
+    block_decoder decoder = {open_magsgn(memory->ring, block->bytes, layout->pcup),
                              open_sink(block),
                              patterns,
                              (const uint32_t *)slot,
@@ -302,9 +252,9 @@ DWT_DEVICE bool decode_block(const dwt_cuda_block *block, const dwt_ht_layout *l
         decoder.sink.rows = 0;
     const bool narrow = is_narrow(block, layout);
     if (__all_sync(DWT_ALL_LANES, !wanted || (narrow && block->type == DWT_COEFFICIENT_I16))) {
-        decode_narrow<DWT_COEFFICIENT_I16>(&decoder);
+        decode_narrow<DWT_COEFFICIENT_I16>(&decoder, memory);
     } else if (__all_sync(DWT_ALL_LANES, !wanted || (narrow && block->type == DWT_COEFFICIENT_F32))) {
-        decode_narrow<DWT_COEFFICIENT_F32>(&decoder);
+        decode_narrow<DWT_COEFFICIENT_F32>(&decoder, memory);
     } else {
         const sample_finish finish = {refinement_in_slot(slot, block), layout->plane, layout->passes, block->roi_shift};
         decode_general(&decoder, &finish, memory);
@@ -313,7 +263,8 @@ DWT_DEVICE bool decode_block(const dwt_cuda_block *block, const dwt_ht_layout *l
     return !(uint16_t)(invalid >> (dwt_lane() & LANES));
 }
 
-static __global__ void __launch_bounds__(THREADS, 6) ht_decode_magsgn(const dwt_cuda_ht_launch launch, uint8_t *damaged)
+static __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+    ht_decode_magsgn(const dwt_cuda_ht_launch launch, uint8_t *damaged)
 {
     __shared__ pattern_table patterns;
     __shared__ block_memory memory[BLOCKS];

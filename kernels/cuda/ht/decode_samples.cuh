@@ -35,9 +35,6 @@ DWT_DEVICE sample_sink moved_by(sample_sink sink, uint32_t x, uint32_t y)
     return sink;
 }
 
-#ifdef V_PLAIN_STORES
-#define __stcs(a, b) (*(a) = (b))
-#endif
 /* Stores the part that lies in the block. Each row is given as it will be in memory. */
 template <typename Sample, typename Row> DWT_DEVICE void store_rows(const sample_sink *sink, Row upper, Row lower)
 {
@@ -88,7 +85,8 @@ DWT_DEVICE uint32_t restore(const sample_sink *sink, uint32_t magnitude, unsigne
  * The next two do what restore() and store_pair() do at plane 0, from samples in halves of words. Each half of
  * [row][quad] holds a value, 2 (magnitude - 1) + sign, or whether it is significant.
  */
-DWT_DEVICE void store_narrow_floats(const sample_sink *sink, const uint32_t values[2][2], const uint32_t significant[2][2])
+DWT_DEVICE void store_narrow_floats(const sample_sink *sink, const uint32_t values[2][2],
+                                    const uint32_t significant[2][2])
 {
     uint32_t rows[2][4];
 #pragma unroll
@@ -100,7 +98,8 @@ DWT_DEVICE void store_narrow_floats(const sample_sink *sink, const uint32_t valu
     store_words(sink, rows);
 }
 
-DWT_DEVICE void store_narrow_integers(const sample_sink *sink, const uint32_t values[2][2], const uint32_t significant[2][2])
+DWT_DEVICE void store_narrow_integers(const sample_sink *sink, const uint32_t values[2][2],
+                                      const uint32_t significant[2][2])
 {
     uint32_t halves[2][2];
 #pragma unroll
@@ -113,7 +112,8 @@ DWT_DEVICE void store_narrow_integers(const sample_sink *sink, const uint32_t va
 }
 
 template <dwt_coefficient_type TYPE>
-DWT_DEVICE void store_narrow_pair(const sample_sink *sink, const uint32_t values[2][2], const uint32_t significant[2][2])
+DWT_DEVICE void store_narrow_pair(const sample_sink *sink, const uint32_t values[2][2],
+                                  const uint32_t significant[2][2])
 {
     if (TYPE == DWT_COEFFICIENT_F32)
         store_narrow_floats(sink, values, significant);

@@ -6,11 +6,8 @@
 #include "kernels/cuda/ht/decode_streams.cuh"
 #include "kernels/cuda/launch.cuh"
 
-#ifndef V_VLC_THREADS
-#define V_VLC_THREADS 128
-#endif
 enum {
-    THREADS = V_VLC_THREADS,
+    THREADS = 128,
     RUN_QUADS = 2 * DWT_HT_RUN_PAIRS,
     /* What a run may read: 30 bits a pair; a look-up for each event and one ahead. */
     VLC_NEED = 30 * DWT_HT_RUN_PAIRS,

@@ -7,12 +7,10 @@
 #include "kernels/cuda/ht/encode_streams.cuh"
 #include "kernels/cuda/launch.cuh"
 
-#ifndef V_ENC_CTAS
-#define V_ENC_CTAS 8
-#endif
 enum {
     WARPS = 4,
     THREADS = WARPS * DWT_WARP,
+    RESIDENT_BLOCKS = 7,
     /* A step's three bit counts share a word, with MagSgn's lowest. */
     VLC_COUNT_AT = 13,
     EVENT_COUNT_AT = 24,
@@ -30,13 +28,6 @@ struct lookups {
 struct row_ring {
     uint4 *patches;
     uint32_t mask; /* of an offset in bytes */
-};
-
-/* Rows are padded to a power of two, so that a lane finds its place without dividing. */
-struct patch_place {
-    uint32_t index, column, row; /* in patches */
-    uint32_t columns;
-    int quads; /* from here to the end of the row; 0 or less outside the block */
 };
 
 template <bool NARROW> struct patch_code {
@@ -68,25 +59,15 @@ template <bool NARROW> DWT_DEVICE void exchange_rows(patch<NARROW> *samples, row
     samples->above[5] = place->row && place->column + 1 < place->columns ? above[1].x : 0;
 }
 
-/* `significant` starts with the quad to the left of the patch. */
-template <bool NARROW> DWT_DEVICE bool all_contexts_are_zero(const patch<NARROW> *samples, const uint32_t *significant)
-{
-    uint32_t any = significant[0];
-#pragma unroll
-    for (unsigned q = 0; q < patch<NARROW>::QUADS; q++)
-        any |= significant[q + 1];
-#pragma unroll
-    for (unsigned i = 0; i < DWT_COUNT(samples->above); i++)
-        any |= samples->above[i];
-    return !any;
-}
-
 DWT_DEVICE uint32_t first_row_context(uint32_t left)
 {
     return ((left & 0xFFFF) != 0) + __dp4a(left, 2u << 16 | 4u << 24, 0u);
 }
 
-/* Only a step AT_EDGE has patches in the first row, or quads outside the block. Returns the quad's table entry. */
+/*
+ * Returns the quad's table entry. `significant` starts with the quad to the left of the patch. Only a step AT_EDGE has
+ * patches in the first row, or quads outside the block.
+ */
 template <bool AT_EDGE, bool NARROW>
 DWT_DEVICE uint32_t code_quad(const patch<NARROW> *samples, unsigned q, const uint32_t *significant,
                               const patch_place *place, const lookups *look, uint32_t *u, uint32_t *magsgn_lengths)
@@ -208,10 +189,6 @@ DWT_DEVICE void code_step(block_streams *streams, const patch<NARROW> *samples, 
     significant[0] = place->column ? left : 0;
     *last_quad = significant[QUADS];
 
-    if (__all_sync(DWT_ALL_LANES, all_contexts_are_zero(samples, significant))) {
-        streams->events += dwt_warp_sum(max(min(place->quads, (int)QUADS), 0));
-        return;
-    }
     patch_code<NARROW> code;
     if (__any_sync(DWT_ALL_LANES, !place->row || place->quads < (int)QUADS))
         code_patch<true>(&code, samples, significant, place, look);
@@ -220,8 +197,16 @@ DWT_DEVICE void code_step(block_streams *streams, const patch<NARROW> *samples, 
     write_step(streams, samples, &code);
 }
 
+/* Events are zeros until they are written, so these need only be counted. */
+DWT_DEVICE void skip_step(block_streams *streams, row_ring ring, const patch_place *place, int quads)
+{
+    __syncwarp();
+    *ring_patch(ring, place->index) = make_uint4(0, 0, 0, 0);
+    streams->events += dwt_warp_sum(max(min(place->quads, quads), 0));
+}
+
 template <bool NARROW>
-DWT_DEVICE void code_block(block_streams *streams, const sample_source *source, row_ring ring, const lookups *look)
+DWT_DEVICE void code_block(block_streams *streams, sample_source *source, row_ring ring, const lookups *look)
 {
     constexpr unsigned QUADS = patch<NARROW>::QUADS;
     const uint32_t quads_across = dwt_ht_quads_across(source->width), rows = dwt_ht_quads_across(source->height);
@@ -229,15 +214,20 @@ DWT_DEVICE void code_block(block_streams *streams, const sample_source *source, 
     uint32_t last_quad = 0;
     for (uint32_t done = 0; done < rows * columns; done += DWT_WARP) {
         const uint32_t index = done + dwt_lane(), column = index & (columns - 1), row = index >> columns_log2;
-        const patch_place place = {index, column, row, columns, row < rows ? (int)(quads_across - column * QUADS) : 0};
+        const int quads = row < rows ? (int)(quads_across - column * QUADS) : 0;
+        const patch_place place = {index, column, row, columns, (uint32_t)DWT_WARP >> columns_log2, quads};
         patch<NARROW> samples;
-        load_patch(&samples, source, column * 2 * QUADS, 2 * row, 2 * DWT_WARP >> columns_log2);
-        exchange_rows(&samples, ring, &place);
-        code_step(streams, &samples, &place, look, &last_quad);
+        if (load_patch(&samples, source, &place)) {
+            exchange_rows(&samples, ring, &place);
+            code_step(streams, &samples, &place, look, &last_quad);
+        } else {
+            skip_step(streams, ring, &place, QUADS);
+        }
     }
 }
 
-static __global__ void __launch_bounds__(THREADS, V_ENC_CTAS) ht_code_quads(const dwt_cuda_ht_launch launch, uint32_t ring_size)
+static __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+    ht_code_quads(const dwt_cuda_ht_launch launch, uint32_t ring_size)
 {
     __shared__ __align__(16) quad_table quads;
     __shared__ stream_buffers buffers[WARPS];
@@ -250,7 +240,7 @@ static __global__ void __launch_bounds__(THREADS, V_ENC_CTAS) ht_code_quads(cons
 
     const dwt_cuda_block *block = &launch.blocks[index];
     const dwt_ht_encoder_slot layout = dwt_ht_lay_out_encoder_slot(block);
-    const sample_source source = open_samples(block);
+    sample_source source = open_samples(block);
     const row_ring ring = {(uint4 *)dwt_dynamic_shared() + warp * ring_size, ring_size * (uint32_t)sizeof(uint4) - 1};
     const lookups look = {&quads, launch.tables};
     uint8_t *slot = dwt_ht_slot(&launch, index);

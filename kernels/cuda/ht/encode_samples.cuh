@@ -15,6 +15,13 @@ template <bool NARROW> struct patch {
     uint32_t above[6];          /* values | significant in the row above, with a word more at each side */
 };
 
+/* Rows are padded to a power of two, so that a lane finds its place without dividing. */
+struct patch_place {
+    uint32_t index, column, row; /* in patches */
+    uint32_t columns, rows_a_step;
+    int quads; /* from here to the end of the row; 0 or less outside the block */
+};
+
 struct sample_source {
     const void *first;
     uint32_t pitch, width, height;
@@ -22,6 +29,7 @@ struct sample_source {
     dwt_coefficient_type type;
     float inverse_step, ceiling;
     uint32_t greatest;
+    uint32_t blanks; /* how many of the latest patches were all zeros; a row of them lies above the block */
 };
 
 DWT_DEVICE sample_source open_samples(const dwt_cuda_block *block)
@@ -34,23 +42,25 @@ DWT_DEVICE sample_source open_samples(const dwt_cuda_block *block)
             (dwt_coefficient_type)block->type,
             block->type == DWT_COEFFICIENT_F32 ? 1.0f / block->step : 0,
             dwt_magnitude_ceiling(block->planes),
-            (1u << block->planes) - 1};
+            (1u << block->planes) - 1,
+            DWT_HT_MAX_SIDE};
 }
 
 DWT_DEVICE void prefetch(const void *address)
 {
-#if defined(__CUDA_ARCH__) && !defined(V_NO_PREFETCH)
+#ifdef __CUDA_ARCH__
     asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 #else
     (void)address;
 #endif
 }
 
-/* Loads COUNT words of both rows as they are in memory, with zeros outside the block. The next are `ahead` rows down. */
+/* Loads COUNT words of both rows as they are in memory, with zeros outside the block. */
 template <typename Sample, unsigned COUNT>
-DWT_DEVICE void load_words(uint32_t words[2][COUNT], const sample_source *source, uint32_t x, uint32_t y, uint32_t ahead)
+DWT_DEVICE void load_words(uint32_t words[2][COUNT], const sample_source *source, const patch_place *place)
 {
-    constexpr unsigned PER_WORD = sizeof(uint32_t) / sizeof(Sample);
+    constexpr unsigned PER_WORD = sizeof(Sample) == 2 ? 2 : 1;
+    const uint32_t x = place->column * COUNT * PER_WORD, y = 2 * place->row;
     const Sample *first = (const Sample *)source->first + ((size_t)y * source->pitch + x);
     if (COUNT % 4 == 0 && x + COUNT * PER_WORD <= source->vector_width && y + 1 < source->height) {
 #pragma unroll
@@ -58,8 +68,8 @@ DWT_DEVICE void load_words(uint32_t words[2][COUNT], const sample_source *source
             const uint4 vector = __ldg((const uint4 *)(first + i % 2 * source->pitch) + i / 2);
             memcpy(&words[i % 2][i / 2 * 4], &vector, sizeof vector);
         }
-        /* Neighbouring lanes share a cache line, so each asks for one of the two rows. */
-        ahead += dwt_lane() % 2;
+        /* For the next step. Neighbouring lanes share a cache line, so each asks for one of the two rows. */
+        const uint32_t ahead = 2 * place->rows_a_step + dwt_lane() % 2;
         if (y + ahead < source->height)
             prefetch(first + (size_t)ahead * source->pitch);
         return;
@@ -77,10 +87,8 @@ DWT_DEVICE void load_words(uint32_t words[2][COUNT], const sample_source *source
 }
 
 /* Whatever the coefficients, the values are below 2^15. */
-DWT_DEVICE void load_halves(patch<true> *samples, const sample_source *source, uint32_t x, uint32_t y, uint32_t ahead)
+DWT_DEVICE void convert_halves(patch<true> *samples, const uint32_t words[2][4])
 {
-    uint32_t words[2][4];
-    load_words<uint16_t, 4>(words, source, x, y, ahead);
 #pragma unroll
     for (unsigned i = 0; i < 8; i++) {
         const uint32_t word = words[i / 4][i % 4], doubled = __vadd2(word, word);
@@ -118,28 +126,62 @@ DWT_DEVICE void quantise_patch(patch<NARROW> *samples, const uint32_t words[2][p
     }
 }
 
-/* Sets all but `above`. */
+/* By the whole warp. Returns true if these patches are blank, and so are all that their contexts come from. */
+template <bool IS_FLOAT, unsigned COUNT>
+DWT_DEVICE bool amid_blanks(const uint32_t words[2][COUNT], sample_source *source, const patch_place *place)
+{
+    uint32_t any = 0;
+    float largest = 0;
+#pragma unroll
+    for (unsigned i = 0; i < 2 * COUNT; i++) {
+        any |= words[i % 2][i / 2];
+        largest = fmaxf(largest, fabsf(__uint_as_float(words[i % 2][i / 2])));
+    }
+    const uint32_t lanes = __ballot_sync(DWT_ALL_LANES, IS_FLOAT ? largest * source->inverse_step >= 1 : any);
+    source->blanks = lanes ? __clz((int)lanes) : source->blanks + DWT_WARP;
+    return source->blanks > DWT_WARP + place->columns;
+}
+
+template <bool IS_FLOAT, bool NARROW>
+DWT_DEVICE bool load_word_patch(patch<NARROW> *samples, sample_source *source, const patch_place *place)
+{
+    uint32_t words[2][patch<NARROW>::WIDTH];
+    load_words<uint32_t, patch<NARROW>::WIDTH>(words, source, place);
+    if (amid_blanks<IS_FLOAT, patch<NARROW>::WIDTH>(words, source, place))
+        return false;
+    quantise_patch<IS_FLOAT>(samples, words, source);
+    return true;
+}
+
 template <bool NARROW>
-DWT_DEVICE void load_patch(patch<NARROW> *samples, const sample_source *source, uint32_t x, uint32_t y, uint32_t ahead)
+DWT_DEVICE bool load_half_patch(patch<NARROW> *samples, sample_source *source, const patch_place *place)
 {
     constexpr unsigned WIDTH = patch<NARROW>::WIDTH;
-    uint32_t words[2][WIDTH];
-    if (source->type != DWT_COEFFICIENT_I16) {
-        load_words<uint32_t, WIDTH>(words, source, x, y, ahead);
-        if (source->type == DWT_COEFFICIENT_F32)
-            quantise_patch<true>(samples, words, source);
-        else
-            quantise_patch<false>(samples, words, source);
-    } else if constexpr (NARROW) {
-        load_halves(samples, source, x, y, ahead);
+    uint32_t halves[2][WIDTH / 2];
+    load_words<uint16_t, WIDTH / 2>(halves, source, place);
+    if (amid_blanks<false, WIDTH / 2>(halves, source, place))
+        return false;
+    if constexpr (NARROW) {
+        convert_halves(samples, halves);
     } else {
-        uint32_t halves[2][WIDTH / 2];
-        load_words<uint16_t, WIDTH / 2>(halves, source, x, y, ahead);
+        uint32_t words[2][WIDTH];
 #pragma unroll
         for (unsigned i = 0; i < 2 * WIDTH; i++)
             words[i % 2][i / 2] = (int16_t)(halves[i % 2][i / 4] >> (i & 2) * 8);
         quantise_patch<false>(samples, words, source);
     }
+    return true;
+}
+
+/* By the whole warp. Sets all but `above`, or returns false if every quad is a MEL event 0 and nothing more. */
+template <bool NARROW>
+DWT_DEVICE bool load_patch(patch<NARROW> *samples, sample_source *source, const patch_place *place)
+{
+    if (source->type == DWT_COEFFICIENT_I16)
+        return load_half_patch(samples, source, place);
+    if (source->type == DWT_COEFFICIENT_F32)
+        return load_word_patch<true>(samples, source, place);
+    return load_word_patch<false>(samples, source, place);
 }
 
 /* The rest describe quad q of a patch. */

@@ -101,7 +101,8 @@ static void fill_decode_pair(unsigned kind)
         const dwt_ht_prefixes prefixes = dwt_ht_decode_prefixes(mode, u_offs & 1, u_offs >> 1, bits);
         const unsigned suffix_b = prefixes.length + prefixes.suffix_length_a;
         dwt_ht_pair_code *code = &tables.vlc.decode_pair[kind << DWT_HT_PEEKED_BITS | bits];
-        code->places = (suffix_b + prefixes.suffix_length_b) | (DWT_HT_SPENT_BITS + prefixes.length) << 8 | (DWT_HT_SPENT_BITS + suffix_b) << 16;
+        code->places = (suffix_b + prefixes.suffix_length_b) | (DWT_HT_SPENT_BITS + prefixes.length) << 8 |
+                       (DWT_HT_SPENT_BITS + suffix_b) << 16;
         code->suffixes = ((1u << prefixes.suffix_length_a) - 1) | ((1u << prefixes.suffix_length_b) - 1) << 8 |
                          prefixes.base_a << 16 | prefixes.base_b << 24;
     }
