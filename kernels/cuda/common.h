@@ -22,7 +22,11 @@ typedef struct dwt_cuda_limits {
     uint32_t multiprocessors, threads_per_multiprocessor, threads_per_block;
     size_t shared_per_block; /* with the opt-in */
     size_t cache_size;
+    bool launches_early; /* a kernel can start before the one ahead of it ends */
 } dwt_cuda_limits;
+
+/* For the current device. */
+dwt_status dwt_cuda_can_launch_early(bool *can, dwt_diag *diag);
 
 /* Where a launcher queues its kernels and reports failure. */
 typedef struct dwt_cuda_queue {

@@ -153,11 +153,12 @@ void dwt_cuda_describe_blocks(const dwt_cuda_walk *walk, dwt_cuda_block *records
     const dwt_band band = *walk->band;
     const dwt_cuda_band place = *walk->place;
     const dwt_rect coverage = dwt_band_coverage(&band);
-    const size_t size = dwt_coefficient_size(walk->component->coefficient_type);
+    const dwt_coefficient_type type = place.quantised ? DWT_COEFFICIENT_I16 : walk->component->coefficient_type;
+    const size_t size = dwt_coefficient_size(type);
     const dwt_cuda_block shared = {
         .pitch = place.pitch,
-        .step = band.step,
-        .type = (uint8_t)walk->component->coefficient_type,
+        .step = place.quantised ? 0 : band.step,
+        .type = (uint8_t)type,
         .planes = band.planes,
         .orientation = (uint8_t)band.orientation,
         .style = walk->component->coding->style,

@@ -50,14 +50,15 @@ static dwt_status read_limits(int device, dwt_cuda_limits *limits, dwt_diag *dia
     cudaCheckError(diag, cudaDeviceGetAttribute(&block_threads, cudaDevAttrMaxThreadsPerBlock, device));
     cudaCheckError(diag, cudaDeviceGetAttribute(&shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
     cudaCheckError(diag, cudaDeviceGetAttribute(&cache, cudaDevAttrL2CacheSize, device));
-    *limits = (dwt_cuda_limits){multiprocessors, resident_threads, block_threads, shared, cache};
-    return DWT_OK;
+    *limits = (dwt_cuda_limits){multiprocessors, resident_threads, block_threads, shared, cache, false};
+    return dwt_cuda_can_launch_early(&limits->launches_early, diag);
 }
 
 static dwt_status start(dwt_cuda_session *session, dwt_diag *diag)
 {
     DWT_TRY(read_limits((int)session->options.device, &session->limits, diag));
     cudaCheckError(diag, cudaStreamCreateWithFlags(&session->queue.stream, cudaStreamNonBlocking));
+    cudaCheckError(diag, cudaEventCreateWithFlags(&session->scratch_idle, cudaEventDisableTiming));
     for (size_t i = 0; i < DWT_COUNT(session->bounced); i++)
         cudaCheckError(diag, cudaEventCreateWithFlags(&session->bounced[i], cudaEventDisableTiming));
     for (size_t i = 0; session->options.stage_seconds && i < DWT_COUNT(session->clock.marks); i++)
@@ -119,6 +120,7 @@ void dwt_cuda_close(dwt_cuda_session *session)
         (void)cudaStreamSynchronize(session->queue.stream);
         (void)cudaStreamDestroy(session->queue.stream);
     }
+    destroy_events(&session->scratch_idle, 1);
     destroy_events(session->bounced, DWT_COUNT(session->bounced));
     destroy_events(session->clock.marks, DWT_COUNT(session->clock.marks));
     release_scratch(session);

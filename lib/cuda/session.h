@@ -30,7 +30,8 @@ typedef struct dwt_cuda_session {
     cudaEvent_t bounced[2];                 /* each bounce buffer's latest trip over the bus */
     dwt_cuda_preloaded preloaded;
     dwt_cuda_clock clock;
-    int callers_device; /* current before the call in hand */
+    int callers_device;       /* current before the call in hand */
+    cudaEvent_t scratch_idle; /* follows the last transform that was queued on a caller's stream */
 } dwt_cuda_session;
 
 /* The options' device must be current, here and for all that follows. */

@@ -1,118 +1,81 @@
 /*
  * The forward kernels. A warp starts a few rows above its chunk, to fill the window, and each turn of its loop takes
- * in rows y - 1 and y and gives out the bands' rows that lie STEPS higher.
+ * in rows y - 1 and y and gives out the bands' rows that lie S higher.
  */
-#include "kernels/cuda/wavelet/pixels.cuh"
+#include "kernels/cuda/wavelet/forms.cuh"
 
-/* Returns whether rows from `first_made` on are coming out yet. */
-template <low_band LOW, typename Stored, int C, int N>
-DWT_DEVICE bool analyse_rows(warp_level<Stored, C, N> &level, row_pair<value_of<Stored>, C, N> &rows, int y,
-                             int first_made)
+/* Lifts the `needed` samples, and calls made(rows, y) for each pair of rows that comes out whole. */
+template <typename Samples, typename Shape, typename Made>
+DWT_DEVICE void analyse_samples(const dwt_cuda_pass &pass, const warp_place &place, warp_level<Shape> &level,
+                                range needed, Made made)
 {
-    const int made = y - STEPS<value_of<Stored>>;
-    lift_columns<false>(level.window, rows, y, level.down);
-    if (made < first_made)
-        return false;
-    lift_rows<false>(rows, level.across);
-    store_bands<LOW>(level, rows, made);
-    return true;
+    const range down = overlap(needed, level.down);
+    Samples samples;
+    open_samples(samples, pass, place, needed.first - 1);
+    each_turn<typename Samples::slot>(
+        needed, [&](auto &slot, int y) { fetch_samples(samples, slot, y - 1, level.across, down); },
+        [&](const auto &slot, int y) { return take_samples(samples, slot, y - 1, level.across, down); },
+        [&](auto &rows, int y) {
+            lift_columns<false>(level.window, rows, y, level.down);
+            if (y < needed.first + 2 * Shape::S)
+                return;
+            lift_rows<false>(rows, level.across);
+            store_bands(level, rows, y - Shape::S);
+            made(rows, y - Shape::S);
+        });
 }
 
-template <typename Stored, dwt_pass_kind KIND>
-static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) analyse_pixels(pass_list list)
+template <dwt_pass_kind KIND, typename Shape, typename Samples>
+static __global__ void __launch_bounds__(DWT_PASS_THREADS, DWT_PASS_BLOCKS(KIND)) analyse_level(pass_list list)
 {
-    constexpr int C = DWT_PASS_COMPONENTS(KIND), N = DWT_PASS_COLUMNS(KIND), S = STEPS<value_of<Stored>>;
     dwt_cuda_pass pass;
     warp_place place;
     if (!find_work<KIND>(list, pass, place))
         return;
-    const warp_pixels pixels = open_pixels<C>(pass, place);
-    auto level = open_level<Stored, C, N>(pass.lifting, place, 0);
-    level.whole_runs = true;
-    const range needed = {-S, (place.rows.last & ~1) + S};
-    bool out_of_range = false;
-    for (int y = needed.first; y <= needed.last; y += 2) {
-        auto rows =
-            load_pixels<value_of<Stored>, C, N>(pixels, y - 1, level.across, overlap(needed, level.down), out_of_range);
-        analyse_rows<LOW_IN_MEMORY>(level, rows, y, 0);
-    }
-    if (out_of_range)
-        *pass.out_of_range = 1;
-}
-
-/* Calls use(rows, y) for rows y - 1 and y of a plane, with every even y that is `needed`. It loads a turn ahead. */
-template <typename Stored, int N, typename Use>
-DWT_DEVICE void read_plane(dwt_pass_array plane, const warp_level<Stored, 1, N> &level, range needed, Use use)
-{
-    const range down = overlap(needed, level.down);
-    run<Stored, N> runs[2] = {};
-    const auto load = [&](int y) {
-#pragma unroll
-        for (int row = 0; row < 2; row++) {
-            if (holds(down, y - 1 + row))
-                load_run(runs[row], row_of(plane, y - 1 + row, 0), level.across, level.whole_runs);
-        }
-    };
-    load(needed.first);
-    for (int y = needed.first; y <= needed.last; y += 2) {
-        row_pair<value_of<Stored>, 1, N> rows;
-        each_value(rows, [&](auto &value, int, int row, int x) { value = element_of(runs[row], x); });
-        load(y + 2);
-        use(rows, y);
-    }
-}
-
-template <typename Stored>
-static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) analyse_level(pass_list list)
-{
-    constexpr int N = DWT_PASS_COLUMNS(DWT_PASS_LEVEL), S = STEPS<value_of<Stored>>;
-    dwt_cuda_pass pass;
-    warp_place place;
-    if (!find_work<DWT_PASS_LEVEL>(list, pass, place))
-        return;
-    auto level = open_level<Stored, 1, N>(pass.lifting, place, 0);
-    const dwt_pass_array plane = from_corner(pass.lifting.samples, place.x, place.y, place.plane, sizeof(Stored));
-    read_plane(plane, level, {-S, (place.rows.last & ~1) + S},
-               [&](auto &rows, int y) { analyse_rows<LOW_IN_MEMORY>(level, rows, y, 0); });
+    auto level = open_level<Shape>(pass.lifting, place, 0, 0);
+    analyse_samples<Samples>(pass, place, level, {-Shape::S, (place.rows.last & ~1) + Shape::S}, [](auto &, int) {});
 }
 
 /* The fine level's low rows feed the coarse one, which so takes a turn for every two of the other's. */
-template <typename Stored>
-static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) analyse_pair(pass_list list)
+template <typename Fine, typename Coarse>
+static __global__ void __launch_bounds__(DWT_PASS_THREADS, DWT_PASS_BLOCKS(DWT_PASS_PAIR)) analyse_pair(pass_list list)
 {
-    constexpr int N = DWT_PASS_COLUMNS(DWT_PASS_PAIR), S = STEPS<value_of<Stored>>;
+    constexpr int S = Fine::S;
     dwt_cuda_pass pass;
     warp_place place;
     if (!find_work<DWT_PASS_PAIR>(list, pass, place))
         return;
-    auto fine = open_level<Stored, 1, N>(pass.lifting, place, 0);
-    auto coarse = open_level<Stored, 1, N / 2>(pass.lifting, place, 1);
-    const dwt_pass_array plane = from_corner(pass.lifting.samples, place.x, place.y, place.plane, sizeof(Stored));
-    value_of<Stored> earlier_low[N / 2] = {};
-    read_plane(plane, fine, {-3 * S, (place.rows.last & ~3) + 3 * S}, [&](auto &rows, int y) {
-        if (!analyse_rows<LOW_IN_REGISTERS>(fine, rows, y, -2 * S))
-            return;
-        row_pair<value_of<Stored>, 1, N / 2> low;
-        each_value(low, [&](auto &value, int, int row, int x) { value = row ? rows.at[0][0][2 * x] : earlier_low[x]; });
-#pragma unroll
-        for (int x = 0; x < N / 2; x++)
-            earlier_low[x] = rows.at[0][0][2 * x];
-        const int low_y = (y - S) >> 1;
-        if (low_y % 2 == 0)
-            analyse_rows<LOW_IN_MEMORY>(coarse, low, low_y, 0);
-    });
+    auto fine = open_level<Fine>(pass.lifting, place, 0, -2 * S);
+    auto coarse = open_level<Coarse>(pass.lifting, place, 1, 0);
+    typename Coarse::rows low = {};
+    analyse_samples<plane_samples<Fine>>(
+        pass, place, fine, {-3 * S, (place.rows.last & ~3) + 3 * S}, [&](auto &rows, int y) {
+            const int low_y = y >> 1;
+            each_value(low,
+                       [&](auto &value, int, int row, int x) { value = row ? rows.at[0][0][2 * x] : low.at[0][1][x]; });
+            if (low_y % 2)
+                return;
+            typename Coarse::rows lifted = low;
+            lift_columns<false>(coarse.window, lifted, low_y, coarse.down);
+            if (low_y < S)
+                return;
+            lift_rows<false>(lifted, coarse.across);
+            store_bands(coarse, lifted, low_y - S);
+        });
 }
 
-template <typename Stored> static pass_kernel kernel_for(dwt_pass_kind kind)
+template <dwt_pass_kind KIND, typename Shape, typename Samples> static pass_kernel level_kernel()
 {
-    const pass_kernel kernels[] = {analyse_level<Stored>, analyse_pair<Stored>, analyse_pixels<Stored, DWT_PASS_GREY>,
-                                   analyse_pixels<Stored, DWT_PASS_TRIPLE>, analyse_pixels<Stored, DWT_PASS_QUAD>};
-    return kernels[kind];
+    return analyse_level<KIND, Shape, Samples>;
 }
 
-pass_kernel dwt_cuda_analysis_kernel(dwt_pass_kind kind, dwt_coefficient_type type)
+template <typename Stored, bool UNALIGNED> static pass_kernel pair_kernel()
 {
-    return type == DWT_COEFFICIENT_I16   ? kernel_for<int16_t>(kind)
-           : type == DWT_COEFFICIENT_I32 ? kernel_for<int32_t>(kind)
-                                         : kernel_for<float>(kind);
+    constexpr int N = DWT_PASS_COLUMNS(DWT_PASS_PAIR);
+    return analyse_pair<level_shape<Stored, 1, N, UNALIGNED, false>, level_shape<Stored, 1, N / 2, UNALIGNED>>;
+}
+
+pass_kernel dwt_cuda_analysis_kernel(dwt_pass_form form)
+{
+    return kernel_for(form);
 }

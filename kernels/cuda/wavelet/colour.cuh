@@ -29,7 +29,7 @@ DWT_DEVICE int32_t check_sample(int32_t sample, sample_range depth, bool &out_of
 
 DWT_DEVICE int32_t to_sample(int32_t value, sample_range depth)
 {
-    return min(max(value, -depth.half), depth.half - 1) + depth.shift;
+    return max(min(value, depth.half - 1) + depth.shift, depth.shift - depth.half);
 }
 
 DWT_DEVICE int32_t to_sample(float value, sample_range depth)

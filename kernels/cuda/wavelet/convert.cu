@@ -12,7 +12,7 @@ template <typename Visit> DWT_DEVICE void each_place(const warp_place &place, Vi
 
 template <typename T> DWT_DEVICE T &element_at(const dwt_pass_array &array, int64_t x, int64_t y, uint32_t plane)
 {
-    return *global_pointer<T>(from_corner(array, x, y, plane, sizeof(T)).origin);
+    return *(T *)from_corner(array, x, y, plane, sizeof(T)).origin;
 }
 
 /* Calls visit(c) for each component. The loop is unrolled so that the pass can stay in registers. */
@@ -20,7 +20,7 @@ template <typename Visit> DWT_DEVICE void each_component(const dwt_cuda_pass &pa
 {
 #pragma unroll
     for (int c = 0; c < 3; c++) {
-        if (c == 0 || pass.colour)
+        if (c == 0 || pass.conversion.colour)
             visit(c);
     }
 }
@@ -42,7 +42,7 @@ DWT_DEVICE void unpack_pixel(const dwt_cuda_pass &pass, int64_t x, int64_t y, bo
         const bool past_int32 = type == DWT_SAMPLE_U32 && sample < 0;
         values[c] = check_sample(past_int32 ? INT32_MAX : sample, depth, out_of_range) - depth.shift;
     });
-    if (pass.colour)
+    if (pass.conversion.colour)
         from_rgb(values[0], values[1], values[2]);
     each_component(pass, [&](int c) { element_at<Stored>(conversion.planes[c], x, y, 0) = (Stored)values[c]; });
 }
@@ -52,7 +52,7 @@ template <typename Stored> DWT_DEVICE void pack_pixel(const dwt_cuda_pass &pass,
     const dwt_pass_conversion &conversion = pass.conversion;
     value_of<Stored> values[3] = {};
     each_component(pass, [&](int c) { values[c] = element_at<Stored>(conversion.planes[c], x, y, 0); });
-    if (pass.colour)
+    if (pass.conversion.colour)
         to_rgb(values[0], values[1], values[2]);
     each_component(pass, [&](int c) {
         const int32_t sample = to_sample(values[c], range_of(conversion.sampling[c]));
@@ -67,6 +67,7 @@ template <typename Stored, bool INVERSE> static __global__ void convert_pixels(p
     warp_place place;
     if (!find_work<DWT_PASS_CONVERT>(list, pass, place))
         return;
+    await_inputs();
     bool out_of_range = false;
     each_place(place, [&](int64_t x, int64_t y) {
         INVERSE ? pack_pixel<Stored>(pass, x, y) : unpack_pixel<Stored>(pass, x, y, out_of_range);
@@ -81,6 +82,7 @@ static __global__ void copy_planes(pass_list list)
     warp_place place;
     if (!find_work<DWT_PASS_COPY>(list, pass, place))
         return;
+    await_inputs();
     each_place(place, [&](int64_t x, int64_t y) {
         element_at<uint32_t>(pass.lifting.low, x, y, place.plane) =
             element_at<uint32_t>(pass.lifting.samples, x, y, place.plane);

@@ -1,19 +1,61 @@
+/*
+ * Launches passes. The small levels take less time than the gap between two launches, so where it can be done a launch
+ * starts while the one before it still runs, and waits in await_inputs().
+ */
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/wavelet/place.cuh"
 
 static pass_kernel choose_kernel(const dwt_pass_launch *launch)
 {
-    if (launch->kind == DWT_PASS_COPY)
+    if (launch->form.kind == DWT_PASS_COPY)
         return dwt_cuda_copy_kernel();
-    if (launch->kind == DWT_PASS_CONVERT)
-        return dwt_cuda_conversion_kernel(launch->type, launch->inverse);
-    return (launch->inverse ? dwt_cuda_synthesis_kernel : dwt_cuda_analysis_kernel)(launch->kind, launch->type);
+    if (launch->form.kind == DWT_PASS_CONVERT)
+        return dwt_cuda_conversion_kernel(launch->form.type, launch->inverse);
+    return (launch->inverse ? dwt_cuda_synthesis_kernel : dwt_cuda_analysis_kernel)(launch->form);
 }
+
+#ifdef __CUDACC__
+static __global__ void probe(void)
+{
+}
+
+/* What counts is the architecture that the code in use was built for, which may be older than the device. */
+dwt_status dwt_cuda_can_launch_early(bool *can, dwt_diag *diag)
+{
+    cudaFuncAttributes attributes;
+    cudaCheckError(diag, cudaFuncGetAttributes(&attributes, probe));
+    *can = attributes.ptxVersion * 10 >= EARLY_ARCHITECTURE;
+    return DWT_OK;
+}
+
+static dwt_status launch_early(const dwt_cuda_queue *queue, pass_kernel kernel, uint32_t blocks, pass_list list)
+{
+    cudaLaunchAttribute early = {};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t configuration = {blocks, DWT_PASS_THREADS, 0, queue->stream, &early, 1};
+    void *arguments[] = {&list};
+    cudaCheckError(queue->diag, cudaLaunchKernelExC(&configuration, (const void *)kernel, arguments));
+    cudaCheckAsyncError(queue, "wavelet_pass");
+    return DWT_OK;
+}
+#else
+dwt_status dwt_cuda_can_launch_early(bool *can, dwt_diag *)
+{
+    *can = false;
+    return DWT_OK;
+}
+#endif
 
 dwt_status dwt_cuda_launch_passes(const dwt_cuda_queue *queue, const dwt_pass_launch *launch)
 {
     const pass_kernel wavelet_pass = choose_kernel(launch);
     const pass_list list = {launch->passes[0], launch->table, launch->count, launch->warps};
-    LAUNCH(queue, wavelet_pass, DIVANDRND(launch->warps, DWT_PASS_WARPS), DWT_PASS_WARPS * DWT_WARP, 0, list);
+    const uint32_t blocks = DIVANDRND(launch->warps, DWT_PASS_WARPS);
+#ifdef __CUDACC__
+    if (launch->follows_pass && queue->limits->launches_early)
+        return launch_early(queue, wavelet_pass, blocks, list);
+#endif
+    LAUNCH(queue, wavelet_pass, blocks, DWT_PASS_THREADS, 0, list);
     return DWT_OK;
 }

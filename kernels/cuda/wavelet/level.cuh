@@ -1,102 +1,197 @@
-/* One level as a warp sees it: where its lines end, and how pairs of rows go to and come from its four bands. */
+/*
+ * One level as a warp sees it: where its lines end, and how pairs of rows go to and come from its four bands and the
+ * plane above them. Each array is followed by a cursor, which is the address of this lane's run in the row at hand.
+ */
 #ifndef DWT_KERNELS_CUDA_WAVELET_LEVEL_CUH
 #define DWT_KERNELS_CUDA_WAVELET_LEVEL_CUH
 
 #include "kernels/cuda/wavelet/lift.cuh"
-#include "kernels/cuda/wavelet/runs.cuh"
+#include "kernels/cuda/wavelet/traffic.cuh"
 
-/* Whether the LL band is in memory, or is passed between the levels of a pair. */
-typedef enum low_band {
-    LOW_IN_MEMORY = DWT_BAND_LL,
-    LOW_IN_REGISTERS = DWT_BAND_HL, /* the first band that is in memory */
-} low_band;
+/*
+ * What a kernel knows of a level when it is compiled. The finer of a pair has no LL band in memory, and the other three
+ * are quantised if their type is not the LL band's.
+ */
+template <typename Coefficient, int COMPONENTS, int COLUMNS, bool IS_UNALIGNED = false, bool STORES_LOW = true,
+          typename Detail = Coefficient>
+struct level_shape {
+    static constexpr int C = COMPONENTS, N = COLUMNS, S = STEPS<value_of<Coefficient>>;
+    static constexpr bool UNALIGNED = IS_UNALIGNED, HAS_LOW = STORES_LOW;
+    typedef Coefficient stored;
+    typedef Detail detail;
+    typedef row_pair<value_of<stored>, C, N> rows;
+    struct band_slot {
+        warp_runs<stored, N / 2> low[C];
+        warp_runs<detail, N / 2> details[3][C];
+    };
+};
 
-template <typename Stored, int C, int N> struct warp_level {
+template <typename Shape> struct warp_level {
     range across, down;      /* the span */
     range columns, rows;     /* the part of it that is this warp's to produce */
-    dwt_pass_array bands[4]; /* by orientation */
-    bool whole_runs;
-    row_window<value_of<Stored>, C, N> window;
+    dwt_pass_array bands[4]; /* cursors, by orientation */
+    float factors[3][Shape::C];
+    row_window<value_of<typename Shape::stored>, Shape::C, Shape::N> window;
 };
 
-/* Two rows as the bands hold them. */
-template <typename Stored, int C, int N> struct band_runs {
-    run<Stored, N / 2> at[C][4];
-};
+/* A cursor at the warp's row y, for lanes that hold N elements each. */
+template <int N>
+DWT_DEVICE dwt_pass_array cursor_at(dwt_pass_array array, const warp_place &place, int shift, int y, int element_size)
+{
+    return from_corner(array, (place.x >> shift) + IMUL(lane_index(), N), (place.y >> shift) + y, place.plane,
+                       element_size);
+}
 
-/* `depth` is 0 for the first level of the pass. */
-template <typename Stored, int C, int N>
-DWT_DEVICE warp_level<Stored, C, N> open_level(const dwt_pass_lifting &pass, const warp_place &place, int depth)
+/* `depth` is 0 for the first level of the pass. The bands' cursors start at its row y, which is even. */
+template <typename Shape>
+DWT_DEVICE warp_level<Shape> open_level(const dwt_pass_lifting &pass, const warp_place &place, int depth, int y)
 {
     const dwt_pass_level &source = pass.levels[depth];
-    const int64_t x = place.x >> depth, y = place.y >> depth;
-    warp_level<Stored, C, N> level = {};
-    level.across = local_range(source.span.x0, source.span.x1, x);
-    level.down = local_range(source.span.y0, source.span.y1, y);
+    warp_level<Shape> level = {};
+    level.across = local_range(source.span.x0, source.span.x1, place.x >> depth);
+    level.down = local_range(source.span.y0, source.span.y1, place.y >> depth);
     level.columns = depth ? half_range(place.columns, 0) : place.columns;
     level.rows = depth ? half_range(place.rows, 0) : place.rows;
 #pragma unroll
     for (int band = 0; band < 4; band++) {
         const dwt_pass_array array =
             band ? dwt_pass_array{source.details[band - 1], source.row, source.plane} : pass.low;
-        level.bands[band] = from_corner(array, x >> 1, y >> 1, place.plane, sizeof(Stored));
+        level.bands[band] = cursor_at<Shape::N / 2>(
+            array, place, depth + 1, y >> 1, band ? sizeof(typename Shape::detail) : sizeof(typename Shape::stored));
     }
-    level.whole_runs =
-        pass.access == DWT_ACCESS_PADDED || (pass.access == DWT_ACCESS_ALIGNED && !is_ragged<N>(level.across));
+#pragma unroll
+    for (int i = 0; i < 3 * Shape::C; i++)
+        level.factors[i % 3][i / 3] = pass.factors[i % 3][i / 3];
     return level;
 }
 
-DWT_DEVICE uintptr_t row_of(const dwt_pass_array &array, int y, int plane)
+/* Calls visit(band, component, element) for each band in memory. Only the type of `element` counts. */
+template <typename Shape, typename Visit> DWT_DEVICE void each_band(Visit visit)
 {
-    return array.origin + y * array.row + plane * array.plane;
-}
-
-/* Stores the warp's part of rows y, which is even, and y + 1. All lanes take part. */
-template <low_band LOW, typename Stored, int C, int N>
-DWT_DEVICE void store_bands(const warp_level<Stored, C, N> &level, const row_pair<value_of<Stored>, C, N> &rows, int y)
-{
-    const auto store_all = [&](bool whole) {
 #pragma unroll
-        for (int i = LOW; i < 4 * C; i++) {
-            const int band = i / C, c = i % C;
-            const auto packed = pack_run<Stored, N / 2>([&](int x) { return rows.at[c][band / 2][2 * x + band % 2]; });
-            if (holds(level.rows, y + band / 2))
-                store_run(packed, row_of(level.bands[band], y >> 1, c), half_range(level.columns, band % 2), whole);
-        }
-    };
-    /* One branch for all the stores lets them be issued together. */
-    if (moves_whole_runs<Stored>(level.whole_runs))
-        store_all(true);
-    else if (C == 1)
-        store_all(false);
-}
-
-/* Starts to load those of rows y, which is even, and y + 1 that are `needed`. */
-template <low_band LOW, typename Stored, int C, int N>
-DWT_DEVICE void load_bands(const warp_level<Stored, C, N> &level, band_runs<Stored, C, N> &runs, int y, range needed)
-{
-    const auto load_all = [&](bool whole) {
+    for (int c = 0; c < Shape::C * Shape::HAS_LOW; c++)
+        visit(DWT_BAND_LL, c, typename Shape::stored());
 #pragma unroll
-        for (int i = LOW; i < 4 * C; i++) {
-            const int band = i / C, c = i % C;
-            if (holds(overlap(needed, level.down), y + band / 2))
-                load_run(runs.at[c][band], row_of(level.bands[band], y >> 1, c), half_range(level.across, band % 2),
-                         whole);
-        }
-    };
-    if (moves_whole_runs<Stored>(level.whole_runs))
-        load_all(true);
-    else if (C == 1)
-        load_all(false);
+    for (int i = 0; i < 3 * Shape::C; i++)
+        visit(DWT_BAND_HL + i / Shape::C, i % Shape::C, typename Shape::detail());
 }
 
-template <typename Stored, int C, int N>
-DWT_DEVICE row_pair<value_of<Stored>, C, N> interleave_bands(const band_runs<Stored, C, N> &runs)
+/* The address of this lane's run. After the last component the cursor goes on to the band's next row. */
+template <typename Shape> DWT_DEVICE uintptr_t next_run(warp_level<Shape> &level, int band, int c)
 {
-    row_pair<value_of<Stored>, C, N> rows;
-    each_value(rows,
-               [&](auto &value, int c, int row, int x) { value = element_of(runs.at[c][2 * row + x % 2], x / 2); });
+    dwt_pass_array &cursor = level.bands[band];
+    const uintptr_t address = cursor.origin + c * cursor.plane;
+    if (c == Shape::C - 1)
+        cursor.origin += cursor.row;
+    return address;
+}
+
+template <typename Element, typename Shape> DWT_DEVICE auto &runs_in(typename Shape::band_slot &slot, int band, int c)
+{
+    return *(warp_runs<Element, Shape::N / 2> *)(band ? (void *)&slot.details[band - 1][c] : (void *)&slot.low[c]);
+}
+
+template <typename Element, typename Shape>
+constexpr bool QUANTISED = sizeof(Element) != sizeof(typename Shape::stored);
+
+/* dwt_quantise(), with the sign. A first level's bands cannot reach the ceiling if there is a guard bit. */
+DWT_DEVICE int32_t quantise(float coefficient, float inverse_step)
+{
+    return (int32_t)(coefficient * inverse_step);
+}
+
+/* dwt_restore_float() of an index that is known to its last plane. */
+DWT_DEVICE float dequantise(float index, float step)
+{
+    return (index + fminf(fmaxf(index, -0.5f), 0.5f)) * step;
+}
+
+/* Stores the warp's part of rows y and y + 1. */
+template <typename Shape> DWT_DEVICE void store_bands(warp_level<Shape> &level, const typename Shape::rows &rows, int y)
+{
+    each_band<Shape>([&](int band, int c, auto element) {
+        const auto packed = pack_run<decltype(element), Shape::N / 2>([&](int x) {
+            const auto value = rows.at[c][band / 2][2 * x + band % 2];
+            if constexpr (QUANTISED<decltype(element), Shape>)
+                return quantise(value, level.factors[band - 1][c]);
+            else
+                return value;
+        });
+        store_run<Shape::UNALIGNED>(holds(level.rows, y + band / 2), packed, next_run(level, band, c),
+                                    half_range(level.columns, band % 2));
+    });
+}
+
+/* Starts to fetch those of rows y and y + 1 that are `needed`. */
+template <typename Shape>
+DWT_DEVICE void fetch_bands(warp_level<Shape> &level, typename Shape::band_slot &slot, int y, range needed)
+{
+    each_band<Shape>([&](int band, int c, auto element) {
+        fetch_runs<Shape::UNALIGNED>(holds(overlap(needed, level.down), y + band / 2),
+                                     runs_in<decltype(element), Shape>(slot, band, c), next_run(level, band, c),
+                                     half_range(level.across, band % 2));
+    });
+}
+
+template <typename Shape>
+DWT_DEVICE typename Shape::rows take_bands(const warp_level<Shape> &level, typename Shape::band_slot &slot)
+{
+    typename Shape::rows rows = {};
+    each_band<Shape>([&](int band, int c, auto element) {
+        const auto packed = runs_in<decltype(element), Shape>(slot, band, c).lanes[lane_index()];
+#pragma unroll
+        for (int x = 0; x < Shape::N / 2; x++) {
+            auto &value = rows.at[c][band / 2][2 * x + band % 2];
+            value = element_of(packed, x);
+            if constexpr (QUANTISED<decltype(element), Shape>)
+                value = dequantise(value, level.factors[band - 1][c]);
+        }
+    });
     return rows;
+}
+
+/* The samples above a level, when they are a plane of its coefficients' type. pixels.cuh has the other kind. */
+template <typename Shape> struct plane_samples {
+    dwt_pass_array cursor;
+    typedef warp_runs<typename Shape::stored, Shape::N> slot[2];
+};
+
+template <typename Shape>
+DWT_DEVICE void open_samples(plane_samples<Shape> &plane, const dwt_cuda_pass &pass, const warp_place &place, int y)
+{
+    plane.cursor = cursor_at<Shape::N>(pass.lifting.samples, place, 0, y, sizeof(typename Shape::stored));
+}
+
+/* Starts to fetch the next two rows, y and y + 1, as far as they lie in the ranges. */
+template <typename Shape>
+DWT_DEVICE void fetch_samples(plane_samples<Shape> &plane, typename plane_samples<Shape>::slot &slot, int y,
+                              range across, range down)
+{
+#pragma unroll
+    for (int row = 0; row < 2; row++, plane.cursor.origin += plane.cursor.row)
+        fetch_runs<Shape::UNALIGNED>(holds(down, y + row), slot[row], plane.cursor.origin, across);
+}
+
+template <typename Shape>
+DWT_DEVICE typename Shape::rows take_samples(plane_samples<Shape> &, const typename plane_samples<Shape>::slot &slot,
+                                             int, range, range)
+{
+    const run<typename Shape::stored, Shape::N> runs[] = {slot[0].lanes[lane_index()], slot[1].lanes[lane_index()]};
+    typename Shape::rows rows;
+    each_value(rows, [&](auto &value, int, int row, int x) { value = element_of(runs[row], x); });
+    return rows;
+}
+
+/* Stores the warp's part of the next two rows, y and y + 1. All lanes take part. */
+template <typename Shape>
+DWT_DEVICE void store_samples(plane_samples<Shape> &plane, const typename Shape::rows &rows, int y,
+                              const warp_place &place)
+{
+#pragma unroll
+    for (int row = 0; row < 2; row++, plane.cursor.origin += plane.cursor.row) {
+        const auto packed = pack_run<typename Shape::stored, Shape::N>([&](int x) { return rows.at[0][row][x]; });
+        store_run<Shape::UNALIGNED>(holds(place.rows, y + row), packed, plane.cursor.origin, place.columns);
+    }
 }
 
 #endif

@@ -110,7 +110,7 @@ DWT_DEVICE void lift_long_rows(row_pair<Value, C, N> &rows, range line)
 /* All lanes take part. The outer STEPS columns of the warp come out wrong, unless the line ends there. */
 template <bool INVERSE, typename Value, int C, int N> DWT_DEVICE void lift_rows(row_pair<Value, C, N> &rows, range line)
 {
-    if (!is_ragged<N>(line))
+    if (__builtin_expect(!is_ragged<N>(line), 1))
         lift_long_rows<INVERSE, false>(rows, line);
     else if (line.first != line.last)
         lift_long_rows<INVERSE, true>(rows, line);
@@ -170,7 +170,7 @@ DWT_DEVICE void slide_columns(row_window<Value, C, N> &window, row_pair<Value, C
 template <bool INVERSE, typename Value, int C, int N>
 DWT_DEVICE void lift_columns(row_window<Value, C, N> &window, row_pair<Value, C, N> &rows, int y, range line)
 {
-    if (y - STEPS < Value >> line.first && y <= line.last)
+    if (__builtin_expect(holds({line.first + STEPS<Value> + 1, line.last}, y), 1))
         slide_columns<INVERSE, COLUMN_MIDDLE>(window, rows, y, line);
     else if (line.first != line.last)
         slide_columns<INVERSE, COLUMN_END>(window, rows, y, line);

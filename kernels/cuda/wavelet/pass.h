@@ -19,31 +19,38 @@ typedef enum dwt_pass_kind {
     DWT_PASS_LEVEL,   /* a level, between a plane and its bands */
     DWT_PASS_PAIR,    /* two levels, whose middle low band stays in registers */
     DWT_PASS_GREY,    /* a level, between one component's pixels and its bands */
-    DWT_PASS_TRIPLE,  /* the same for three components at once, planar or interleaved */
-    DWT_PASS_QUAD,    /* the same for four interleaved components */
+    DWT_PASS_PLANAR,  /* the same for three planes, with the colour transform */
+    DWT_PASS_RGB,     /* the same, interleaved */
+    DWT_PASS_RGBA,    /* the same, with a fourth component */
     DWT_PASS_CONVERT, /* no level: between pixels in any layout and planes */
     DWT_PASS_COPY,    /* no level: from `samples` to `low`, in 4-byte words */
     DWT_PASS_KINDS,
 } dwt_pass_kind;
 
+/* What chooses a pass's kernel. */
+typedef struct dwt_pass_form {
+    dwt_pass_kind kind;
+    dwt_coefficient_type type;
+    bool wide;      /* pixels have 16-bit samples, and not 8 */
+    bool quantised; /* the level's three bands hold 16-bit integers, though its type is F32 */
+    bool unaligned; /* some lane's coefficients are not an aligned vector that it may touch */
+} dwt_pass_form;
+
 enum {
     DWT_PASS_WARPS = 4, /* in a thread block; they never meet */
+    DWT_PASS_THREADS = DWT_PASS_WARPS * DWT_WARP,
     DWT_PASS_ALIGNMENT = 16,
-    DWT_PASS_MOST_COLUMNS = 8,    /* in a lane */
-    DWT_PASS_MOST_RUN_BYTES = 32, /* that a lane stores of one row */
-    DWT_PASS_SHARED_BYTES = DWT_PASS_WARPS * DWT_WARP * DWT_PASS_MOST_RUN_BYTES,
+    DWT_PASS_MOST_COLUMNS = 8,        /* in a lane */
+    DWT_PASS_SHARED_BYTES = 40 << 10, /* the most that a block has */
 };
 
-#define DWT_PASS_COMPONENTS(kind) ((kind) == DWT_PASS_TRIPLE ? 3 : (kind) == DWT_PASS_QUAD ? 4 : 1)
+#define DWT_PASS_COMPONENTS(kind)                                                                                      \
+    ((kind) == DWT_PASS_RGBA ? 4 : (kind) == DWT_PASS_RGB || (kind) == DWT_PASS_PLANAR ? 3 : 1)
 /* Neighbouring columns that a lane holds of each component. */
 #define DWT_PASS_COLUMNS(kind) (DWT_PASS_COMPONENTS(kind) > 1 ? 4 : DWT_PASS_MOST_COLUMNS)
 
-/* Whether a lane may move its columns as one vector. */
-typedef enum dwt_pass_access {
-    DWT_ACCESS_UNALIGNED, /* never */
-    DWT_ACCESS_ALIGNED,   /* if no edge runs through them */
-    DWT_ACCESS_PADDED,    /* always: there is room round the edges */
-} dwt_pass_access;
+/* Thread blocks that a multiprocessor has registers for. */
+#define DWT_PASS_BLOCKS(kind) ((kind) == DWT_PASS_RGBA ? 3 : 4)
 
 /* Strides are in bytes. */
 typedef struct dwt_pass_array {
@@ -60,9 +67,8 @@ typedef struct dwt_pass_level {
 /* How the `samples` of a pass hold 8- or 16-bit pixels. */
 typedef struct dwt_pass_pixels {
     ptrdiff_t offsets[3]; /* of planar components */
-    dwt_sample_type type;
     dwt_sampling sampling;
-    bool interleaved;
+    bool signed_type;
     bool aligned; /* every row, to 4 bytes */
 } dwt_pass_pixels;
 
@@ -70,7 +76,7 @@ typedef struct dwt_pass_lifting {
     dwt_pass_array samples, low; /* above the first level, and below the last */
     dwt_pass_level levels[2];    /* the finer first */
     dwt_pass_pixels pixels;
-    dwt_pass_access access; /* to all but pixels */
+    float factors[3][4]; /* into quantised bands going forward, or out of them going back; by band and component */
 } dwt_pass_lifting;
 
 /* One component, or the three of a colour transform. A view starts at the corner of `wanted`. */
@@ -78,6 +84,7 @@ typedef struct dwt_pass_conversion {
     dwt_view views[3];
     dwt_pass_array planes[3];
     dwt_sampling sampling[3];
+    bool colour;
 } dwt_pass_conversion;
 
 /* Each warp takes one strip of one chunk of one plane, counted in that order. */
@@ -92,7 +99,6 @@ typedef struct dwt_cuda_pass {
     dwt_pass_share share;
     dwt_rect wanted; /* the samples that are read going forward, or written going back */
     uint32_t planes;
-    bool colour;           /* the first three components have the colour transform */
     uint8_t *out_of_range; /* where pixels are read */
     union {
         dwt_pass_lifting lifting;
@@ -101,14 +107,22 @@ typedef struct dwt_cuda_pass {
 } dwt_cuda_pass;
 
 typedef struct dwt_pass_launch {
-    dwt_pass_kind kind;
-    dwt_coefficient_type type;
+    dwt_pass_form form;
     bool inverse;
+    bool follows_pass; /* the stream's last work is another of these launches */
     uint32_t count;
     dwt_cuda_pass *passes;      /* in host memory */
     const dwt_cuda_pass *table; /* their copy on the device; NULL for a lone pass, which goes as an argument */
     uint32_t warps;
 } dwt_pass_launch;
+
+/* Rare pairings of samples and coefficients have no kernel that fuses them. */
+DWT_INLINE bool dwt_pass_has_pixel_kernel(dwt_pass_form form)
+{
+    if (form.type == DWT_COEFFICIENT_I16)
+        return !form.wide || form.kind == DWT_PASS_GREY;
+    return form.type == DWT_COEFFICIENT_I32 ? form.wide : !(form.wide && form.quantised);
+}
 
 /* The passes have their shares. */
 dwt_status dwt_cuda_launch_passes(const dwt_cuda_queue *queue, const dwt_pass_launch *launch);

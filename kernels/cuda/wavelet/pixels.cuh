@@ -1,159 +1,142 @@
-/*
- * Pairs of rows from and to 8- or 16-bit pixels, for the level that touches them. The size of a sample and the order
- * of components are chosen by branches that the whole warp takes alike, which keeps the kernels few.
- */
+/* The samples above a level, when they are the caller's 8- or 16-bit pixels. level.cuh has the other kind. */
 #ifndef DWT_KERNELS_CUDA_WAVELET_PIXELS_CUH
 #define DWT_KERNELS_CUDA_WAVELET_PIXELS_CUH
 
 #include "kernels/cuda/wavelet/colour.cuh"
 #include "kernels/cuda/wavelet/level.cuh"
 
-typedef struct warp_pixels {
-    dwt_pass_array array;
+/* TOGETHER components lie side by side, so a row is in C / TOGETHER parts. Samples are moved as unsigned. */
+template <typename Shape, typename Sample, int TOGETHER> struct pixel_samples {
+    static constexpr int PARTS = Shape::C / TOGETHER, LENGTH = Shape::N * TOGETHER,
+                         PIXEL_SIZE = TOGETHER * sizeof(Sample);
+    dwt_pass_array cursor;
     dwt_pass_pixels layout;
     sample_range depth;
-    bool wide, colour;
-} warp_pixels;
+    uint8_t *out_of_range;
+    typedef warp_runs<Sample, LENGTH> slot[2][PARTS];
+};
 
-template <int C> DWT_DEVICE bool is_interleaved(const dwt_pass_pixels &layout)
+#define PIXEL_TEMPLATE template <typename Shape, typename Sample, int TOGETHER> DWT_DEVICE
+#define PIXELS pixel_samples<Shape, Sample, TOGETHER>
+
+PIXEL_TEMPLATE void open_samples(PIXELS &pixels, const dwt_cuda_pass &pass, const warp_place &place, int y)
 {
-    return C != 3 || layout.interleaved;
+    pixels.cursor = cursor_at<Shape::N>(pass.lifting.samples, place, 0, y, pixels.PIXEL_SIZE);
+    pixels.layout = pass.lifting.pixels;
+    pixels.depth = range_of(pixels.layout.sampling);
+    pixels.out_of_range = pass.out_of_range;
 }
 
-template <int C> DWT_DEVICE warp_pixels open_pixels(const dwt_cuda_pass &pass, const warp_place &place)
+/* Calls move(row, part, address) for each run of the two rows at hand, and goes on to the next two. */
+template <typename Pixels, typename Move> DWT_DEVICE void each_pixel_run(Pixels &pixels, Move move)
 {
-    const dwt_pass_pixels &layout = pass.lifting.pixels;
-    const int size = (int)dwt_sample_bytes(layout.type);
-    const int pixel_size = is_interleaved<C>(layout) ? C * size : size;
-    return {from_corner(pass.lifting.samples, place.x, place.y, place.plane, pixel_size), layout,
-            range_of(layout.sampling), size == 2, pass.colour};
-}
-
-/* TOGETHER components lie side by side, so a row is in C / TOGETHER parts. */
-DWT_DEVICE uintptr_t part_of_row(const warp_pixels &pixels, int part, int y)
-{
-    return row_of(pixels.array, y, 0) + (part ? pixels.layout.offsets[part] : 0);
-}
-
-template <typename Sample, int TOGETHER, int C, int N>
-DWT_DEVICE void load_pixel_words(const warp_pixels &pixels, row_pair<int32_t, C, N> &samples, int y, range across,
-                                 range down)
-{
-    typedef run<Sample, TOGETHER * N> pixel_run;
-    pixel_run runs[C / TOGETHER][2] = {};
 #pragma unroll
-    for (int i = 0; i < 2 * C / TOGETHER; i++) {
-        const int part = i / 2, row = i % 2;
-        const uint32_t *words = global_pointer<const uint32_t>(part_of_row(pixels, part, y + row));
-        if (holds(down, y + row) && run_meets<N>(across)) {
+    for (int row = 0; row < 2; row++, pixels.cursor.origin += pixels.cursor.row) {
 #pragma unroll
-            for (int w = 0; w < pixel_run::WORDS; w++)
-                runs[part][row].words[w] = words[IMUL(lane_index(), pixel_run::WORDS) + w];
-        }
+        for (int part = 0; part < pixels.PARTS; part++)
+            move(row, part, pixels.cursor.origin + (part ? pixels.layout.offsets[part] : 0));
     }
-    each_value(samples, [&](int32_t &sample, int c, int row, int x) {
-        sample = element_of(runs[c / TOGETHER][row], x * TOGETHER + c % TOGETHER);
-    });
 }
 
-template <typename Sample, int TOGETHER, int C, int N>
-DWT_DEVICE void load_pixels_as(const warp_pixels &pixels, row_pair<int32_t, C, N> &samples, int y, range across,
-                               range down)
+/* The bytes of these columns, as far as the warp reaches. */
+PIXEL_TEMPLATE range bytes_of(const PIXELS &pixels, range columns)
 {
-    if (pixels.layout.aligned && !is_ragged<N>(across)) {
-        load_pixel_words<Sample, TOGETHER>(pixels, samples, y, across, down);
+    columns = overlap(columns, {0, DWT_WARP * Shape::N - 1});
+    return {IMUL(columns.first, pixels.PIXEL_SIZE), IMUL(columns.last + 1, pixels.PIXEL_SIZE) - 1};
+}
+
+DWT_DEVICE bool moves_in_words(const dwt_pass_pixels &layout, range bytes)
+{
+    return layout.aligned && (bytes.first | (bytes.last + 1)) % 4 == 0;
+}
+
+PIXEL_TEMPLATE void fetch_samples(PIXELS &pixels, typename PIXELS::slot &slot, int y, range across, range down)
+{
+    const range bytes = bytes_of(pixels, across);
+    if (__builtin_expect(moves_in_words(pixels.layout, bytes), 1)) {
+        each_pixel_run(pixels, [&](int row, int part, uintptr_t address) {
+            fetch_units<1>(holds(down, y + row), slot[row][part], address, {bytes.first >> 2, bytes.last >> 2});
+        });
         return;
     }
-    const int corner = IMUL(lane_index(), N);
-    each_value(samples, [&](int32_t &sample, int c, int row, int x) {
-        const Sample *part = global_pointer<const Sample>(part_of_row(pixels, c / TOGETHER, y + row));
-        const bool inside = holds(down, y + row) && holds(across, corner + x);
-        sample = inside ? (part + corner * TOGETHER)[x * TOGETHER + c % TOGETHER] : 0;
-    });
-}
-
-/* Samples come in as unsigned. This gives them their sign, and tests any that can be out of range. */
-template <int C, int N>
-DWT_DEVICE void check_pixels(const warp_pixels &pixels, row_pair<int32_t, C, N> &samples, bool &out_of_range)
-{
-    const int32_t top_bit = pixels.wide ? 0x8000 : 0x80;
-    const int32_t sign = dwt_sample_is_signed(pixels.layout.type) ? top_bit : 0;
-    if (sign || pixels.depth.shift != top_bit) {
-        each_value(samples, [&](int32_t &sample, int, int, int) {
-            sample = check_sample((sample ^ sign) - sign, pixels.depth, out_of_range);
+    each_pixel_run(pixels, [&](int row, int part, uintptr_t address) {
+        slot[row][part].lanes[lane_index()] = pack_run<Sample, PIXELS::LENGTH>([&](int i) {
+            const bool inside = holds(down, y + row) & holds(across, lane_index() * Shape::N + i / TOGETHER);
+            return inside ? ((const Sample *)address)[i] : 0;
         });
+    });
+}
+
+/* Gives samples their sign, and tests those that were really loaded. */
+PIXEL_TEMPLATE void check_samples(const PIXELS &pixels, row_pair<int32_t, Shape::C, Shape::N> &samples, int y,
+                                  range across, range down)
+{
+    constexpr int32_t TOP_BIT = 1 << (8 * sizeof(Sample) - 1);
+    const int32_t sign = pixels.layout.signed_type ? TOP_BIT : 0;
+    if (!sign && pixels.depth.shift == TOP_BIT)
+        return;
+    bool out_of_range = false;
+    each_value(samples, [&](int32_t &sample, int, int row, int x) {
+        bool misfit = false;
+        sample = check_sample((sample ^ sign) - sign, pixels.depth, misfit);
+        out_of_range |= misfit & holds(down, y + row) & holds(across, lane_index() * Shape::N + x);
+    });
+    if (out_of_range)
+        *pixels.out_of_range = 1;
+}
+
+/* Calls change(first, second, third) on each pixel, if there are three components. */
+template <typename Value, int C, int N, typename Change>
+DWT_DEVICE void each_colour(row_pair<Value, C, N> &rows, Change change)
+{
+    if constexpr (C >= 3) {
+#pragma unroll
+        for (int i = 0; i < 2 * N; i++)
+            change(rows.at[0][i / N][i % N], rows.at[1][i / N][i % N], rows.at[2][i / N][i % N]);
     }
 }
 
-/* Rows y and y + 1, as far as they lie in the two ranges. */
-template <typename Value, int C, int N>
-DWT_DEVICE row_pair<Value, C, N> load_pixels(const warp_pixels &pixels, int y, range across, range down,
-                                             bool &out_of_range)
+PIXEL_TEMPLATE typename Shape::rows take_samples(PIXELS &pixels, const typename PIXELS::slot &slot, int y, range across,
+                                                 range down)
 {
-    row_pair<int32_t, C, N> samples;
-    if (is_interleaved<C>(pixels.layout))
-        pixels.wide ? load_pixels_as<uint16_t, C>(pixels, samples, y, across, down)
-                    : load_pixels_as<uint8_t, C>(pixels, samples, y, across, down);
-    else if constexpr (C == 3)
-        pixels.wide ? load_pixels_as<uint16_t, 1>(pixels, samples, y, across, down)
-                    : load_pixels_as<uint8_t, 1>(pixels, samples, y, across, down);
-    check_pixels(pixels, samples, out_of_range);
-    row_pair<Value, C, N> rows;
-    each_value(rows, [&](Value &value, int c, int row, int x) {
-        value = (Value)(samples.at[c][row][x] - pixels.depth.shift);
+    typedef value_of<typename Shape::stored> value_type;
+    row_pair<int32_t, Shape::C, Shape::N> samples;
+    each_value(samples, [&](int32_t &sample, int c, int row, int x) {
+        const auto packed = slot[row][c / TOGETHER].lanes[lane_index()];
+        sample = element_of(packed, x * TOGETHER + c % TOGETHER);
     });
-    if constexpr (C >= 3) {
-        if (pixels.colour) {
-#pragma unroll
-            for (int i = 0; i < 2 * N; i++)
-                from_rgb(rows.at[0][i / N][i % N], rows.at[1][i / N][i % N], rows.at[2][i / N][i % N]);
-        }
-    }
+    check_samples(pixels, samples, y, across, down);
+    typename Shape::rows rows;
+    each_value(rows, [&](value_type &value, int c, int row, int x) {
+        value = (value_type)(samples.at[c][row][x] - pixels.depth.shift);
+    });
+    each_colour(rows, [](value_type &red, value_type &green, value_type &blue) { from_rgb(red, green, blue); });
     return rows;
 }
 
-template <typename Sample, int TOGETHER, int C, int N>
-DWT_DEVICE void store_pixels_as(const warp_pixels &pixels, const row_pair<int32_t, C, N> &samples, int y,
-                                const warp_place &place)
+PIXEL_TEMPLATE void store_samples(PIXELS &pixels, typename Shape::rows rows, int y, const warp_place &place)
 {
-    constexpr int PIXEL_SIZE = TOGETHER * sizeof(Sample);
-    const int start = IMUL(place.columns.first, PIXEL_SIZE), end = IMUL(place.columns.last + 1, PIXEL_SIZE);
-    const bool in_words = pixels.layout.aligned && (start | end) % 4 == 0;
+    each_colour(rows, [](auto &luma, auto &blue, auto &red) { to_rgb(luma, blue, red); });
+    run<Sample, PIXELS::LENGTH> runs[2][PIXELS::PARTS];
 #pragma unroll
-    for (int i = 0; i < 2 * C / TOGETHER; i++) {
+    for (int i = 0; i < 2 * pixels.PARTS; i++) {
         const int part = i / 2, row = i % 2;
-        if (!holds(place.rows, y + row))
-            continue;
-        const auto packed = pack_run<Sample, TOGETHER * N>(
-            [&](int at) { return samples.at[part + at % TOGETHER][row][at / TOGETHER]; });
-        const uintptr_t address = part_of_row(pixels, part, y + row);
-        if (in_words)
-            store_through_stage<uint32_t>(packed, address, {start / 4, end / 4 - 1});
-        else
-            store_through_stage<uint8_t>(packed, address, {start, end - 1});
+        runs[row][part] = pack_run<Sample, PIXELS::LENGTH>(
+            [&](int at) { return to_sample(rows.at[part + at % TOGETHER][row][at / TOGETHER], pixels.depth); });
     }
+    const range bytes = bytes_of(pixels, place.columns);
+    if (__builtin_expect(moves_in_words(pixels.layout, bytes), 1)) {
+        each_pixel_run(pixels, [&](int row, int part, uintptr_t address) {
+            store_units<1>(holds(place.rows, y + row), runs[row][part], address, {bytes.first >> 2, bytes.last >> 2});
+        });
+        return;
+    }
+    each_pixel_run(pixels, [&](int row, int part, uintptr_t address) {
+        store_bytes(holds(place.rows, y + row), runs[row][part], address, bytes);
+    });
 }
 
-/* Stores the warp's part of rows y and y + 1. All lanes take part. */
-template <typename Value, int C, int N>
-DWT_DEVICE void store_pixels(const warp_pixels &pixels, row_pair<Value, C, N> rows, int y, const warp_place &place)
-{
-    if constexpr (C >= 3) {
-        if (pixels.colour) {
-#pragma unroll
-            for (int i = 0; i < 2 * N; i++)
-                to_rgb(rows.at[0][i / N][i % N], rows.at[1][i / N][i % N], rows.at[2][i / N][i % N]);
-        }
-    }
-    row_pair<int32_t, C, N> samples;
-    each_value(samples,
-               [&](int32_t &sample, int c, int row, int x) { sample = to_sample(rows.at[c][row][x], pixels.depth); });
-    if (is_interleaved<C>(pixels.layout))
-        pixels.wide ? store_pixels_as<uint16_t, C>(pixels, samples, y, place)
-                    : store_pixels_as<uint8_t, C>(pixels, samples, y, place);
-    else if constexpr (C == 3)
-        pixels.wide ? store_pixels_as<uint16_t, 1>(pixels, samples, y, place)
-                    : store_pixels_as<uint8_t, 1>(pixels, samples, y, place);
-}
+#undef PIXEL_TEMPLATE
+#undef PIXELS
 
 #endif

@@ -17,8 +17,8 @@ typedef struct pass_list {
 
 typedef void (*pass_kernel)(pass_list list);
 
-pass_kernel dwt_cuda_analysis_kernel(dwt_pass_kind kind, dwt_coefficient_type type);
-pass_kernel dwt_cuda_synthesis_kernel(dwt_pass_kind kind, dwt_coefficient_type type);
+pass_kernel dwt_cuda_analysis_kernel(dwt_pass_form form);
+pass_kernel dwt_cuda_synthesis_kernel(dwt_pass_form form);
 pass_kernel dwt_cuda_conversion_kernel(dwt_coefficient_type type, bool inverse);
 pass_kernel dwt_cuda_copy_kernel(void);
 
@@ -43,7 +43,7 @@ DWT_DEVICE int lane_index()
 
 DWT_DEVICE bool holds(range line, int at)
 {
-    return at >= line.first && at <= line.last;
+    return (at >= line.first) & (at <= line.last);
 }
 
 DWT_DEVICE range overlap(range a, range b)
@@ -64,16 +64,6 @@ DWT_DEVICE range local_range(uint32_t start, uint32_t end, int64_t corner)
     const int64_t first = start - corner;
     const int64_t past = end - corner;
     return {(int)DWT_MAX(first, -far), (int)DWT_MIN(past, far) - 1};
-}
-
-/* Says that an address is in global memory, which the compiler cannot know of one from a table. */
-template <typename T> DWT_DEVICE T *global_pointer(uintptr_t address)
-{
-#ifdef __CUDA_ARCH__
-    return (T *)__cvta_global_to_generic(address);
-#else
-    return (T *)address;
-#endif
 }
 
 /* The array as the warp sees it, with its corner at (x, y) of a plane. */
@@ -129,6 +119,17 @@ template <dwt_pass_kind KIND> DWT_DEVICE bool find_work(const pass_list &list, d
         pass = *search_table(list, warp);
     place = place_in<KIND>(pass, warp);
     return true;
+}
+
+#define EARLY_ARCHITECTURE 900
+
+/* A launch may start, and find its work, while the one before still runs. This must precede any use of the arrays. */
+DWT_DEVICE void await_inputs()
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= EARLY_ARCHITECTURE
+    asm volatile("griddepcontrol.launch_dependents;");
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
 }
 
 #endif

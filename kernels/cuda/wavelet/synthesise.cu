@@ -1,140 +1,110 @@
 /*
  * The inverse kernels. A warp starts a few rows above its chunk, to fill the window, and each turn of its loop takes
- * in the bands' rows y and y + 1 and gives out the two rows that start STEPS - 1 higher.
+ * in the bands' rows y and y + 1 and gives out the two rows that start S - 1 higher.
  */
-#include "kernels/cuda/wavelet/pixels.cuh"
+#include "kernels/cuda/wavelet/forms.cuh"
 
-/* The rows of a level that it takes to make these. An even row lies a step nearer its inputs than an odd one. */
-template <typename Value> DWT_DEVICE range inputs_of(range rows)
+/* The rows of a level that it takes to make these: from an odd one to an odd one. */
+template <typename Shape> DWT_DEVICE range inputs_of(range rows)
 {
-    return {(rows.first - STEPS<Value>) | 1, (rows.last + STEPS<Value> - 1) | 1};
+    return {(rows.first - Shape::S) | 1, (rows.last + Shape::S - 1) | 1};
 }
 
-/* A level, and the runs that are on their way from its bands. */
-template <typename Stored, int C, int N> struct band_reader {
-    warp_level<Stored, C, N> level;
-    band_runs<Stored, C, N> runs;
-    range needed;
-};
-
-template <low_band LOW, typename Stored, int C, int N>
-DWT_DEVICE band_reader<Stored, C, N> start_reading(const warp_level<Stored, C, N> &level, range rows)
+/* Rows come out in pairs that start at an odd one. */
+DWT_DEVICE int first_made(const warp_place &place)
 {
-    band_reader<Stored, C, N> reader = {level, {}, inputs_of<value_of<Stored>>(rows)};
-    load_bands<LOW>(level, reader.runs, reader.needed.first - 1, reader.needed);
-    return reader;
+    return (place.rows.first - 1) | 1;
 }
 
-/* Rows y and y + 1, with y even. The next two are loaded meanwhile. */
-template <low_band LOW, typename Stored, int C, int N>
-DWT_DEVICE row_pair<value_of<Stored>, C, N> read_rows(band_reader<Stored, C, N> &reader, int y)
-{
-    const auto rows = interleave_bands(reader.runs);
-    load_bands<LOW>(reader.level, reader.runs, y + 2, reader.needed);
-    return rows;
-}
-
-/* Returns the first of the two rows that come out, which is odd. */
-template <typename Stored, int C, int N>
-DWT_DEVICE int synthesise_rows(warp_level<Stored, C, N> &level, row_pair<value_of<Stored>, C, N> &rows, int y)
+template <typename Shape> DWT_DEVICE void synthesise_rows(warp_level<Shape> &level, typename Shape::rows &rows, int y)
 {
     lift_rows<true>(rows, level.across);
     lift_columns<true>(level.window, rows, y + 1, level.down);
-    return y + 1 - STEPS<value_of<Stored>>;
 }
 
-template <typename Stored, dwt_pass_kind KIND>
-static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) synthesise_pixels(pass_list list)
+template <typename Shape, typename Samples>
+DWT_DEVICE void synthesise_samples(warp_level<Shape> &level, typename Shape::rows &rows, int y, Samples &samples,
+                                   const warp_place &place)
 {
-    constexpr int C = DWT_PASS_COMPONENTS(KIND), N = DWT_PASS_COLUMNS(KIND);
+    synthesise_rows(level, rows, y);
+    if (y + 1 - Shape::S >= first_made(place))
+        store_samples(samples, rows, y + 1 - Shape::S, place);
+}
+
+template <dwt_pass_kind KIND, typename Shape, typename Samples>
+static __global__ void __launch_bounds__(DWT_PASS_THREADS, DWT_PASS_BLOCKS(KIND)) synthesise_level(pass_list list)
+{
     dwt_cuda_pass pass;
     warp_place place;
     if (!find_work<KIND>(list, pass, place))
         return;
-    const warp_pixels pixels = open_pixels<C>(pass, place);
-    auto level = open_level<Stored, C, N>(pass.lifting, place, 0);
-    level.whole_runs = true;
-    auto reader = start_reading<LOW_IN_MEMORY>(level, place.rows);
-    for (int y = reader.needed.first - 1; y < reader.needed.last; y += 2) {
-        auto rows = read_rows<LOW_IN_MEMORY>(reader, y);
-        const int made = synthesise_rows(reader.level, rows, y);
-        if (made + 1 >= place.rows.first)
-            store_pixels(pixels, rows, made, place);
-    }
+    const range needed = inputs_of<Shape>(place.rows);
+    auto level = open_level<Shape>(pass.lifting, place, 0, needed.first - 1);
+    Samples samples;
+    open_samples(samples, pass, place, first_made(place));
+    each_turn<typename Shape::band_slot>(
+        {needed.first - 1, needed.last}, [&](auto &slot, int y) { fetch_bands(level, slot, y, needed); },
+        [&](auto &slot, int) { return take_bands(level, slot); },
+        [&](auto &rows, int y) { synthesise_samples(level, rows, y, samples, place); });
 }
 
-/* Stores the warp's part of rows y and y + 1. */
-template <typename Stored, int N>
-DWT_DEVICE void write_plane(dwt_pass_array plane, const warp_level<Stored, 1, N> &level,
-                            const row_pair<value_of<Stored>, 1, N> &rows, int y)
-{
-#pragma unroll
-    for (int row = 0; row < 2; row++) {
-        if (holds(level.rows, y + row))
-            store_run(pack_run<Stored, N>([&](int x) { return rows.at[0][row][x]; }), row_of(plane, y + row, 0),
-                      level.columns, level.whole_runs);
-    }
-}
+template <typename Fine, typename Coarse> struct both_levels {
+    Fine fine;
+    Coarse coarse;
+};
 
-template <typename Stored>
-static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) synthesise_level(pass_list list)
+/* In every other turn the coarse level takes one too, and makes the low rows for that turn and the next. */
+template <typename Fine, typename Coarse>
+static __global__ void __launch_bounds__(DWT_PASS_THREADS, DWT_PASS_BLOCKS(DWT_PASS_PAIR))
+    synthesise_pair(pass_list list)
 {
-    constexpr int N = DWT_PASS_COLUMNS(DWT_PASS_LEVEL);
-    dwt_cuda_pass pass;
-    warp_place place;
-    if (!find_work<DWT_PASS_LEVEL>(list, pass, place))
-        return;
-    const dwt_pass_array plane = from_corner(pass.lifting.samples, place.x, place.y, place.plane, sizeof(Stored));
-    auto reader = start_reading<LOW_IN_MEMORY>(open_level<Stored, 1, N>(pass.lifting, place, 0), place.rows);
-    for (int y = reader.needed.first - 1; y < reader.needed.last; y += 2) {
-        auto rows = read_rows<LOW_IN_MEMORY>(reader, y);
-        const int made = synthesise_rows(reader.level, rows, y);
-        write_plane(plane, reader.level, rows, made);
-    }
-}
-
-/* Each turn of the coarse level makes the low rows for two turns of the fine one. */
-template <typename Stored>
-static __global__ void __launch_bounds__(DWT_PASS_WARPS *DWT_WARP) synthesise_pair(pass_list list)
-{
-    constexpr int N = DWT_PASS_COLUMNS(DWT_PASS_PAIR), S = STEPS<value_of<Stored>>;
     dwt_cuda_pass pass;
     warp_place place;
     if (!find_work<DWT_PASS_PAIR>(list, pass, place))
         return;
-    const dwt_pass_array plane = from_corner(pass.lifting.samples, place.x, place.y, place.plane, sizeof(Stored));
-    auto fine = start_reading<LOW_IN_REGISTERS>(open_level<Stored, 1, N>(pass.lifting, place, 0), place.rows);
-    auto coarse =
-        start_reading<LOW_IN_MEMORY>(open_level<Stored, 1, N / 2>(pass.lifting, place, 1), half_range(fine.needed, 0));
-    row_pair<value_of<Stored>, 1, N / 2> low = {};
-    for (int low_y = coarse.needed.first - S; 2 * low_y < fine.needed.last; low_y++) {
-        const bool odd = low_y % 2 != 0;
-        if (odd) {
-            low = read_rows<LOW_IN_MEMORY>(coarse, low_y - 1 + S);
-            synthesise_rows(coarse.level, low, low_y - 1 + S);
-        }
-        if (2 * low_y + 1 < fine.needed.first)
-            continue;
-        auto rows = read_rows<LOW_IN_REGISTERS>(fine, 2 * low_y);
+    const range needed = inputs_of<Fine>(place.rows), coarse_needed = inputs_of<Coarse>(half_range(needed, 0));
+    const int first_turn = 2 * (coarse_needed.first - Fine::S);
+    auto fine = open_level<Fine>(pass.lifting, place, 0, first_turn);
+    auto coarse = open_level<Coarse>(pass.lifting, place, 1, coarse_needed.first - 1);
+    plane_samples<Fine> samples;
+    open_samples(samples, pass, place, first_made(place));
+    typename Coarse::rows low = {};
+    const auto coarse_y = [](int y) { return (y >> 1) - 1 + Fine::S; };
+    each_turn<both_levels<typename Fine::band_slot, typename Coarse::band_slot>>(
+        {first_turn, needed.last},
+        [&](auto &slot, int y) {
+            fetch_bands(fine, slot.fine, y, needed);
+            if (y & 2)
+                fetch_bands(coarse, slot.coarse, coarse_y(y), coarse_needed);
+        },
+        [&](auto &slot, int y) {
+            if (y & 2) {
+                low = take_bands(coarse, slot.coarse);
+                synthesise_rows(coarse, low, coarse_y(y));
+            }
+            return take_bands(fine, slot.fine);
+        },
+        [&](auto &rows, int y) {
 #pragma unroll
-        for (int x = 0; x < N / 2; x++)
-            rows.at[0][0][2 * x] = odd ? low.at[0][0][x] : low.at[0][1][x];
-        const int made = synthesise_rows(fine.level, rows, 2 * low_y);
-        write_plane(plane, fine.level, rows, made);
-    }
+            for (int x = 0; x < Coarse::N; x++)
+                rows.at[0][0][2 * x] = y & 2 ? low.at[0][0][x] : low.at[0][1][x];
+            if (y + 1 >= needed.first)
+                synthesise_samples(fine, rows, y, samples, place);
+        });
 }
 
-template <typename Stored> static pass_kernel kernel_for(dwt_pass_kind kind)
+template <dwt_pass_kind KIND, typename Shape, typename Samples> static pass_kernel level_kernel()
 {
-    const pass_kernel kernels[] = {synthesise_level<Stored>, synthesise_pair<Stored>,
-                                   synthesise_pixels<Stored, DWT_PASS_GREY>, synthesise_pixels<Stored, DWT_PASS_TRIPLE>,
-                                   synthesise_pixels<Stored, DWT_PASS_QUAD>};
-    return kernels[kind];
+    return synthesise_level<KIND, Shape, Samples>;
 }
 
-pass_kernel dwt_cuda_synthesis_kernel(dwt_pass_kind kind, dwt_coefficient_type type)
+template <typename Stored, bool UNALIGNED> static pass_kernel pair_kernel()
 {
-    return type == DWT_COEFFICIENT_I16   ? kernel_for<int16_t>(kind)
-           : type == DWT_COEFFICIENT_I32 ? kernel_for<int32_t>(kind)
-                                         : kernel_for<float>(kind);
+    constexpr int N = DWT_PASS_COLUMNS(DWT_PASS_PAIR);
+    return synthesise_pair<level_shape<Stored, 1, N, UNALIGNED, false>, level_shape<Stored, 1, N / 2, UNALIGNED>>;
+}
+
+pass_kernel dwt_cuda_synthesis_kernel(dwt_pass_form form)
+{
+    return kernel_for(form);
 }

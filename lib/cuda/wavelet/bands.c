@@ -32,9 +32,16 @@ static dwt_pass_array array_at(const uint8_t *corner, dwt_rect rect, size_t elem
 dwt_pass_array dwt_band_array(const dwt_tile_component *component, const dwt_cuda_band *placed, uint32_t band,
                               ptrdiff_t plane)
 {
-    const size_t size = dwt_coefficient_size(component->coefficient_type);
+    const size_t size = placed[band].quantised ? sizeof(int16_t) : dwt_coefficient_size(component->coefficient_type);
     return array_at(placed[band].data, dwt_band_coverage(&component->bands[band]), size, placed[band].pitch * size,
                     plane);
+}
+
+void dwt_quantise_band(const dwt_band *band, dwt_cuda_band *placed)
+{
+    const dwt_rect coverage = dwt_band_coverage(band);
+    placed->data -= dwt_rect_is_empty(coverage) ? 0 : left_padding(coverage) * (sizeof(float) - sizeof(int16_t));
+    placed->quantised = true;
 }
 
 dwt_status dwt_take_array(dwt_cuda_session *session, dwt_rect rect, size_t element_size, uint32_t planes,
@@ -78,7 +85,7 @@ static bool lay_out_resolution(const dwt_resolution *resolution, size_t element_
     }
     for (unsigned i = 0; i < resolution->band_count; i++) {
         const uint64_t corner = *end + (dwt_rect_is_empty(coverage[i]) ? 0 : left_padding(coverage[i]) * element_size);
-        placed[i] = (dwt_cuda_band){(uint8_t *)(uintptr_t)corner, (uint32_t)(row / element_size)};
+        placed[i] = (dwt_cuda_band){(uint8_t *)(uintptr_t)corner, (uint32_t)(row / element_size), false};
         const uint64_t height = dwt_rect_height(coverage[i]);
         if (row / element_size > UINT32_MAX || (row && height > (INT64_MAX - *end) / row))
             return false;
@@ -104,7 +111,7 @@ static dwt_status place_components(dwt_cuda_session *session, const dwt_tile_com
     for (uint32_t c = count; c-- > 0;) {
         for (uint32_t b = 0; b < component->band_count; b++)
             placed[c * component->band_count + b] =
-                (dwt_cuda_band){memory + c * size + (uintptr_t)placed[b].data, placed[b].pitch};
+                (dwt_cuda_band){memory + c * size + (uintptr_t)placed[b].data, placed[b].pitch, false};
     }
     return DWT_OK;
 }

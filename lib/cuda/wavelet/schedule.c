@@ -12,30 +12,37 @@ struct dwt_pass_group {
     dwt_pass_group *next;
 };
 
-static dwt_pass_group *find_group(dwt_schedule *schedule, uint32_t stage, dwt_pass_kind kind, dwt_coefficient_type type)
+static bool same_form(dwt_pass_form a, dwt_pass_form b)
+{
+    return a.kind == b.kind && a.type == b.type && a.wide == b.wide && a.quantised == b.quantised &&
+           a.unaligned == b.unaligned;
+}
+
+static dwt_pass_group *find_group(dwt_schedule *schedule, uint32_t stage, dwt_pass_form form)
 {
     dwt_pass_group **link = &schedule->groups;
     for (; *link && (schedule->inverse ? (*link)->stage >= stage : (*link)->stage <= stage); link = &(*link)->next) {
-        if ((*link)->stage == stage && (*link)->launch.kind == kind && (*link)->launch.type == type)
+        if ((*link)->stage == stage && same_form((*link)->launch.form, form))
             return *link;
     }
     dwt_pass_group *group = dwt_cuda_take_host(schedule->session, 1, sizeof *group);
     if (!group)
         return NULL;
-    *group = (dwt_pass_group){stage, {.kind = kind, .type = type, .inverse = schedule->inverse}, NULL, *link};
+    *group = (dwt_pass_group){stage, {.form = form, .inverse = schedule->inverse}, NULL, *link};
     return *link = group;
 }
 
-dwt_cuda_pass *dwt_schedule_add(dwt_schedule *schedule, uint32_t stage, dwt_pass_kind kind, dwt_coefficient_type type)
+dwt_status dwt_schedule_add(dwt_schedule *schedule, uint32_t stage, dwt_pass_form form, const dwt_cuda_pass *pass)
 {
-    dwt_pass_group *group = find_group(schedule, stage, kind, type);
+    dwt_pass_group *group = find_group(schedule, stage, form);
     listed_pass *listed = group ? dwt_cuda_take_host(schedule->session, 1, sizeof *listed) : NULL;
     if (!listed)
-        return NULL;
-    *listed = (listed_pass){.earlier = group->latest};
+        return schedule->session->queue.diag->status;
+    listed->pass = *pass;
+    listed->earlier = group->latest;
     group->latest = listed;
     group->launch.count++;
-    return &listed->pass;
+    return DWT_OK;
 }
 
 static size_t places_in_table(const dwt_pass_group *group)
@@ -65,7 +72,7 @@ dwt_status dwt_schedule_run(const dwt_schedule *schedule, const dwt_cuda_queue *
     for (dwt_pass_group *group = schedule->groups; group; group = group->next) {
         line_up(group, place < count ? table + place : NULL);
         place += places_in_table(group);
-        DWT_TRY(dwt_share_passes(&group->launch, queue->limits, queue->diag));
+        DWT_TRY(dwt_share_passes(&group->launch, queue->limits, schedule->shared_device, queue->diag));
     }
     const dwt_cuda_pass *uploaded = NULL;
     if (count && !(uploaded = dwt_cuda_upload(schedule->session, table, count, sizeof *table)))
@@ -73,6 +80,7 @@ dwt_status dwt_schedule_run(const dwt_schedule *schedule, const dwt_cuda_queue *
 
     for (dwt_pass_group *group = schedule->groups; group; group = group->next) {
         group->launch.table = places_in_table(group) ? uploaded + (group->launch.passes - table) : NULL;
+        group->launch.follows_pass = group != schedule->groups;
         DWT_TRY(dwt_cuda_launch_passes(queue, &group->launch));
     }
     return DWT_OK;

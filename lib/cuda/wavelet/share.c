@@ -7,20 +7,15 @@
 typedef struct kernel_needs {
     uint16_t halo;                  /* lanes */
     uint16_t least_rows, most_rows; /* the least is also the step */
-    uint16_t warps;                 /* to aim at, for each multiprocessor */
+    uint16_t lone_rows;             /* the most, if all the warps then run at once */
 } kernel_needs;
 
 /* One lane would be halo enough for a 5/3 pair, but two keep its stores to whole 32-byte sectors. */
 static const kernel_needs needs_by_kind[DWT_PASS_KINDS] = {
-    [DWT_PASS_LEVEL] = {1, 2, 16, 16},  [DWT_PASS_PAIR] = {2, 4, 128, 24}, [DWT_PASS_GREY] = {1, 2, 32, 24},
-    [DWT_PASS_TRIPLE] = {1, 2, 32, 24}, [DWT_PASS_QUAD] = {1, 2, 32, 24},  [DWT_PASS_CONVERT] = {0, 2, 2, 64},
-    [DWT_PASS_COPY] = {0, 2, 2, 64},
+    [DWT_PASS_LEVEL] = {1, 2, 16, 32},   [DWT_PASS_PAIR] = {2, 4, 64, 256}, [DWT_PASS_GREY] = {1, 2, 32, 64},
+    [DWT_PASS_PLANAR] = {1, 2, 32, 160}, [DWT_PASS_RGB] = {1, 2, 32, 160},  [DWT_PASS_RGBA] = {1, 2, 32, 160},
+    [DWT_PASS_CONVERT] = {0, 2, 2, 2},   [DWT_PASS_COPY] = {0, 2, 2, 2},
 };
-
-bool dwt_levels_pair_up(dwt_rect fine, dwt_rect coarse)
-{
-    return !dwt_rect_is_empty(coarse) && !dwt_rect_is_empty(fine);
-}
 
 /* A warp that holds whole lines needs no halo. */
 static bool one_strip_holds(const dwt_cuda_pass *pass, dwt_pass_kind kind, uint64_t left, uint64_t right)
@@ -55,21 +50,40 @@ static uint64_t cut_chunks(dwt_cuda_pass *pass, uint32_t step, uint32_t most_row
     return (uint64_t)pass->share.strips * chunks * pass->planes;
 }
 
-dwt_status dwt_share_passes(dwt_pass_launch *launch, const dwt_cuda_limits *limits, dwt_diag *diag)
+/* While other sessions keep the device busy, the work that short chunks repeat costs more than their speed gains. */
+static uint32_t warps_to_fill(dwt_pass_kind kind, const dwt_cuda_limits *limits, bool shared_device)
 {
-    const kernel_needs *needs = &needs_by_kind[launch->kind];
-    if (limits->threads_per_block < DWT_PASS_WARPS * DWT_WARP || limits->shared_per_block < DWT_PASS_SHARED_BYTES)
-        return dwt_fail(diag, DWT_ERROR_DEVICE, "the wavelet needs blocks of %d threads with %d bytes of shared memory",
-                        DWT_PASS_WARPS * DWT_WARP, DWT_PASS_SHARED_BYTES);
+    const uint32_t by_threads = limits->threads_per_multiprocessor / DWT_PASS_THREADS;
+    const uint32_t blocks = DWT_MIN((uint32_t)DWT_PASS_BLOCKS(kind), by_threads);
+    return limits->multiprocessors * blocks * DWT_PASS_WARPS / (shared_device ? 2 : 1);
+}
 
-    uint64_t strip_rows = 0;
+/*
+ * Warps that all run at once end together, and so can be long; that takes strips that are few enough to be cut evenly.
+ * Otherwise the last warps run on a nearly idle device, and had better be short.
+ */
+static uint32_t choose_rows(const kernel_needs *needs, uint32_t warps, uint64_t strips, uint64_t strip_rows)
+{
+    const uint64_t whole_chunks = warps - DWT_MIN(strips, warps / 2);
+    const uint64_t rows = DIVANDRND(strip_rows, whole_chunks * needs->least_rows) * needs->least_rows;
+    return (uint32_t)(rows <= needs->lone_rows && strips <= warps / 8 ? rows : DWT_MIN(rows, needs->most_rows));
+}
+
+dwt_status dwt_share_passes(dwt_pass_launch *launch, const dwt_cuda_limits *limits, bool shared_device, dwt_diag *diag)
+{
+    const kernel_needs *needs = &needs_by_kind[launch->form.kind];
+    if (limits->threads_per_block < DWT_PASS_THREADS || limits->shared_per_block < DWT_PASS_SHARED_BYTES)
+        return dwt_fail(diag, DWT_ERROR_DEVICE, "the wavelet needs blocks of %d threads with %d bytes of shared memory",
+                        DWT_PASS_THREADS, DWT_PASS_SHARED_BYTES);
+
+    uint64_t strips = 0, strip_rows = 0;
     for (dwt_cuda_pass *pass = launch->passes; pass < launch->passes + launch->count; pass++) {
-        cut_strips(pass, launch->kind);
-        strip_rows += (uint64_t)pass->share.strips * dwt_rect_height(pass->wanted) * pass->planes;
+        cut_strips(pass, launch->form.kind);
+        strips += (uint64_t)pass->share.strips * pass->planes;
+        strip_rows += (uint64_t)pass->share.strips * pass->planes * dwt_rect_height(pass->wanted);
     }
-    const uint64_t aim = limits->multiprocessors * DWT_MIN(needs->warps, limits->threads_per_multiprocessor / DWT_WARP);
-    const uint64_t steps = DIVANDRND(strip_rows, aim * needs->least_rows);
-    const uint32_t rows = (uint32_t)DWT_MIN(steps * needs->least_rows, needs->most_rows);
+    const uint32_t rows =
+        choose_rows(needs, warps_to_fill(launch->form.kind, limits, shared_device), strips, strip_rows);
 
     launch->warps = 0;
     for (dwt_cuda_pass *pass = launch->passes; pass < launch->passes + launch->count; pass++) {

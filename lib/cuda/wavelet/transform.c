@@ -7,6 +7,7 @@
 
 enum {
     VALUE_SIZE = 4,
+    LEAST_97_PAIR = 8 << 20,   /* samples */
     LONGEST_PITCH = INT32_MAX, /* that cudaMemcpy2DAsync() takes */
 };
 
@@ -34,45 +35,39 @@ static dwt_pass_level mallat_level(dwt_pass_array bands, dwt_rect span)
     return (dwt_pass_level){span, {bands.origin + right, below, below + right}, bands.row, bands.plane};
 }
 
-static dwt_pass_access access_to(const dwt_pass_lifting *pass)
+/* A width that is a multiple of 8 aligns the bands on the right, and keeps the edge from running through a lane. */
+static bool is_unaligned(const dwt_pass_lifting *pass)
 {
     uintptr_t bits = pass->samples.origin | pass->samples.row | pass->samples.plane;
     bits |= pass->low.origin | pass->low.row | pass->low.plane;
     for (const dwt_pass_level *level = pass->levels; level < pass->levels + 2; level++)
-        bits |= level->details[0] | level->details[1] | level->row | level->plane;
-    return bits % DWT_PASS_ALIGNMENT ? DWT_ACCESS_UNALIGNED : DWT_ACCESS_ALIGNED;
+        bits |= level->details[1] | level->row | level->plane | (uintptr_t)level->span.x1 * (VALUE_SIZE / 2);
+    return bits % DWT_PASS_ALIGNMENT != 0;
 }
 
-static dwt_cuda_pass *add_pass(dwt_schedule *schedule, const dwt_transform *shape, uint32_t level, dwt_pass_kind kind)
+/* A 9/7 pair reaches 12 rows to each side, which is more than the short chunks of a small array are worth. */
+static bool pairing_pays(const dwt_transform *shape, dwt_rect span)
 {
-    const dwt_coefficient_type type = shape->wavelet == DWT_WAVELET_53 ? DWT_COEFFICIENT_I32 : DWT_COEFFICIENT_F32;
-    dwt_cuda_pass *pass = dwt_schedule_add(schedule, level, kind, type);
-    if (pass) {
-        pass->wanted = dwt_rect_reduce(whole_plane(shape), level);
-        pass->planes = shape->planes;
-    }
-    return pass;
+    return shape->wavelet == DWT_WAVELET_53 || dwt_rect_area(span) * shape->planes >= LEAST_97_PAIR;
 }
 
 static dwt_status add_levels(dwt_schedule *schedule, const dwt_transform *shape, dwt_pass_array samples,
                              dwt_pass_array bands)
 {
+    const dwt_coefficient_type type = shape->wavelet == DWT_WAVELET_53 ? DWT_COEFFICIENT_I32 : DWT_COEFFICIENT_F32;
     const uint32_t levels = levels_that_count(shape);
     dwt_rect span = whole_plane(shape);
     for (uint32_t level = 0; level < levels;) {
-        const bool pair = level + 1 < levels && dwt_levels_pair_up(span, dwt_rect_reduce(span, 1));
-        dwt_cuda_pass *pass = add_pass(schedule, shape, level, pair ? DWT_PASS_PAIR : DWT_PASS_LEVEL);
-        if (!pass)
-            return schedule->session->queue.diag->status;
-        dwt_pass_lifting *lifting = &pass->lifting;
+        const bool pair = level + 1 < levels && pairing_pays(shape, span);
+        dwt_cuda_pass pass = {.wanted = span, .planes = shape->planes, .lifting = {.samples = samples, .low = bands}};
         for (unsigned depth = 0; depth <= pair; depth++, level++, span = dwt_rect_reduce(span, 1))
-            lifting->levels[depth] = mallat_level(bands, span);
-        lifting->samples = samples;
-        lifting->low = bands;
+            pass.lifting.levels[depth] = mallat_level(bands, span);
         if (level < levels)
-            DWT_TRY(dwt_take_array(schedule->session, span, VALUE_SIZE, shape->planes, &lifting->low));
-        lifting->access = access_to(lifting);
-        samples = lifting->low;
+            DWT_TRY(dwt_take_array(schedule->session, span, VALUE_SIZE, shape->planes, &pass.lifting.low));
+        const dwt_pass_form form = {pair ? DWT_PASS_PAIR : DWT_PASS_LEVEL, type,
+                                    .unaligned = is_unaligned(&pass.lifting)};
+        DWT_TRY(dwt_schedule_add(schedule, level, form, &pass));
+        samples = pass.lifting.low;
     }
     return DWT_OK;
 }
@@ -81,11 +76,9 @@ static dwt_status queue_copy(dwt_cuda_session *session, const dwt_cuda_queue *qu
                              dwt_pass_array source, dwt_pass_array target)
 {
     dwt_schedule schedule = {.session = session};
-    dwt_cuda_pass *pass = add_pass(&schedule, shape, 0, DWT_PASS_COPY);
-    if (!pass)
-        return queue->diag->status;
-    pass->lifting.samples = source;
-    pass->lifting.low = target;
+    const dwt_cuda_pass pass = {
+        .wanted = whole_plane(shape), .planes = shape->planes, .lifting = {.samples = source, .low = target}};
+    DWT_TRY(dwt_schedule_add(&schedule, 0, (dwt_pass_form){.kind = DWT_PASS_COPY}, &pass));
     return dwt_schedule_run(&schedule, queue);
 }
 
@@ -105,27 +98,16 @@ static dwt_status queue_transform(dwt_cuda_session *session, const dwt_cuda_queu
     return dwt_schedule_run(&schedule, queue);
 }
 
-static dwt_status follow(cudaStream_t follower, cudaStream_t leader, dwt_diag *diag)
-{
-    cudaEvent_t event;
-    cudaCheckError(diag, cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
-    cudaError_t ordering = cudaEventRecord(event, leader);
-    if (ordering == cudaSuccess)
-        ordering = cudaStreamWaitEvent(follower, event, 0);
-    cudaCheckError(diag, cudaEventDestroy(event));
-    cudaCheckError(diag, ordering);
-    return DWT_OK;
-}
-
 /* The session's memory is still in use when the call returns, so whatever uses it next is made to wait. */
 static dwt_status transform_on_device(dwt_cuda_session *session, const dwt_transform_task *task)
 {
     dwt_cuda_queue queue = session->queue;
     queue.stream = task->stream;
-    DWT_TRY(follow(queue.stream, session->queue.stream, queue.diag));
+    cudaCheckError(queue.diag, cudaStreamWaitEvent(queue.stream, session->scratch_idle, 0));
     const dwt_status status = queue_transform(session, &queue, task, array_of(task->source, task->shape.source),
                                               array_of(task->target, task->shape.target));
-    DWT_TRY(follow(session->queue.stream, queue.stream, queue.diag));
+    cudaCheckError(queue.diag, cudaEventRecord(session->scratch_idle, queue.stream));
+    cudaCheckError(queue.diag, cudaStreamWaitEvent(session->queue.stream, session->scratch_idle, 0));
     return status;
 }
 

@@ -166,8 +166,57 @@ START_TEST(calls_on_other_streams_take_turns)
 }
 END_TEST
 
+#ifndef DWT_SIMT
+enum {
+    HUGE_SIDE = 46368,
+    HUGE_PERIOD = 207, /* rows; it divides the side */
+};
+
+static bool has_room_for_huge_planes(void)
+{
+    size_t available, total;
+    return cudaMemGetInfo(&available, &total) == cudaSuccess && available > (size_t)HUGE_SIDE * HUGE_SIDE * 4 * 5 / 2;
+}
+
+START_TEST(more_than_2_to_the_31_samples_come_back)
+{
+    test_random random = {_i};
+    dwt_transform shape = shape_of(0, 5, HUGE_SIDE - _i, HUGE_PERIOD, 1);
+    test_array period = create_array(&shape, false, &random);
+    shape.height = HUGE_SIDE;
+    shape.source = shape.target = (dwt_strides){period.strides.row, period.strides.row * HUGE_SIDE};
+    const size_t size = shape.source.plane;
+    ck_assert_uint_gt(size / 4, (size_t)1 << 31);
+    uint8_t *samples, *bands;
+    ck_assert_cuda(cudaMalloc((void **)&samples, size));
+    ck_assert_cuda(cudaMalloc((void **)&bands, size));
+    for (size_t at = 0; at < size; at += period.size)
+        ck_assert_cuda(cudaMemcpy(samples + at, period.actual, period.size, cudaMemcpyDefault));
+
+    dwt_cuda_session *session = fresh_session();
+    ck_assert_queued(session, dwt_cuda_transform(session, &(dwt_transform_task){shape, false, samples, bands, NULL}));
+    ck_assert_cuda(cudaMemset(samples, 0, size));
+    ck_assert_queued(session, dwt_cuda_transform(session, &(dwt_transform_task){shape, true, bands, samples, NULL}));
+
+    uint8_t *copy = dwt_cuda_take_pinned(session, period.size, 1);
+    ck_assert_ptr_nonnull(copy);
+    for (size_t at = 0; at < size; at += period.size) {
+        copy_from_device(session, copy, samples + at, period.size);
+        ck_assert_msg(!memcmp(copy, period.expected, period.size), "rows from %zu differ", at / period.strides.row);
+    }
+    ck_assert_cuda(cudaFree(samples));
+    ck_assert_cuda(cudaFree(bands));
+    check_and_destroy(&shape, &period);
+}
+END_TEST
+#endif
+
 void add_transform_tests(TCase *tests)
 {
+#ifndef DWT_SIMT
+    if (has_room_for_huge_planes())
+        tcase_add_loop_test(tests, more_than_2_to_the_31_samples_come_back, 0, 2);
+#endif
     tcase_add_loop_test(tests, every_small_size, 0, 4);
     tcase_add_loop_test(tests, edges_near_the_end_of_a_strip, 0, 4);
     tcase_add_loop_test(tests, any_shape_stride_and_memory, 0, 60);

@@ -1,0 +1,142 @@
+#include "lib/cuda/wavelet/stacks.h"
+
+enum {
+    MOST_STACKED_PLANES = 64,   /* keeps the search short when planes are not evenly spaced */
+    MOST_QUANTISED_PLANES = 13, /* as for the 16-bit coefficients of the 5/3 path */
+};
+
+dwt_stack dwt_stack_member(const dwt_stack *stack, uint32_t index)
+{
+    dwt_stack member = {stack->component + index, stack->views + index, stack->bands, .count = 1};
+    for (uint32_t c = 0; c < index; c++)
+        member.bands += stack->component[c].band_count;
+    return member;
+}
+
+/* Whether a component could be in the first one's pass over pixels, wherever its samples start. */
+static bool is_kindred(const dwt_stack *stack, uint32_t index)
+{
+    const dwt_tile_component *first = stack->component, *other = first + index;
+    const dwt_view *view = &stack->views[index];
+    return view->data && view->type == stack->views->type && view->row_stride == stack->views->row_stride &&
+           view->sample_stride == stack->views->sample_stride && other->sampling.bits == first->sampling.bits &&
+           other->sampling.is_signed == first->sampling.is_signed && dwt_components_are_alike(first, other);
+}
+
+static uint32_t count_spaced(const dwt_stack *stack, uint32_t most, ptrdiff_t spacing)
+{
+    uint32_t c = 1;
+    while (c < most && dwt_stack_offset(stack, c) == c * spacing && is_kindred(stack, c))
+        c++;
+    return c;
+}
+
+/* The kind of pass that suits the layout of the pixels. Unless that is a conversion, this sets the stack's count. */
+static dwt_pass_kind match_layout(dwt_stack *stack, uint32_t remaining)
+{
+    const ptrdiff_t size = (ptrdiff_t)dwt_sample_bytes(stack->views->type);
+    const ptrdiff_t stride = stack->views->sample_stride;
+    if (size > 2 || !stack->views->data || stack->component->top == 0)
+        return DWT_PASS_CONVERT;
+    if (!stack->colour) {
+        if (stride != size)
+            return DWT_PASS_CONVERT;
+        stack->count = remaining > 1
+                           ? count_spaced(stack, DWT_MIN(remaining, MOST_STACKED_PLANES), dwt_stack_offset(stack, 1))
+                           : 1;
+        return DWT_PASS_GREY;
+    }
+    stack->count = stride == 4 * size ? 4 : 3;
+    if (stride == size)
+        return is_kindred(stack, 1) && is_kindred(stack, 2) ? DWT_PASS_PLANAR : DWT_PASS_CONVERT;
+    if (stride != stack->count * size || count_spaced(stack, DWT_MIN(remaining, stack->count), size) < stack->count)
+        return DWT_PASS_CONVERT;
+    return stack->count == 4 ? DWT_PASS_RGBA : DWT_PASS_RGB;
+}
+
+static void choose_form(dwt_stack *stack, uint32_t remaining)
+{
+    const dwt_coefficient_type type = stack->component->coefficient_type;
+    stack->form =
+        (dwt_pass_form){match_layout(stack, remaining), type, .wide = dwt_sample_bytes(stack->views->type) == 2};
+    if (stack->form.kind != DWT_PASS_CONVERT && dwt_pass_has_pixel_kernel(stack->form)) {
+        stack->form.quantised = stack->bands[dwt_first_detail(stack->component->top)].quantised;
+        return;
+    }
+    stack->form = (dwt_pass_form){.kind = DWT_PASS_CONVERT, .type = type};
+    stack->count = stack->colour ? 3 : 1;
+}
+
+static bool is_wanted(const dwt_stack *stack)
+{
+    const bool stored = stack->views[0].data || (stack->colour && (stack->views[1].data || stack->views[2].data));
+    return stored && !dwt_rect_is_empty(dwt_component_window(stack->component));
+}
+
+bool dwt_next_stack(const dwt_cuda_job *job, dwt_stack *stack)
+{
+    const dwt_plan *plan = &job->job->plan;
+    const dwt_tile_component *end = plan->components + plan->component_count;
+    if (stack->component)
+        *stack = dwt_stack_member(stack, stack->count);
+    else
+        *stack = (dwt_stack){plan->components, job->pixels, job->bands, .count = 1,
+                             .colour = plan->coding->colour_transform};
+    while (stack->component < end && !is_wanted(stack))
+        *stack = dwt_stack_member(stack, 1);
+    if (stack->component == end)
+        return false;
+    choose_form(stack, (uint32_t)(end - stack->component));
+    return true;
+}
+
+/* The wavelet takes a decoded index for the middle of one step, so no block may lack its last plane. */
+static bool is_decoded_whole(const dwt_job *job, const dwt_band *band)
+{
+    const dwt_block *block = job->blocks + band->first_block;
+    bool whole = true;
+    for (const dwt_block *end = block + dwt_rect_area(band->grid); block < end; block++)
+        whole &= (block->passes == 0) | ((block->passes == 1) & (block->missing_planes + 1 == band->planes));
+    return whole;
+}
+
+static bool can_quantise(const dwt_job *job, const dwt_stack *stack, uint32_t index, bool decoding)
+{
+    const dwt_tile_component *component = stack->component + index;
+    const dwt_component_coding *coding = component->coding;
+    if (coding->coder != DWT_CODER_HT || coding->roi_shift || !coding->guard_bits)
+        return false;
+    for (uint32_t b = dwt_first_detail(component->top); b < dwt_first_detail(component->top + 1); b++) {
+        const dwt_band *band = &component->bands[b];
+        const bool lacks_factor = stack->form.kind == DWT_PASS_GREY && band->step != stack->component->bands[b].step;
+        if (band->planes > MOST_QUANTISED_PLANES || lacks_factor || (decoding && !is_decoded_whole(job, band)))
+            return false;
+    }
+    return true;
+}
+
+static void quantise_stack(const dwt_job *job, const dwt_stack *stack, bool decoding)
+{
+    dwt_pass_form form = stack->form;
+    form.quantised = true;
+    if (form.kind == DWT_PASS_CONVERT || form.type != DWT_COEFFICIENT_F32 || !dwt_pass_has_pixel_kernel(form))
+        return;
+    for (uint32_t c = 0; c < stack->count; c++) {
+        if (!can_quantise(job, stack, c, decoding))
+            return;
+    }
+    const uint32_t first = dwt_first_detail(stack->component->top);
+    for (uint32_t c = 0; c < stack->count; c++) {
+        for (uint32_t b = first; b < first + 3; b++)
+            dwt_quantise_band(&stack->component[c].bands[b], &stack->bands[c * stack->component->band_count + b]);
+    }
+}
+
+void dwt_cuda_quantise_bands(const dwt_cuda_job *jobs, size_t count, bool decoding)
+{
+    for (const dwt_cuda_job *job = jobs; job < jobs + count; job++) {
+        const bool needs_floats = !decoding && (job->job->keeps_coefficients || job->job->wants_gains);
+        for (dwt_stack stack = {0}; !needs_floats && dwt_next_stack(job, &stack);)
+            quantise_stack(job->job, &stack, decoding);
+    }
+}
