@@ -203,6 +203,19 @@ static dwt_status try_lossless(hunt *state, bool *fits)
     return DWT_OK;
 }
 
+/* A lossless file has shorter headers than any lossy one, which decides it for a blank picture. */
+static dwt_status refuse_unless_lossless(hunt *state)
+{
+    const uint64_t least_lossy = state->size;
+    bool fits;
+    DWT_TRY(try_lossless(state, &fits));
+    if (fits)
+        return DWT_OK;
+    return dwt_fail(state->diag, DWT_ERROR_TARGET,
+                    "the target of %" PRIu64 " bytes is too small: with these options the least is %" PRIu64,
+                    state->ceiling, DWT_MIN(least_lossy, state->size));
+}
+
 /* Leaves the knob at the largest file that fits. */
 static dwt_status search_size(hunt *state, dwt_search *search)
 {
@@ -213,9 +226,7 @@ static dwt_status search_size(hunt *state, dwt_search *search)
     if (search->found)
         return DWT_OK;
     if (!search->below.known)
-        return dwt_fail(state->diag, DWT_ERROR_TARGET,
-                        "the target of %" PRIu64 " bytes is too small: with these options the least is %" PRIu64,
-                        state->ceiling, state->size);
+        return refuse_unless_lossless(state);
     search->knob = search->below.knob;
     if (search->knob != search->last.knob)
         turn_knob(state, search->knob);
@@ -235,12 +246,10 @@ static dwt_status fit_by_step(hunt *state)
     const double most = log((double)state->ceiling + 0.5);
     dwt_search search = search_over_knob(state, most + log(0.991), most, 0.9);
     dwt_search_start(&search, -log(likely_step(state)));
-    const dwt_status status = search_size(state, &search);
-    if (status != DWT_OK && status != DWT_ERROR_TARGET)
-        return status;
+    DWT_TRY(search_size(state, &search));
     const double to_one_level = -log(sample_level(&state->picture->draft.frame)) - search.knob;
-    if (status != DWT_OK || (search.found && search.slope * to_one_level > log(headroom)))
-        return status;
+    if (search.found ? search.slope * to_one_level > log(headroom) : !search.below.known)
+        return DWT_OK;
     bool fits;
     DWT_TRY(try_lossless(state, &fits));
     if (!fits)
@@ -269,7 +278,8 @@ static dwt_status fit_by_truncation(hunt *state)
     return search_size(state, &search);
 }
 
-static dwt_status reach_psnr(hunt *state)
+/* `coarseness` moves the classic coder's step, and with it the places where blocks can be cut. */
+static dwt_status search_psnr(hunt *state, dwt_search *search, double coarseness)
 {
     const dwt_frame *frame = &state->picture->draft.frame;
     const double psnr = state->picture->options.psnr;
@@ -277,16 +287,29 @@ static dwt_status reach_psnr(hunt *state)
     const double samples = picture_samples(frame, false);
     const double step = sqrt(12 * mean_error); /* at which plain rounding would give that error */
     if (state->classic)
-        DWT_TRY(survey_at(state, fmax(step / 4, dwt_finest_step(frame))));
-    dwt_search search = search_over_knob(state, psnr + 1e-6, psnr + psnr_window, 6);
-    dwt_search_start(&search, state->classic
-                                  ? log((double)dwt_budget_for_error(&state->survey, 0.8 * mean_error * samples) + 1)
-                                  : -log(step));
+        DWT_TRY(survey_at(state, coarseness * fmax(step / 4, dwt_finest_step(frame))));
+    *search = search_over_knob(state, psnr + 1e-6, psnr + psnr_window, 6);
+    dwt_search_start(search, state->classic
+                                 ? log((double)dwt_budget_for_error(&state->survey, 0.8 * mean_error * samples) + 1)
+                                 : -log(step));
     do {
-        turn_knob(state, search.knob);
+        turn_knob(state, search->knob);
         state->error = 0;
         DWT_TRY(dwt_sweep(state->lane, state->picture, judge_group, state));
-    } while (dwt_search_continue(&search, 10 * log10(samples / state->error)));
+    } while (dwt_search_continue(search, 10 * log10(samples / state->error)));
+    return DWT_OK;
+}
+
+static dwt_status reach_psnr(hunt *state)
+{
+    /* In a small picture one classic pass can leap the whole window. */
+    static const double coarsenesses[] = {1, 1.41, 1.19, 1.68, 1.09, 1.54, 1.3, 1.83};
+    dwt_search search;
+    size_t tries = 0;
+    do
+        DWT_TRY(search_psnr(state, &search, coarsenesses[tries++]));
+    while (state->classic && !search.found && search.below.known && search.above.known &&
+           tries < DWT_COUNT(coarsenesses));
     if (search.found)
         return DWT_OK;
     if (!search.above.known)

@@ -11,6 +11,7 @@ enum {
     GAIN_FRACTION_BITS = 10,
     INCLUSION_BYTES = 2, /* about what a block's first pass costs in the packet header */
     MOST_PASSES = UINT8_MAX,
+    NEGLIGIBLE_SHARE = 500,
 };
 
 typedef struct dwt_rate_bin {
@@ -171,6 +172,24 @@ static unsigned passes_above(const dwt_rate_tile *tile, const dwt_block *block, 
     return taken;
 }
 
+/* Where one pass is a large part of the budget, the threshold leaves room that lesser passes can use. */
+static void spend_spare(const dwt_rate_survey *survey, uint64_t spare)
+{
+    const uint32_t layers = survey->coding->layers;
+    for (const dwt_rate_tile *tile = survey->tiles; tile < survey->tiles + survey->tile_count; tile++) {
+        for (uint32_t i = 0; i < tile->job.plan.block_count; i++) {
+            const dwt_block *block = &tile->job.blocks[i];
+            const dwt_pass *passes = tile->job.passes + block->first_detail;
+            uint8_t *end = tile->job.layer_passes + (size_t)(i + 1) * layers - 1;
+            const uint64_t reach = bytes_up_to(passes, *end) + spare;
+            for (unsigned pass = *end; pass < block->passes && passes[pass].length <= reach; pass++)
+                if (passes[pass].gain > 0)
+                    *end = (uint8_t)(pass + 1);
+            spare = reach - bytes_up_to(passes, *end);
+        }
+    }
+}
+
 /* From the last layer down, so that none holds more than the one after it. */
 void dwt_allocate_passes(const dwt_rate_survey *survey, uint64_t budget)
 {
@@ -188,6 +207,8 @@ void dwt_allocate_passes(const dwt_rate_survey *survey, uint64_t budget)
                 ends[layer] = (uint8_t)(layer + 1 < layers ? DWT_MIN(passes, ends[layer + 1]) : passes);
             }
         }
+        if (layer + 1 == layers && budget < survey->bytes && cut.spare > budget / NEGLIGIBLE_SHARE)
+            spend_spare(survey, cut.spare);
     }
 }
 
