@@ -1,15 +1,24 @@
-test('api-metadata', executable('metadata', 'metadata.c', 'pictures.c', 'targets.c', dependencies: host_test_dep))
+common_tests = ['batch', 'contract', 'rate', 'round_trip', 'selection', 'transform']
+own_tests = {'cpu': ['exhaustion', 'metadata'], 'simt': ['exhaustion'], 'gpu': []}
 
-api_tests = ['batch', 'contract', 'rate', 'round_trip', 'selection', 'transform']
+wrapped_allocator = []
+foreach function : ['malloc', 'calloc', 'realloc', 'posix_memalign', 'strdup', 'free']
+  wrapped_allocator += '-Wl,--wrap=' + function
+endforeach
 
 foreach variant, dep : device_variants + {'cpu': host_test_dep}
   flags = variant == 'cpu' ? [] : ['-DTEST_CUDA']
   helpers = static_library('api-test-' + variant, 'pictures.c', 'targets.c',
     c_args: flags,
     dependencies: dep.partial_dependency(compile_args: true, includes: true))
-  foreach name : api_tests
-    test('api-@0@-@1@'.format(name, variant),
-      executable('@0@-@1@'.format(name, variant), name + '.c', c_args: flags, link_with: helpers, dependencies: dep),
+  foreach name : common_tests + own_tests[variant]
+    program = '@0@-@1@'.format(name, variant)
+    test('api-' + program,
+      executable(program, name + '.c',
+        c_args: flags,
+        link_args: program == 'exhaustion-cpu' ? wrapped_allocator : [],
+        link_with: helpers,
+        dependencies: dep),
       suite: variant,
       timeout: 600)
   endforeach

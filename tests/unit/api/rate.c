@@ -6,7 +6,20 @@
 #include "kernels/common/portable.h"
 #include "tests/unit/api/pictures.h"
 
-static const dwt_coder coders[] = {DWT_CODER_HT};
+/* The stand-in is too slow for the full sizes. */
+#ifdef DWT_SIMT
+enum {
+    MARKED_TILE_SIDE = 64,
+    TRANSCODED_FILES = 4
+};
+#else
+enum {
+    MARKED_TILE_SIDE = 256,
+    TRANSCODED_FILES = 40
+};
+#endif
+
+static const dwt_coder coders[] = {DWT_CODER_HT, DWT_CODER_CLASSIC};
 
 static test_picture photo(uint32_t width, uint32_t height, uint32_t count, uint32_t bits)
 {
@@ -43,6 +56,15 @@ static double psnr_of(test_file file, const test_picture *picture, uint32_t laye
     return psnr_between(picture, &decoded);
 }
 
+/* As the error for a ceiling that is too small gives it. */
+static size_t least_size(const target *where, const test_picture *picture, const dwt_encode_options *options)
+{
+    const dwt_image image = place_picture(where, picture, 0).image;
+    dwt_output output = output_for(where, &image, options);
+    assert_failure(where->context, dwt_encode(where->context, &image, options, &output), DWT_ERROR_TARGET, "least is");
+    return strtoull(strrchr(dwt_context_error(where->context), ' '), NULL, 10);
+}
+
 START_TEST(a_ceiling_is_met_within_a_hundredth)
 {
     const test_picture colour = photo(200, 160, 3, 8);
@@ -63,7 +85,7 @@ END_TEST
 
 START_TEST(room_for_the_lossless_file_gives_it)
 {
-    const test_picture pictures[] = {photo(120, 90, 3, 8), photo(120, 90, 1, 1), new_picture(100, 100, 3, 12, false)};
+    const test_picture pictures[] = {photo(120, 90, 3, 8), photo(120, 90, 1, 1), new_picture(100, 100, 3, 12, true)};
     for (size_t i = 0; i < DWT_COUNT(coders) * DWT_COUNT(pictures); i++) {
         const test_picture *picture = &pictures[i % DWT_COUNT(pictures)];
         dwt_encode_options options = options_for(coders[i / DWT_COUNT(pictures)]);
@@ -73,7 +95,11 @@ START_TEST(room_for_the_lossless_file_gives_it)
         options.max_bytes = UINT64_MAX;
         assert_same_file(encode_on(reference_target(), picture, &options, 0), lossless, "with ample room");
         options.max_bytes = lossless.size - 1;
-        ck_assert_uint_lt(encode_on(reference_target(), picture, &options, 0).size, lossless.size);
+        const bool blank = picture->components->is_signed;
+        if (blank)
+            ck_assert_uint_eq(least_size(reference_target(), picture, &options), lossless.size);
+        else
+            ck_assert_uint_lt(encode_on(reference_target(), picture, &options, 0).size, lossless.size);
     }
 }
 END_TEST
@@ -87,16 +113,13 @@ START_TEST(an_impossible_ceiling_gives_the_least_size)
         options.tile = (dwt_extent){64, 64};
         options.markers = DWT_MARKERS_SOP | DWT_MARKERS_EPH;
         options.ratio = 200;
-        const dwt_image image = place_picture(where, &picture, 0).image;
-        dwt_output output = output_for(where, &image, &options);
-        assert_failure(where->context, dwt_encode(where->context, &image, &options, &output), DWT_ERROR_TARGET,
-                       "253 bytes");
+        const size_t least = least_size(where, &picture, &options);
+        ck_assert_ptr_nonnull(strstr(dwt_context_error(where->context), "253 bytes"));
         options.ratio = 0;
-        options.max_bytes = strtoull(strrchr(dwt_context_error(where->context), ' '), NULL, 10);
-        ck_assert_uint_eq(encode_on(where, &picture, &options, 0).size, options.max_bytes);
+        options.max_bytes = least;
+        ck_assert_uint_eq(encode_on(where, &picture, &options, 0).size, least);
         options.max_bytes--;
-        assert_failure(where->context, dwt_encode(where->context, &image, &options, &output), DWT_ERROR_TARGET,
-                       "least");
+        ck_assert_uint_eq(least_size(where, &picture, &options), least);
     }
 }
 END_TEST
@@ -119,6 +142,71 @@ START_TEST(a_psnr_is_reached_and_hardly_passed)
         dwt_encode_options options = options_for(coders[i]);
         options.psnr = 300;
         ck_assert(isinf(psnr_of(encode_on(target_at(_i), pictures, &options, 0), pictures, 0)));
+    }
+}
+END_TEST
+
+START_TEST(layers_double_and_end_lossless)
+{
+    const test_picture picture = photo(140, 100, 3, 8);
+    dwt_encode_options options = options_for(DWT_CODER_CLASSIC);
+    options.layers = 5;
+    options.order = DWT_ORDER_LRCP;
+    options.container = DWT_CONTAINER_BARE;
+    const test_file file = encode_alike(target_at(_i), &picture, &options);
+    ck_assert(isinf(psnr_of(file, &picture, 0)));
+    dwt_decode_options partial = DWT_DECODE_DEFAULTS;
+    partial.partial = true;
+    /* In this order a layer is whole once the file reaches a little past its share, and not before it. */
+    for (uint32_t layer = 2; layer < 5; layer++) {
+        const size_t share = file.size >> (5 - layer);
+        const test_picture before = decode_on(reference_target(), (test_file){file.bytes, share * 8 / 10}, &partial, 0);
+        const test_picture after =
+            decode_on(reference_target(), (test_file){file.bytes, share * 12 / 10 + 300}, &partial, 0);
+        ck_assert_double_lt(psnr_between(&picture, &before), psnr_of(file, &picture, layer));
+        ck_assert_double_ge(psnr_between(&picture, &after), psnr_of(file, &picture, layer));
+    }
+}
+END_TEST
+
+START_TEST(rate_with_markers)
+{
+    const uint32_t tile = MARKED_TILE_SIDE;
+    const test_picture picture = photo(2 * tile + 2, 2 * tile + 2, 3, 8);
+    dwt_encode_options options = options_for(DWT_CODER_CLASSIC);
+    options.tile = (dwt_extent){tile, tile};
+    options.markers = DWT_MARKERS_SOP | DWT_MARKERS_EPH;
+    options.layers = 6;
+    options.max_bytes = 60 * tile + 9000;
+    assert_just_under(encode_alike(target_at(_i), &picture, &options), options.max_bytes);
+}
+END_TEST
+
+START_TEST(transcoding_changes_no_sample_either_way)
+{
+    for (uint64_t seed = 0; seed < TRANSCODED_FILES; seed++) {
+        test_random random = {seed};
+        const test_picture picture = photo(random_between(&random, 40, 150), 90, seed % 4 ? 3 : 1, seed % 5 ? 8 : 20);
+        dwt_encode_options options = random_structure(&random, picture.width, picture.height);
+        options.coder = DWT_CODER_CLASSIC;
+        options.style = random_between(&random, 0, 63);
+        options.layers = random_between(&random, 1, 3);
+        options.psnr = seed % 3 ? random_between(&random, 25, 50) : 0;
+        test_file file = encode_on(reference_target(), &picture, &options, 0);
+        const test_picture expected = decode_on(reference_target(), file, NULL, 0);
+        for (size_t i = 0; i < DWT_COUNT(coders); i++) {
+            dwt_transcode_options recoding = DWT_TRANSCODE_DEFAULTS;
+            recoding.coder = coders[i];
+            file = transcode_on(reference_target(), file, &recoding);
+            const test_picture decoded = decode_on(target_at((int)seed % target_count), file, NULL, 0);
+            assert_same_picture(&decoded, &expected, "after transcoding");
+            const dwt_input input = input_of(file);
+            dwt_info info = DWT_INFO_DEFAULTS;
+            ck_assert_ok(reference_target()->context, dwt_read_info(reference_target()->context, &input, &info));
+            ck_assert(dwt_info_component(&info, 0)->coder == coders[i] && info.layers == 1);
+            ck_assert(info.order == options.order && info.markers == options.markers);
+        }
+        forget_scratch();
     }
 }
 END_TEST
@@ -219,6 +307,9 @@ void add_tests(TCase *tests)
     add_target_test(tests, room_for_the_lossless_file_gives_it);
     add_target_test(tests, an_impossible_ceiling_gives_the_least_size);
     add_target_test(tests, a_psnr_is_reached_and_hardly_passed);
+    add_target_test(tests, layers_double_and_end_lossless);
+    add_target_test(tests, rate_with_markers);
+    tcase_add_test(tests, transcoding_changes_no_sample_either_way);
     add_target_test(tests, rows_by_callback_give_the_same_file);
     add_target_test(tests, decoding_in_bands_gives_the_same_rows);
 }

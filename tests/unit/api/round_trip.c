@@ -56,6 +56,11 @@ START_TEST(seeded_pictures_and_structures)
         dwt_encode_options options = random_structure(&random, picture.width, picture.height);
         if (!random_between(&random, 0, 2))
             options.step = ldexp(random_between(&random, 8, 15), -random_between(&random, 4, 30));
+        if (!random_between(&random, 0, 3)) {
+            options.coder = DWT_CODER_CLASSIC;
+            options.style = random_between(&random, 0, 1) ? random_between(&random, 0, 63) : 0;
+            options.layers = random_between(&random, 1, 3);
+        }
         assert_round_trip(target_at(_i), &picture, &options, seed);
         forget_scratch();
     }

@@ -112,6 +112,7 @@ static void assert_window_is_crop(const target *where, uint64_t seed)
     }
     dwt_encode_options coding = random_structure(&random, shape.width, shape.height);
     coding.step = seed % 2 ? 0.02 : 0;
+    coding.coder = seed % 5 ? DWT_CODER_HT : DWT_CODER_CLASSIC;
     const test_file file = file_with_offsets(&shape, &coding, &random);
     const dwt_input input = input_of(file);
     dwt_info info = DWT_INFO_DEFAULTS;
