@@ -1,0 +1,11 @@
+# scripts/fuzz builds and runs these. Other builds only list them, so that the linters know their flags.
+foreach name : ['blocks', 'files', 'images']
+  executable('fuzz-' + name, name + '.c',
+    dependencies: name == 'images' ? [image_io_dep, internal_dep] : internal_dep,
+    link_args: '-fsanitize=fuzzer',
+    build_by_default: false)
+endforeach
+
+executable('fuzz-seeds', 'seeds.c', '../unit/api/pictures.c', '../unit/api/targets.c',
+  dependencies: host_test_dep,
+  build_by_default: false)
