@@ -17,10 +17,12 @@ typedef struct pass_list {
 
 typedef void (*pass_kernel)(pass_list list);
 
+extern "C" {
 pass_kernel dwt_cuda_analysis_kernel(dwt_pass_form form);
 pass_kernel dwt_cuda_synthesis_kernel(dwt_pass_form form);
 pass_kernel dwt_cuda_conversion_kernel(dwt_coefficient_type type, bool inverse);
 pass_kernel dwt_cuda_copy_kernel(void);
+}
 
 /* What coefficients of a type are lifted as. */
 template <typename Stored> using value_of = decltype(+Stored());
