@@ -1,5 +1,5 @@
 project('libdwt', 'c',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'BSD-2-Clause',
   meson_version: '>= 0.61',
   default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=release'])
@@ -9,6 +9,10 @@ cc = meson.get_compiler('c')
 arithmetic_flags = ['-ffp-contract=off', '-fwrapv', '-fno-math-errno']
 add_project_arguments(arithmetic_flags, '-D_GNU_SOURCE', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes',
   '-Wvla', language: 'c')
+# Under a sanitizer clang cannot vectorise the loops that ask for it.
+if get_option('b_sanitize') != 'none' and cc.get_id() == 'clang'
+  add_project_arguments('-Wno-pass-failed', language: 'c')
+endif
 
 public_includes = include_directories('include')
 private_includes = [include_directories('.'), public_includes]
@@ -23,5 +27,7 @@ cuda_kernel_sources = []
 subdir('kernels')
 subdir('lib')
 subdir('cli')
-subdir('samples')
-subdir('tests')
+if not meson.is_subproject() or get_option('tests').enabled()
+  subdir('samples')
+  subdir('tests')
+endif

@@ -27,5 +27,10 @@ dwt_dep = declare_dependency(link_with: libdwt_shared, include_directories: publ
 dwt_static_dep = declare_dependency(link_with: libdwt_static, include_directories: public_includes,
   dependencies: system_deps + cuda_deps)
 
+meson.override_dependency('dwt', get_option('default_library') == 'static' ? dwt_static_dep : dwt_dep)
+
 install_subdir('../include/dwt', install_dir: get_option('includedir'))
-import('pkgconfig').generate(libdwt_shared, name: 'dwt', description: 'HTJ2K, JPEG 2000 and wavelets on GPU and CPU')
+import('pkgconfig').generate(libdwt_shared,
+  name: 'dwt',
+  description: 'HTJ2K, JPEG 2000 and wavelets on GPU and CPU',
+  libraries_private: system_deps + cuda_libraries)

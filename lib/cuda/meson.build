@@ -12,18 +12,20 @@ have_cuda = nvcc.found()
 fs = import('fs')
 
 # What the library links for its CUDA side.
+cuda_libraries = []
 cuda_deps = []
 cuda_kernel_objects = []
 
 if have_cuda
   toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
-  # A distribution's toolkit is in the compiler's own paths, which -isystem would put out of order.
-  cuda_deps = [
-    declare_dependency(compile_args: toolkit.startswith('/usr/lib') or toolkit == '/usr' ? [] : ['-isystem', toolkit / 'include']),
+  cuda_libraries = [
     cc.find_library('cudart_static', dirs: [toolkit / 'lib64', toolkit / 'lib']),
     cc.find_library('dl', required: false),
     cc.find_library('rt', required: false),
   ]
+  # A distribution's toolkit is in the compiler's own paths, which -isystem would put out of order.
+  in_system_paths = toolkit == '/usr' or toolkit.startswith('/usr/lib')
+  cuda_deps = cuda_libraries + declare_dependency(compile_args: in_system_paths ? [] : ['-isystem', toolkit / 'include'])
 
   nvcc_flags = ['-std=c++17', '-O3', '-lineinfo', '--fmad=false',
     '-I' + meson.project_source_root(), '-I' + meson.project_source_root() / 'include',

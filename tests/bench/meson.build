@@ -18,4 +18,4 @@ endif
 
 dwt_bench = executable('dwt-bench', bench_sources, c_args: bench_flags, dependencies: bench_deps)
 benchmark('all', find_program('run.py'), args: [dwt_bench, dwt_cli, '--json', meson.project_build_root() / 'benchmark.json'],
-  timeout: 1800, verbose: true)
+  timeout: 1800)

@@ -1,8 +1,6 @@
 python = find_program('python3')
 runner = files('run.py')
 
-test('denoise', python, args: [runner, denoise_sample, 'test_denoise'], suite: 'cli')
-
 foreach name : ['batch', 'coding', 'formats', 'large', 'outputs', 'targets', 'transform', 'usage']
   test('cli-' + name, python, args: [runner, dwt_cli, 'test_' + name], suite: 'cli', timeout: 180)
 endforeach

@@ -1,0 +1,296 @@
+/*
+ * What programs built against a released libdwt rely on: values, layouts on 64-bit systems, and exported functions.
+ * Lines are added here, and never changed or removed. A struct's new field must start at or past the size pinned here,
+ * since an older program leaves anything in the padding at its end.
+ */
+#include <stdlib.h>
+
+#include "dwt/dwt.h"
+
+#define PIN(fact) _Static_assert(fact, #fact)
+#define PIN_LAYOUT(fact) _Static_assert(sizeof(void *) != 8 || (fact), #fact)
+#define FIXED(type, size) PIN_LAYOUT(sizeof(type) == (size))
+#define MAY_GROW(type, size) PIN_LAYOUT(sizeof(type) >= (size))
+#define FIELD(type, name, offset, size)                                                                                \
+    PIN_LAYOUT(offsetof(type, name) == (offset) && sizeof(__typeof__(((type *)0)->name)) == (size))
+#define HAS_TYPE(value, type) __builtin_types_compatible_p(__typeof__(value), type)
+#define FUNCTION(name, result, ...) _Generic(&(name), result(*)(__VA_ARGS__) : (void (*)(void))(name))
+
+PIN(DWT_OK == 0 && DWT_ERROR_INVALID_ARGUMENT == 1 && DWT_ERROR_CORRUPT == 2 && DWT_ERROR_TRUNCATED == 3 &&
+    DWT_ERROR_UNSUPPORTED == 4 && DWT_ERROR_LIMIT == 5 && DWT_ERROR_OUT_OF_MEMORY == 6 &&
+    DWT_ERROR_OUTPUT_TOO_SMALL == 7 && DWT_ERROR_SAMPLE_RANGE == 8 && DWT_ERROR_IO == 9 && DWT_ERROR_NO_DEVICE == 10 &&
+    DWT_ERROR_DEVICE == 11 && DWT_ERROR_TARGET == 12);
+PIN(DWT_BACKEND_AUTO == 0 && DWT_BACKEND_CPU == 1 && DWT_BACKEND_CUDA == 2);
+PIN(DWT_MEMORY_HOST == 0 && DWT_MEMORY_DEVICE == 1);
+PIN(DWT_MESSAGE_ERROR == 0 && DWT_MESSAGE_WARNING == 1 && DWT_MESSAGE_VERBOSE == 2);
+PIN(DWT_STAGE_FORMAT == 0 && DWT_STAGE_UPLOAD == 1 && DWT_STAGE_WAVELET == 2 && DWT_STAGE_BLOCKS == 3 &&
+    DWT_STAGE_DOWNLOAD == 4);
+PIN(DWT_WAVELET_53 == 0 && DWT_WAVELET_97 == 1);
+PIN(DWT_BAND_LL == 0 && DWT_BAND_HL == 1 && DWT_BAND_LH == 2 && DWT_BAND_HH == 3);
+PIN(DWT_CODER_HT == 0 && DWT_CODER_CLASSIC == 1 && DWT_CODER_MIXED == 2);
+PIN(DWT_CONTAINER_BOXES == 0 && DWT_CONTAINER_BARE == 1);
+PIN(DWT_ORDER_LRCP == 0 && DWT_ORDER_RLCP == 1 && DWT_ORDER_RPCL == 2 && DWT_ORDER_PCRL == 3 && DWT_ORDER_CPRL == 4);
+PIN(DWT_STYLE_BYPASS == 0x01 && DWT_STYLE_RESET == 0x02 && DWT_STYLE_TERMALL == 0x04 && DWT_STYLE_CAUSAL == 0x08 &&
+    DWT_STYLE_PTERM == 0x10 && DWT_STYLE_SEGSYM == 0x20);
+PIN(DWT_MARKERS_SOP == 0x01 && DWT_MARKERS_EPH == 0x02 && DWT_MARKERS_PLT == 0x04 && DWT_MARKERS_TLM == 0x08);
+PIN(DWT_SAMPLE_U8 == 0 && DWT_SAMPLE_S8 == 1 && DWT_SAMPLE_U16 == 2 && DWT_SAMPLE_S16 == 3 && DWT_SAMPLE_U32 == 4 &&
+    DWT_SAMPLE_S32 == 5 && DWT_SAMPLE_F32 == 6);
+PIN(DWT_COLOUR_UNKNOWN == 0 && DWT_COLOUR_GREY == 1 && DWT_COLOUR_RGB == 2 && DWT_COLOUR_YCC == 3 &&
+    DWT_COLOUR_CMYK == 4 && DWT_COLOUR_LAB == 5);
+PIN(DWT_ALPHA_NONE == 0 && DWT_ALPHA_STRAIGHT == 1 && DWT_ALPHA_PREMULTIPLIED == 2);
+PIN(DWT_SWITCH_AUTO == 0 && DWT_SWITCH_ON == 1 && DWT_SWITCH_OFF == 2);
+PIN(DWT_TILE_PARTS_NONE == 0 && DWT_TILE_PARTS_BY_RESOLUTION == 1);
+PIN(DWT_RENDER_PICTURE == 0 && DWT_RENDER_COMPONENTS == 1 && DWT_RENDER_GREY == 2 && DWT_RENDER_RGB == 3);
+PIN(DWT_MAX_LEVELS == 32 && DWT_MAX_BITS >= 24 && DWT_MAX_COMPONENTS >= 16384);
+
+MAY_GROW(dwt_context_options, 72);
+FIELD(dwt_context_options, struct_size, 0, 8);
+FIELD(dwt_context_options, backend, 8, 4);
+FIELD(dwt_context_options, device, 12, 4);
+FIELD(dwt_context_options, threads, 16, 4);
+FIELD(dwt_context_options, time_stages, 20, 1);
+FIELD(dwt_context_options, max_pixels, 24, 8);
+FIELD(dwt_context_options, max_memory, 32, 8);
+FIELD(dwt_context_options, expected_samples, 40, 8);
+FIELD(dwt_context_options, on_message, 48, 8);
+FIELD(dwt_context_options, on_progress, 56, 8);
+FIELD(dwt_context_options, user, 64, 8);
+
+MAY_GROW(dwt_device_info, 280);
+FIELD(dwt_device_info, struct_size, 0, 8);
+FIELD(dwt_device_info, name, 8, 256);
+FIELD(dwt_device_info, memory, 264, 8);
+FIELD(dwt_device_info, processors, 272, 4);
+FIELD(dwt_device_info, capability, 276, 4);
+
+FIXED(dwt_extent, 8);
+FIELD(dwt_extent, width, 0, 4);
+FIELD(dwt_extent, height, 4, 4);
+
+FIXED(dwt_region, 16);
+FIELD(dwt_region, x, 0, 4);
+FIELD(dwt_region, y, 4, 4);
+FIELD(dwt_region, width, 8, 4);
+FIELD(dwt_region, height, 12, 4);
+
+FIXED(dwt_plane, 48);
+FIELD(dwt_plane, data, 0, 8);
+FIELD(dwt_plane, sample_stride, 8, 8);
+FIELD(dwt_plane, row_stride, 16, 8);
+FIELD(dwt_plane, width, 24, 4);
+FIELD(dwt_plane, height, 28, 4);
+FIELD(dwt_plane, dx, 32, 4);
+FIELD(dwt_plane, dy, 36, 4);
+FIELD(dwt_plane, type, 40, 4);
+FIELD(dwt_plane, bits, 44, 4);
+
+MAY_GROW(dwt_image, 96);
+FIELD(dwt_image, struct_size, 0, 8);
+FIELD(dwt_image, width, 8, 4);
+FIELD(dwt_image, height, 12, 4);
+FIELD(dwt_image, components, 16, 4);
+FIELD(dwt_image, type, 20, 4);
+FIELD(dwt_image, bits, 24, 4);
+FIELD(dwt_image, colour, 28, 4);
+FIELD(dwt_image, alpha, 32, 4);
+FIELD(dwt_image, memory, 36, 4);
+FIELD(dwt_image, data, 40, 8);
+FIELD(dwt_image, component_stride, 48, 8);
+FIELD(dwt_image, pixel_stride, 56, 8);
+FIELD(dwt_image, row_stride, 64, 8);
+FIELD(dwt_image, planes, 72, 8);
+FIELD(dwt_image, on_rows, 80, 8);
+FIELD(dwt_image, user, 88, 8);
+
+FIXED(dwt_bytes, 16);
+FIELD(dwt_bytes, data, 0, 8);
+FIELD(dwt_bytes, size, 8, 8);
+
+FIXED(dwt_metadata_box, 24);
+FIELD(dwt_metadata_box, type, 0, 4);
+FIELD(dwt_metadata_box, contents, 8, 16);
+
+MAY_GROW(dwt_metadata, 104);
+FIELD(dwt_metadata, struct_size, 0, 8);
+FIELD(dwt_metadata, icc_profile, 8, 16);
+FIELD(dwt_metadata, x_resolution, 24, 8);
+FIELD(dwt_metadata, y_resolution, 32, 8);
+FIELD(dwt_metadata, xmp, 40, 16);
+FIELD(dwt_metadata, exif, 56, 16);
+FIELD(dwt_metadata, geotiff, 72, 16);
+FIELD(dwt_metadata, boxes, 88, 8);
+FIELD(dwt_metadata, box_count, 96, 8);
+
+MAY_GROW(dwt_output, 48);
+FIELD(dwt_output, struct_size, 0, 8);
+FIELD(dwt_output, data, 8, 8);
+FIELD(dwt_output, capacity, 16, 8);
+FIELD(dwt_output, write_at, 24, 8);
+FIELD(dwt_output, user, 32, 8);
+FIELD(dwt_output, size, 40, 8);
+
+MAY_GROW(dwt_encode_options, 384);
+FIELD(dwt_encode_options, struct_size, 0, 8);
+FIELD(dwt_encode_options, coder, 8, 4);
+FIELD(dwt_encode_options, container, 12, 4);
+FIELD(dwt_encode_options, quality, 16, 8);
+FIELD(dwt_encode_options, step, 24, 8);
+FIELD(dwt_encode_options, max_bytes, 32, 8);
+FIELD(dwt_encode_options, bits_per_pixel, 40, 8);
+FIELD(dwt_encode_options, ratio, 48, 8);
+FIELD(dwt_encode_options, psnr, 56, 8);
+FIELD(dwt_encode_options, levels, 64, 4);
+FIELD(dwt_encode_options, block, 68, 8);
+FIELD(dwt_encode_options, tile, 76, 8);
+FIELD(dwt_encode_options, precincts, 84, 264);
+FIELD(dwt_encode_options, order, 348, 4);
+FIELD(dwt_encode_options, colour_transform, 352, 4);
+FIELD(dwt_encode_options, markers, 356, 4);
+FIELD(dwt_encode_options, tile_parts, 360, 4);
+FIELD(dwt_encode_options, style, 364, 4);
+FIELD(dwt_encode_options, layers, 368, 4);
+FIELD(dwt_encode_options, metadata, 376, 8);
+
+FIXED(dwt_encode_item, 32);
+FIELD(dwt_encode_item, image, 0, 8);
+FIELD(dwt_encode_item, options, 8, 8);
+FIELD(dwt_encode_item, output, 16, 8);
+FIELD(dwt_encode_item, status, 24, 4);
+
+MAY_GROW(dwt_input, 40);
+FIELD(dwt_input, struct_size, 0, 8);
+FIELD(dwt_input, data, 8, 8);
+FIELD(dwt_input, size, 16, 8);
+FIELD(dwt_input, read_at, 24, 8);
+FIELD(dwt_input, user, 32, 8);
+
+MAY_GROW(dwt_component_info, 336);
+FIELD(dwt_component_info, width, 0, 4);
+FIELD(dwt_component_info, height, 4, 4);
+FIELD(dwt_component_info, dx, 8, 4);
+FIELD(dwt_component_info, dy, 12, 4);
+FIELD(dwt_component_info, bits, 16, 4);
+FIELD(dwt_component_info, is_signed, 20, 1);
+FIELD(dwt_component_info, coder, 24, 4);
+FIELD(dwt_component_info, wavelet, 28, 4);
+FIELD(dwt_component_info, levels, 32, 4);
+FIELD(dwt_component_info, block, 36, 8);
+FIELD(dwt_component_info, precincts, 44, 264);
+FIELD(dwt_component_info, style, 308, 4);
+FIELD(dwt_component_info, guard_bits, 312, 4);
+FIELD(dwt_component_info, derived_steps, 316, 1);
+FIELD(dwt_component_info, step, 320, 8);
+FIELD(dwt_component_info, roi_shift, 328, 4);
+
+MAY_GROW(dwt_info, 120);
+FIELD(dwt_info, struct_size, 0, 8);
+FIELD(dwt_info, width, 8, 4);
+FIELD(dwt_info, height, 12, 4);
+FIELD(dwt_info, components, 16, 4);
+FIELD(dwt_info, x_offset, 20, 4);
+FIELD(dwt_info, y_offset, 24, 4);
+FIELD(dwt_info, container, 28, 4);
+FIELD(dwt_info, brand, 32, 5);
+FIELD(dwt_info, colour, 40, 4);
+FIELD(dwt_info, alpha, 44, 4);
+FIELD(dwt_info, palette_entries, 48, 4);
+FIELD(dwt_info, icc_profile_size, 52, 4);
+FIELD(dwt_info, profile, 56, 4);
+FIELD(dwt_info, tile, 60, 8);
+FIELD(dwt_info, tile_x_offset, 68, 4);
+FIELD(dwt_info, tile_y_offset, 72, 4);
+FIELD(dwt_info, tiles_across, 76, 4);
+FIELD(dwt_info, tiles_down, 80, 4);
+FIELD(dwt_info, tile_parts, 84, 4);
+FIELD(dwt_info, order, 88, 4);
+FIELD(dwt_info, order_changes, 92, 4);
+FIELD(dwt_info, layers, 96, 4);
+FIELD(dwt_info, colour_transform, 100, 1);
+FIELD(dwt_info, packed_headers, 101, 1);
+FIELD(dwt_info, tiles_differ, 102, 1);
+FIELD(dwt_info, markers, 104, 4);
+FIELD(dwt_info, details, 112, 8);
+
+MAY_GROW(dwt_decode_options, 56);
+FIELD(dwt_decode_options, struct_size, 0, 8);
+FIELD(dwt_decode_options, render, 8, 4);
+FIELD(dwt_decode_options, reduce, 12, 4);
+FIELD(dwt_decode_options, region, 16, 16);
+FIELD(dwt_decode_options, layers, 32, 4);
+FIELD(dwt_decode_options, component_count, 36, 4);
+FIELD(dwt_decode_options, components, 40, 8);
+FIELD(dwt_decode_options, partial, 48, 1);
+
+FIXED(dwt_decode_item, 32);
+FIELD(dwt_decode_item, input, 0, 8);
+FIELD(dwt_decode_item, options, 8, 8);
+FIELD(dwt_decode_item, image, 16, 8);
+FIELD(dwt_decode_item, status, 24, 4);
+
+MAY_GROW(dwt_transcode_options, 24);
+FIELD(dwt_transcode_options, struct_size, 0, 8);
+FIELD(dwt_transcode_options, coder, 8, 4);
+FIELD(dwt_transcode_options, container, 12, 4);
+FIELD(dwt_transcode_options, strip, 16, 1);
+
+FIXED(dwt_strides, 16);
+FIELD(dwt_strides, row, 0, 8);
+FIELD(dwt_strides, plane, 8, 8);
+
+MAY_GROW(dwt_transform, 64);
+FIELD(dwt_transform, struct_size, 0, 8);
+FIELD(dwt_transform, wavelet, 8, 4);
+FIELD(dwt_transform, levels, 12, 4);
+FIELD(dwt_transform, width, 16, 4);
+FIELD(dwt_transform, height, 20, 4);
+FIELD(dwt_transform, planes, 24, 4);
+FIELD(dwt_transform, memory, 28, 4);
+FIELD(dwt_transform, source, 32, 16);
+FIELD(dwt_transform, target, 48, 16);
+
+PIN(HAS_TYPE((dwt_message_callback)NULL, void (*)(void *, dwt_message_level, const char *)));
+PIN(HAS_TYPE((dwt_progress_callback)NULL, void (*)(void *, double)));
+PIN(HAS_TYPE((dwt_rows_callback)NULL, bool (*)(void *, uint32_t, uint32_t, void *)));
+PIN(HAS_TYPE((dwt_write_callback)NULL, bool (*)(void *, uint64_t, const void *, size_t)));
+PIN(HAS_TYPE((dwt_read_callback)NULL, bool (*)(void *, uint64_t, void *, size_t)));
+
+static void (*volatile const functions[])(void) = {
+    FUNCTION(dwt_version, const char *, void),
+    FUNCTION(dwt_status_name, const char *, dwt_status),
+    FUNCTION(dwt_context_create, dwt_status, const dwt_context_options *, dwt_context **),
+    FUNCTION(dwt_context_destroy, void, dwt_context *),
+    FUNCTION(dwt_context_error, const char *, const dwt_context *),
+    FUNCTION(dwt_context_item_error, const char *, const dwt_context *, size_t),
+    FUNCTION(dwt_context_set_stream, void, dwt_context *, void *),
+    FUNCTION(dwt_context_backend, dwt_backend, const dwt_context *),
+    FUNCTION(dwt_context_stage_seconds, double, const dwt_context *, dwt_stage),
+    FUNCTION(dwt_count_devices, dwt_status, dwt_context *, dwt_backend, uint32_t *),
+    FUNCTION(dwt_describe_device, dwt_status, dwt_context *, dwt_backend, uint32_t, dwt_device_info *),
+    FUNCTION(dwt_allocate, dwt_status, dwt_context *, dwt_memory, size_t, void **),
+    FUNCTION(dwt_free, void, dwt_context *, void *),
+    FUNCTION(dwt_sample_size, size_t, dwt_sample_type),
+    FUNCTION(dwt_image_plane, dwt_plane, const dwt_image *, uint32_t),
+    FUNCTION(dwt_image_allocate, dwt_status, dwt_context *, dwt_image *),
+    FUNCTION(dwt_image_free, void, dwt_context *, dwt_image *),
+    FUNCTION(dwt_encode_check, dwt_status, dwt_context *, const dwt_encode_options *),
+    FUNCTION(dwt_encode_bound, dwt_status, dwt_context *, const dwt_image *, const dwt_encode_options *, uint64_t *),
+    FUNCTION(dwt_encode, dwt_status, dwt_context *, const dwt_image *, const dwt_encode_options *, dwt_output *),
+    FUNCTION(dwt_encode_batch, dwt_status, dwt_context *, dwt_encode_item *, size_t),
+    FUNCTION(dwt_recognise, bool, const void *, size_t),
+    FUNCTION(dwt_read_info, dwt_status, dwt_context *, const dwt_input *, dwt_info *),
+    FUNCTION(dwt_info_component, const dwt_component_info *, const dwt_info *, uint32_t),
+    FUNCTION(dwt_read_metadata, dwt_status, dwt_context *, const dwt_input *, dwt_metadata *),
+    FUNCTION(dwt_decode_layout, dwt_status, dwt_context *, const dwt_input *, const dwt_decode_options *, dwt_image *),
+    FUNCTION(dwt_decode, dwt_status, dwt_context *, const dwt_input *, const dwt_decode_options *, const dwt_image *),
+    FUNCTION(dwt_decode_batch, dwt_status, dwt_context *, dwt_decode_item *, size_t),
+    FUNCTION(dwt_transcode, dwt_status, dwt_context *, const dwt_input *, const dwt_transcode_options *, dwt_output *),
+    FUNCTION(dwt_forward, dwt_status, dwt_context *, const dwt_transform *, const void *, void *),
+    FUNCTION(dwt_inverse, dwt_status, dwt_context *, const dwt_transform *, const void *, void *),
+    FUNCTION(dwt_band_region, dwt_region, const dwt_transform *, uint32_t, dwt_orientation),
+};
+
+/* To start at all, this needs the shared library to have every function. */
+int main(void)
+{
+    return functions[0] && strtol(dwt_version(), NULL, 10) == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,26 @@
+test('abi', executable('abi', 'abi.c', dependencies: dwt_dep), suite: 'package')
+
+sanitized = get_option('b_sanitize') != 'none'
+package_environment = {
+  'PYTHONPATH': meson.current_source_dir(),
+  'CC': ' '.join(cc.cmd_array()),
+  'DWT_BUILD': meson.global_build_root(),
+  'DWT_LIBRARY': fs.parent(libdwt_shared.full_path()),
+  'DWT_SAMPLES': fs.parent(samples['roundtrip'].full_path()),
+  'DWT_SANITIZED': sanitized ? 'yes' : '',
+}
+needed = [libdwt_shared, libdwt_static]
+foreach name, sample : samples
+  needed += sample
+endforeach
+if have_simt
+  on_stand_in = executable('device_batch-simt', device_batch_source, dependencies: simt_library_dep, link_language: 'cpp')
+  package_environment += {'DWT_DEVICE_BATCH_SIMT': on_stand_in.full_path()}
+  needed += on_stand_in
+endif
+
+# Other programs cannot link a sanitized library without its flags.
+foreach name : ['fixtures', 'samples'] + (sanitized ? [] : ['install'])
+  test(name, python, args: [runner, dwt_cli, 'test_' + name], env: package_environment, depends: needed,
+    suite: 'package', timeout: 300)
+endforeach
