@@ -6,7 +6,7 @@
 #include "tests/fuzz/fuzz.h"
 
 enum {
-    MOST_SAMPLES = 1 << 17,
+    MOST_SAMPLES = 1 << 15,
     MOST_MEMORY = 128 << 20,
     OPTION_BYTES = 4,
 };
