@@ -61,7 +61,7 @@ typedef struct cli_settings {
     const cli_profile *profile;
     dwt_decode_options decode;
     dwt_transform transform;
-    bool verify, inverse, json;
+    bool verify, strip, inverse, json;
 } cli_settings;
 
 typedef struct cli_option {
@@ -102,8 +102,8 @@ struct cli_command {
     exit_status (*run)(cli_settings *settings);
 };
 
-extern const cli_command encode_command, decode_command, transform_command, info_command, compare_command,
-    devices_command;
+extern const cli_command encode_command, decode_command, transcode_command, transform_command, info_command,
+    compare_command, devices_command;
 
 extern const option_group general_options, input_options, batch_options;
 

@@ -2,6 +2,7 @@
 
 #include "cli/batch/batch.h"
 #include "cli/paths.h"
+#include "cli/values.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,6 +20,35 @@ const coded_format *coded_format_named(const char *extension)
         if (strcasecmp(extension, formats[i].extension) == 0)
             return &formats[i];
     return NULL;
+}
+
+bool writes_coded(const char *extension)
+{
+    return coded_format_named(extension);
+}
+
+bool reads_coded(const cli_settings *settings, const char *extension)
+{
+    static const char *const others[] = {"jpx", "jpf", "jpc", NULL};
+    (void)settings;
+    return coded_format_named(extension) || find_name(extension, others) >= 0;
+}
+
+static bool write_coded(void *user, uint64_t offset, const void *bytes, size_t size)
+{
+    const coded_output *coded = user;
+    const double start = console_seconds();
+    const bool written = sink_write_at(coded->sink, offset, bytes, size);
+    coded->worker->write_seconds += console_seconds() - start;
+    return written;
+}
+
+bool coded_output_open(coded_output *coded, cli_worker *worker, cli_task *task, const char *path)
+{
+    *coded = (coded_output){worker, sink_open(&task->outputs, path, SINK_ANY_ORDER), DWT_OUTPUT_DEFAULTS};
+    coded->output.write_at = write_coded;
+    coded->output.user = coded;
+    return coded->sink;
 }
 
 void task_count_picture(cli_task *task, const dwt_image *image)

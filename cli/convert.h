@@ -28,7 +28,7 @@ typedef struct cli_converter {
 
     /* Only for --output-dir. */
     bool (*reads)(const cli_settings *settings, const char *extension);
-    bool (*numbers_outputs)(const cli_settings *settings);
+    bool (*numbers_outputs)(const cli_settings *settings); /* may be NULL */
 } cli_converter;
 
 /* A file type of JPEG 2000. */
@@ -40,6 +40,20 @@ typedef struct coded_format {
 
 /* In any letter case; NULL if unknown. */
 const coded_format *coded_format_named(const char *extension);
+
+/* For the converters that write or read those. */
+#define CODED_FORMATS "jph, jhc, jp2, j2k or j2c"
+bool writes_coded(const char *extension);
+bool reads_coded(const cli_settings *settings, const char *extension);
+
+/* A file for the library to write. It must not move. */
+typedef struct coded_output {
+    cli_worker *worker;
+    io_sink *sink;
+    dwt_output output;
+} coded_output;
+
+bool coded_output_open(coded_output *coded, cli_worker *worker, cli_task *task, const char *path);
 
 void task_count_picture(cli_task *task, const dwt_image *image);
 

@@ -71,7 +71,8 @@ static bool save_component(cli_worker *worker, cli_task *task, const image_forma
     return saved;
 }
 
-static bool decode_components(cli_picture *picture, cli_task *task, const image_format *format)
+static bool decode_components(cli_picture *picture, image_metadata *metadata, cli_task *task,
+                              const image_format *format)
 {
     const dwt_image *image = &picture->image;
     if (image->components > 1 && strcmp(task->output, "-") == 0)
@@ -79,7 +80,8 @@ static bool decode_components(cli_picture *picture, cli_task *task, const image_
                            "%s takes a file for each of its %u components; for standard output, pick one with "
                            "--components",
                            format->name, image->components);
-    bool saved = picture_hold(picture);
+    bool saved = picture_hold(picture) && picture_metadata(picture, metadata);
+    metadata_lose(metadata, ~format->holds);
     for (uint32_t c = 0; c < image->components && saved; c++)
         saved = save_component(picture->worker, task, format, &image->planes[c], c);
     return saved;
@@ -95,11 +97,12 @@ static bool write_band(void *user, uint32_t y, const dwt_image *band)
     return written;
 }
 
-static bool decode_picture(cli_picture *picture, cli_task *task, const image_format *format)
+static bool decode_picture(cli_picture *picture, image_metadata *metadata, cli_task *task, const image_format *format)
 {
     band_writing writing = {.worker = picture->worker};
-    if (!writer_open(&writing.writer, format, &picture->image, picture->worker->settings->compression, &task->outputs,
-                     task->output))
+    const write_options options = {picture->worker->settings->compression, metadata};
+    if (!picture_metadata(picture, metadata) ||
+        !writer_open(&writing.writer, format, &picture->image, options, &task->outputs, task->output))
         return false;
     /* Fresh memory is dear, so a lone picture goes straight into its file. A batch's buffer is already warm. */
     void *place = picture->worker->gate || picture_streams(picture) ? NULL : writer_place(&writing.writer);
@@ -119,37 +122,23 @@ static bool numbers_outputs(const cli_settings *settings)
     return image_format_named(settings->format)->file_per_component;
 }
 
-static bool fail_not_coded(cli_worker *worker, const io_source *source)
-{
-    const image_format *format = image_format_of(source);
-    if (format)
-        return report_fail(&worker->report, "is a %s image, not JPEG 2000; 'dwt-cli encode' reads it", format->name);
-    return report_fail(&worker->report, "not a JPEG 2000 or HTJ2K file");
-}
-
 static bool convert(cli_worker *worker, cli_task *task)
 {
-    if (!source_is_coded(&task->source))
-        return fail_not_coded(worker, &task->source);
     const image_format *format = image_format_named(worker->settings->format);
     const bool apart = format->file_per_component;
     cli_picture picture;
     if (!picture_open_coded(&picture, worker, &task->source, apart ? DWT_RENDER_COMPONENTS : DWT_RENDER_PICTURE))
         return false;
-    const bool decoded = apart ? decode_components(&picture, task, format) : decode_picture(&picture, task, format);
+    image_metadata metadata = {0};
+    const bool decoded = (apart ? decode_components : decode_picture)(&picture, &metadata, task, format) &&
+                         metadata_settle(&metadata, worker->settings->format, &worker->report);
+    metadata_free(&metadata);
     task_count_picture(task, &picture.image);
     const dwt_decode_options *options = &picture.options;
     if (!options->reduce && !options->region.width && !options->component_count && !options->layers)
         task->coded_bytes = task->source.size;
     picture_close(&picture);
     return decoded;
-}
-
-static bool reads(const cli_settings *settings, const char *extension)
-{
-    static const char *const others[] = {"jpx", "jpf", "jpc", NULL};
-    (void)settings;
-    return coded_format_named(extension) || find_name(extension, others) >= 0;
 }
 
 static bool writes(const char *extension)
@@ -162,7 +151,7 @@ static const cli_converter decoder = {.default_format = default_format,
                                       .writes = writes,
                                       .prepare = prepare,
                                       .convert = convert,
-                                      .reads = reads,
+                                      .reads = reads_coded,
                                       .numbers_outputs = numbers_outputs};
 
 static exit_status run(cli_settings *settings)
@@ -176,7 +165,9 @@ static const cli_option decoding[] = {
     VALUE_OPTION("components", "N[,N...]", "only these, from 0 and in this order (default: all)", parse_components),
     VALUE_OPTION("layers", "1..65535", "only this many quality layers (default: all)", parse_layers),
     FLAG_OPTION("partial", "decode what a cut or damaged file still holds, with a warning", decode.partial),
-    VALUE_OPTION("format", "EXT", "default: the output's extension, or tif for - and folders", parse_format),
+    FLAG_OPTION("strip", "leave out all metadata, the colour profile too", strip),
+    VALUE_OPTION("format", "png|tif|pbm|pgm|ppm|pnm|pam|pgx|raw",
+                 "default: the output's extension, or tif for - and folders", parse_format),
     VALUE_OPTION("compress", "none|deflate|lzw|zstd", "for TIFF (default none)", parse_compress),
 };
 static const option_group decoding_options = OPTION_GROUP("Decoding", decoding);

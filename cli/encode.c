@@ -1,4 +1,5 @@
 #include "cli/convert.h"
+#include "cli/metadata/boxes.h"
 #include "cli/paths.h"
 #include "cli/profile.h"
 #include "cli/values.h"
@@ -7,11 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct coded_writing {
-    cli_worker *worker;
-    io_sink *sink;
-} coded_writing;
 
 static bool parse_quality(cli_settings *settings, const char *text)
 {
@@ -47,13 +43,6 @@ static bool parse_psnr(cli_settings *settings, const char *text)
 static bool parse_layers(cli_settings *settings, const char *text)
 {
     return parse_count(text, 1, UINT16_MAX, &settings->encode.layers);
-}
-
-static bool parse_coder(cli_settings *settings, const char *text)
-{
-    const int coder = find_name(text, coder_names);
-    settings->encode.coder = (dwt_coder)coder;
-    return coder == DWT_CODER_HT || coder == DWT_CODER_CLASSIC;
 }
 
 static bool parse_mct(cli_settings *settings, const char *text)
@@ -135,33 +124,41 @@ static exit_status prepare(cli_settings *settings)
     return status == STATUS_OK ? check_with_library(settings) : status;
 }
 
-static bool write_coded(void *user, uint64_t offset, const void *bytes, size_t size)
+static bool encode_with(cli_picture *picture, const dwt_metadata *boxed, cli_task *task, const char *path)
 {
-    const coded_writing *writing = user;
-    const double start = console_seconds();
-    const bool written = sink_write_at(writing->sink, offset, bytes, size);
-    writing->worker->write_seconds += console_seconds() - start;
-    return written;
+    cli_worker *worker = picture->worker;
+    dwt_encode_options options = encoding_for(worker->settings, &picture->image);
+    options.metadata = options.container == DWT_CONTAINER_BOXES ? boxed : NULL;
+    coded_output coded;
+    if (!coded_output_open(&coded, worker, task, path) || !picture_offer(picture) ||
+        !worker_ran(worker, dwt_encode(worker->context, &picture->image, &options, &coded.output)))
+        return false;
+    double psnr = INFINITY;
+    if (worker->settings->verify && !verify_encoded(picture, boxed, coded.sink, &psnr))
+        return false;
+    task_count_picture(task, &picture->image);
+    task->coded_bytes += coded.output.size;
+    task->psnr = fmin(task->psnr, psnr);
+    return sink_close(coded.sink);
 }
 
 static bool encode_picture(cli_picture *picture, cli_task *task, const char *path)
 {
-    cli_worker *worker = picture->worker;
-    coded_writing writing = {worker, sink_open(&task->outputs, path, SINK_ANY_ORDER)};
-    dwt_output output = DWT_OUTPUT_DEFAULTS;
-    output.write_at = write_coded;
-    output.user = &writing;
-    const dwt_encode_options options = encoding_for(worker->settings, &picture->image);
-    if (!writing.sink || !picture_offer(picture) ||
-        !worker_ran(worker, dwt_encode(worker->context, &picture->image, &options, &output)))
-        return false;
-    double psnr = INFINITY;
-    if (worker->settings->verify && !verify_output(picture, writing.sink, &psnr))
-        return false;
-    task_count_picture(task, &picture->image);
-    task->coded_bytes += output.size;
-    task->psnr = fmin(task->psnr, psnr);
-    return sink_close(writing.sink);
+    const cli_settings *settings = picture->worker->settings;
+    io_report *report = &picture->worker->report;
+    image_metadata metadata = {0};
+    const bool read = picture_metadata(picture, &metadata);
+    if (settings->encode.container == DWT_CONTAINER_BARE)
+        metadata_lose(&metadata, UINT32_MAX);
+    dwt_metadata boxed = metadata_to_boxes(&metadata);
+    const bool encoded =
+        read && encode_with(picture, &boxed, task, path) && metadata_settle(&metadata, settings->format, report);
+    if (encoded && lossy_option(settings, 0) && tags_text(&metadata.tags, TAG_GDAL_NO_DATA))
+        report_warn(report, "lossy coding does not keep no-data samples at %s",
+                    tags_text(&metadata.tags, TAG_GDAL_NO_DATA));
+    boxes_free(&boxed);
+    metadata_free(&metadata);
+    return encoded;
 }
 
 static bool encode_pages(cli_picture *picture, cli_task *task)
@@ -200,14 +197,9 @@ static bool reads(const cli_settings *settings, const char *extension)
     return format && (format == &format_raw) == (settings->read.raw.width > 0);
 }
 
-static bool writes(const char *extension)
-{
-    return coded_format_named(extension);
-}
-
 static const cli_converter encoder = {.default_format = default_coded_format,
-                                      .formats = "jph, jhc, jp2, j2k or j2c",
-                                      .writes = writes,
+                                      .formats = CODED_FORMATS,
+                                      .writes = writes_coded,
                                       .prepare = prepare,
                                       .convert = convert,
                                       .reads = reads,
@@ -232,7 +224,9 @@ static const cli_option coding[] = {
     VALUE_OPTION("profile", "dicom|iiif|archive", "a named set of these options, which any of them overrides",
                  parse_profile),
     FLAG_OPTION("verify", "sync the output, decode it and compare it with the input before keeping it", verify),
-    VALUE_OPTION("format", "EXT", "default: the output's extension, or jph for - and folders", parse_format),
+    FLAG_OPTION("strip", "leave out all metadata, the colour profile too", strip),
+    VALUE_OPTION("format", "jph|jhc|jp2|j2k|j2c", "default: the output's extension, or jph for - and folders",
+                 parse_format),
     VALUE_OPTION("coder", "ht|classic", "the block coder (default: that of the format)", parse_coder),
     VALUE_OPTION("mct", "on|off", "the colour transform (default: on for RGB)", parse_mct),
     VALUE_OPTION("levels", "0..32", "wavelet levels (default 5)", parse_levels),

@@ -1,3 +1,5 @@
+#include "cli/info_metadata.h"
+#include "cli/metadata/boxes.h"
 #include "cli/picture.h"
 #include "cli/record.h"
 #include "cli/values.h"
@@ -79,7 +81,6 @@ static void record_components(cli_record *record, const dwt_info *info)
 static void record_structure(cli_record *record, const dwt_info *info)
 {
     record_number(record, "palette_entries", info->palette_entries);
-    record_number(record, "icc_profile_bytes", info->icc_profile_size);
     record_number(record, "rsiz", info->profile);
     record_pair(record, "offset", info->x_offset, info->y_offset);
     record_pair(record, "tile", info->tile.width, info->tile.height);
@@ -114,13 +115,14 @@ static dwt_image shape_of(const dwt_info *info)
     return image;
 }
 
-static bool print_coded(cli_worker *worker, const io_source *source, const char *path)
+static bool print_coded(cli_worker *worker, const io_source *source, const char *path, image_metadata *metadata)
 {
     const cli_picture picture = {.worker = worker, .source = source};
-    const dwt_input input = picture_input(&picture);
     dwt_info info = DWT_INFO_DEFAULTS;
-    if (!worker_check(worker, dwt_read_info(worker->context, &input, &info)))
+    dwt_metadata boxed = DWT_METADATA_DEFAULTS;
+    if (!picture_info(&picture, &info) || !picture_boxes(&picture, &boxed))
         return false;
+    metadata_from_boxes(metadata, &boxed);
     cli_record record;
     record_begin(&record, worker->settings->json, path);
     record_text(&record, "format", dwt_info_component(&info, 0)->coder == DWT_CODER_CLASSIC ? "JPEG 2000" : "HTJ2K");
@@ -130,23 +132,26 @@ static bool print_coded(cli_worker *worker, const io_source *source, const char 
     record_shape(&record, source, &shape);
     record_structure(&record, &info);
     record_components(&record, &info);
+    record_metadata(&record, metadata);
     record_end(&record);
     return true;
 }
 
-static bool print_image(cli_worker *worker, const io_source *source, const char *path)
+static bool print_image(cli_worker *worker, const io_source *source, const char *path, image_metadata *metadata)
 {
     image_reader reader;
     if (!reader_open(&reader, source, &worker->settings->read, &worker->report))
         return false;
+    const bool read = reader_metadata(&reader, metadata);
     cli_record record;
     record_begin(&record, worker->settings->json, path);
     record_text(&record, "format", reader.format->name);
     record_shape(&record, source, &reader.image);
     record_number(&record, "pages", reader.pages);
+    record_metadata(&record, metadata);
     record_end(&record);
     reader_close(&reader);
-    return true;
+    return read;
 }
 
 static bool print_file(cli_worker *worker, const char *path)
@@ -155,7 +160,12 @@ static bool print_file(cli_worker *worker, const char *path)
     io_source source;
     if (!source_open(&source, path, &worker->report))
         return worker_end_file(worker, false);
-    const bool printed = (source_is_coded(&source) ? print_coded : print_image)(worker, &source, path);
+    image_metadata metadata = {0};
+    const bool printed = (source_is_coded(&source) ? print_coded : print_image)(worker, &source, path, &metadata) &&
+                         (!metadata.tags.no_memory || report_no_memory(&worker->report));
+    if (metadata.lost & KIND_DAMAGED)
+        report_warn(&worker->report, "some of its metadata is damaged");
+    metadata_free(&metadata);
     source_close(&source);
     return worker_end_file(worker, printed);
 }
@@ -182,7 +192,7 @@ static const option_group output_options = OPTION_GROUP("Output", output);
 
 const cli_command info_command = {
     .name = "info",
-    .purpose = "a file's size, depth and coding parameters",
+    .purpose = "a file's size, depth, coding parameters and metadata",
     .operands = " FILE...",
     .description = "Describes any readable file from its headers alone.",
     .examples = "  dwt-cli info scan.jph\n"

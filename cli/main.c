@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
-static const cli_command *const commands[] = {
-    &encode_command, &decode_command, &transform_command, &info_command, &compare_command, &devices_command, NULL};
+static const cli_command *const commands[] = {&encode_command, &decode_command,  &transcode_command, &transform_command,
+                                              &info_command,   &compare_command, &devices_command,   NULL};
 
 static void print_overview(FILE *stream)
 {

@@ -1,7 +1,10 @@
 image_libraries = [
   dependency('libpng', required: get_option('cli'), disabler: true),
   dependency('libtiff-4', version: '>= 4.1', required: get_option('cli'), disabler: true),
+  dependency('zlib', required: get_option('cli'), disabler: true),
 ]
+metadata_sources = files('metadata/boxes.c', 'metadata/chunks.c', 'metadata/directory.c', 'metadata/metadata.c',
+  'metadata/part.c', 'metadata/tags.c')
 subdir('image')
 
 # Apart from libdwt, so that the tests can also link it with the stand-in for CUDA.
@@ -9,7 +12,7 @@ cli_commands = static_library('dwt-cli-commands',
   'arguments.c', 'console.c', 'convert.c', 'difference.c', 'drawing.c', 'main.c', 'options.c', 'paths.c', 'picture.c',
   'profile.c', 'record.c', 'values.c', 'verify.c', 'worker.c',
   'batch/batch.c', 'batch/file_list.c', 'batch/placement.c',
-  'compare.c', 'decode.c', 'devices.c', 'encode.c', 'info.c', 'transform.c',
+  'compare.c', 'decode.c', 'devices.c', 'encode.c', 'info.c', 'info_metadata.c', 'transcode.c', 'transform.c',
   dependencies: image_io_dep)
 cli_commands_dep = declare_dependency(link_whole: cli_commands, dependencies: image_io_dep)
 

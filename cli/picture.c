@@ -1,5 +1,8 @@
 #include "cli/picture.h"
 
+#include "cli/metadata/boxes.h"
+#include "cli/metadata/part.h"
+
 #include <stdlib.h>
 
 enum {
@@ -49,27 +52,74 @@ static bool check_decoding(const cli_picture *picture, dwt_status status)
     return worker_check(worker, status);
 }
 
+bool picture_ran(const cli_picture *picture, dwt_status status)
+{
+    return check_decoding(picture, status) && worker_ran(picture->worker, status);
+}
+
 static bool decode_into(const cli_picture *picture, const dwt_image *image)
 {
     const dwt_input input = picture_input(picture);
-    const dwt_status status = dwt_decode(picture->worker->context, &input, &picture->options, image);
-    return check_decoding(picture, status) && worker_ran(picture->worker, status);
+    return picture_ran(picture, dwt_decode(picture->worker->context, &input, &picture->options, image));
+}
+
+static bool fail_not_coded(cli_worker *worker, const io_source *source)
+{
+    const image_format *format = image_format_of(source);
+    if (format)
+        return report_fail(&worker->report, "is a %s image, not JPEG 2000; 'dwt-cli encode' reads it", format->name);
+    return report_fail(&worker->report, "not a JPEG 2000 or HTJ2K file");
+}
+
+bool picture_open_part(cli_picture *picture, cli_worker *worker, const io_source *source, dwt_decode_options options)
+{
+    if (!source_is_coded(source))
+        return fail_not_coded(worker, source);
+    *picture = (cli_picture){
+        .worker = worker, .source = source, .is_coded = true, .options = options, .image = DWT_IMAGE_DEFAULTS};
+    const dwt_input input = picture_input(picture);
+    return check_decoding(picture, dwt_decode_layout(worker->context, &input, &picture->options, &picture->image));
 }
 
 bool picture_open_coded(cli_picture *picture, cli_worker *worker, const io_source *source, dwt_render render)
 {
-    *picture = (cli_picture){.worker = worker,
-                             .source = source,
-                             .is_coded = true,
-                             .options = worker->settings->decode,
-                             .image = DWT_IMAGE_DEFAULTS};
-    picture->options.render = render;
+    dwt_decode_options options = worker->settings->decode;
+    options.render = render;
+    return picture_open_part(picture, worker, source, options);
+}
+
+bool picture_info(const cli_picture *picture, dwt_info *info)
+{
+    cli_worker *worker = picture->worker;
     const dwt_input input = picture_input(picture);
     const bool was_muted = worker->muted;
-    worker->muted = true; /* decoding repeats the warnings */
-    const dwt_status status = dwt_decode_layout(worker->context, &input, &picture->options, &picture->image);
+    worker->muted |= picture->is_coded; /* it is open to be decoded, which repeats the warnings */
+    const dwt_status status = dwt_read_info(worker->context, &input, info);
     worker->muted = was_muted;
-    return check_decoding(picture, status);
+    return worker_check(worker, status);
+}
+
+bool picture_boxes(const cli_picture *picture, dwt_metadata *boxed)
+{
+    const dwt_input input = picture_input(picture);
+    return worker_check(picture->worker, dwt_read_metadata(picture->worker->context, &input, boxed));
+}
+
+bool picture_metadata(const cli_picture *picture, image_metadata *metadata)
+{
+    if (picture->worker->settings->strip)
+        return true;
+    if (!picture->is_coded)
+        return reader_metadata(&picture->reader, metadata);
+    dwt_info info = DWT_INFO_DEFAULTS;
+    dwt_metadata boxed = DWT_METADATA_DEFAULTS;
+    if (!picture_info(picture, &info) || !picture_boxes(picture, &boxed))
+        return false;
+    metadata_from_boxes(metadata, &boxed);
+    if (info.palette_entries && picture->options.render == DWT_RENDER_PICTURE)
+        metadata_lose_palette(metadata);
+    metadata_fit_part(metadata, &info, &picture->options);
+    return true;
 }
 
 static bool check_pages(const image_reader *reader, const cli_settings *settings)

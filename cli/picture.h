@@ -30,12 +30,23 @@ dwt_input picture_input(const cli_picture *picture);
 
 /*
  * These read the headers, and describe the picture in `image`. The first takes any file; the second only JPEG 2000,
- * to be decoded as the settings say. After a failure there is nothing to close.
+ * to be decoded as the settings say, and the third as its options do. After a failure there is nothing to close.
  */
 bool picture_open(cli_picture *picture, cli_worker *worker, const io_source *source);
 bool picture_open_coded(cli_picture *picture, cli_worker *worker, const io_source *source, dwt_render render);
+bool picture_open_part(cli_picture *picture, cli_worker *worker, const io_source *source, dwt_decode_options options);
 bool picture_turn_page(cli_picture *picture, uint32_t page);
 void picture_close(cli_picture *picture);
+
+/* Whether a call that read a coded picture succeeded, as worker_ran(). */
+bool picture_ran(const cli_picture *picture, dwt_status status);
+
+/* These need only the worker and the source of a coded picture. The first ends the life of the layout's `planes`. */
+bool picture_info(const cli_picture *picture, dwt_info *info);
+bool picture_boxes(const cli_picture *picture, dwt_metadata *boxed);
+
+/* Adds the metadata of the page, or of the part that is decoded; under --strip, nothing. Calls picture_info(). */
+bool picture_metadata(const cli_picture *picture, image_metadata *metadata);
 
 static inline uint32_t picture_pages(const cli_picture *picture)
 {

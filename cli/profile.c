@@ -37,6 +37,13 @@ bool parse_profile(cli_settings *settings, const char *text)
     return false;
 }
 
+bool parse_coder(cli_settings *settings, const char *text)
+{
+    const int coder = find_name(text, coder_names);
+    settings->encode.coder = (dwt_coder)coder;
+    return coder == DWT_CODER_HT || coder == DWT_CODER_CLASSIC;
+}
+
 const char *default_coded_format(const cli_settings *settings)
 {
     const char *needed = settings->profile && settings->profile->format ? settings->profile->format : "jph";
@@ -63,7 +70,7 @@ static bool can_hold(const coded_format *format, dwt_coder coder)
     return format->coder == coder || (format->container == DWT_CONTAINER_BARE && format->coder == DWT_CODER_CLASSIC);
 }
 
-static exit_status settle_coder(cli_settings *settings)
+exit_status settle_coder(cli_settings *settings)
 {
     const cli_profile *profile = settings->profile;
     const coded_format *format = coded_format_named(settings->format);

@@ -3,9 +3,10 @@
 #include "cli/console.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
-    VALUE_COLUMN = 22
+    VALUE_COLUMN = 24
 };
 
 static void separate(cli_record *record)
@@ -62,10 +63,35 @@ void record_number(cli_record *record, const char *key, uint64_t number)
     printf("%" PRIu64, number);
 }
 
+static void print_real(const cli_record *record, double number, int digits)
+{
+    if (record->json && !isfinite(number))
+        fputs("null", stdout);
+    else
+        printf("%.*g", digits, number);
+}
+
 void record_real(cli_record *record, const char *key, double number)
 {
     print_key(record, key);
-    printf("%.9g", number);
+    print_real(record, number, 9);
+}
+
+static void begin_values(cli_record *record, const char *key)
+{
+    print_key(record, key);
+    print_if_json(record, "[");
+    record->has_member = false;
+}
+
+void record_reals(cli_record *record, const char *key, const double *numbers, size_t count)
+{
+    begin_values(record, key);
+    for (size_t i = 0; i < count; i++) {
+        separate(record);
+        print_real(record, numbers[i], 14);
+    }
+    record_end_list(record);
 }
 
 void record_boolean(cli_record *record, const char *key, bool value)
@@ -87,9 +113,7 @@ void record_pair(cli_record *record, const char *key, uint32_t x, uint32_t y)
 
 void record_pairs(cli_record *record, const char *key, const dwt_extent *pairs, size_t count)
 {
-    print_key(record, key);
-    print_if_json(record, "[");
-    record->has_member = false;
+    begin_values(record, key);
     for (size_t i = 0; i < count; i++) {
         separate(record);
         print_pair(record, pairs[i].width, pairs[i].height);
@@ -99,9 +123,7 @@ void record_pairs(cli_record *record, const char *key, const dwt_extent *pairs, 
 
 void record_flags(cli_record *record, const char *key, uint32_t flags, const char *const *names)
 {
-    print_key(record, key);
-    print_if_json(record, "[");
-    record->has_member = false;
+    begin_values(record, key);
     for (size_t bit = 0; names[bit]; bit++)
         if (flags >> bit & 1) {
             separate(record);
@@ -122,13 +144,23 @@ void record_begin_list(cli_record *record, const char *key)
 
 void record_begin_item(cli_record *record, const char *title)
 {
-    if (record->json)
+    if (record->json) {
         separate(record);
-    else
-        printf("\n%*s%s", 2 * record->depth, "", title);
+    } else {
+        printf("\n%*s", 2 * record->depth, "");
+        print_text(stdout, title);
+    }
     print_if_json(record, "{");
     record->has_member = false;
     record->depth++;
+}
+
+void record_begin_object(cli_record *record, const char *key)
+{
+    if (record->json)
+        print_key(record, key);
+    record->has_member = false;
+    record_begin_item(record, key);
 }
 
 void record_end_item(cli_record *record)

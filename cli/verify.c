@@ -1,9 +1,15 @@
 #include "cli/verify.h"
 
 #include "cli/difference.h"
+#include "cli/metadata/boxes.h"
 #include "cli/profile.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+enum {
+    STRIP_BYTES = 1 << 25 /* of a transcoded picture, compared at a time */
+};
 
 static bool judge(const picture_difference *found, double psnr, const cli_settings *settings, io_report *report)
 {
@@ -16,7 +22,7 @@ static bool judge(const picture_difference *found, double psnr, const cli_settin
     return true;
 }
 
-static bool check_written(cli_picture *original, const io_source *written, double *psnr)
+static bool check_samples(cli_picture *original, const io_source *written, double *psnr)
 {
     cli_worker *worker = original->worker;
     cli_picture decoded;
@@ -34,17 +40,98 @@ static bool check_written(cli_picture *original, const io_source *written, doubl
     return judge(&found, *psnr, worker->settings, &worker->report);
 }
 
-bool verify_output(cli_picture *original, io_sink *sink, double *psnr)
+static bool check_metadata(cli_worker *worker, const io_source *written, const dwt_metadata *expected)
 {
+    const boxes_digest digest = digest_of_boxes(expected); /* which may be the context's, and about to be replaced */
+    dwt_metadata found = DWT_METADATA_DEFAULTS;
+    if (!picture_boxes(&(cli_picture){.worker = worker, .source = written}, &found))
+        return false;
+    return digests_agree(digest_of_boxes(&found), digest) ||
+           report_fail(&worker->report, "its metadata is not the input's");
+}
+
+static bool conclude(cli_worker *worker, io_source *written, bool verified)
+{
+    source_close(written);
+    if (verified)
+        return true;
+    const io_report cause = worker->report;
+    worker->report.error[0] = '\0';
+    return report_fail(&worker->report, "the output failed --verify, and was not kept: %s", cause.error);
+}
+
+bool verify_encoded(cli_picture *original, const dwt_metadata *metadata, io_sink *sink, double *psnr)
+{
+    io_source written;
+    return sink_read_back(sink, &written) &&
+           conclude(original->worker, &written,
+                    check_samples(original, &written, psnr) && check_metadata(original->worker, &written, metadata));
+}
+
+static bool hold_part(cli_picture *part, cli_worker *worker, const io_source *source, dwt_region region,
+                      buffer_role role)
+{
+    dwt_decode_options options = DWT_DECODE_DEFAULTS;
+    options.render = DWT_RENDER_COMPONENTS;
+    options.region = region;
+    const bool opened = picture_open_part(part, worker, source, options);
+    part->role = role;
+    return opened && picture_hold(part);
+}
+
+static bool same_planes(const dwt_image *a, const dwt_image *b)
+{
+    bool same = same_size(a, b);
+    for (uint32_t c = 0; c < a->components && same; c++) {
+        const dwt_plane *x = &a->planes[c], *y = &b->planes[c];
+        same = x->width == y->width && x->height == y->height && x->type == y->type && x->bits == y->bits &&
+               memcmp(x->data, y->data, (size_t)x->width * x->height * dwt_sample_size(x->type)) == 0;
+    }
+    return same;
+}
+
+static bool check_strip(const cli_picture *original, const io_source *written, dwt_region strip)
+{
+    cli_worker *worker = original->worker;
+    cli_picture before = {.is_coded = true}, after = before;
+    const bool same =
+        hold_part(&before, worker, original->source, strip, BUFFER_MAIN) &&
+        hold_part(&after, worker, written, strip, BUFFER_CHECK) &&
+        (same_planes(&before.image, &after.image) ||
+         report_fail(&worker->report, "samples differ in rows %u to %u", strip.y, strip.y + strip.height - 1));
+    picture_close(&before);
+    picture_close(&after);
+    return same;
+}
+
+/* Strips are whole rows of tiles where those are small enough, so that no tile is read twice. */
+static bool check_components(const cli_picture *original, const io_source *written)
+{
+    const dwt_image *image = &original->image;
+    dwt_info info = DWT_INFO_DEFAULTS;
+    if (!picture_info(original, &info))
+        return false;
+    const uint64_t most = smaller(STRIP_BYTES, memory_limit(original->worker->settings) / 8);
+    const uint64_t rows = most / row_bytes(image) + 1, tile = info.tile.height;
+    const uint64_t height = tile <= 2 * rows ? (rows + tile - 1) / tile * tile : rows;
+    bool same = true;
+    for (uint64_t y = 0; y < image->height && same; y += height)
+        same = check_strip(original, written, (dwt_region){0, y, image->width, smaller(height, image->height - y)});
+    return same;
+}
+
+bool verify_transcoded(const cli_picture *original, io_sink *sink)
+{
+    cli_worker *worker = original->worker;
     io_source written;
     if (!sink_read_back(sink, &written))
         return false;
-    const bool verified = check_written(original, &written, psnr);
-    source_close(&written);
-    if (verified)
-        return true;
-    io_report *report = &original->worker->report;
-    const io_report cause = *report;
-    report->error[0] = '\0';
-    return report_fail(report, "the output failed --verify, and was not kept: %s", cause.error);
+    const bool keeps_boxes = !worker->settings->strip && worker->settings->encode.container == DWT_CONTAINER_BOXES;
+    dwt_metadata metadata = DWT_METADATA_DEFAULTS;
+    worker->muted = true; /* transcoding has given the original's warnings */
+    const bool verified =
+        check_components(original, &written) &&
+        (!keeps_boxes || (picture_boxes(original, &metadata) && check_metadata(worker, &written, &metadata)));
+    worker->muted = false;
+    return conclude(worker, &written, verified);
 }

@@ -113,7 +113,8 @@ static bool is_done(const gathering *gather, const batch_file *file)
 {
     if (gather->settings->force)
         return false;
-    char *numbered = gather->converter->numbers_outputs(gather->settings) ? path_numbered(file->output, 0) : NULL;
+    const bool numbers = gather->converter->numbers_outputs && gather->converter->numbers_outputs(gather->settings);
+    char *numbered = numbers ? path_numbered(file->output, 0) : NULL;
     const char *path = numbered ? numbered : file->output;
     struct stat status;
     const bool done = stat(path, &status) == 0 && S_ISREG(status.st_mode);

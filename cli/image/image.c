@@ -88,6 +88,11 @@ bool reader_rows(image_reader *reader, void *rows, uint32_t count)
     return true;
 }
 
+bool reader_metadata(const image_reader *reader, image_metadata *metadata)
+{
+    return !reader->format->read_metadata || reader->format->read_metadata(reader, metadata);
+}
+
 void reader_close(image_reader *reader)
 {
     if (reader->state && reader->format->close_reader)
@@ -148,12 +153,17 @@ static bool check_format(const image_format *format, const dwt_image *image, io_
                        formats[other].extension);
 }
 
-bool writer_open(image_writer *writer, const image_format *format, const dwt_image *image, tiff_compression compression,
+bool writer_open(image_writer *writer, const image_format *format, const dwt_image *image, write_options options,
                  io_outputs *outputs, const char *path)
 {
-    *writer = (image_writer){.format = format, .report = outputs->report, .image = *image, .compression = compression};
+    *writer = (image_writer){.format = format,
+                             .report = outputs->report,
+                             .image = *image,
+                             .compression = options.compression,
+                             .metadata = options.metadata};
     if (!check_format(format, image, outputs->report))
         return false;
+    metadata_lose(options.metadata, ~format->holds);
     writer->sink = sink_open(outputs, path, format->access);
     if (writer->sink && format->open_writer(writer))
         return true;
@@ -187,10 +197,14 @@ bool writer_close(image_writer *writer)
 bool image_save(const dwt_image *image, const image_format *format, io_outputs *outputs, const char *path)
 {
     image_writer writer;
-    if (!writer_open(&writer, format, image, TIFF_COMPRESS_NONE, outputs, path))
-        return false;
-    writer_rows(&writer, image->data, image->height);
-    return writer_close(&writer);
+    image_metadata none = {0};
+    bool saved = writer_open(&writer, format, image, (write_options){.metadata = &none}, outputs, path);
+    if (saved) {
+        writer_rows(&writer, image->data, image->height);
+        saved = writer_close(&writer);
+    }
+    metadata_free(&none);
+    return saved;
 }
 
 static bool read_whole(image_reader *reader, dwt_image *image)

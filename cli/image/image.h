@@ -8,6 +8,7 @@
 
 #include "cli/image/samples.h"
 #include "cli/image/sink.h"
+#include "cli/metadata/metadata.h"
 
 /* What --raw says of a file that has no header. */
 typedef struct raw_description {
@@ -26,6 +27,11 @@ typedef enum tiff_compression {
     TIFF_COMPRESS_LZW,
     TIFF_COMPRESS_ZSTD,
 } tiff_compression;
+
+typedef struct write_options {
+    tiff_compression compression;
+    image_metadata *metadata; /* writing changes it, and notes in it what the format cannot hold */
+} write_options;
 
 /* Where and how a file holds uncompressed samples in whole bytes. */
 typedef struct flat_layout {
@@ -56,6 +62,7 @@ typedef struct image_writer {
     io_report *report;
     dwt_image image;
     tiff_compression compression;
+    image_metadata *metadata;
     uint32_t next_row;
 
     /* For the formats. */
@@ -70,10 +77,12 @@ struct image_format {
     bool (*recognise)(const io_source *source);
     bool (*open_reader)(image_reader *reader);
     bool (*turn_page)(image_reader *reader, uint32_t page);
+    bool (*read_metadata)(const image_reader *reader, image_metadata *metadata);
     void (*close_reader)(image_reader *reader);
 
     /* What about this image the format cannot hold, or NULL. */
     const char *(*cannot_hold)(const dwt_image *image);
+    uint32_t holds; /* KIND_* */
     sink_access access;
     bool file_per_component;
     bool (*open_writer)(image_writer *writer);
@@ -96,10 +105,12 @@ bool reader_turn_page(image_reader *reader, uint32_t page);
 /* Starts the page again. */
 bool reader_rewind(image_reader *reader);
 bool reader_rows(image_reader *reader, void *rows, uint32_t count);
+/* Adds that of the page. */
+bool reader_metadata(const image_reader *reader, image_metadata *metadata);
 void reader_close(image_reader *reader);
 
 /* The pixels are not read. If the format cannot hold the image, names one that can. A failure leaves nothing open. */
-bool writer_open(image_writer *writer, const image_format *format, const dwt_image *image, tiff_compression compression,
+bool writer_open(image_writer *writer, const image_format *format, const dwt_image *image, write_options options,
                  io_outputs *outputs, const char *path);
 /* Memory for all the rows that is the file itself, so that writing them copies nothing; NULL if there is none. */
 void *writer_place(image_writer *writer);

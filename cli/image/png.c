@@ -3,6 +3,7 @@
  * under 8 bits keeps its values. libpng reports failure by longjmp(), so each entry point here sets the jump.
  */
 #include "cli/image/formats.h"
+#include "cli/metadata/chunks.h"
 
 #include <assert.h>
 #include <png.h>
@@ -19,6 +20,7 @@ typedef struct png_reading {
     png_infop info;
     size_t position;
     int passes;
+    bool indexed;
     int clear_grey;   /* the value that tRNS makes transparent where libpng would scale the samples to say so; or -1 */
     uint8_t *picture; /* an interlaced file that is wanted in bands */
 } png_reading;
@@ -122,7 +124,8 @@ static bool describe(image_reader *reader, png_reading *reading)
     png_read_update_info(png, reading->info);
 
     const uint32_t components = png_get_channels(png, reading->info) + (reading->clear_grey >= 0);
-    const uint32_t bits = type == PNG_COLOR_TYPE_PALETTE ? 8 : depth;
+    reading->indexed = type == PNG_COLOR_TYPE_PALETTE;
+    const uint32_t bits = reading->indexed ? 8 : depth;
     if (!reader_set_shape(reader, width, height, components, bits, false))
         return false;
     reader->image.colour = components >= 3 ? DWT_COLOUR_RGB : DWT_COLOUR_GREY;
@@ -138,6 +141,8 @@ static bool read_header(image_reader *reader)
         return false;
     png_set_read_fn(reading->png, reader, read_bytes);
     png_set_user_limits(reading->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_chunk_malloc_max(reading->png, 0);
+    png_set_keep_unknown_chunks(reading->png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* every ancillary one but tRNS */
     png_read_info(reading->png, reading->info);
     return describe(reader, reading);
 }
@@ -150,6 +155,13 @@ static bool open_reader(image_reader *reader)
     reading->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, reader->report, on_error, on_warning);
     reading->info = png_create_info_struct(reading->png);
     return reading->info ? read_header(reader) : report_no_memory(reader->report);
+}
+
+static bool read_metadata(const image_reader *reader, image_metadata *metadata)
+{
+    if (((const png_reading *)reader->state)->indexed)
+        metadata_lose_palette(metadata);
+    return metadata_from_png(metadata, reader->source, reader->report);
 }
 
 static void close_reader(image_reader *reader)
@@ -222,6 +234,15 @@ static bool prepare_scaling(image_writer *writer, png_writing *writing)
     return true;
 }
 
+static void write_metadata(const image_writer *writer, const png_writing *writing)
+{
+    metadata_to_chunks(writer->metadata, &writer->image, writing->scaled);
+    for (size_t i = 0; i < writer->metadata->box_count; i++) {
+        const png_chunk chunk = chunk_in_box(&writer->metadata->boxes[i]);
+        png_write_chunk(writing->png, (png_const_bytep)chunk.type, chunk.data.data, chunk.data.size);
+    }
+}
+
 static bool write_header(image_writer *writer)
 {
     static const int types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
@@ -242,6 +263,7 @@ static bool write_header(image_writer *writer)
     png_set_compression_strategy(writing->png, Z_RLE);
     png_set_compression_buffer_size(writing->png, 1 << 18);
     png_write_info(writing->png, writing->info);
+    write_metadata(writer, writing);
     png_set_packing(writing->png);
     if (!HOST_IS_BIG_ENDIAN)
         png_set_swap(writing->png);
@@ -278,7 +300,9 @@ static bool close_writer(image_writer *writer, bool complete)
 const image_format format_png = {.name = "PNG",
                                  .recognise = recognise,
                                  .open_reader = open_reader,
+                                 .read_metadata = read_metadata,
                                  .close_reader = close_reader,
                                  .cannot_hold = cannot_hold,
+                                 .holds = KINDS_OF_PNG,
                                  .open_writer = open_writer,
                                  .close_writer = close_writer};

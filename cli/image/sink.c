@@ -264,13 +264,20 @@ bool sink_close(io_sink *sink)
     return close_descriptors(sink) || fail_with_errno(sink);
 }
 
+bool sink_view(io_sink *sink, io_source *written)
+{
+    if (lseek(sink->descriptor, 0, SEEK_SET) != 0)
+        return fail_with_errno(sink);
+    return source_adopt(written, dup(sink->descriptor), sink->outputs->report);
+}
+
 bool sink_read_back(io_sink *sink, io_source *written)
 {
     sink->durable = sink->temporary;
-    if ((sink->durable && fsync(sink->descriptor) != 0) || lseek(sink->descriptor, 0, SEEK_SET) != 0)
+    if (sink->durable && fsync(sink->descriptor) != 0)
         return fail_with_errno(sink);
     posix_fadvise(sink->descriptor, 0, 0, POSIX_FADV_DONTNEED);
-    return source_adopt(written, dup(sink->descriptor), sink->outputs->report);
+    return sink_view(sink, written);
 }
 
 /* Not every file system can sync a folder, and the file is in place by now, so a failure changes nothing. */

@@ -41,7 +41,10 @@ void *sink_map_next(io_sink *sink, size_t size);
 
 bool sink_close(io_sink *sink);
 
-/* Makes a SINK_ANY_ORDER file durable, and its name too once it has one, and opens what the disk now holds. */
+/* Opens what a SINK_ANY_ORDER file holds so far. */
+bool sink_view(io_sink *sink, io_source *written);
+
+/* The same from the disk, after making the file durable; its name will be too, once it has one. */
 bool sink_read_back(io_sink *sink, io_source *written);
 
 /*

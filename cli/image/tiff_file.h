@@ -31,6 +31,7 @@ void tiff_flip_lab(uint8_t *rows, const dwt_image *image, uint32_t count);
 
 bool tiff_open_reader(image_reader *reader);
 bool tiff_turn_page(image_reader *reader, uint32_t page);
+bool tiff_read_metadata(const image_reader *reader, image_metadata *metadata);
 void tiff_close_reader(image_reader *reader);
 bool tiff_open_writer(image_writer *writer);
 bool tiff_close_writer(image_writer *writer, bool complete);

@@ -3,6 +3,7 @@
  * A slab is decoded straight into the caller's rows if they hold all of it, and is otherwise kept for the next band.
  */
 #include "cli/image/tiff_file.h"
+#include "cli/metadata/directory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +29,7 @@ typedef struct tiff_page {
 typedef struct tiff_reading {
     tiff_file file;
     uint64_t *directories; /* the offset of each full page's */
+    bool has_mask;
     tiff_page page;
 } tiff_reading;
 
@@ -378,6 +380,21 @@ bool tiff_turn_page(image_reader *reader, uint32_t number)
     return true;
 }
 
+bool tiff_read_metadata(const image_reader *reader, image_metadata *metadata)
+{
+    const tiff_reading *reading = reader->state;
+    const dwt_bytes file = {reader->source->bytes, reader->source->size};
+    metadata->lost |= directory_read(&metadata->tags, file, reading->directories[reader->page], KINDS_OF_TAGS);
+    metadata->lost |= reading->has_mask ? KIND_MASK : 0;
+    if (reading->page.palette[0])
+        metadata_lose_palette(metadata);
+    if (reading->page.photometric == PHOTOMETRIC_MINISWHITE) { /* these speak of the samples before inversion */
+        tags_remove_kinds(&metadata->tags, KIND_SAMPLE_RANGE);
+        metadata_lose(metadata, KIND_NO_DATA);
+    }
+    return true;
+}
+
 static bool add_page(image_reader *reader, uint64_t directory)
 {
     tiff_reading *reading = reader->state;
@@ -391,14 +408,16 @@ static bool add_page(image_reader *reader, uint64_t directory)
     return true;
 }
 
-static bool find_pages(image_reader *reader, tiff_file *file)
+static bool find_pages(image_reader *reader, tiff_reading *reading)
 {
+    const tiff_file *file = &reading->file;
     const uint64_t first = TIFFCurrentDirOffset(file->tiff);
     reader->pages = 0;
     bool damaged = false;
     for (bool last = false; !last && !damaged;) {
-        const bool is_page =
-            !(long_field(file->tiff, TIFFTAG_SUBFILETYPE, 0) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
+        const uint32_t type = long_field(file->tiff, TIFFTAG_SUBFILETYPE, 0);
+        const bool is_page = !(type & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
+        reading->has_mask |= (type & FILETYPE_MASK) != 0;
         if (is_page && !add_page(reader, TIFFCurrentDirOffset(file->tiff)))
             return false;
         last = TIFFLastDirectory(file->tiff);
@@ -415,7 +434,7 @@ bool tiff_open_reader(image_reader *reader)
     if (!reading)
         return report_no_memory(reader->report);
     reading->file = (tiff_file){.source = reader->source, .report = reader->report};
-    return tiff_open(&reading->file, "r") && find_pages(reader, &reading->file);
+    return tiff_open(&reading->file, "r") && find_pages(reader, reading);
 }
 
 void tiff_close_reader(image_reader *reader)

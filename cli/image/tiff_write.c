@@ -1,5 +1,6 @@
 /* Writing TIFF: interleaved strips at the image's true depth, in the machine's byte order. */
 #include "cli/image/tiff_file.h"
+#include "cli/metadata/directory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@ enum {
 
 typedef struct tiff_writing {
     tiff_file file;
+    bool bigtiff;
     uint32_t strip_height;
     size_t line_bytes;
     uint8_t *strip; /* the packed rows so far */
@@ -103,11 +105,49 @@ static bool set_fields(TIFF *tiff, const image_writer *writer, uint32_t strip_he
            set_compression(tiff, writer);
 }
 
-/* LZW makes noise up to half as large again. The rest is room for the tags. */
+/* LZW makes noise up to half as large again. The rest is room for the tags' entries. */
 static bool needs_bigtiff(const image_writer *writer, size_t line_bytes)
 {
     const uint64_t size = (uint64_t)line_bytes * writer->image.height;
-    return size + (writer->compression == TIFF_COMPRESS_NONE ? 0 : size / 2) > UINT32_MAX - (1u << 26);
+    uint64_t most = size + (writer->compression == TIFF_COMPRESS_NONE ? 0 : size / 2);
+    for (size_t i = 0; i < writer->metadata->tags.count; i++)
+        most += tag_bytes(&writer->metadata->tags.tags[i]).size;
+    return most > UINT32_MAX - (1u << 26);
+}
+
+/* libtiff refuses a file in which these do not have a value for each component. */
+static void check_sample_range(const image_writer *writer)
+{
+    const tag_list *tags = &writer->metadata->tags;
+    bool fits = true;
+    for (size_t i = 0; i < tags->count; i++) {
+        const tiff_tag *tag = &tags->tags[i];
+        const bool shared = tag->count == 1 && tag->number <= TIFFTAG_MAXSAMPLEVALUE;
+        fits = fits && (tag_kind(tag) != KIND_SAMPLE_RANGE || shared || tag->count == writer->image.components);
+    }
+    if (!fits)
+        metadata_lose(writer->metadata, KIND_SAMPLE_RANGE);
+}
+
+/* libtiff has ended the file with its directory. One that also has the metadata takes its place. */
+static bool add_metadata(const image_writer *writer, bool bigtiff)
+{
+    tag_list *tags = &writer->metadata->tags;
+    io_source written;
+    check_sample_range(writer);
+    if (tags->count == 0)
+        return true;
+    if (!sink_view(writer->sink, &written))
+        return false;
+    const dwt_bytes file = {written.bytes, written.size};
+    const uint64_t offset = directory_first(file);
+    directory_read(tags, file, offset, KIND_STRUCTURE);
+    source_close(&written);
+    const dwt_bytes directory = directory_write(tags, KINDS_OF_TAGS | KIND_STRUCTURE, offset, bigtiff);
+    const bool added = tags->no_memory ? report_no_memory(writer->report)
+                                       : sink_write_at(writer->sink, offset, directory.data, directory.size);
+    free((void *)directory.data);
+    return added;
 }
 
 bool tiff_open_writer(image_writer *writer)
@@ -126,7 +166,8 @@ bool tiff_open_writer(image_writer *writer)
     writer->write_rows = write_rows;
     /* libtiff's predictor changes what it is given, so only uncompressed rows can be handed over as they are. */
     writer->verbatim = in_whole_bytes(image) && !is_lab(image) && writer->compression == TIFF_COMPRESS_NONE;
-    if (!tiff_open(&writing->file, needs_bigtiff(writer, writing->line_bytes) ? "w8" : "w"))
+    writing->bigtiff = needs_bigtiff(writer, writing->line_bytes);
+    if (!tiff_open(&writing->file, writing->bigtiff ? "w8" : "w"))
         return false;
     return set_fields(writing->file.tiff, writer, writing->strip_height) ||
            tiff_fail(&writing->file, "cannot describe the picture in TIFF");
@@ -138,6 +179,7 @@ bool tiff_close_writer(image_writer *writer, bool complete)
     complete = complete && (TIFFFlush(writing->file.tiff) || tiff_fail(&writing->file, "cannot write the TIFF"));
     if (writing->file.tiff)
         TIFFClose(writing->file.tiff);
+    complete = complete && add_metadata(writer, writing->bigtiff);
     free(writing->strip);
     free(writing->row);
     return complete;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -13,6 +14,10 @@ from typing import Any, ClassVar
 from pictures import Picture, parse_pgx
 
 Result = subprocess.CompletedProcess[bytes]
+
+
+def needs(program: str) -> Callable[..., Any]:
+    return unittest.skipUnless(shutil.which(program), f"{program} is not on the PATH")
 
 
 class Case(unittest.TestCase):
@@ -59,6 +64,14 @@ class Case(unittest.TestCase):
         self.assertEqual(result.returncode, status, result.stderr.decode(errors="replace"))
         return result
 
+    def peer(self, *words: object) -> str:
+        """What another program prints."""
+        result = subprocess.run(
+            list(map(str, words)), cwd=self.folder, capture_output=True, text=True, timeout=120, check=False
+        )
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        return result.stdout
+
     def start(self, *words: object, **options: Any) -> "subprocess.Popen[bytes]":
         options.setdefault("stderr", subprocess.DEVNULL)
         process = subprocess.Popen(self.command(words), cwd=self.folder, env=self.environment, **options)
@@ -74,6 +87,9 @@ class Case(unittest.TestCase):
 
     def says(self, *words: object, status: int = 0) -> str:
         return self.cli(*words, status=status).stderr.decode()
+
+    def warnings(self, *words: object) -> str:
+        return "\n".join(line for line in self.says(*words).splitlines() if "warning: " in line)
 
     def refuses(self, cause: str, *words: object, status: int = 1) -> None:
         """The command fails, names the cause, and leaves the folder as it was."""

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-Tags = dict[int, Sequence[int]]
+from tiff_tags import Tags, tiff_directory
 
 
 @dataclass(frozen=True)
@@ -158,18 +158,6 @@ def tiff_samples(picture: Picture, order: str) -> bytes:
     return b"".join(pack(row, picture.bits) for row in picture.rows())
 
 
-def tiff_directory(fields: Tags, start: int, order: str, following: int) -> bytes:
-    """Its arrays come straight after it."""
-    entries, arrays = b"", b""
-    arrays_start = start + 6 + 12 * len(fields)
-    for tag, values in sorted(fields.items()):
-        body = struct.pack(f"{order}{len(values)}I", *values)
-        entries += struct.pack(f"{order}HHI", tag, 4, len(values))
-        entries += body if len(values) == 1 else struct.pack(f"{order}I", arrays_start + len(arrays))
-        arrays += b"" if len(values) == 1 else body
-    return struct.pack(f"{order}H", len(fields)) + entries + struct.pack(f"{order}I", following) + arrays
-
-
 def tiff(*pages: Page, order: str = "<") -> bytes:
     """Each page's directory comes before its samples, so a cut file still opens."""
     content = (b"II" if order == "<" else b"MM") + struct.pack(f"{order}HI", 42, 8)
@@ -182,3 +170,52 @@ def tiff(*pages: Page, order: str = "<") -> bytes:
         following = start + len(body) if number + 1 < len(pages) else 0
         content += tiff_directory(page.fields(offsets, sizes), len(content), order, following) + body
     return content
+
+
+def png_chunks(content: bytes) -> list[tuple[bytes, bytes]]:
+    """The ancillary ones."""
+    chunks, offset = [], 8
+    while offset < len(content):
+        size, kind = struct.unpack_from(">I4s", content, offset)
+        body = content[offset + 8 : offset + 8 + size]
+        assert content.startswith(png_chunk(kind, body), offset)
+        chunks += [(kind, body)] if kind[:1].islower() else []
+        offset += size + 12
+    return chunks
+
+
+def icc_profile(space: bytes = b"RGB ", tables: bool = False) -> bytes:
+    """A scanner's, of curves with a gamma of 1.8 and a matrix; or one that claims tables."""
+    curve = b"curv" + struct.pack(">IIH2x", 0, 1, 461)
+    xyz = b"XYZ " + struct.pack(">4I", 0, 63190, 65536, 54061)
+    names = [b"kTRC"] if space == b"GRAY" else [b"rTRC", b"gTRC", b"bTRC", b"rXYZ", b"gXYZ", b"bXYZ"]
+    names += [b"wtpt", b"A2B0"] if tables else [b"wtpt"]
+    table, bodies = struct.pack(">I", len(names)), b""
+    for name in names:
+        body = curve if name.endswith(b"TRC") else xyz
+        table += name + struct.pack(">II", 132 + 12 * len(names) + len(bodies), len(body))
+        bodies += body
+    size = 128 + len(table) + len(bodies)
+    header = struct.pack(">I4xI4s4s4s6H4s28x", size, 2 << 24, b"scnr", space, b"XYZ ", 2020, 1, 1, 0, 0, 0, b"acsp")
+    return (header + xyz[8:]).ljust(128, b"\0") + table + bodies
+
+
+def box(kind: bytes, body: bytes) -> bytes:
+    return struct.pack(">I", 8 + len(body)) + kind + body
+
+
+def with_boxes(content: bytes, boxes: bytes) -> bytes:
+    """A JP2 or JPH file with more boxes before its codestream."""
+    place = content.index(b"jp2c") - 4
+    return content[:place] + boxes + content[place:]
+
+
+def with_palette(content: bytes, colours: Sequence[Sequence[int]]) -> bytes:
+    """A JP2 or JPH file of one grey component, turned into indices."""
+    start = content.index(b"jp2h") - 4
+    end = start + int.from_bytes(content[start : start + 4], "big")
+    entries = bytes(value for colour in colours for value in colour)
+    header = content[start + 8 :][:22] + box(b"colr", struct.pack(">3BI", 1, 0, 0, 16))
+    header += box(b"pclr", struct.pack(">H4B", len(colours), 3, 7, 7, 7) + entries)
+    header += box(b"cmap", b"".join(struct.pack(">HBB", 0, 1, column) for column in range(3)))
+    return content[:start] + box(b"jp2h", header) + content[end:]

@@ -3,7 +3,7 @@
 from harness import Case
 from pictures import noise, pnm
 
-COMMANDS = ("encode", "decode", "transform", "info", "compare", "devices")
+COMMANDS = ("encode", "decode", "transcode", "transform", "info", "compare", "devices")
 
 
 class Usage(Case):
@@ -49,6 +49,9 @@ class Usage(Case):
             ("encode --output-dir d -", "standard input"),
             ("decode a.jph b.jp2", "writes png"),
             ("decode --compress lzw a.jph b.png", "--compress and .png"),
+            ("transcode a.jp2 b.png", "writes jph"),
+            ("transcode --coder classic a.jp2 b.jph", "--coder classic and .jph"),
+            ("transcode --device cuda a.jp2 b.jph", "only on the CPU"),
             ("transform a.pgm b.tif", "npy or png"),
             ("info", "at least one file"),
             ("compare a.pgm", "two files"),

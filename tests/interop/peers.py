@@ -3,7 +3,6 @@
 import os
 import shutil
 import struct
-import subprocess
 import sys
 from dataclasses import replace
 
@@ -58,13 +57,6 @@ class PeerCase(Case):
     def command(self, words: tuple[object, ...]) -> list[str]:
         device = ["--device", os.environ.get("DWT_TEST_DEVICE", "cpu")] if words[0] in ("encode", "decode") else []
         return super().command(words) + device
-
-    def peer(self, *words: object) -> str:
-        result = subprocess.run(
-            list(map(str, words)), cwd=self.folder, capture_output=True, text=True, timeout=120, check=False
-        )
-        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
-        return result.stdout
 
     def encode(self, picture: Picture, name: str, options: str = "") -> str:
         self.cli("encode", picture.raw_option(), *options.split(), self.put("ours.raw", picture.raw()), name)

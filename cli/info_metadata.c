@@ -1,0 +1,149 @@
+#include "cli/info_metadata.h"
+
+#include "cli/metadata/chunks.h"
+#include "cli/metadata/part.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    GEO_USER_DEFINED = 32767
+};
+
+typedef struct named_tag {
+    uint16_t number;
+    const char *key;
+} named_tag;
+
+static const named_tag sized_tags[] = {{TIFFTAG_ICCPROFILE, "icc_profile_bytes"},
+                                       {TIFFTAG_XMLPACKET, "xmp_bytes"},
+                                       {TIFFTAG_RICHTIFFIPTC, "iptc_bytes"},
+                                       {TAG_GDAL_METADATA, "gdal_metadata_bytes"}};
+
+static const named_tag text_tags[] = {{TAG_GDAL_NO_DATA, "no_data"},
+                                      {TIFFTAG_DOCUMENTNAME, "title"},
+                                      {TIFFTAG_IMAGEDESCRIPTION, "description"},
+                                      {TIFFTAG_PAGENAME, "page_name"},
+                                      {TIFFTAG_ARTIST, "artist"},
+                                      {TIFFTAG_COPYRIGHT, "copyright"},
+                                      {TIFFTAG_DATETIME, "date_time"},
+                                      {TIFFTAG_MAKE, "make"},
+                                      {TIFFTAG_MODEL, "model"},
+                                      {TIFFTAG_SOFTWARE, "software"},
+                                      {TIFFTAG_HOSTCOMPUTER, "host_computer"}};
+
+static void record_display(cli_record *record, const image_metadata *metadata)
+{
+    const image_resolution resolution = metadata_resolution(metadata);
+    const double to_dpi = units_a_metre(resolution.unit) * METRES_AN_INCH;
+    if (to_dpi > 0)
+        record_reals(record, "dpi", (double[]){resolution.x * to_dpi, resolution.y * to_dpi}, 2);
+    else if (resolution.x != resolution.y)
+        record_real(record, "pixel_aspect", resolution.y / resolution.x);
+    const double orientation = tag_number(tags_find(&metadata->tags, TIFFTAG_ORIENTATION), 0);
+    if (orientation >= 0)
+        record_real(record, "orientation", orientation);
+}
+
+/* In GDAL's order, from the corner of the first pixel. */
+static bool find_geotransform(const tag_list *tags, double terms[6])
+{
+    const tiff_tag *matrix = tags_find(tags, TAG_TRANSFORMATION), *size = tags_find(tags, TAG_PIXEL_SCALE);
+    const tiff_tag *point = size ? tags_find(tags, TAG_TIEPOINTS) : NULL;
+    const double corner = is_pixel_a_point(tags) ? -0.5 : 0;
+    for (size_t axis = 0; axis < 2; axis++) {
+        double *row = terms + 3 * axis;
+        if (point) {
+            row[1 + axis] = (axis == 0 ? 1 : -1) * tag_number(size, axis);
+            row[2 - axis] = 0;
+            row[0] = tag_number(point, 3 + axis) - tag_number(point, axis) * row[1 + axis];
+        } else {
+            row[0] = tag_number(matrix, 4 * axis + 3);
+            row[1] = tag_number(matrix, 4 * axis);
+            row[2] = tag_number(matrix, 4 * axis + 1);
+        }
+        row[0] += corner * (row[1] + row[2]);
+    }
+    return point || matrix;
+}
+
+static void record_georeferencing(cli_record *record, const tag_list *tags)
+{
+    const uint32_t projected = geo_key(tags, GEO_KEY_PROJECTED_CRS);
+    const bool is_projected = projected || geo_key(tags, GEO_KEY_MODEL_TYPE) == GEO_MODEL_PROJECTED;
+    const uint32_t code = is_projected ? projected : geo_key(tags, GEO_KEY_GEOGRAPHIC_CRS);
+    char crs[16] = "user-defined";
+    if (code && code != GEO_USER_DEFINED)
+        snprintf(crs, sizeof crs, "EPSG:%u", code);
+    if (code || is_projected)
+        record_text(record, "crs", crs);
+    double terms[6];
+    if (find_geotransform(tags, terms))
+        record_reals(record, "geotransform", terms, COUNT_OF(terms));
+    else if (tags_find(tags, TAG_TIEPOINTS))
+        record_number(record, "control_points", tags_find(tags, TAG_TIEPOINTS)->count / TIEPOINT_VALUES);
+    if (tags_find(tags, TAG_RPC))
+        record_boolean(record, "rpc", true);
+}
+
+static void record_other_tags(cli_record *record, const tag_list *tags)
+{
+    static const struct {
+        uint32_t kinds;
+        const char *key;
+    } groups[] = {
+        {KIND_DESCRIPTIVE | KIND_SAMPLE_RANGE, "other_tags"}, {KIND_EXIF, "exif_tags"}, {KIND_GPS, "gps_tags"}};
+    for (size_t g = 0; g < COUNT_OF(groups); g++) {
+        size_t count = 0;
+        for (size_t i = 0; i < tags->count; i++)
+            count += (tag_kind(&tags->tags[i]) & groups[g].kinds) != 0;
+        for (size_t i = 0; i < COUNT_OF(text_tags); i++)
+            if (tags_text(tags, text_tags[i].number))
+                count -= (tag_kind(tags_find(tags, text_tags[i].number)) & groups[g].kinds) != 0;
+        if (count)
+            record_number(record, groups[g].key, count);
+    }
+}
+
+static void record_boxes(cli_record *record, const image_metadata *metadata)
+{
+    record_begin_list(record, "others");
+    for (size_t i = 0; i < metadata->box_count; i++) {
+        const png_chunk chunk = chunk_in_box(&metadata->boxes[i]);
+        const dwt_bytes text = chunk_text(&chunk);
+        const box_name name = name_of_box(&metadata->boxes[i]);
+        record_begin_item(record, name.text);
+        if (record->json)
+            record_text(record, "name", name.text);
+        if (text.data)
+            record_text(record, "text", text.data);
+        else
+            record_number(record, "bytes", chunk.type[0] ? chunk.data.size : metadata->boxes[i].contents.size);
+        record_end_item(record);
+        free((void *)text.data);
+    }
+    record_end_list(record);
+}
+
+void record_metadata(cli_record *record, const image_metadata *metadata)
+{
+    const tag_list *tags = &metadata->tags;
+    if (!record->json && tags->count == 0 && metadata->box_count == 0) {
+        record_text(record, "metadata", "none");
+        return;
+    }
+    record_begin_object(record, "metadata");
+    for (size_t i = 0; i < COUNT_OF(sized_tags); i++)
+        if (tags_find(tags, sized_tags[i].number))
+            record_number(record, sized_tags[i].key, tag_bytes(tags_find(tags, sized_tags[i].number)).size);
+    record_display(record, metadata);
+    record_georeferencing(record, tags);
+    for (size_t i = 0; i < COUNT_OF(text_tags); i++)
+        if (tags_text(tags, text_tags[i].number))
+            record_text(record, text_tags[i].key, tags_text(tags, text_tags[i].number));
+    record_other_tags(record, tags);
+    if (metadata->box_count)
+        record_boxes(record, metadata);
+    record_end_item(record);
+}

@@ -1,0 +1,176 @@
+#include "cli/metadata/part.h"
+
+#include "cli/image/samples.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    RASTER_PIXEL_IS_POINT = 2,
+    MATRIX_SIDE = 4,
+    RPC_VALUES = 92,
+    RPC_ROW_OFFSET = 2, /* the column's follows each */
+    RPC_ROW_SCALE = 7,
+};
+
+/* Column or row p of the part is `origin + p * scale` of the whole. */
+typedef struct part_grid {
+    double origin[2], scale;
+} part_grid;
+
+uint32_t geo_key(const tag_list *tags, uint32_t key)
+{
+    const tiff_tag *keys = tags_find(tags, TAG_GEO_KEYS);
+    for (size_t i = 4; keys && keys->type == TIFF_SHORT && i + 3 < keys->count; i += 4)
+        if (tag_number(keys, i) == key && tag_number(keys, i + 1) == 0)
+            return (uint32_t)tag_number(keys, i + 3);
+    return 0;
+}
+
+bool is_pixel_a_point(const tag_list *tags)
+{
+    return geo_key(tags, GEO_KEY_RASTER_TYPE) == RASTER_PIXEL_IS_POINT;
+}
+
+/* Counted from pixels' corners. A reduced pixel covers the square that starts at its sample, as in GDAL's overviews. */
+static part_grid grid_of(const dwt_info *whole, const dwt_decode_options *options)
+{
+    const double scale = ldexp(1, (int)options->reduce), x = whole->x_offset, y = whole->y_offset;
+    return (part_grid){
+        {ceil((x + options->region.x) / scale) * scale - x, ceil((y + options->region.y) / scale) * scale - y}, scale};
+}
+
+static part_grid from_centres(part_grid grid)
+{
+    const double shift = (grid.scale - 1) / 2;
+    return (part_grid){{grid.origin[0] + shift, grid.origin[1] + shift}, grid.scale};
+}
+
+/* NULL if the tag is absent, or is not as it should be, in which case its kind joins `malformed`. */
+static double *doubles_of(image_metadata *metadata, uint16_t number, size_t least, uint32_t *malformed)
+{
+    const tiff_tag *tag = tags_find(&metadata->tags, number);
+    if (tag && tag->type == TIFF_DOUBLE && tag->count >= least)
+        return tag->values;
+    *malformed |= tag ? tag_kind(tag) : 0;
+    return NULL;
+}
+
+static void fit_tiepoints(double *points, size_t count, double *pixel_size, part_grid grid)
+{
+    for (size_t axis = 0; axis < 2; axis++) {
+        for (size_t i = 0; i < count; i++)
+            points[i * TIEPOINT_VALUES + axis] = (points[i * TIEPOINT_VALUES + axis] - grid.origin[axis]) / grid.scale;
+        if (!pixel_size)
+            continue;
+        pixel_size[axis] *= grid.scale;
+        if (count == 1) { /* many readers take it to be at the corner */
+            points[3 + axis] += (axis == 0 ? -1 : 1) * points[axis] * pixel_size[axis];
+            points[axis] = 0;
+        }
+    }
+}
+
+static void fit_matrix(double *matrix, part_grid grid)
+{
+    for (size_t row = 0; row < MATRIX_SIDE - 1; row++)
+        for (size_t axis = 0; axis < 2; axis++) {
+            double *terms = matrix + row * MATRIX_SIDE;
+            terms[MATRIX_SIDE - 1] += terms[axis] * grid.origin[axis];
+            terms[axis] *= grid.scale;
+        }
+}
+
+static void fit_rpc(double *rpc, part_grid grid)
+{
+    for (size_t i = 0; i < 2; i++) {
+        rpc[RPC_ROW_OFFSET + i] = (rpc[RPC_ROW_OFFSET + i] - grid.origin[1 - i]) / grid.scale;
+        rpc[RPC_ROW_SCALE + i] /= grid.scale;
+    }
+}
+
+static void fit_geometry(image_metadata *metadata, part_grid corners)
+{
+    const part_grid grid = is_pixel_a_point(&metadata->tags) ? from_centres(corners) : corners;
+    uint32_t malformed = 0;
+    double *points = doubles_of(metadata, TAG_TIEPOINTS, TIEPOINT_VALUES, &malformed);
+    fit_tiepoints(points, points ? tags_find(&metadata->tags, TAG_TIEPOINTS)->count / TIEPOINT_VALUES : 0,
+                  doubles_of(metadata, TAG_PIXEL_SCALE, 2, &malformed), grid);
+    double *matrix = doubles_of(metadata, TAG_TRANSFORMATION, (size_t)MATRIX_SIDE * MATRIX_SIDE, &malformed);
+    if (matrix)
+        fit_matrix(matrix, grid);
+    double *rpc = doubles_of(metadata, TAG_RPC, RPC_VALUES, &malformed);
+    if (rpc)
+        fit_rpc(rpc, from_centres(corners));
+    metadata_lose(metadata, malformed);
+
+    const image_resolution whole = metadata_resolution(metadata);
+    if (corners.scale > 1 && units_a_metre(whole.unit) > 0)
+        metadata_set_resolution(metadata, (image_resolution){whole.x / grid.scale, whole.y / grid.scale, whole.unit});
+    tags_remove(&metadata->tags, DIRECTORY_EXIF, EXIFTAG_PIXELXDIMENSION);
+    tags_remove(&metadata->tags, DIRECTORY_EXIF, EXIFTAG_PIXELYDIMENSION);
+}
+
+/* An item that names a band is written once for each place that the band now has. */
+static void put_gdal_item(FILE *stream, const char *item, const char *end, const dwt_decode_options *options)
+{
+    static const char band_key[] = " sample=\"", statistics[] = " name=\"STATISTICS_";
+    const size_t attributes = strcspn(item, ">");
+    if ((options->region.width || options->reduce) && memmem(item, attributes, statistics, strlen(statistics)))
+        return;
+    const char *key = memmem(item, attributes, band_key, strlen(band_key));
+    if (!key || !options->component_count) {
+        fwrite(item, 1, (size_t)(end - item), stream);
+        return;
+    }
+    char *rest;
+    const unsigned long band = strtoul(key + strlen(band_key), &rest, 10);
+    for (uint32_t place = 0; place < options->component_count; place++)
+        if (options->components[place] == band)
+            fprintf(stream, "%.*s%s%u%.*s", (int)(key - item), item, band_key, place, (int)(end - rest), rest);
+}
+
+/* GDAL's tag is a flat list of <Item name="..." sample="BAND">, with any markup in their values escaped. */
+static void fit_gdal_metadata(tag_list *tags, const dwt_decode_options *options)
+{
+    static const char closing[] = "</Item>";
+    const char *text = tags_text(tags, TAG_GDAL_METADATA);
+    if (!text)
+        return;
+    char *fitted = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&fitted, &length);
+    for (const char *item, *end; stream && (item = strstr(text, "<Item ")) && (end = strstr(item, closing));) {
+        fwrite(text, 1, (size_t)(item - text), stream);
+        text = end + strlen(closing);
+        put_gdal_item(stream, item, text, options);
+    }
+    const bool written = stream && fputs(text, stream) >= 0 && !ferror(stream);
+    if (stream && fclose(stream) == 0 && written && fitted)
+        tags_set(tags, TAG_GDAL_METADATA, TIFF_ASCII, length + 1, fitted);
+    else
+        tags->no_memory = true;
+    free(fitted);
+}
+
+static bool keeps_colours(const dwt_info *whole, const dwt_decode_options *options)
+{
+    const uint32_t colours = colour_components(&(dwt_image){.colour = whole->colour, .components = whole->components});
+    for (uint32_t c = 0; c < colours; c++)
+        if (c >= options->component_count || options->components[c] != c)
+            return false;
+    return true;
+}
+
+void metadata_fit_part(image_metadata *metadata, const dwt_info *whole, const dwt_decode_options *options)
+{
+    const bool window = options->region.width || options->reduce;
+    if (window)
+        fit_geometry(metadata, grid_of(whole, options));
+    if (options->component_count)
+        metadata_lose(metadata, KIND_SAMPLE_RANGE | (keeps_colours(whole, options) ? 0 : KIND_PROFILE));
+    if (window || options->component_count)
+        fit_gdal_metadata(&metadata->tags, options);
+}
