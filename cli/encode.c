@@ -5,6 +5,7 @@
 #include "cli/values.h"
 #include "cli/verify.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -130,8 +131,13 @@ static bool encode_with(cli_picture *picture, const dwt_metadata *boxed, cli_tas
     dwt_encode_options options = encoding_for(worker->settings, &picture->image);
     options.metadata = options.container == DWT_CONTAINER_BOXES ? boxed : NULL;
     coded_output coded;
-    if (!coded_output_open(&coded, worker, task, path) || !picture_offer(picture) ||
-        !worker_ran(worker, dwt_encode(worker->context, &picture->image, &options, &coded.output)))
+    if (!coded_output_open(&coded, worker, task, path) || !picture_offer(picture))
+        return false;
+    const dwt_status status = dwt_encode(worker->context, &picture->image, &options, &coded.output);
+    if (status == DWT_ERROR_TARGET && digest_of_boxes(boxed).size > 0)
+        return report_fail(&worker->report, "%s; --strip would save over %" PRIu64, dwt_context_error(worker->context),
+                           digest_of_boxes(boxed).size);
+    if (!worker_ran(worker, status))
         return false;
     double psnr = INFINITY;
     if (worker->settings->verify && !verify_encoded(picture, boxed, coded.sink, &psnr))

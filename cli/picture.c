@@ -42,19 +42,14 @@ dwt_input picture_input(const cli_picture *picture)
     return input;
 }
 
-static bool check_decoding(const cli_picture *picture, dwt_status status)
+bool picture_ran(const cli_picture *picture, dwt_status status)
 {
     cli_worker *worker = picture->worker;
     const bool damaged = status == DWT_ERROR_TRUNCATED || status == DWT_ERROR_CORRUPT;
-    if (damaged && !picture->options.partial)
+    if (damaged && !picture->options.partial && picture->role == BUFFER_MAIN)
         return report_fail(&worker->report, "%s; 'dwt-cli decode --partial' recovers what it can",
                            dwt_context_error(worker->context));
-    return worker_check(worker, status);
-}
-
-bool picture_ran(const cli_picture *picture, dwt_status status)
-{
-    return check_decoding(picture, status) && worker_ran(picture->worker, status);
+    return worker_ran(worker, status);
 }
 
 static bool decode_into(const cli_picture *picture, const dwt_image *image)
@@ -78,7 +73,7 @@ bool picture_open_part(cli_picture *picture, cli_worker *worker, const io_source
     *picture = (cli_picture){
         .worker = worker, .source = source, .is_coded = true, .options = options, .image = DWT_IMAGE_DEFAULTS};
     const dwt_input input = picture_input(picture);
-    return check_decoding(picture, dwt_decode_layout(worker->context, &input, &picture->options, &picture->image));
+    return worker_check(worker, dwt_decode_layout(worker->context, &input, &picture->options, &picture->image));
 }
 
 bool picture_open_coded(cli_picture *picture, cli_worker *worker, const io_source *source, dwt_render render)

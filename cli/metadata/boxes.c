@@ -86,18 +86,22 @@ void boxes_free(dwt_metadata *boxed)
     free((void *)boxed->geotiff.data);
 }
 
-static uint64_t checksum(dwt_bytes bytes)
+static void add_bytes(boxes_digest *digest, dwt_bytes bytes)
 {
-    return bytes.size ? crc32_z(0, bytes.data, bytes.size) : 0;
+    digest->size += bytes.size;
+    digest->checksum += bytes.size ? crc32_z(0, bytes.data, bytes.size) : 0;
 }
 
 boxes_digest digest_of_boxes(const dwt_metadata *boxed)
 {
-    boxes_digest digest = {checksum(boxed->icc_profile) + checksum(boxed->xmp) + checksum(boxed->exif) +
-                               checksum(boxed->geotiff),
-                           boxed->x_resolution, boxed->y_resolution};
-    for (size_t i = 0; i < boxed->box_count; i++)
-        digest.checksum += checksum((dwt_bytes){boxed->boxes[i].type, 4}) + checksum(boxed->boxes[i].contents);
+    boxes_digest digest = {.x_resolution = boxed->x_resolution, .y_resolution = boxed->y_resolution};
+    const dwt_bytes known[] = {boxed->icc_profile, boxed->xmp, boxed->exif, boxed->geotiff};
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        add_bytes(&digest, known[i]);
+    for (size_t i = 0; i < boxed->box_count; i++) {
+        add_bytes(&digest, (dwt_bytes){boxed->boxes[i].type, sizeof boxed->boxes[i].type});
+        add_bytes(&digest, boxed->boxes[i].contents);
+    }
     return digest;
 }
 

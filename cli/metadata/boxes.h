@@ -12,7 +12,7 @@ void boxes_free(dwt_metadata *boxed);
 
 /* Enough to tell whether a file that is read back has the same metadata. */
 typedef struct boxes_digest {
-    uint64_t checksum;
+    uint64_t size, checksum;
     double x_resolution, y_resolution;
 } boxes_digest;
 

@@ -1,9 +1,9 @@
-/* Linked into a dwt-cli for the test of --verify: a disk that damages a file's last samples as it stores them. */
+/* Linked into a dwt-cli for the test of --verify: a disk that damages a file's middle byte as it stores it. */
 #include <unistd.h>
 
 int fsync(int fd)
 {
-    const off_t place = lseek(fd, -100, SEEK_END);
+    const off_t place = lseek(fd, 0, SEEK_END) / 2;
     unsigned char byte;
     if (pread(fd, &byte, 1, place) != 1)
         return -1;

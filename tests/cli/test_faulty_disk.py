@@ -16,5 +16,5 @@ class FaultyDisk(Case):
         self.refuses("failed --verify, and was not kept: samples differ", "transcode", "--verify", "a.jph", "a.jp2")
 
     def test_damage_to_the_metadata(self) -> None:
-        self.put("a.tif", tiff(Page(noise(1, 1), {700: b"<x/>" * 99})))
+        self.put("a.tif", tiff(Page(noise(1, 1), {700: b"<x/>" + bytes(999)})))
         self.refuses("its metadata is not the input's", "encode", "--levels", 0, "--verify", "a.tif", "a.jph")

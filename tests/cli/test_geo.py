@@ -96,7 +96,7 @@ class Geo(Case):
 
     @needs("gdalinfo")
     def test_gdal_agrees(self) -> None:
-        for tags in (SCENE, {**utm(POINT), **ROTATED}):
+        for tags in (SCENE, {**utm(POINT), **NORTH_UP}, {**utm(AREA), **ROTATED}):
             self.encode(tags)
             self.assertEqual(self.gdal("a.jp2"), self.gdal("a.tif"))
             self.decoded(*WINDOW)

@@ -126,7 +126,8 @@ class Tiff(MetadataCase):
         self.assertEqual(found, self.info("master.tif")["metadata"])
         keys = ("icc_profile_bytes", "xmp_bytes", "dpi", "orientation", "description", "make", "gps_tags", "other_tags")
         self.assertEqual(
-            [found[key] for key in keys], [len(icc_profile()), len(PACKET), [400, 300], 6, MASTER[270], MASTER[271], 2, 1]
+            [found[key] for key in keys],
+            [len(icc_profile()), len(PACKET), [400, 300], 6, MASTER[270], MASTER[271], 2, 1],
         )
         self.assertRegex(self.cli("info", "a.jph").stdout.decode(), r"description +Folio 1 .recto.\\x0a<ink>\n")
 
@@ -238,7 +239,9 @@ class Losses(MetadataCase):
         for number in range(200):
             damaged = bytearray(content)
             for _ in range(4):
-                damaged[start + generator.randrange(400)] = generator.choice((0, 1, 2, 12, 255, generator.randrange(256)))
+                damaged[start + generator.randrange(400)] = generator.choice(
+                    (0, 1, 2, 12, 255, generator.randrange(256))
+                )
             self.put(f"damaged/{number}.jph", damaged)
         for extension in ("tif", "png"):
             self.cli("decode", "--format", extension, "--output-dir", extension, "damaged")

@@ -50,7 +50,9 @@ class Transcode(Case):
         self.cli("encode", self.put("a.tif", tiff(Page(noise(9, 9, 1, 1), {315: "Zoe"}))), "b.jp2")
         self.put("b.jp2", with_boxes(with_palette(self.get("b.jp2"), [(1, 2, 3), (4, 5, 6)]), box(b"xml ", b"<a/>")))
         self.assertEqual(self.warnings("transcode", "--verify", "b.jp2", "b.jph"), "")
-        self.assertEqual(self.info("b.jph")["metadata"], {"artist": "Zoe", "others": [{"name": "the 'xml ' box", "bytes": 4}]})
+        self.assertEqual(
+            self.info("b.jph")["metadata"], {"artist": "Zoe", "others": [{"name": "the 'xml ' box", "bytes": 4}]}
+        )
         self.cli("transcode", "--verify", "--strip", "b.jp2", "c.jph")
         self.assertEqual(self.info("c.jph")["metadata"], {})
         self.cli("compare", "b.jp2", "c.jph")

@@ -55,5 +55,7 @@ def read_tags(content: bytes, start: int = 0) -> Tags:
         elif kind == 5:
             tags[tag] = list(map(Fraction, values[::2], values[1::2]))
         else:
-            tags[tag] = values[0][:-1].decode(errors="surrogateescape") if kind == 2 else values[0] if code == "s" else values
+            tags[tag] = (
+                values[0][:-1].decode(errors="surrogateescape") if kind == 2 else values[0] if code == "s" else values
+            )
     return tags

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import struct
 import sys
 from dataclasses import replace
 
@@ -47,10 +46,6 @@ def chosen(picture: Picture, components: tuple[int, ...]) -> Picture:
     planes = [picture.plane(c).samples for c in components]
     samples = tuple(value for pixel in zip(*planes, strict=True) for value in pixel)
     return replace(picture, components=len(components), samples=samples)
-
-
-def box(kind: bytes, body: bytes) -> bytes:
-    return struct.pack(">I", 8 + len(body)) + kind + body
 
 
 class PeerCase(Case):

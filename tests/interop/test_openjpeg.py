@@ -13,12 +13,11 @@ from peers import (
     STRUCTURES,
     TINY,
     PeerCase,
-    box,
     chosen,
     planar,
     require,
 )
-from pictures import Picture, gradient, noise, parse_pgx, png, pnm
+from pictures import Picture, box, gradient, noise, parse_pgx, png, pnm
 
 require("opj_compress", "opj_decompress")
 
