@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    GEO_USER_DEFINED = 32767
+    GEO_USER_DEFINED = 32767,
+    MAX_SHOWN_BYTES = 200,
 };
 
 typedef struct named_tag {
@@ -32,6 +33,15 @@ static const named_tag text_tags[] = {{TAG_GDAL_NO_DATA, "no_data"},
                                       {TIFFTAG_MODEL, "model"},
                                       {TIFFTAG_SOFTWARE, "software"},
                                       {TIFFTAG_HOSTCOMPUTER, "host_computer"}};
+
+/* People see only the start of a long text. */
+static void record_excerpt(cli_record *record, const char *key, const char *text)
+{
+    const bool whole = record->json || strlen(text) <= MAX_SHOWN_BYTES;
+    char excerpt[MAX_SHOWN_BYTES + 64];
+    snprintf(excerpt, sizeof excerpt, "%.*s... (%zu bytes; see --json)", MAX_SHOWN_BYTES, text, strlen(text));
+    record_text(record, key, whole ? text : excerpt);
+}
 
 static void record_display(cli_record *record, const image_metadata *metadata)
 {
@@ -117,7 +127,7 @@ static void record_boxes(cli_record *record, const image_metadata *metadata)
         if (record->json)
             record_text(record, "name", name.text);
         if (text.data)
-            record_text(record, "text", text.data);
+            record_excerpt(record, "text", text.data);
         else
             record_number(record, "bytes", chunk.type[0] ? chunk.data.size : metadata->boxes[i].contents.size);
         record_end_item(record);
@@ -141,7 +151,7 @@ void record_metadata(cli_record *record, const image_metadata *metadata)
     record_georeferencing(record, tags);
     for (size_t i = 0; i < COUNT_OF(text_tags); i++)
         if (tags_text(tags, text_tags[i].number))
-            record_text(record, text_tags[i].key, tags_text(tags, text_tags[i].number));
+            record_excerpt(record, text_tags[i].key, tags_text(tags, text_tags[i].number));
     record_other_tags(record, tags);
     if (metadata->box_count)
         record_boxes(record, metadata);

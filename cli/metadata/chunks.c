@@ -174,6 +174,41 @@ static bool absorb_chunk(image_metadata *metadata, const png_chunk *chunk)
     return is_among(chunk, "tEXt zTXt iTXt ") && absorb_text(&metadata->tags, chunk);
 }
 
+static bool absorb_exif(image_metadata *metadata, dwt_bytes exif)
+{
+    static const char jpeg_preamble[6] = "Exif";
+    if (exif.size > sizeof jpeg_preamble && memcmp(exif.data, jpeg_preamble, sizeof jpeg_preamble) == 0)
+        exif = after(exif, sizeof jpeg_preamble);
+    if (!directory_first(exif))
+        return false;
+    metadata->lost |= directory_read(&metadata->tags, exif, directory_first(exif), KINDS_OF_TAGS);
+    return true;
+}
+
+static int hex_value(char digit)
+{
+    return isdigit((uint8_t)digit) ? digit - '0' : tolower((uint8_t)digit) - 'a' + 10;
+}
+
+/* GIMP and ImageMagick write Exif as text: a line with its name, one with its size, and lines of hexadecimal. */
+static bool absorb_exif_text(image_metadata *metadata, const png_chunk *chunk)
+{
+    static const char keyword[] = "Raw profile type exif";
+    if (chunk->data.size < sizeof keyword || memcmp(chunk->data.data, keyword, sizeof keyword) != 0)
+        return false;
+    char *text = (char *)chunk_text(chunk).data;
+    const char *at = text ? strpbrk(text, "0123456789") : NULL;
+    size_t size = 0;
+    for (at = at ? strchr(at, '\n') : NULL; at && *at; at++)
+        if (isxdigit((uint8_t)at[0]) && isxdigit((uint8_t)at[1])) {
+            text[size++] = (char)(hex_value(at[0]) << 4 | hex_value(at[1]));
+            at++;
+        }
+    const bool absorbed = absorb_exif(metadata, (dwt_bytes){text, size});
+    free(text);
+    return absorbed;
+}
+
 static void take_chunk(image_metadata *metadata, const png_chunk *chunk)
 {
     const uint8_t *data = chunk->data.data;
@@ -182,11 +217,11 @@ static void take_chunk(image_metadata *metadata, const png_chunk *chunk)
     else if (crc32_z(0, data - 4, chunk->data.size + 4) != png_get_uint_32(data + chunk->data.size))
         metadata->lost |= KIND_DAMAGED;
     else if (is_among(chunk, "eXIf "))
-        metadata->lost |= directory_read(&metadata->tags, chunk->data, directory_first(chunk->data), KINDS_OF_TAGS);
-    else if (can_be_copied(chunk) && metadata->box_count < MAX_CHUNKS)
-        add_chunk(metadata, chunk->type, "", 0, chunk->data);
-    else
+        metadata->lost |= absorb_exif(metadata, chunk->data) ? 0 : KIND_DAMAGED;
+    else if (!can_be_copied(chunk) || metadata->box_count == MAX_CHUNKS)
         metadata->lost |= KIND_UNMOVABLE;
+    else if (!absorb_exif_text(metadata, chunk))
+        add_chunk(metadata, chunk->type, "", 0, chunk->data);
 }
 
 bool metadata_from_png(image_metadata *metadata, const io_source *source, io_report *report)

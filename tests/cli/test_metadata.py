@@ -22,7 +22,7 @@ from pictures import (
     with_boxes,
     with_palette,
 )
-from tiff_tags import EXIF, GPS, INTEROPERABILITY, Shorts, Tags, read_tags
+from tiff_tags import EXIF, GPS, INTEROPERABILITY, Shorts, Tags, read_tags, tiff_directory
 
 ORIENTATION, X_RESOLUTION, Y_RESOLUTION, UNIT, ARTIST, XMP, IPTC, PROFILE = 274, 282, 283, 296, 315, 700, 33723, 34675
 PACKET = (
@@ -170,6 +170,14 @@ class Png(MetadataCase):
         self.assertEqual(self.convert(self.put("a.png", png(PICTURE, chunks)), "a.jph", "b.tif"), "")
         expected = {PROFILE: icc_profile(), ARTIST: "Zoë" * 9999, XMP: PACKET, X_RESOLUTION: [400]}
         self.assertEqual(self.tags("b.tif", expected), expected)
+        self.assertRegex(self.cli("info", "a.png").stdout.decode(), r"artist +(Zoë){50}\.\.\. \(39996 bytes")
+
+    def test_exif_as_a_chunk_and_as_gimp_writes_it(self) -> None:
+        exif = b"MM\0*\0\0\0\x08" + tiff_directory({ORIENTATION: Shorts([8]), 272: "Pixel"}, 8, ">")
+        text = f"\nexif\n{len(exif) + 6:8}\n457869660000\n{exif.hex()}\n".encode()
+        for chunk in (png_chunk(b"eXIf", exif), png_chunk(b"zTXt", b"Raw profile type exif\0\0" + zlib.compress(text))):
+            self.convert(self.put("a.png", png(PICTURE, chunk)), "a.jph")
+            self.assertEqual(self.info("a.jph")["metadata"], {"orientation": 8, "model": "Pixel"})
 
 
 class Losses(MetadataCase):
