@@ -134,7 +134,8 @@ DWT_DEVICE uint32_t find_significant(lane_coder *coder, dwt_classic_signs *windo
     const uint32_t open = present & ~dwt_pack_window(window->significant);
     const uint32_t members = open & (is_cleanup ? ~*visited : dwt_pack_window(dwt_neighbours_of(window->significant)));
     *visited = 0;
-    if (!members)
+    const bool is_all_runs = is_cleanup && present == UINT32_MAX && !window->significant;
+    if (!members || (is_all_runs && skip_zeros(&coder->mq, *context_at(coder, DWT_CONTEXT_RUN), DWT_CELL_COLUMNS)))
         return 0;
 
     search cell = {};

@@ -123,6 +123,17 @@ DWT_DEVICE bool decide(mq_decoder *mq, const dwt_classic_tables *tables, uint32_
     return is_lps != dwt_mq_mps(word);
 }
 
+/* Takes `count` decisions at once, if all are zeros that leave the context as it is. C need not be topped up. */
+DWT_DEVICE bool skip_zeros(mq_decoder *mq, uint32_t context, unsigned count)
+{
+    const uint32_t width = (context & 0xFFFF) * count;
+    if (width > min(mq->a - (1u << 31), mq->c) >> 16 || dwt_mq_mps(context))
+        return false;
+    mq->a -= width << 16;
+    mq->c -= width << 16;
+    return true;
+}
+
 /* A few decisions in the context that never adapts, where each shifts out at most two bits. High bit first. */
 template <unsigned BITS> DWT_DEVICE unsigned decide_uniform(mq_decoder *mq, const dwt_classic_tables *tables)
 {

@@ -16,7 +16,7 @@ enum {
     RANKS = SIZE_CLASSES * (DWT_MAX_PLANES + 1) * DENSITIES,
     TEAM_SIZES = 6,        /* 1, 2, 4 ... 32 */
     KEENEST_SLOWDOWN = 13, /* below that of a lone block, since the heaviest may have few bits in its planes */
-    IDLE_WARPS = 6,        /* a multiprocessor runs this many almost as fast as one */
+    PARALLEL_TEAMS = 8,    /* a full multiprocessor does the work of about this many teams that each run alone */
 };
 
 /* How long a team of each size takes, in sixteenths of the time of one such block alone. */
@@ -76,46 +76,56 @@ static const sorted_block *sort_blocks(dwt_cuda_session *session, const dwt_cuda
     return sorted;
 }
 
-/* The largest team that starts with these blocks and meets the deadline, which is a weight times a slowdown. */
+/* Times are in the units of a weight multiplied by a slowdown. */
+static uint32_t team_time(const sorted_block *first, unsigned size)
+{
+    return weight_of(first) * slowdowns[dwt_bit_length(size - 1)];
+}
+
+/* The largest team that starts with these blocks and meets the deadline. */
 static unsigned team_size(const sorted_block *blocks, uint32_t left, uint32_t deadline)
 {
-    unsigned choice = TEAM_SIZES - 1;
-    while (choice && weight_of(blocks) * slowdowns[choice] > deadline)
-        choice--;
-    unsigned size = DWT_MIN(1u << choice, left);
+    unsigned size = DWT_WARP;
+    while (size > 1 && team_time(blocks, size) > deadline)
+        size /= 2;
+    size = DWT_MIN(size, left);
     while (size_class(&blocks[size - 1]) != size_class(blocks))
         size--;
     return size;
 }
 
-static uint32_t count_teams(const sorted_block *blocks, uint32_t count, uint32_t deadline)
-{
-    uint32_t teams = 0;
-    for (uint32_t first = 0; first < count; teams++)
-        first += team_size(blocks + first, count - first, deadline);
-    return teams;
-}
+typedef struct schedule {
+    uint32_t deadline, teams;
+    uint64_t duration; /* a forecast */
+} schedule;
 
-/* Small teams cost nothing while they use idle schedulers. On a busy GPU only the very deepest blocks get them. */
-static uint32_t affordable_teams(const dwt_cuda_session *session, uint32_t blocks)
+/* A launch lasts as long as its slowest team, or on a busy GPU as long as all sessions' work and a tail after that. */
+static schedule forecast(const dwt_cuda_session *session, const sorted_block *blocks, uint32_t count, uint32_t deadline)
 {
+    schedule plan = {.deadline = deadline};
+    uint64_t work = 0;
+    for (uint32_t first = 0; first < count; plan.teams++) {
+        const unsigned size = team_size(blocks + first, count - first, deadline);
+        work += team_time(blocks + first, size);
+        first += size;
+    }
     const unsigned *sessions = session->options.sessions_at_once;
-    const uint32_t share = IDLE_WARPS * session->limits.multiprocessors / (sessions ? DWT_MAX(*sessions, 1u) : 1);
-    const uint32_t fewest = blocks / DWT_WARP + SIZE_CLASSES;
-    return DWT_MAX(share, fewest + fewest / 16);
+    const uint64_t busy = work * (sessions ? *sessions : 1) / (PARALLEL_TEAMS * session->limits.multiprocessors);
+    plan.duration = DWT_MAX(deadline, busy + deadline / 2);
+    return plan;
 }
 
-/* The earliest that needs no more warps than the launch can afford. */
-static uint32_t choose_deadline(const dwt_cuda_session *session, const sorted_block *blocks, uint32_t count)
+static schedule choose_schedule(const dwt_cuda_session *session, const sorted_block *blocks, uint32_t count)
 {
     uint32_t heaviest = 0;
     for (uint32_t index = 0; index < count; index++)
         heaviest = DWT_MAX(heaviest, weight_of(&blocks[index]));
-    const uint32_t affordable = affordable_teams(session, count);
-    unsigned slowdown = KEENEST_SLOWDOWN;
-    while (slowdown < slowdowns[TEAM_SIZES - 1] && count_teams(blocks, count, heaviest * slowdown) > affordable)
-        slowdown += 3;
-    return heaviest * slowdown;
+    schedule best = {.duration = UINT64_MAX};
+    for (unsigned slowdown = KEENEST_SLOWDOWN; slowdown <= slowdowns[TEAM_SIZES - 1]; slowdown += 3) {
+        const schedule plan = forecast(session, blocks, count, heaviest * slowdown);
+        best = plan.duration < best.duration ? plan : best;
+    }
+    return best;
 }
 
 typedef struct roster {
@@ -146,15 +156,16 @@ static void add_team(roster *list, const sorted_block *blocks, unsigned size)
 /* Fills in the task's teams and working memory. */
 static dwt_status form_teams(dwt_cuda_session *session, const sorted_block *blocks, dwt_classic_decoding *task)
 {
-    const uint32_t count = task->member_count, deadline = choose_deadline(session, blocks, count);
-    task->team_count = count_teams(blocks, count, deadline);
+    const uint32_t count = task->member_count;
+    const schedule plan = choose_schedule(session, blocks, count);
+    task->team_count = plan.teams;
     const size_t size = count * sizeof(dwt_classic_member) + task->team_count * sizeof(dwt_classic_team);
     roster list = {.members = dwt_cuda_take_pinned(session, size, 1)};
     if (!list.members)
         return session->queue.diag->status;
     list.teams = (dwt_classic_team *)(list.members + count);
     for (uint32_t first = 0; first < count; first = list.member_count)
-        add_team(&list, blocks + first, team_size(blocks + first, count - first, deadline));
+        add_team(&list, blocks + first, team_size(blocks + first, count - first, plan.deadline));
 
     task->members = dwt_cuda_upload(session, list.members, size, 1);
     task->words = dwt_cuda_take_device(session, list.words, sizeof *task->words);

@@ -7,6 +7,7 @@
 enum {
     MOST_CASES = 512,
     MOST_SEGMENTS = MOST_CASES * UINT8_MAX,
+    CROWD = 1000,
 };
 
 typedef struct case_list {
@@ -46,8 +47,8 @@ static void check_coefficients(dwt_cuda_session *session, const dwt_cuda_block *
                   record->width, record->height, record->style, record->passes);
 }
 
-/* Frees the cases. */
-static void check_cases(case_list *list)
+/* Frees the cases. The more sessions seem to share the GPU, the more blocks share a warp. */
+static void check_cases(case_list *list, unsigned sessions)
 {
     static dwt_cuda_block records[MOST_CASES];
     static uint32_t lengths[MOST_SEGMENTS];
@@ -63,7 +64,10 @@ static void check_cases(case_list *list)
     const dwt_cuda_block_list blocks = {records, copy_to_device(session, records, sizeof records), list->count};
     const uint32_t *device_lengths = copy_to_device(session, lengths, segments * sizeof *lengths);
     uint8_t *device_damaged = filled_on_device(session, 0, MOST_CASES), damaged[MOST_CASES];
-    ck_assert_queued(session, dwt_cuda_classic_decode(session, &blocks, device_lengths, device_damaged));
+    session->options.sessions_at_once = &sessions;
+    const dwt_status status = dwt_cuda_classic_decode(session, &blocks, device_lengths, device_damaged);
+    session->options.sessions_at_once = NULL;
+    ck_assert_queued(session, status);
 
     copy_from_device(session, damaged, device_damaged, sizeof damaged);
     ck_assert_mem_eq(damaged, list->damaged, sizeof damaged);
@@ -73,15 +77,16 @@ static void check_cases(case_list *list)
     }
 }
 
-/* Few blocks get a warp each, and many fill every lane. */
+static const uint32_t case_counts[] = {0, 1, 7, MOST_CASES, MOST_CASES};
+
 START_TEST(every_style_shape_and_depth_decodes)
 {
-    static const uint32_t counts[] = {0, 1, 7, MOST_CASES};
+
     test_random random = {(uint64_t)_i};
-    case_list list = {.count = counts[_i]};
+    case_list list = {.count = case_counts[_i]};
     for (uint32_t index = 0; index < list.count; index++)
         list.cases[index] = random_case(&random, index % CASE_STYLES, index % 3 ? 4 + (int)index % 7 : 12);
-    check_cases(&list);
+    check_cases(&list, _i % 2 ? 1 : CROWD);
 }
 END_TEST
 
@@ -97,7 +102,7 @@ START_TEST(damaged_blocks_decode_as_on_the_cpu)
         invalid += list.damaged[index];
     }
     ck_assert(invalid > 0 && invalid < list.count / 2);
-    check_cases(&list);
+    check_cases(&list, _i % 2 ? 1 : CROWD);
 }
 END_TEST
 
@@ -114,13 +119,13 @@ START_TEST(every_cut_gets_the_verdict_of_the_cpu)
         test->code.length = DWT_MIN(test->code.length, index % 16);
         list.damaged[index] = !adopt_result(test);
     }
-    check_cases(&list);
+    check_cases(&list, _i % 2 ? 1 : CROWD);
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, every_style_shape_and_depth_decodes, 0, 4);
+    tcase_add_loop_test(tests, every_style_shape_and_depth_decodes, 0, DWT_COUNT(case_counts));
     tcase_add_loop_test(tests, damaged_blocks_decode_as_on_the_cpu, 0, 2);
-    tcase_add_test(tests, every_cut_gets_the_verdict_of_the_cpu);
+    tcase_add_loop_test(tests, every_cut_gets_the_verdict_of_the_cpu, 0, 2);
 }
