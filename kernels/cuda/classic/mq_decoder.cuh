@@ -9,7 +9,7 @@
 #define DWT_KERNELS_CUDA_CLASSIC_MQ_DECODER_CUH
 
 #include "kernels/cuda/classic/decode.h"
-#include "kernels/cuda/warp.cuh"
+#include "kernels/cuda/classic/opaque.cuh"
 
 typedef struct mq_decoder {
     uint32_t a, c;
@@ -32,16 +32,6 @@ DWT_DEVICE unsigned leading_zeros(uint32_t value)
 #else
     return __clz(value);
 #endif
-}
-
-/*
- * Hides where a value came from. The inner loops are bound by the pipe that does logic and selection, and the compiler
- * would otherwise move their products by 0 or 1 there from the idle multiplier, and narrow their bytes at a cost.
- */
-DWT_DEVICE uint32_t opaque(uint32_t value)
-{
-    asm("" : "+r"(value));
-    return value;
 }
 
 DWT_DEVICE void load_words(mq_decoder *mq)

@@ -7,9 +7,10 @@
  *
  * A and Qe are floats, which hold them exactly. Renormalising is then only a matter of replacing the exponent.
  */
+#include "kernels/common/classic/encode_planes.h"
+#include "kernels/cuda/classic/opaque.cuh"
 #include "kernels/cuda/classic_encode/encode.h"
 #include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/warp.cuh"
 
 enum {
     /* Qe has 15 bits, which leaves 9 of its float. A context has its state and MPS there, and a step an exponent. */
@@ -26,6 +27,8 @@ enum {
     CHUNK_QUADS = DWT_CHUNK_SYMBOLS / 4,
     REPORT_THREADS = 128,
 };
+
+#define EVERY_BYTE 0x01010101u
 
 typedef struct alignas(16) symbol_chunk {
     uint32_t quads[CHUNK_QUADS];
@@ -51,10 +54,10 @@ DWT_DEVICE uint32_t context_from_word(uint32_t word)
     return __float_as_uint((float)(word & 0xFFFF)) | state * STATE_UNIT | (dwt_mq_mps(word) ? MPS_FLAG : 0);
 }
 
-/* Its MPS_FLAG tells whether the decision is the less probable one. */
+/* Here a decision of 1 is MPS_FLAG. */
 DWT_DEVICE uint32_t transition_of(uint32_t context, uint32_t decision)
 {
-    return (context & SPARE_BITS) ^ decision * (DECISION_FLAG | MPS_FLAG);
+    return (context & SPARE_BITS) + decision * (DECISION_FLAG / MPS_FLAG);
 }
 
 DWT_DEVICE void load_estimates(shared_estimates *estimates, const dwt_classic_tables *tables)
@@ -64,8 +67,10 @@ DWT_DEVICE void load_estimates(shared_estimates *estimates, const dwt_classic_ta
         const uint32_t idle = dwt_mq_pack(IDLE_STATE, 0, 0), context = context_from_word(dwt_mq_pack(state, mps, 0));
         const dwt_mq_successors next =
             state == IDLE_STATE ? dwt_mq_successors{idle, idle} : tables->successors[dwt_mq_estimate(state, mps)];
-        estimates->successors[transition_of(context, mps) / sizeof(uint32_t)] = context_from_word(next.after_mps);
-        estimates->successors[transition_of(context, !mps) / sizeof(uint32_t)] = context_from_word(next.after_lps);
+        estimates->successors[transition_of(context, mps * MPS_FLAG) / sizeof(uint32_t)] =
+            context_from_word(next.after_mps);
+        estimates->successors[transition_of(context, !mps * MPS_FLAG) / sizeof(uint32_t)] =
+            context_from_word(next.after_lps);
     }
     if (threadIdx.x <= DWT_CONTEXT_IDLE)
         estimates->initial[threadIdx.x] = context_from_word(
@@ -94,36 +99,50 @@ typedef struct narrower {
     float width, least_part;
 } narrower;
 
-/* Codes a decision in *context, and returns its step. */
+/* Codes a decision, 0 or MPS_FLAG, in *context, and returns its step. */
 DWT_DEVICE uint32_t narrow(narrower *mq, const shared_estimates *estimates, uint32_t *context, uint32_t decision)
 {
-    const uint32_t transition = transition_of(*context, decision);
-    const uint32_t successor = *(const uint32_t *)((const uint8_t *)estimates->successors + transition);
+    const uint32_t successor =
+        *(const uint32_t *)((const uint8_t *)estimates->successors + transition_of(*context, decision));
     const float qe = __uint_as_float(*context & ~SPARE_BITS), upper = mq->width - qe;
-    const bool takes_upper = (upper < qe) == ((transition & MPS_FLAG) != 0);
+    const bool takes_upper = (upper < qe) == (opaque((*context ^ decision) & MPS_FLAG) != 0);
     const float part = takes_upper ? upper : qe;
     const uint32_t bits = __float_as_uint(part);
-    *context = part < (float)DWT_MQ_WHOLE ? successor : *context;
+    /* Given a condition, the compiler would put off loading the successor until it knew that it was needed. */
+    const uint32_t moves = opaque((int32_t)__float_as_uint(part - (float)DWT_MQ_WHOLE) >> 31);
+    *context = dwt_blend(moves, successor, *context);
     mq->width = __uint_as_float((bits & ((1 << MANTISSA_BITS) - 1)) | WHOLE_EXPONENT << MANTISSA_BITS);
     mq->least_part = fminf(mq->least_part, part);
     return (takes_upper ? __float_as_uint(qe) : 0) + (bits >> MANTISSA_BITS);
 }
 
-DWT_DEVICE uint32_t symbol_at(const symbol_chunk *chunk, unsigned index)
+/* Symbols are masked four at a time, which leaves one instruction for each. */
+DWT_DEVICE uint32_t byte_of(uint32_t quad, unsigned index)
 {
-    return chunk->quads[index / 4] >> 8 * (index % 4) & 0xFF;
+    return __byte_perm(quad, 0, 0x4440 + index % 4);
+}
+
+DWT_DEVICE uint32_t decision_at(const symbol_chunk *chunk, unsigned index)
+{
+    return byte_of((chunk->quads[index / 4] & EVERY_BYTE) * MPS_FLAG, index);
+}
+
+DWT_DEVICE uint32_t *context_at(shared_contexts contexts, const symbol_chunk *chunk, unsigned index)
+{
+    const uint32_t doubled = byte_of(chunk->quads[index / 4] & ~EVERY_BYTE, index);
+    return (uint32_t *)((uint8_t *)&contexts[0][dwt_lane()] + doubled * (sizeof *contexts / 2));
 }
 
 /* Each context is fetched a decision early, and passed on in a register if that decision is in the same one. */
 DWT_DEVICE void narrow_symbols(narrower *mq, const symbol_chunk *chunk, const shared_estimates *estimates,
                                shared_contexts contexts, step_chunk *out)
 {
-    uint32_t steps[4], *home = &contexts[symbol_at(chunk, 0) / 2][dwt_lane()], context = *home;
+    uint32_t steps[4], *home = context_at(contexts, chunk, 0), context = *home;
 #pragma unroll
     for (unsigned i = 0; i < DWT_CHUNK_SYMBOLS; i++) {
-        uint32_t *next_home = &contexts[symbol_at(chunk, (i + 1) % DWT_CHUNK_SYMBOLS) / 2][dwt_lane()];
+        uint32_t *next_home = context_at(contexts, chunk, (i + 1) % DWT_CHUNK_SYMBOLS);
         const uint32_t next_context = *next_home;
-        steps[i % 4] = narrow(mq, estimates, &context, symbol_at(chunk, i) & 1);
+        steps[i % 4] = narrow(mq, estimates, &context, decision_at(chunk, i));
         *home = context;
         context = next_home == home ? context : next_context;
         home = next_home;
@@ -139,14 +158,14 @@ DWT_DEVICE void narrow_chunk(narrower *mq, progress *block, const shared_estimat
     symbol_chunk chunk;
 #pragma unroll
     for (unsigned i = 0; i < CHUNK_QUADS; i++)
-        chunk.quads[i] = is_live ? mq->ahead.quads[i] : DWT_IDLE_SYMBOL * 0x01010101u;
+        chunk.quads[i] = is_live ? mq->ahead.quads[i] : DWT_IDLE_SYMBOL * EVERY_BYTE;
     if (is_live)
         mq->ahead = *mq->next++;
     mq->least_part = (float)DWT_MQ_WHOLE;
     narrow_symbols(mq, &chunk, estimates, contexts, out);
 
     const bool has_long_step = __any_sync(DWT_ALL_LANES, mq->least_part < (float)LEAST_WIDTH_OF_SHORT_STEP);
-    const bool ends_pass = is_live && symbol_at(&chunk, DWT_CHUNK_SYMBOLS - 1) == DWT_IDLE_SYMBOL;
+    const bool ends_pass = is_live && byte_of(chunk.quads[CHUNK_QUADS - 1], 3) == DWT_IDLE_SYMBOL;
     if (dwt_lane() == 0)
         out->has_long_step = has_long_step;
     out->last_width[dwt_lane()] = ends_pass ? (uint32_t)mq->width : 0;
@@ -172,9 +191,11 @@ template <bool MAY_BE_LONG> DWT_DEVICE void write_step(dwt_mq_writer *writer, ui
 
 template <bool MAY_BE_LONG> DWT_DEVICE void write_steps(dwt_mq_writer *writer, const step_chunk *in)
 {
+    uint4 ahead = in->quads[0][dwt_lane()];
 #pragma unroll(MAY_BE_LONG ? 1 : CHUNK_QUADS)
     for (unsigned i = 0; i < CHUNK_QUADS; i++) {
-        const uint4 steps = in->quads[i][dwt_lane()];
+        const uint4 steps = ahead;
+        ahead = in->quads[(i + 1) % CHUNK_QUADS][dwt_lane()];
         write_step<MAY_BE_LONG>(writer, steps.x);
         write_step<MAY_BE_LONG>(writer, steps.y);
         write_step<MAY_BE_LONG>(writer, steps.z);
@@ -198,7 +219,7 @@ DWT_DEVICE void write_chunk(dwt_mq_writer *writer, progress *block, const step_c
     block->pass++;
 }
 
-static __global__ void __launch_bounds__(2 * DWT_WARP) code_symbols(const dwt_classic_encode_launch launch)
+static __global__ void __launch_bounds__(2 * DWT_WARP, 1) code_symbols(const dwt_classic_encode_launch launch)
 {
     __shared__ shared_estimates estimates;
     __shared__ shared_contexts contexts;
