@@ -35,13 +35,18 @@ static void release_chunks(dwt_arena *arena, dwt_chunk **link)
     }
 }
 
-/* Chunks double up to a point, so that many small pieces take few of them and a large arena wastes little. */
+/*
+ * Chunks double up to a point, so that many small pieces take few of them and a large arena wastes little. Unless there
+ * is a limit, a large piece gets room to grow: its size may follow the picture's content, and freeing memory stops a
+ * GPU.
+ */
 static dwt_chunk *new_chunk(dwt_arena *arena, size_t needed)
 {
     const dwt_chunk_source *source = source_of(arena);
     const size_t growth = DWT_MIN(arena->held, (uint64_t)MOST_GROWTH);
     const size_t generous = DWT_MAX(growth, source->least_chunk);
-    size_t size = DWT_MAX(needed, generous);
+    const size_t margin = arena->limit ? 0 : DWT_MIN(needed / 2, (size_t)MOST_GROWTH) & ~(source->alignment - 1);
+    size_t size = DWT_MAX(needed + margin, generous);
     if (arena->limit && arena->held + size > arena->limit)
         size = needed;
     if (arena->limit && arena->held + size > arena->limit) {
@@ -61,11 +66,26 @@ static dwt_chunk *new_chunk(dwt_arena *arena, size_t needed)
     return chunk;
 }
 
-/* A kept chunk that is too small means that the shapes have changed, so it and those after it make way. */
+/* Moves the first chunk that is large enough to the front of a list. Returns whether there is one. */
+static bool bring_forward(dwt_chunk **front, size_t needed)
+{
+    dwt_chunk **link = front;
+    while (*link && (*link)->size < needed)
+        link = &(*link)->next;
+    dwt_chunk *found = *link;
+    if (!found)
+        return false;
+    *link = found->next;
+    found->next = *front;
+    *front = found;
+    return true;
+}
+
+/* If all the chunks that are left are too small, the shapes have changed, so they make way. */
 static bool advance(dwt_arena *arena, size_t needed)
 {
     dwt_chunk **link = arena->current ? &arena->current->next : &arena->first;
-    if (!*link || (*link)->size < needed) {
+    if (!bring_forward(link, needed)) {
         release_chunks(arena, link);
         *link = new_chunk(arena, needed);
         if (!*link)

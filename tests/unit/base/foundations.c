@@ -30,6 +30,22 @@ START_TEST(an_arena_gives_the_same_pieces_after_a_reset)
 }
 END_TEST
 
+START_TEST(an_arena_keeps_its_chunks_when_sizes_vary_a_little)
+{
+    static const size_t sizes[][3] = {{1000, 1 << 20, 8 << 20}, {1000, 5 << 18, 9 << 20}, {1000, 10 << 20, 1 << 20}};
+    dwt_arena arena = {0};
+    uint64_t held = 0;
+    for (size_t round = 0; round < DWT_COUNT(sizes); round++) {
+        dwt_arena_reset(&arena);
+        for (size_t i = 0; i < DWT_COUNT(sizes[0]); i++)
+            ck_assert_ptr_nonnull(dwt_arena_take(&arena, sizes[round][i], 1));
+        held = round ? held : arena.held;
+        ck_assert_uint_eq(arena.held, held);
+    }
+    dwt_arena_release(&arena);
+}
+END_TEST
+
 START_TEST(an_arena_keeps_to_its_limit_and_names_it)
 {
     dwt_arena arena = {.limit = 1 << 20};
@@ -156,6 +172,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, an_arena_gives_the_same_pieces_after_a_reset);
+    tcase_add_test(tests, an_arena_keeps_its_chunks_when_sizes_vary_a_little);
     tcase_add_test(tests, an_arena_keeps_to_its_limit_and_names_it);
     tcase_add_test(tests, nested_loops_run_every_task_once);
     tcase_add_test(tests, a_search_finds_the_window_or_its_neighbours);
