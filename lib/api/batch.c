@@ -7,7 +7,8 @@
 /* Weights are in samples. */
 enum {
     COMPONENT_WEIGHT = 1024,
-    BYTES_A_SAMPLE = 20, /* a generous guess at a group's working memory */
+    BYTES_A_SAMPLE = 20,        /* a generous guess at a group's working memory */
+    LISTED_BYTES_A_SAMPLE = 40, /* the same where every decision of the classic coder is listed */
     MOST_CUDA_LANES = 16,
 };
 
@@ -25,8 +26,9 @@ typedef struct batch {
     uint8_t *requests;
     size_t count;
     atomic_size_t next;
-    uint64_t most_weight;
-    size_t first_failed; /* this and the context's errors are under its callback lock */
+    uint64_t most_weight, even_share;
+    bool lists_decisions; /* as the GPU's classic encoder does, which also fills the GPU with a small group */
+    size_t first_failed;  /* this and the context's errors are under its callback lock */
 } batch;
 
 uint64_t dwt_job_weight(uint64_t samples, uint32_t components, uint32_t jobs)
@@ -117,8 +119,9 @@ static void take_request(batch *work, dwt_lane *lane, size_t index)
     dwt_init_diag(work->context, &item->diag);
     const bool opened = work->direction->open(lane, item, request_of(work, index)) == DWT_OK;
     const dwt_backend backend = work->context->backend;
-    const uint64_t enough = item->classic ? group_weights[backend].enough_classic : group_weights[backend].enough;
-    if (!opened || add_jobs(work, lane, item) || lane->weight >= enough)
+    const uint64_t enough =
+        item->classic && !work->lists_decisions ? group_weights[backend].enough_classic : group_weights[backend].enough;
+    if (!opened || add_jobs(work, lane, item) || lane->weight >= DWT_MIN(enough, work->even_share))
         complete_items(work, lane);
 }
 
@@ -161,7 +164,8 @@ static void share_out(batch *work, const dwt_workload *load)
     uint64_t memory = dwt_memory_limit(context);
     if (cuda)
         memory = DWT_MIN(memory, context->device_memory);
-    const uint64_t room = memory / BYTES_A_SAMPLE;
+    work->lists_decisions = cuda && work->direction->encodes && load->kind == DWT_WORK_CLASSIC;
+    const uint64_t room = memory / (work->lists_decisions ? LISTED_BYTES_A_SAMPLE : BYTES_A_SAMPLE);
     const uint64_t picture = (uint64_t)DWT_MIN(load->samples / (double)work->count, (double)room);
     const uint64_t group = DWT_MAX(group_weights[context->backend].enough_classic, picture);
 
@@ -172,6 +176,8 @@ static void share_out(batch *work, const dwt_workload *load)
         lanes = DWT_MIN(lanes, (uint64_t)(picture < group ? MOST_CUDA_LANES : MOST_CUDA_LANES / 2));
     context->active_lanes = (unsigned)DWT_MAX(lanes, 1u);
     work->most_weight = DWT_MIN(group_weights[context->backend].most, room / context->active_lanes);
+    /* Otherwise the quickest lanes take all of a small batch, and each needs memory for more than its share. */
+    work->even_share = (uint64_t)DWT_MIN(load->samples / context->active_lanes, (double)room);
 }
 
 static dwt_status start_batch(batch *work)

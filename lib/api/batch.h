@@ -12,6 +12,7 @@ typedef struct dwt_direction {
     size_t request_size;  /* of the caller's record for a picture */
     size_t status_offset; /* of the status in it */
     size_t item_size;     /* of the struct that starts with a dwt_item */
+    bool encodes;
 
     /* Adds a request to the workload, checking nothing. */
     void (*weigh)(dwt_context *context, const void *request, dwt_workload *work);

@@ -68,6 +68,7 @@ static const dwt_direction encoder = {
     .request_size = sizeof(dwt_encode_item),
     .status_offset = offsetof(dwt_encode_item, status),
     .item_size = sizeof(dwt_encoding),
+    .encodes = true,
     .weigh = weigh_request,
     .open = open_picture,
     .steps = &dwt_encode_steps,
