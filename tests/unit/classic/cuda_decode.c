@@ -81,7 +81,6 @@ static const uint32_t case_counts[] = {0, 1, 7, MOST_CASES, MOST_CASES};
 
 START_TEST(every_style_shape_and_depth_decodes)
 {
-
     test_random random = {(uint64_t)_i};
     case_list list = {.count = case_counts[_i]};
     for (uint32_t index = 0; index < list.count; index++)
