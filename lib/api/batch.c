@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* Weights are in samples. */
 enum {
@@ -10,6 +11,7 @@ enum {
     BYTES_A_SAMPLE = 20,        /* a generous guess at a group's working memory */
     LISTED_BYTES_A_SAMPLE = 40, /* the same where every decision of the classic coder is listed */
     MOST_CUDA_LANES = 16,
+    SAMPLES_A_NANOSECOND = 350, /* more than any GPU encodes */
 };
 
 /* A lane stops taking new pictures at `enough`, and cuts a picture's jobs short at `most`. */
@@ -27,6 +29,7 @@ typedef struct batch {
     size_t count;
     atomic_size_t next;
     uint64_t most_weight, even_share;
+    uint64_t stagger;     /* nanoseconds between the starts of two lanes */
     bool lists_decisions; /* as the GPU's classic encoder does, which also fills the GPU with a small group */
     size_t first_failed;  /* this and the context's errors are under its callback lock */
 } batch;
@@ -133,6 +136,8 @@ static void run_lane(void *user, size_t lane_index, unsigned worker)
     lane->workers = work->context->options.threads / work->context->active_lanes;
     lane->most_weight = work->most_weight;
     lane->reports_progress = work->count == 1;
+    if (work->stagger && lane_index)
+        nanosleep(&(struct timespec){.tv_nsec = (long)(work->stagger * lane_index)}, NULL);
     for (size_t index; (index = atomic_fetch_add(&work->next, 1)) < work->count;)
         take_request(work, lane, index);
     if (lane->items)
@@ -171,13 +176,16 @@ static void share_out(batch *work, const dwt_workload *load)
 
     uint64_t lanes = DWT_MIN(context->options.threads, work->count);
     lanes = DWT_MIN(lanes, context->options.max_memory ? 1 : room / group);
-    /* Lanes share the GPU until their first pictures are coded, and all that time the bus is idle. */
     if (cuda)
         lanes = DWT_MIN(lanes, (uint64_t)(picture < group ? MOST_CUDA_LANES : MOST_CUDA_LANES / 2));
     context->active_lanes = (unsigned)DWT_MAX(lanes, 1u);
     work->most_weight = DWT_MIN(group_weights[context->backend].most, room / context->active_lanes);
     /* Otherwise the quickest lanes take all of a small batch, and each needs memory for more than its share. */
     work->even_share = (uint64_t)DWT_MIN(load->samples / context->active_lanes, (double)room);
+    /* Lanes that started together would all end their kernels together, and until then the bus would be idle. */
+    const uint64_t first_group = DWT_MIN(work->even_share, DWT_MAX(group_weights[context->backend].enough, picture));
+    if (cuda && work->direction->encodes && load->kind == DWT_WORK_HT)
+        work->stagger = DWT_MIN(first_group, work->most_weight) / SAMPLES_A_NANOSECOND;
 }
 
 static dwt_status start_batch(batch *work)

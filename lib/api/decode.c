@@ -107,6 +107,9 @@ static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *reque
     DWT_TRY(dwt_adopt_image(&picture->image, callers->image, diag));
     DWT_TRY(dwt_check_pixels(lane, &picture->image, diag));
     DWT_TRY(dwt_check_targets(&picture->layout, &picture->image, diag));
+    item->alone = picture->image.on_rows;
+    if (!item->alone)
+        DWT_TRY(preload(lane, picture));
     DWT_TRY(dwt_index_tiles(&picture->file, &lane->arena, diag));
     if (picture->layout.rescaled)
         dwt_warn(diag, "the channels differ in depth or sign, and are all scaled to %u bits",
@@ -114,11 +117,7 @@ static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *reque
     picture->layers = options.layers;
     item->classic = has_classic_blocks(&picture->file);
     item->serial = !picture->file.input.data;
-    item->alone = picture->image.on_rows;
-    if (item->alone)
-        return DWT_OK;
-    DWT_TRY(aim(lane, picture, &lane->arena));
-    return preload(lane, picture);
+    return item->alone ? DWT_OK : aim(lane, picture, &lane->arena);
 }
 
 static uint32_t tile_of(const dwt_slot *slot)
