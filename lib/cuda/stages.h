@@ -29,7 +29,7 @@ typedef struct dwt_cuda_job {
 dwt_status dwt_cuda_place_bands(dwt_cuda_session *session, dwt_cuda_job *jobs, size_t count);
 
 /*
- * May follow that, to halve the traffic of the finest 9/7 bands: where it changes no result, the wavelet then does the
+ * May follow that, to halve the traffic of the finer 9/7 bands: where it changes no result, the wavelet then does the
  * quantising or its reverse, and the block coder sees integers.
  */
 void dwt_cuda_quantise_bands(const dwt_cuda_job *jobs, size_t count, bool decoding);

@@ -7,10 +7,10 @@
 template <dwt_pass_kind KIND, typename Shape, typename Samples> static pass_kernel level_kernel();
 template <typename Stored, bool UNALIGNED> static pass_kernel pair_kernel();
 
-template <typename Stored, bool UNALIGNED> static pass_kernel plane_kernel(dwt_pass_kind kind)
+template <typename Stored, bool UNALIGNED, typename Detail = Stored> static pass_kernel plane_kernel(dwt_pass_kind kind)
 {
-    typedef level_shape<Stored, 1, DWT_PASS_COLUMNS(DWT_PASS_LEVEL), UNALIGNED> shape;
-    if constexpr (sizeof(Stored) == 4) {
+    typedef level_shape<Stored, 1, DWT_PASS_COLUMNS(DWT_PASS_LEVEL), UNALIGNED, true, Detail> shape;
+    if constexpr (sizeof(Detail) == 4) {
         if (kind == DWT_PASS_PAIR)
             return pair_kernel<Stored, UNALIGNED>();
     }
@@ -50,6 +50,8 @@ static pass_kernel kernel_for(dwt_pass_form form)
     default:
         break;
     }
+    if (form.quantised)
+        return plane_kernel<float, false, int16_t>(form.kind);
     if (form.type == DWT_COEFFICIENT_I16)
         return plane_kernel<int16_t, false>(form.kind);
     if (form.type == DWT_COEFFICIENT_I32)

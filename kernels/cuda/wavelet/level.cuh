@@ -30,7 +30,7 @@ template <typename Shape> struct warp_level {
     range across, down;      /* the span */
     range columns, rows;     /* the part of it that is this warp's to produce */
     dwt_pass_array bands[4]; /* cursors, by orientation */
-    float factors[3][Shape::C];
+    float factors[3];
     row_window<value_of<typename Shape::stored>, Shape::C, Shape::N> window;
 };
 
@@ -60,8 +60,8 @@ DWT_DEVICE warp_level<Shape> open_level(const dwt_pass_lifting &pass, const warp
             array, place, depth + 1, y >> 1, band ? sizeof(typename Shape::detail) : sizeof(typename Shape::stored));
     }
 #pragma unroll
-    for (int i = 0; i < 3 * Shape::C; i++)
-        level.factors[i % 3][i / 3] = pass.factors[i % 3][i / 3];
+    for (int i = 0; i < 3; i++)
+        level.factors[i] = pass.factors[i];
     return level;
 }
 
@@ -94,7 +94,7 @@ template <typename Element, typename Shape> DWT_DEVICE auto &runs_in(typename Sh
 template <typename Element, typename Shape>
 constexpr bool QUANTISED = sizeof(Element) != sizeof(typename Shape::stored);
 
-/* dwt_quantise(), with the sign. A first level's bands cannot reach the ceiling if there is a guard bit. */
+/* dwt_quantise(), with the sign. Bands cannot reach the ceiling if there is a guard bit. */
 DWT_DEVICE int32_t quantise(float coefficient, float inverse_step)
 {
     return (int32_t)(coefficient * inverse_step);
@@ -113,7 +113,7 @@ template <typename Shape> DWT_DEVICE void store_bands(warp_level<Shape> &level, 
         const auto packed = pack_run<decltype(element), Shape::N / 2>([&](int x) {
             const auto value = rows.at[c][band / 2][2 * x + band % 2];
             if constexpr (QUANTISED<decltype(element), Shape>)
-                return quantise(value, level.factors[band - 1][c]);
+                return quantise(value, level.factors[band - 1]);
             else
                 return value;
         });
@@ -144,7 +144,7 @@ DWT_DEVICE typename Shape::rows take_bands(const warp_level<Shape> &level, typen
             auto &value = rows.at[c][band / 2][2 * x + band % 2];
             value = element_of(packed, x);
             if constexpr (QUANTISED<decltype(element), Shape>)
-                value = dequantise(value, level.factors[band - 1][c]);
+                value = dequantise(value, level.factors[band - 1]);
         }
     });
     return rows;

@@ -37,6 +37,12 @@ static dwt_status resolution_array(dwt_cuda_session *session, const dwt_stack *s
                           dwt_coefficient_size(stack->component->coefficient_type), stack->count, array);
 }
 
+static void set_factors(float factors[3], const dwt_band *bands, bool inverse)
+{
+    for (uint32_t i = 0; i < 3; i++)
+        factors[i] = inverse ? bands[i].step : 1.0f / bands[i].step;
+}
+
 /* Lists the passes from the top resolution down. `form` and `pass` say how the first one meets its samples. */
 static dwt_status add_levels(dwt_schedule *schedule, const dwt_stack *stack, dwt_pass_form form, dwt_cuda_pass pass)
 {
@@ -45,6 +51,9 @@ static dwt_status add_levels(dwt_schedule *schedule, const dwt_stack *stack, dwt
     for (uint32_t index = stack->component->top; index > 0 && !dwt_rect_is_empty(resolutions[index].span); stage++) {
         pass.wanted = resolutions[index].wanted;
         pass.planes = stack->count / DWT_PASS_COMPONENTS(form.kind);
+        form.quantised = stack->bands[dwt_first_detail(index)].quantised;
+        if (form.quantised)
+            set_factors(pass.lifting.factors, &stack->component->bands[dwt_first_detail(index)], schedule->inverse);
         pass.lifting.levels[0] = level_of(stack, index--);
         DWT_TRY(resolution_array(schedule->session, stack, index, &pass.lifting.low));
         DWT_TRY(dwt_schedule_add(schedule, stage, form, &pass));
@@ -52,15 +61,6 @@ static dwt_status add_levels(dwt_schedule *schedule, const dwt_stack *stack, dwt
         form = (dwt_pass_form){.kind = DWT_PASS_LEVEL, .type = form.type};
     }
     return DWT_OK;
-}
-
-static void set_factors(float factors[3][4], const dwt_stack *stack, bool inverse)
-{
-    for (uint32_t c = 0; c < DWT_PASS_COMPONENTS(stack->form.kind); c++) {
-        const dwt_band *bands = &stack->component[c].bands[dwt_first_detail(stack->component->top)];
-        for (uint32_t i = 0; i < 3; i++)
-            factors[i][c] = inverse ? bands[i].step : 1.0f / bands[i].step;
-    }
 }
 
 static dwt_status add_fused(dwt_schedule *schedule, const dwt_stack *stack, uint8_t *out_of_range)
@@ -74,9 +74,7 @@ static dwt_status add_fused(dwt_schedule *schedule, const dwt_stack *stack, uint
     for (uint32_t c = 1; stack->form.kind == DWT_PASS_PLANAR && c < 3; c++)
         pixels.offsets[c] = dwt_stack_offset(stack, c);
     pixels.aligned = (samples.origin | samples.row | plane | pixels.offsets[1] | pixels.offsets[2]) % 4 == 0;
-    dwt_cuda_pass pass = {.out_of_range = out_of_range, .lifting = {.samples = samples, .pixels = pixels}};
-    if (stack->form.quantised)
-        set_factors(pass.lifting.factors, stack, schedule->inverse);
+    const dwt_cuda_pass pass = {.out_of_range = out_of_range, .lifting = {.samples = samples, .pixels = pixels}};
     return add_levels(schedule, stack, stack->form, pass);
 }
 

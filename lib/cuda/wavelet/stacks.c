@@ -59,10 +59,8 @@ static void choose_form(dwt_stack *stack, uint32_t remaining)
     const dwt_coefficient_type type = stack->component->coefficient_type;
     stack->form =
         (dwt_pass_form){match_layout(stack, remaining), type, .wide = dwt_sample_bytes(stack->views->type) == 2};
-    if (stack->form.kind != DWT_PASS_CONVERT && dwt_pass_has_pixel_kernel(stack->form)) {
-        stack->form.quantised = stack->bands[dwt_first_detail(stack->component->top)].quantised;
+    if (stack->form.kind != DWT_PASS_CONVERT && dwt_pass_has_pixel_kernel(stack->form))
         return;
-    }
     stack->form = (dwt_pass_form){.kind = DWT_PASS_CONVERT, .type = type};
     stack->count = stack->colour ? 3 : 1;
 }
@@ -100,35 +98,36 @@ static bool is_decoded_whole(const dwt_job *job, const dwt_band *band)
     return whole;
 }
 
-static bool can_quantise(const dwt_job *job, const dwt_stack *stack, uint32_t index, bool decoding)
+/* The planes of a pass share its factors, so a component's steps must be the first one's. */
+static bool can_quantise(const dwt_job *job, const dwt_stack *stack, uint32_t resolution, bool decoding)
 {
-    const dwt_tile_component *component = stack->component + index;
-    const dwt_component_coding *coding = component->coding;
-    if (coding->coder != DWT_CODER_HT || coding->roi_shift || !coding->guard_bits)
-        return false;
-    for (uint32_t b = dwt_first_detail(component->top); b < dwt_first_detail(component->top + 1); b++) {
-        const dwt_band *band = &component->bands[b];
-        const bool lacks_factor = stack->form.kind == DWT_PASS_GREY && band->step != stack->component->bands[b].step;
-        if (band->planes > MOST_QUANTISED_PLANES || lacks_factor || (decoding && !is_decoded_whole(job, band)))
+    for (const dwt_tile_component *component = stack->component; component < stack->component + stack->count;
+         component++) {
+        const dwt_component_coding *coding = component->coding;
+        if (coding->coder != DWT_CODER_HT || coding->roi_shift || !coding->guard_bits)
             return false;
+        for (uint32_t b = dwt_first_detail(resolution); b < dwt_first_detail(resolution + 1); b++) {
+            const dwt_band *band = &component->bands[b];
+            if (band->planes > MOST_QUANTISED_PLANES || band->step != stack->component->bands[b].step ||
+                (decoding && !is_decoded_whole(job, band)))
+                return false;
+        }
     }
     return true;
 }
 
+/* From the finest level on, for as long as it can be done. */
 static void quantise_stack(const dwt_job *job, const dwt_stack *stack, bool decoding)
 {
     dwt_pass_form form = stack->form;
     form.quantised = true;
     if (form.kind == DWT_PASS_CONVERT || form.type != DWT_COEFFICIENT_F32 || !dwt_pass_has_pixel_kernel(form))
         return;
-    for (uint32_t c = 0; c < stack->count; c++) {
-        if (!can_quantise(job, stack, c, decoding))
-            return;
-    }
-    const uint32_t first = dwt_first_detail(stack->component->top);
-    for (uint32_t c = 0; c < stack->count; c++) {
-        for (uint32_t b = first; b < first + 3; b++)
-            dwt_quantise_band(&stack->component[c].bands[b], &stack->bands[c * stack->component->band_count + b]);
+    for (uint32_t index = stack->component->top; index > 0 && can_quantise(job, stack, index, decoding); index--) {
+        for (uint32_t c = 0; c < stack->count; c++) {
+            for (uint32_t b = dwt_first_detail(index); b < dwt_first_detail(index + 1); b++)
+                dwt_quantise_band(&stack->component[c].bands[b], &stack->bands[c * stack->component->band_count + b]);
+        }
     }
 }
 
