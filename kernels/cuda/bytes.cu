@@ -75,27 +75,49 @@ dwt_status dwt_cuda_launch_gather(const dwt_cuda_queue *queue, const dwt_cuda_ru
     return DWT_OK;
 }
 
-/* All of a piece's loads are under way before its first store, since each takes a round trip over the bus. */
+/* By a thread block. All the loads are under way before the first store, since each is a round trip over the bus. */
+DWT_DEVICE void copy_piece(dwt_cuda_piece piece)
+{
+    const uint32_t before = copy_edges<uint4>(piece.to, piece.from, piece.size, threadIdx.x);
+    const uint32_t vectors = (piece.size - before) / sizeof(uint4);
+    uint4 held[VECTORS_PER_THREAD] = {};
+#pragma unroll
+    for (uint32_t i = 0; i < VECTORS_PER_THREAD; i++)
+        if (i * THREADS + threadIdx.x < vectors)
+            held[i] = ((const uint4 *)(piece.from + before))[i * THREADS + threadIdx.x];
+#pragma unroll
+    for (uint32_t i = 0; i < VECTORS_PER_THREAD; i++)
+        if (i * THREADS + threadIdx.x < vectors)
+            ((uint4 *)(piece.to + before))[i * THREADS + threadIdx.x] = held[i];
+}
+
 static __global__ void __launch_bounds__(THREADS) copy_pieces(const dwt_cuda_piece *pieces, size_t count)
 {
-    for (size_t index = blockIdx.x; index < count; index += gridDim.x) {
-        const dwt_cuda_piece piece = pieces[index];
-        const uint32_t before = copy_edges<uint4>(piece.to, piece.from, piece.size, threadIdx.x);
-        const uint32_t vectors = (piece.size - before) / sizeof(uint4);
-        uint4 held[VECTORS_PER_THREAD] = {};
-#pragma unroll
-        for (uint32_t i = 0; i < VECTORS_PER_THREAD; i++)
-            if (i * THREADS + threadIdx.x < vectors)
-                held[i] = ((const uint4 *)(piece.from + before))[i * THREADS + threadIdx.x];
-#pragma unroll
-        for (uint32_t i = 0; i < VECTORS_PER_THREAD; i++)
-            if (i * THREADS + threadIdx.x < vectors)
-                ((uint4 *)(piece.to + before))[i * THREADS + threadIdx.x] = held[i];
-    }
+    for (size_t index = blockIdx.x; index < count; index += gridDim.x)
+        copy_piece(pieces[index]);
+}
+
+static __global__ void __launch_bounds__(THREADS) copy_stretch(uint8_t *to, const uint8_t *from, size_t size)
+{
+    const size_t most = DWT_CUDA_PIECE_SIZE;
+    for (size_t at = blockIdx.x * most; at < size; at += gridDim.x * most)
+        copy_piece({to + at, from + at, (uint32_t)DWT_MIN(size - at, most)});
+}
+
+static uint32_t blocks_to_copy(size_t pieces)
+{
+    return (uint32_t)DWT_MIN(pieces, (size_t)COPYING_BLOCKS);
 }
 
 dwt_status dwt_cuda_launch_copy(const dwt_cuda_queue *queue, const dwt_cuda_piece *pieces, size_t count)
 {
-    LAUNCH(queue, copy_pieces, (uint32_t)DWT_MIN(count, (size_t)COPYING_BLOCKS), THREADS, 0, pieces, count);
+    LAUNCH(queue, copy_pieces, blocks_to_copy(count), THREADS, 0, pieces, count);
+    return DWT_OK;
+}
+
+dwt_status dwt_cuda_launch_copy_one(const dwt_cuda_queue *queue, void *to, const void *from, size_t size)
+{
+    LAUNCH(queue, copy_stretch, blocks_to_copy(DIVANDRND(size, DWT_CUDA_PIECE_SIZE)), THREADS, 0, (uint8_t *)to,
+           (const uint8_t *)from, size);
     return DWT_OK;
 }

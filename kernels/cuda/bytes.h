@@ -32,10 +32,11 @@ dwt_status dwt_cuda_launch_gather(const dwt_cuda_queue *queue, const dwt_cuda_ru
                                   const dwt_cuda_coded *coded, const uint8_t *literals);
 
 enum {
-    DWT_CUDA_PIECE_SIZE = 16 << 10
+    DWT_CUDA_PIECE_SIZE = 16 << 10,
+    DWT_CUDA_PIECE_ALIGNMENT = 16,
 };
 
-/* At most DWT_CUDA_PIECE_SIZE bytes, between addresses that are equal modulo 16. */
+/* At most DWT_CUDA_PIECE_SIZE bytes, between addresses that are equal modulo DWT_CUDA_PIECE_ALIGNMENT. */
 typedef struct dwt_cuda_piece {
     uint8_t *to;
     const uint8_t *from;
@@ -44,6 +45,9 @@ typedef struct dwt_cuda_piece {
 
 /* For copies to and from pinned memory, where the table may lie too. */
 dwt_status dwt_cuda_launch_copy(const dwt_cuda_queue *queue, const dwt_cuda_piece *pieces, size_t count);
+
+/* The same for one stretch of any size, which needs no table. */
+dwt_status dwt_cuda_launch_copy_one(const dwt_cuda_queue *queue, void *to, const void *from, size_t size);
 
 #ifdef __cplusplus
 }

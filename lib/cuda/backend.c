@@ -1,11 +1,17 @@
 /* The back end's table. Each entry makes the session's device current, does its work, and puts the caller's back. */
 #include <stdio.h>
 
+#include "lib/cuda/crew.h"
 #include "lib/cuda/group.h"
+
+static dwt_cuda_crew *crew_of(dwt_session *session)
+{
+    return (dwt_cuda_crew *)session;
+}
 
 static dwt_cuda_session *session_of(dwt_session *session)
 {
-    return (dwt_cuda_session *)session;
+    return crew_of(session)->members[0];
 }
 
 static dwt_status no_device(cudaError_t error, dwt_diag *diag)
@@ -56,44 +62,39 @@ static dwt_status open_session(const dwt_session_options *options, dwt_session *
     DWT_TRY(check_device(options->device, diag));
     cudaCheckError(diag, cudaGetDevice(&callers));
     const cudaError_t error = cudaSetDevice((int)options->device);
-    dwt_cuda_session *opened = NULL;
-    const dwt_status status = error == cudaSuccess ? dwt_cuda_open(options, &opened, diag) : no_device(error, diag);
+    dwt_cuda_crew *opened = NULL;
+    const dwt_status status =
+        error == cudaSuccess ? dwt_cuda_open_crew(options, &opened, diag) : no_device(error, diag);
     restore_device(callers, options->device);
     *session = (dwt_session *)opened;
     return status;
 }
 
-/* Whatever this returns, leave() must follow. */
-static dwt_status enter(dwt_cuda_session *session, dwt_diag *diag)
+static dwt_status enter(dwt_cuda_crew *crew, dwt_diag *diag)
 {
-    session->queue.diag = diag;
-    session->callers_device = (int)session->options.device;
-    cudaCheckError(diag, cudaGetDevice(&session->callers_device));
-    if (session->callers_device != (int)session->options.device)
-        cudaCheckError(diag, cudaSetDevice((int)session->options.device));
-    return DWT_OK;
+    return dwt_cuda_enter(crew->members[0], &crew->callers_device, diag);
 }
 
-static dwt_status leave(dwt_cuda_session *session, dwt_status status)
+static dwt_status leave(dwt_cuda_crew *crew, dwt_status status)
 {
-    if (status != DWT_OK)
-        dwt_cuda_abandon(session);
-    restore_device(session->callers_device, session->options.device);
+    if (dwt_cuda_ran_short(status))
+        dwt_cuda_dismiss_helpers(crew);
+    dwt_cuda_leave(crew->members[0], crew->callers_device, status);
     return status;
 }
 
 /* Evaluates `call`, a status, with the session's device current. */
 #define ON_DEVICE(session, diag, call)                                                                                 \
-    leave(session_of(session), enter(session_of(session), (diag)) == DWT_OK ? (call) : DWT_ERROR_DEVICE)
+    leave(crew_of(session), enter(crew_of(session), (diag)) == DWT_OK ? (call) : DWT_ERROR_DEVICE)
 
-static void close_session(dwt_session *handle)
+static void close_session(dwt_session *session)
 {
-    dwt_cuda_session *session = session_of(handle);
+    dwt_cuda_crew *crew = crew_of(session);
     dwt_diag ignored = {0};
-    (void)enter(session, &ignored);
-    const int callers = session->callers_device;
-    const uint32_t own = session->options.device;
-    dwt_cuda_close(session);
+    (void)enter(crew, &ignored);
+    const int callers = crew->callers_device;
+    const uint32_t own = crew->options.device;
+    dwt_cuda_close_crew(crew);
     restore_device(callers, own);
 }
 
@@ -105,22 +106,22 @@ static dwt_cuda_session *recycled(dwt_session *session)
 
 static dwt_status encode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    return ON_DEVICE(session, diag, dwt_cuda_encode(recycled(session), jobs, count));
+    return ON_DEVICE(session, diag, dwt_cuda_start_jobs(crew_of(session), dwt_cuda_encode, jobs, count));
 }
 
 static dwt_status requantise(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    return ON_DEVICE(session, diag, dwt_cuda_requantise(session_of(session), jobs, count));
+    return ON_DEVICE(session, diag, dwt_cuda_continue_jobs(crew_of(session), dwt_cuda_requantise, jobs, count));
 }
 
 static dwt_status gather(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    return ON_DEVICE(session, diag, dwt_cuda_gather(session_of(session), jobs, count));
+    return ON_DEVICE(session, diag, dwt_cuda_continue_jobs(crew_of(session), dwt_cuda_gather, jobs, count));
 }
 
 static dwt_status decode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    return ON_DEVICE(session, diag, dwt_cuda_decode(recycled(session), jobs, count));
+    return ON_DEVICE(session, diag, dwt_cuda_start_jobs(crew_of(session), dwt_cuda_decode, jobs, count));
 }
 
 static dwt_status transform(dwt_session *session, const dwt_transform_task *task, dwt_diag *diag)

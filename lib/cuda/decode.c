@@ -185,6 +185,8 @@ static dwt_status decode_blocks(dwt_cuda_session *session, const dwt_cuda_group 
         return diag->status;
     const dwt_cuda_block_list ht = {records, uploaded, (uint32_t)sizes.ht};
     const dwt_cuda_block_list classic = {records + sizes.ht, uploaded + sizes.ht, (uint32_t)sizes.classic};
+    if (session->preloaded.size) /* perhaps by another member of the crew */
+        cudaCheckError(diag, cudaStreamWaitEvent(session->queue.stream, session->preloaded.arrived, 0));
     DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_BLOCKS));
     DWT_TRY(dwt_cuda_ht_decode(session, &ht, outcome->damaged));
     return decode_classic(session, &classic, (const uint32_t *)(uploaded + group->block_count),

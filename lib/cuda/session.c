@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/cuda/bytes.h"
+
 enum {
     ALIGNMENT = 256
 };
@@ -59,6 +61,7 @@ static dwt_status start(dwt_cuda_session *session, dwt_diag *diag)
     DWT_TRY(read_limits((int)session->options.device, &session->limits, diag));
     cudaCheckError(diag, cudaStreamCreateWithFlags(&session->queue.stream, cudaStreamNonBlocking));
     cudaCheckError(diag, cudaEventCreateWithFlags(&session->scratch_idle, cudaEventDisableTiming));
+    cudaCheckError(diag, cudaEventCreateWithFlags(&session->preload_arrived, cudaEventDisableTiming));
     for (size_t i = 0; i < DWT_COUNT(session->bounced); i++)
         cudaCheckError(diag, cudaEventCreateWithFlags(&session->bounced[i], cudaEventDisableTiming));
     for (size_t i = 0; session->options.stage_seconds && i < DWT_COUNT(session->clock.marks); i++)
@@ -121,6 +124,7 @@ void dwt_cuda_close(dwt_cuda_session *session)
         (void)cudaStreamDestroy(session->queue.stream);
     }
     destroy_events(&session->scratch_idle, 1);
+    destroy_events(&session->preload_arrived, 1);
     destroy_events(session->bounced, DWT_COUNT(session->bounced));
     destroy_events(session->clock.marks, DWT_COUNT(session->clock.marks));
     release_scratch(session);
@@ -186,14 +190,28 @@ dwt_status dwt_cuda_finish(dwt_cuda_session *session)
     return DWT_OK;
 }
 
-void dwt_cuda_abandon(dwt_cuda_session *session)
+dwt_status dwt_cuda_enter(dwt_cuda_session *session, int *callers_device, dwt_diag *diag)
 {
-    (void)cudaStreamSynchronize(session->queue.stream);
-    session->clock.count = 0;
+    const int own = (int)session->options.device;
+    session->queue.diag = diag;
+    *callers_device = own;
+    cudaCheckError(diag, cudaGetDevice(callers_device));
+    if (*callers_device != own)
+        cudaCheckError(diag, cudaSetDevice(own));
+    return DWT_OK;
+}
+
+void dwt_cuda_leave(dwt_cuda_session *session, int callers_device, dwt_status status)
+{
+    if (status != DWT_OK) {
+        (void)cudaStreamSynchronize(session->queue.stream);
+        session->clock.count = 0;
+    }
     /* Chunks cut for one shape may be what keeps the next from fitting, here or in another session. */
-    const dwt_status status = session->queue.diag->status;
-    if (status == DWT_ERROR_OUT_OF_MEMORY || status == DWT_ERROR_LIMIT)
+    if (dwt_cuda_ran_short(status))
         release_scratch(session);
+    if (callers_device != (int)session->options.device)
+        (void)cudaSetDevice(callers_device);
 }
 
 static void *take(dwt_cuda_session *session, dwt_arena *arena, size_t count, size_t size, const char *kind)
@@ -243,8 +261,11 @@ void *dwt_cuda_take_canvas(dwt_cuda_session *session, size_t size)
     return take(session, &session->canvases, size, 1, "GPU");
 }
 
+/* A copy engine would keep a table waiting behind other sessions' whole files, and then take long to start on it. */
 static dwt_status copy_up(const dwt_cuda_queue *queue, void *device, const void *pinned, size_t size)
 {
+    if ((uintptr_t)pinned % DWT_CUDA_PIECE_ALIGNMENT == 0)
+        return dwt_cuda_launch_copy_one(queue, device, pinned, size);
     cudaCheckError(queue->diag, cudaMemcpyAsync(device, pinned, size, cudaMemcpyHostToDevice, queue->stream));
     return DWT_OK;
 }

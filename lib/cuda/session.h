@@ -16,6 +16,7 @@ typedef struct dwt_cuda_clock {
 typedef struct dwt_cuda_preloaded {
     const uint8_t *host, *device;
     size_t size;
+    cudaEvent_t arrived;
 } dwt_cuda_preloaded;
 
 typedef struct dwt_cuda_session {
@@ -30,7 +31,7 @@ typedef struct dwt_cuda_session {
     cudaEvent_t bounced[2];                 /* each bounce buffer's latest trip over the bus */
     dwt_cuda_preloaded preloaded;
     dwt_cuda_clock clock;
-    int callers_device;       /* current before the call in hand */
+    cudaEvent_t preload_arrived;
     cudaEvent_t scratch_idle; /* follows the last transform that was queued on a caller's stream */
 } dwt_cuda_session;
 
@@ -59,8 +60,15 @@ dwt_status dwt_cuda_begin_stage(dwt_cuda_session *session, dwt_stage stage);
 /* Waits, and adds up the stages' times. */
 dwt_status dwt_cuda_finish(dwt_cuda_session *session);
 
-/* After a failure: waits until nothing uses the caller's memory, and leaves the session fit for the next call. */
-void dwt_cuda_abandon(dwt_cuda_session *session);
+/* Begins a call: sets the diag, and makes the session's device current. Whatever this returns, leaving must follow. */
+dwt_status dwt_cuda_enter(dwt_cuda_session *session, int *callers_device, dwt_diag *diag);
+/* After a failure this waits until nothing uses the caller's memory, and leaves the session fit for the next call. */
+void dwt_cuda_leave(dwt_cuda_session *session, int callers_device, dwt_status status);
+
+static inline bool dwt_cuda_ran_short(dwt_status status)
+{
+    return status == DWT_ERROR_OUT_OF_MEMORY || status == DWT_ERROR_LIMIT;
+}
 
 /*
  * Memory that lasts until the session next starts to encode, decode or transform. Device memory is aligned to 256

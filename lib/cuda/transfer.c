@@ -7,7 +7,7 @@
 #include "kernels/cuda/bytes.h"
 
 enum {
-    VECTOR = 16,
+    VECTOR = DWT_CUDA_PIECE_ALIGNMENT,
     PLACE_ALIGNMENT = 256,
     LONGEST_PITCH = INT32_MAX, /* that cudaMemcpy2DAsync() takes */
     SMALL_TRANSFER = 1 << 20,
@@ -182,6 +182,7 @@ dwt_status dwt_cuda_preload(dwt_cuda_session *session, const uint8_t *bytes, siz
         return session->queue.diag->status;
     transfer.device = canvas + phase_of(&transfer);
     DWT_TRY(copy_by_engine(&session->queue, &transfer, true));
-    session->preloaded = (dwt_cuda_preloaded){bytes, transfer.device, size};
+    cudaCheckError(session->queue.diag, cudaEventRecord(session->preload_arrived, session->queue.stream));
+    session->preloaded = (dwt_cuda_preloaded){bytes, transfer.device, size, session->preload_arrived};
     return DWT_OK;
 }

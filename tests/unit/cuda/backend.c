@@ -8,8 +8,6 @@
 #include "tests/simt/control.h"
 #endif
 
-#define ck_assert_ok(context, call) ck_assert_msg((call) == DWT_OK, "%s", dwt_context_error(context))
-
 enum {
     WIDTH = 45,
     HEIGHT = 38,

@@ -6,8 +6,11 @@
 #include "tests/support/random.h"
 
 void add_backend_tests(TCase *tests);
+void add_crew_tests(TCase *tests);
 void add_bytes_tests(TCase *tests);
 void add_transfer_tests(TCase *tests);
+
+#define ck_assert_ok(context, call) ck_assert_msg((call) == DWT_OK, "%s", dwt_context_error(context))
 
 void fill_randomly(uint8_t *bytes, size_t size, test_random *random);
 
