@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <getopt.h>
 #include <stdarg.h>
 #include <string.h>
@@ -66,6 +67,46 @@ void set_option(cli_settings *settings, const char *name, const char *text)
     apply_option(settings, option_at(settings->command, index_of(settings->command, name)), text);
 }
 
+static bool has_option(const cli_command *command, const char *name, size_t length)
+{
+    const cli_option *option;
+    for (size_t i = 0; (option = option_at(command, i)); i++)
+        if (strlen(option->name) == length && strncmp(option->name, name, length) == 0)
+            return true;
+    return false;
+}
+
+static exit_status reject_name(const cli_settings *settings, const char *name)
+{
+    const char *command = settings->command->name;
+    const int length = (int)strcspn(name, "=");
+    const cli_option *option, *first = NULL;
+    for (size_t i = 0; (option = option_at(settings->command, i)); i++) {
+        if (strncmp(option->name, name, length) != 0)
+            continue;
+        if (first)
+            return usage_error(settings, "--%.*s could be --%s or --%s", length, name, first->name, option->name);
+        first = option;
+    }
+    for (const cli_command *const *other = all_commands; *other; other++)
+        if (has_option(*other, name, length))
+            return usage_error(settings, "%s has no option --%.*s, though %s has", command, length, name,
+                               (*other)->name);
+    return usage_error(settings, "%s has no option --%.*s", command, length, name);
+}
+
+/* Values pasted from a list, or read from a Windows file, have white space at their ends and beside their commas. */
+static void trim_value(char *text)
+{
+    char *end = text;
+    for (const char *at = text; *at; at++) {
+        const char next = at[strspn(at, " \t\r\n")];
+        if (!isspace((uint8_t)*at) || (end > text && end[-1] != ',' && next && next != ','))
+            *end++ = *at;
+    }
+    *end = '\0';
+}
+
 static exit_status reject_option(const cli_settings *settings, const char *word)
 {
     if (optopt >= FIRST_CODE) {
@@ -74,7 +115,7 @@ static exit_status reject_option(const cli_settings *settings, const char *word)
                              : usage_error(settings, "--%s takes no value", option->name);
     }
     return optopt ? usage_error(settings, "%s has no option -%c", settings->command->name, optopt)
-                  : usage_error(settings, "%s has no option %s", settings->command->name, word);
+                  : reject_name(settings, word + strlen("--"));
 }
 
 exit_status parse_arguments(cli_settings *settings, const cli_command *command, int count, char **arguments)
@@ -92,7 +133,10 @@ exit_status parse_arguments(cli_settings *settings, const cli_command *command, 
             return reject_option(settings, arguments[optind - 1]);
         const size_t index = code == 'h' ? index_of(command, "help") : (size_t)(code - FIRST_CODE);
         settings->stated |= UINT64_C(1) << index;
-        if (apply_option(settings, option_at(command, index), optarg) != STATUS_OK)
+        const cli_option *option = option_at(command, index);
+        if (option->value && strcmp(option->value, "DIR") != 0)
+            trim_value(optarg);
+        if (apply_option(settings, option, optarg) != STATUS_OK)
             return STATUS_USAGE;
     }
     if (settings->quiet && settings->verbose)

@@ -105,6 +105,8 @@ struct cli_command {
 extern const cli_command encode_command, decode_command, transcode_command, transform_command, info_command,
     compare_command, devices_command;
 
+extern const cli_command *const all_commands[]; /* ends at NULL */
+
 extern const option_group general_options, input_options, batch_options;
 
 exit_status parse_arguments(cli_settings *settings, const cli_command *command, int count, char **arguments);

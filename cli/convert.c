@@ -109,6 +109,12 @@ static exit_status check_operands(const cli_settings *settings, const cli_conver
                        settings->file_count > 2 && converter->reads ? "; for many files use --output-dir" : "");
 }
 
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 static exit_status choose_format(cli_settings *settings, const cli_converter *converter)
 {
     if (settings->format)
@@ -119,8 +125,12 @@ static exit_status choose_format(cli_settings *settings, const cli_converter *co
     settings->format = unnamed ? converter->default_format(settings) : path_extension(settings->files[1]);
     if (converter->writes(settings->format))
         return STATUS_OK;
-    return usage_error(settings, "%s: %s writes %s; give the output one of those extensions, or use --format",
-                       settings->files[1], settings->command->name, converter->formats);
+    const char *input = settings->files[0], *output = settings->files[1];
+    if (converter->reads && (is_folder(input) || is_folder(output) || !*path_name(output)))
+        return usage_error(settings, "for a folder, use: dwt-cli %s --output-dir %s %s", settings->command->name,
+                           output, input);
+    return usage_error(settings, "%s: %s writes %s; give the output one of those extensions, or use --format", output,
+                       settings->command->name, converter->formats);
 }
 
 static exit_status convert_one(const cli_settings *settings, const cli_converter *converter)

@@ -135,7 +135,8 @@ static bool convert(cli_worker *worker, cli_task *task)
     metadata_free(&metadata);
     task_count_picture(task, &picture.image);
     const dwt_decode_options *options = &picture.options;
-    if (!options->reduce && !options->region.width && !options->component_count && !options->layers)
+    if (!options->reduce && !options->region.width && !options->component_count && !options->layers &&
+        !options->partial)
         task->coded_bytes = task->source.size;
     picture_close(&picture);
     return decoded;
@@ -161,7 +162,8 @@ static exit_status run(cli_settings *settings)
 
 static const cli_option decoding[] = {
     VALUE_OPTION("reduce", "0..32", "drop resolution levels; each halves the size (default 0)", parse_reduce),
-    VALUE_OPTION("region", "X,Y,W,H", "a window, in full-resolution pixels from the top left", parse_region),
+    VALUE_OPTION("region", "X,Y,W,H",
+                 "a window, in full-resolution pixels from the top left;\ngeoreferencing follows it", parse_region),
     VALUE_OPTION("components", "N[,N...]", "only these, from 0 and in this order (default: all)", parse_components),
     VALUE_OPTION("layers", "1..65535", "only this many quality layers (default: all)", parse_layers),
     FLAG_OPTION("partial", "decode what a cut or damaged file still holds, with a warning", decode.partial),
@@ -179,7 +181,8 @@ const cli_command decode_command = {
     .description = "Writes .png, .tif, .pbm, .pgm, .ppm, .pnm, .pam or .raw; .pgx gives the codestream's own\n"
                    "components as NAME_0.pgx, NAME_1.pgx, ... - is standard input or output.",
     .examples = "  dwt-cli decode scan.jph scan.tif\n"
-                "  dwt-cli decode --reduce 2 --region 4096,0,2048,2048 map.jp2 corner.png\n"
+                "  dwt-cli decode --region 4096,0,2048,2048 --components 3,2,1 scene.jp2 window.tif\n"
+                "  dwt-cli decode --reduce 3 map.jp2 preview.png\n"
                 "  dwt-cli decode --output-dir pictures --format png coded/",
     .groups = {&decoding_options, &batch_options, &general_options},
     .run = run,

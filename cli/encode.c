@@ -33,7 +33,8 @@ static bool parse_bpp(cli_settings *settings, const char *text)
 
 static bool parse_ratio(cli_settings *settings, const char *text)
 {
-    return parse_positive(text, &settings->encode.ratio);
+    double *ratio = &settings->encode.ratio;
+    return scan_real(&text, ratio) && (!*text || strcmp(text, ":1") == 0) && *ratio >= 1;
 }
 
 static bool parse_psnr(cli_settings *settings, const char *text)
@@ -221,15 +222,23 @@ static const cli_option loss[] = {
     VALUE_OPTION("step", "FRACTION", "the base step, as a fraction of the sample range", parse_step),
     VALUE_OPTION("size", "BYTES[K|M|G]", "a ceiling on the whole file", parse_max_bytes),
     VALUE_OPTION("bpp", "BITS", "the same in bits a pixel, over all components", parse_bpp),
-    VALUE_OPTION("ratio", "NUMBER", "the same as the ratio of the samples to the file", parse_ratio),
+    VALUE_OPTION("ratio", "NUMBER>=1", "the same as the ratio of the samples to the file, such as 10 or 10:1",
+                 parse_ratio),
     VALUE_OPTION("psnr", "DECIBELS", "at least this PSNR", parse_psnr),
 };
 static const option_group loss_options = OPTION_GROUP("Lossy coding (at most one; default: lossless)", loss);
 
 static const cli_option coding[] = {
-    VALUE_OPTION("profile", "dicom|iiif|archive", "a named set of these options, which any of them overrides",
+    VALUE_OPTION("profile", "dicom|iiif|archive",
+                 "a named set of these options, which any of them overrides:\n"
+                 "dicom    bare lossless HT for the HTJ2K-RPCL transfer syntax\n"
+                 "iiif     512x512 tiles, precincts and indexes for image servers\n"
+                 "archive  as iiif, in lossless .jp2 with 6 layers and --verify",
                  parse_profile),
-    FLAG_OPTION("verify", "sync the output, decode it and compare it with the input before keeping it", verify),
+    FLAG_OPTION(
+        "verify",
+        "sync the output, read it back and compare its samples and\nmetadata with the input's before keeping it",
+        verify),
     FLAG_OPTION("strip", "leave out all metadata, the colour profile too", strip),
     VALUE_OPTION("format", "jph|jhc|jp2|j2k|j2c", "default: the output's extension, or jph for - and folders",
                  parse_format),
@@ -257,6 +266,7 @@ const cli_command encode_command = {
                    "classic JPEG 2000 (.jp2, or bare .j2k or .j2c). - is standard input or output.",
     .examples = "  dwt-cli encode scan.tif scan.jph\n"
                 "  dwt-cli encode --quality 85 photo.png photo.jph\n"
+                "  dwt-cli encode --profile archive --output-dir coded masters/\n"
                 "  dwt-cli encode --device cuda:all --output-dir coded scans/",
     .groups = {&loss_options, &coding_options, &input_options, &batch_options, &general_options},
     .run = run,

@@ -4,14 +4,14 @@
 #include <errno.h>
 #include <string.h>
 
-static const cli_command *const commands[] = {&encode_command, &decode_command,  &transcode_command, &transform_command,
-                                              &info_command,   &compare_command, &devices_command,   NULL};
+const cli_command *const all_commands[] = {&encode_command, &decode_command,  &transcode_command, &transform_command,
+                                           &info_command,   &compare_command, &devices_command,   NULL};
 
 static void print_overview(FILE *stream)
 {
     fputs("Usage: dwt-cli COMMAND [options] FILE...\n\n", stream);
-    for (size_t i = 0; commands[i]; i++)
-        fprintf(stream, "  %-11s%s\n", commands[i]->name, commands[i]->purpose);
+    for (size_t i = 0; all_commands[i]; i++)
+        fprintf(stream, "  %-11s%s\n", all_commands[i]->name, all_commands[i]->purpose);
     fputs("\nExamples:\n"
           "  dwt-cli encode photo.png photo.jph\n"
           "  dwt-cli decode photo.jph back.tif\n\n"
@@ -22,19 +22,19 @@ static void print_overview(FILE *stream)
 
 static exit_status run_command(const char *name, int count, char **arguments)
 {
-    for (size_t i = 0; commands[i]; i++) {
-        if (strcmp(name, commands[i]->name) != 0)
+    for (size_t i = 0; all_commands[i]; i++) {
+        if (strcmp(name, all_commands[i]->name) != 0)
             continue;
         cli_settings settings;
-        const exit_status status = parse_arguments(&settings, commands[i], count, arguments);
+        const exit_status status = parse_arguments(&settings, all_commands[i], count, arguments);
         if (status != STATUS_OK)
             return status;
         if (!settings.help)
-            return commands[i]->run(&settings);
-        print_command_help(commands[i]);
+            return all_commands[i]->run(&settings);
+        print_command_help(all_commands[i]);
         return STATUS_OK;
     }
-    console_say(CONSOLE_ERROR, "'%s' is not a command (see 'dwt-cli --help')", name);
+    console_say(CONSOLE_ERROR, "'%s' is not a command; start with one, such as encode (see 'dwt-cli --help')", name);
     return STATUS_USAGE;
 }
 

@@ -17,3 +17,9 @@ cli_commands = static_library('dwt-cli-commands',
 cli_commands_dep = declare_dependency(link_whole: cli_commands, dependencies: image_io_dep)
 
 dwt_cli = executable('dwt-cli', dependencies: [cli_commands_dep, dwt_static_dep], install: true)
+
+if not is_disabler(dwt_cli)
+  man_page = configure_file(input: 'dwt-cli.1.in', output: 'dwt-cli.1', configuration: {'VERSION': meson.project_version()})
+  install_man(man_page)
+  install_data('dwt-cli.bash', rename: 'dwt-cli', install_dir: get_option('datadir') / 'bash-completion/completions')
+endif

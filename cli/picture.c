@@ -122,7 +122,8 @@ static bool check_pages(const image_reader *reader, const cli_settings *settings
     if (reader->pages == 1 || settings->pages != PAGE_UNSTATED)
         return true;
     if (settings->verify)
-        return report_fail(reader->report, "has %u pages, and --verify will not drop any; use --page", reader->pages);
+        return report_fail(reader->report, "has %u pages, and --verify will not drop any; use --page all or --page N",
+                           reader->pages);
     report_warn(reader->report, "has %u pages, and only the first is used; see --page", reader->pages);
     return true;
 }

@@ -70,7 +70,10 @@ static const cli_option transcoding[] = {
     VALUE_OPTION("format", "jph|jhc|jp2|j2k|j2c", "default: the output's extension, or jph for - and folders",
                  parse_format),
     VALUE_OPTION("coder", "ht|classic", "of the output (default: that of the format)", parse_coder),
-    FLAG_OPTION("verify", "sync the output, decode it and compare it with the input before keeping it", verify),
+    FLAG_OPTION(
+        "verify",
+        "sync the output, read it back and compare its samples and\nmetadata with the input's before keeping it",
+        verify),
     FLAG_OPTION("strip", "leave out metadata and comments; the colour profile and resolution stay", strip),
 };
 static const option_group transcoding_options = OPTION_GROUP("Transcoding", transcoding);

@@ -51,7 +51,7 @@ bool parse_count(const char *text, uint32_t lowest, uint32_t highest, uint32_t *
     return scan_count(&text, value) && !*text && *value >= lowest && *value <= highest;
 }
 
-static bool scan_real(const char **text, double *value)
+bool scan_real(const char **text, double *value)
 {
     char *end;
     *value = strtod(*text, &end);

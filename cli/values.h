@@ -14,6 +14,7 @@ extern const char *const coder_names[], *const order_names[], *const marker_name
 
 bool scan_word(const char **text, const char *word);
 bool scan_count(const char **text, uint32_t *value);
+bool scan_real(const char **text, double *value);
 bool scan_extent(const char **text, dwt_extent *extent);
 
 /* Numbers between commas. */

@@ -10,9 +10,11 @@ enum {
 
 static void on_warning(void *user, const char *message)
 {
-    const cli_worker *worker = user;
-    if (!worker->muted)
-        console_say(CONSOLE_WARNING, "%s: %s", worker->input, message);
+    cli_worker *worker = user;
+    if (worker->muted)
+        return;
+    worker->warned = true;
+    console_say(CONSOLE_WARNING, "%s: %s", worker->input, message);
 }
 
 /* Errors are left to worker_check(), which knows what to suggest. */
@@ -60,6 +62,7 @@ void worker_begin_file(cli_worker *worker, const char *path)
 {
     worker->input = strcmp(path, "-") == 0 ? "standard input" : path;
     worker->report.error[0] = '\0';
+    worker->warned = false;
     worker->read_seconds = worker->write_seconds = 0;
     memset(worker->stage_seconds, 0, sizeof worker->stage_seconds);
 }

@@ -35,6 +35,7 @@ typedef struct cli_worker {
     const char *input; /* of the file in hand, as messages name it */
     io_report report;
     bool muted; /* warnings are dropped */
+    bool warned;
     uint64_t reserved;
     double read_seconds, write_seconds;
     double stage_seconds[DWT_STAGE_DOWNLOAD + 1];

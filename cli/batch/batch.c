@@ -28,7 +28,7 @@ typedef struct batch_run {
     atomic_bool broken; /* a worker could not start */
 
     pthread_mutex_t lock; /* over the rest */
-    size_t done, failed;
+    size_t done, failed, warned;
     uint64_t size_passed, pixels, bytes_written;
     bool used_cpu;
     uint64_t used_gpus; /* a bit for each entry of the settings' list */
@@ -70,6 +70,7 @@ static void convert_listed(const batch_thread *thread, cli_worker *worker, const
     run->size_passed += file->size;
     if (converted) {
         run->done++;
+        run->warned += worker->warned;
         run->pixels += task.pixels;
         run->bytes_written += task.outputs.bytes;
         if (dwt_context_backend(worker->context) == DWT_BACKEND_CUDA)
@@ -197,9 +198,10 @@ static void tell_totals(const batch_run *run, size_t failed)
     char work_done[128 + 12 * MAX_GPUS] = "";
     if (run->done > 0) {
         const double seconds = console_seconds();
-        int length = snprintf(work_done, sizeof work_done, "; %.1f MB written in %.3f s (%.0f Mpixel/s) on %s%s",
-                              1e-6 * (double)run->bytes_written, seconds, 1e-6 * (double)run->pixels / seconds,
-                              run->used_cpu ? "cpu" : "", run->used_cpu && run->used_gpus ? " and " : "");
+        int length = snprintf(work_done, sizeof work_done, "; %.1f MB written%s in %.3f s (%.0f Mpixel/s) on %s%s",
+                              1e-6 * (double)run->bytes_written, run->settings->verify ? " and verified" : "", seconds,
+                              1e-6 * (double)run->pixels / seconds, run->used_cpu ? "cpu" : "",
+                              run->used_cpu && run->used_gpus ? " and " : "");
         const char *before = "cuda:";
         for (uint32_t i = 0; i < gpus->count; i++)
             if (run->used_gpus >> i & 1) {
@@ -207,8 +209,13 @@ static void tell_totals(const batch_run *run, size_t failed)
                 before = ",";
             }
     }
-    console_say(failed ? CONSOLE_ERROR : CONSOLE_SUMMARY, "%zu done, %zu skipped, %zu failed%s", run->done,
-                run->list.skipped, failed, work_done);
+    char warned[64] = "";
+    if (run->warned)
+        snprintf(warned, sizeof warned, "; %zu of those done had warnings", run->warned);
+    if (run->list.skipped)
+        console_say(CONSOLE_SUMMARY, "outputs that exist were left as they are; --force replaces them");
+    console_say(failed ? CONSOLE_ERROR : CONSOLE_SUMMARY, "%zu done, %zu skipped, %zu failed%s%s", run->done,
+                run->list.skipped, failed, warned, work_done);
 }
 
 exit_status convert_many(cli_settings *settings, const cli_converter *converter)
@@ -216,6 +223,9 @@ exit_status convert_many(cli_settings *settings, const cli_converter *converter)
     for (size_t i = 0; i < settings->file_count; i++)
         if (strcmp(settings->files[i], "-") == 0)
             return usage_error(settings, "--output-dir and standard input conflict: the output would have no name");
+    struct stat folder;
+    if (stat(settings->output_dir, &folder) == 0 && !S_ISDIR(folder.st_mode))
+        return usage_error(settings, "--output-dir takes a folder, and %s is a file", settings->output_dir);
     if (settings->shard.automatic && find_rank(settings) != STATUS_OK)
         return STATUS_USAGE;
     batch_run run = {.settings = settings,

@@ -6,12 +6,19 @@
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 typedef struct gathering {
     file_list *list;
     const cli_settings *settings;
     const cli_converter *converter;
 } gathering;
+
+/* The files of one folder that are not for this command. */
+typedef struct passed_over {
+    size_t count;
+    char example[REPORT_SIZE];
+} passed_over;
 
 static bool add_file(const gathering *gather, const char *path, const char *relative, const struct stat *status)
 {
@@ -39,16 +46,19 @@ static void count_unreadable(file_list *list, const char *path, int error)
     list->failed++;
 }
 
-static bool visit(const gathering *gather, FTS *walk, FTSENT *entry, size_t root_length)
+static bool visit(const gathering *gather, FTS *walk, FTSENT *entry, size_t root_length, passed_over *others)
 {
     if (entry->fts_level > FTS_ROOTLEVEL && entry->fts_name[0] == '.')
         return fts_set(walk, entry, FTS_SKIP) == 0;
-    const bool wanted = gather->converter->reads(gather->settings, path_extension(entry->fts_name));
+    const char *extension = path_extension(entry->fts_name);
+    const bool wanted = gather->converter->reads(gather->settings, extension);
     const char *relative = entry->fts_path + root_length;
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
         count_unreadable(gather->list, entry->fts_path, entry->fts_errno);
     else if (wanted && (entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE)) /* a broken link fails later */
         return add_file(gather, entry->fts_path, relative + strspn(relative, "/"), entry->fts_statp);
+    else if (entry->fts_info == FTS_F && strcasecmp(extension, gather->settings->format) != 0 && others->count++ == 0)
+        snprintf(others->example, sizeof others->example, "%s", entry->fts_path);
     return true;
 }
 
@@ -59,14 +69,18 @@ static bool search_folder(const gathering *gather, char *folder)
     if (!walk)
         return false;
     const size_t before = gather->list->count;
+    passed_over others = {0};
     bool complete = true;
     for (FTSENT *entry; complete && (entry = fts_read(walk));)
-        complete = visit(gather, walk, entry, strlen(folder));
+        complete = visit(gather, walk, entry, strlen(folder), &others);
     complete = complete && errno == 0;
     fts_close(walk);
     if (complete && gather->list->count == before)
         console_say(CONSOLE_WARNING, "%s: has no file with an extension that %s reads", folder,
                     gather->settings->command->name);
+    else if (complete && others.count && gather->settings->shard.index == 0)
+        console_say(CONSOLE_SUMMARY, "%s: passing over %zu file%s of other types, such as %s", folder, others.count,
+                    plural(others.count), others.example);
     return complete;
 }
 

@@ -30,6 +30,9 @@ text_cursor text_of(const io_source *source, size_t offset);
 /* Skips white space, and comments from # to the end of the line. */
 void text_skip_space(text_cursor *text);
 
+/* The rest of the line, without its end. */
+text_cursor text_take_line(text_cursor *text);
+
 /* These skip space first. */
 bool text_take(text_cursor *text, const char *word);
 bool text_number(text_cursor *text, uint32_t *value);

@@ -48,9 +48,7 @@ static bool recognise(const io_source *source)
 /* An index into tuple_types, or its length for a type that means nothing here. */
 static size_t take_tuple_type(text_cursor *text)
 {
-    const uint8_t *line_end = memchr(text->at, '\n', (size_t)(text->end - text->at));
-    text_cursor line = {text->at, line_end ? line_end : text->end};
-    text->at = line.end;
+    text_cursor line = text_take_line(text);
     size_t type = 0;
     while (type < COUNT_OF(tuple_types) && !text_take(&line, tuple_types[type].name))
         type++;

@@ -40,13 +40,33 @@ static pthread_rwlock_t alive = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_N
 static pthread_mutex_t unfinished_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, io_sink) unfinished;
 
+static pthread_t watcher;
+
+/* These go to the thread that caused them: a write to a closed pipe, or a fault in a mapped file. */
+static const int thread_signals[] = {SIGPIPE, SIGBUS};
+
+static void hand_to_watcher(int number)
+{
+    pthread_kill(watcher, number);
+    for (;;)
+        pause();
+}
+
 static void *await_signal(void *signals)
 {
+    static const char fault[] = "dwt-cli: stopped, because a file was cut short while in use, or its disk failed\n";
     int number;
     sigwait(signals, &number);
     pthread_rwlock_wrlock(&alive);
     for (const io_sink *sink = LIST_FIRST(&unfinished); sink; sink = LIST_NEXT(sink, link))
         unlink(sink->temporary);
+    if (number == SIGBUS) {
+        write_all(STDERR_FILENO, fault, strlen(fault));
+        _exit(EXIT_FAILURE);
+    }
+    signal(number, SIG_DFL);
+    sigemptyset(signals);
+    sigaddset(signals, number);
     pthread_sigmask(SIG_UNBLOCK, signals, NULL);
     raise(number);
     return NULL;
@@ -54,7 +74,7 @@ static void *await_signal(void *signals)
 
 void sinks_watch_signals(void)
 {
-    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU};
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2, SIGPIPE, SIGBUS};
     static sigset_t watched;
     sigemptyset(&watched);
     for (size_t i = 0; i < COUNT_OF(fatal); i++) {
@@ -64,11 +84,19 @@ void sinks_watch_signals(void)
     }
     signal(SIGXFSZ, SIG_IGN); /* so that the write fails instead */
     pthread_sigmask(SIG_BLOCK, &watched, NULL);
-    pthread_t watcher;
-    if (pthread_create(&watcher, NULL, await_signal, &watched) == 0)
-        pthread_detach(watcher);
-    else
+    if (pthread_create(&watcher, NULL, await_signal, &watched) != 0) {
         pthread_sigmask(SIG_UNBLOCK, &watched, NULL);
+        return;
+    }
+    pthread_detach(watcher);
+    sigset_t handed;
+    sigemptyset(&handed);
+    for (size_t i = 0; i < COUNT_OF(thread_signals); i++)
+        if (sigismember(&watched, thread_signals[i])) {
+            signal(thread_signals[i], hand_to_watcher);
+            sigaddset(&handed, thread_signals[i]);
+        }
+    pthread_sigmask(SIG_UNBLOCK, &handed, NULL);
 }
 
 static bool fail_with_errno(const io_sink *sink)

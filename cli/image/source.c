@@ -24,7 +24,7 @@ static bool map_source(io_source *source, io_report *report)
     if (source->descriptor < 0 || fstat(source->descriptor, &source->identity) != 0)
         return report_fail(report, "cannot open: %s", strerror(errno));
     if (S_ISDIR(source->identity.st_mode))
-        return report_fail(report, "is a folder; folders are converted with --output-dir");
+        return report_fail(report, "is a folder, which only encode, decode and transcode take, with --output-dir");
     if (isatty(source->descriptor))
         return report_fail(report, "is a terminal, not a file or a pipe");
     const bool whole_file = S_ISREG(source->identity.st_mode) && lseek(source->descriptor, 0, SEEK_CUR) == 0;

@@ -14,11 +14,18 @@ static bool is_line_end(uint8_t character)
     return character == '\n' || character == '\r';
 }
 
+text_cursor text_take_line(text_cursor *text)
+{
+    const uint8_t *start = text->at;
+    while (text->at < text->end && !is_line_end(*text->at))
+        text->at++;
+    return (text_cursor){start, text->at};
+}
+
 static void skip_comment(text_cursor *text)
 {
     if (text->at < text->end && *text->at == '#')
-        while (text->at < text->end && !is_line_end(*text->at))
-            text->at++;
+        text_take_line(text);
 }
 
 void text_skip_space(text_cursor *text)

@@ -1,7 +1,7 @@
 python = find_program('python3')
 runner = files('run.py')
 
-foreach name : ['batch', 'coding', 'formats', 'geo', 'large', 'metadata', 'outputs', 'targets', 'transcode',
+foreach name : ['batch', 'coding', 'formats', 'geo', 'large', 'manual', 'metadata', 'outputs', 'targets', 'transcode',
   'transform', 'usage']
   test('cli-' + name, python, args: [runner, dwt_cli, 'test_' + name], suite: 'cli', timeout: 180)
 endforeach

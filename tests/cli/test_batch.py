@@ -29,8 +29,9 @@ class Batch(Case):
         for name in ("in/.hidden.pgm", "in/.cache/a.pgm", "in/notes.txt", "in/dump.raw"):
             self.put(name, b"not a picture")
         os.symlink("..", self.folder / "in/0/loop")
+        said = self.says("encode", "--threads", 3, "--output-dir", "out", "in/")
         self.assertRegex(
-            self.says("encode", "--threads", 3, "--output-dir", "out", "in/"), "7 done, 0 skipped, 0 failed"
+            said, "passing over 2 files of other types, such as in/(notes.txt|dump.raw)\n.*7 done, 0 skipped, 0 failed"
         )
         self.assert_whole("out", outputs)
 
@@ -62,6 +63,14 @@ class Batch(Case):
         self.assertRegex("\n".join(sorted(lines)), "gone.png: cannot open.*\n.*broken.pgm: the file is cut short")
         self.assertIn("9 done, 0 skipped, 2 failed", lines[-1])
         self.assert_whole("out", outputs)
+
+    def test_the_last_line_counts_warnings(self) -> None:
+        self.fill(2)
+        self.put("in/odd.pgm", b"P2 1 1 1000 7")
+        self.assertRegex(
+            self.says("encode", "--verify", "--output-dir", "out", "in").splitlines()[-1],
+            "3 done, 0 skipped, 0 failed; 1 of those done had warnings; .* written and verified",
+        )
 
     def test_a_clash_is_named_before_work_starts(self) -> None:
         outputs = self.fill(2)

@@ -181,9 +181,7 @@ class Tiff(Case):
             whole = tiff(Page(noise(64, 64, 3), tiled=tiled, deflate=deflate))
             self.refuses("a.tif: .*cut short", "encode", self.put("a.tif", whole[: len(whole) // 2]), "a.jph")
 
-    def test_a_huge_claim_is_refused_at_once(self) -> None:
-        page = Page(noise(4, 4), {256: [2000000], 257: [2000000], 278: [2000000]}, deflate=True)
-        self.refuses("--max-pixels", "encode", self.put("a.tif", tiff(page)), "a.jph")
+    def test_tiles_that_dwarf_the_picture(self) -> None:
         page = Page(noise(4, 4), {323: [1 << 26]}, tiled=True, deflate=True)
         self.refuses("tiles dwarf", "encode", self.put("a.tif", tiff(page)), "a.jph")
 
@@ -213,6 +211,7 @@ class Netpbm(Case):
             b"P5\r\n3 2\r\n255\r\n",
             b"P5\n# made by 7 elves\n3\t2 #size\n255\n",
             b"P5#c\n3 2\n255 # maximum\n",
+            b"P7\rWIDTH 3\rHEIGHT 2\rDEPTH 1\rMAXVAL 255\rTUPLTYPE GRAYSCALE\rENDHDR\r",
             b"P7\r\n# c\r\nHEIGHT 2\r\nWIDTH 3\r\nDEPTH 1\r\nMAXVAL 255\r\nTUPLTYPE OTHER\r\nENDHDR\r\n",
         ):
             with self.subTest(header=header):

@@ -2,10 +2,11 @@
 
 import os
 import random
+import struct
 import zlib
 
 from harness import Case
-from pictures import Page, noise, tiff
+from pictures import Page, noise, png, png_chunk, tiff
 
 
 class Large(Case):
@@ -26,6 +27,38 @@ class Large(Case):
         self.assertLess(self.peak_memory("encode", "--verify", "a.pgm", "a.jph"), 192)
         self.assertLess(self.peak_memory("decode", "--region", "0,4900,256,256", "a.jph", "b.raw"), 64)
         self.assertEqual(self.get("b.raw")[99 * 256 :][:256], random.Random(4999).randbytes(width)[:256])
+
+    def flat_codestream(self, width: int, height: int, extension: str) -> str:
+        """One mid-grey tile, whose packets are all empty."""
+        self.cli("encode", self.put("flat.pgm", b"P5 1 1 255\n\x80"), f"flat.{extension}")
+        head = bytearray(self.get(f"flat.{extension}").split(b"\xff\x90")[0])
+        head[8:16] = head[24:32] = struct.pack(">II", width, height)
+        packets = bytes(5 + 4)  # the full resolution has four precincts
+        tile = struct.pack(">HHHIBBH", 0xFF90, 10, 0, 14 + len(packets), 0, 1, 0xFF93) + packets
+        return self.put(f"flat.{extension}", head + tile + b"\xff\xd9")
+
+    def test_a_corner_of_one_huge_tile(self) -> None:
+        for extension in ("jhc", "j2k"):
+            name = self.flat_codestream(33000, 43000, extension)
+            for region in ("0,0,100,100", "32900,42900,100,100"):
+                self.assertLess(self.peak_memory("decode", "--max-memory=1G", "--region", region, name, "a.raw"), 64)
+                self.assertEqual(self.get("a.raw"), b"\x80" * 10000)
+
+    def test_a_claim_of_four_million_million_pixels(self) -> None:
+        side = 2_000_000
+        header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0))
+        small = png(noise(4, 4))
+        page = Page(noise(4, 4), {256: [side], 257: [side], 278: [side]}, deflate=True)
+        for cause, *words in (
+            ("--max-pixels", "decode", self.flat_codestream(side, side, "j2k"), "b.tif"),
+            ("--max-pixels", "transcode", self.flat_codestream(side, side, "jhc"), "b.jp2"),
+            ("--max-pixels", "encode", self.put("a.tif", tiff(page)), "b.jph"),
+            ("cut short", "encode", self.put("a.png", small[:8] + header + small[33:]), "b.jph"),
+            ("cut short", "encode", self.put("a.ppm", f"P6 {side} {side} 255\n".encode()), "b.jph"),
+        ):
+            start = sum(os.times()[2:4])
+            self.refuses(cause, *words, "--max-memory=1G")
+            self.assertLess(sum(os.times()[2:4]) - start, 1)
 
     def test_every_format_in_bands(self) -> None:
         """Under this limit the 12 MB picture streams, in bands that divide neither it nor a TIFF's strips."""

@@ -7,7 +7,11 @@ import stat
 import subprocess
 
 from harness import Case
-from pictures import noise, pnm
+from pictures import Page, noise, pnm, tiff
+
+
+def limit_file_size() -> None:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 
 
 class Outputs(Case):
@@ -33,17 +37,20 @@ class Outputs(Case):
         self.assertTrue((self.folder / "pipe.jph").is_fifo())
 
     def test_failed_write(self) -> None:
-        def limit_file_size() -> None:
-            resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
-
-        for output in ("b.jph", "b.png", "b.tif", "b.ppm", "b.pgx"):
+        for output in ("b.jph", "b.jp2", "b.png", "b.tif", "b.ppm", "b.pgx"):
             with self.subTest(output=output):
                 old = self.put(output.replace(".pgx", "_0.pgx"), b"precious")
                 before = self.files()
-                words = ("encode", "a.ppm") if output == "b.jph" else ("decode", "a.jph")
+                words = {"b.jph": ("encode", "a.ppm"), "b.jp2": ("transcode", "a.jph")}.get(output, ("decode", "a.jph"))
                 result = self.cli(*words, output, status=1, preexec_fn=limit_file_size)
                 self.assertIn(f"cannot write {old}: File too large", result.stderr.decode())
                 self.assertEqual((self.files(), self.get(old)), (before, b"precious"))
+
+    def test_failed_write_of_a_tiffs_metadata(self) -> None:
+        self.cli("encode", self.put("a.tif", tiff(Page(noise(4, 4), {700: bytes(3000)}))), "a.jph")
+        result = self.cli("decode", "a.jph", "b.tif", status=1, preexec_fn=limit_file_size)
+        self.assertIn(b"cannot write b.tif: File too large", result.stderr)
+        self.assertEqual(self.files(), ["a.jph", "a.ppm", "a.tif"])
 
     def test_all_components_or_none(self) -> None:
         (self.folder / "b_2.pgx").mkdir()
@@ -81,11 +88,31 @@ class Outputs(Case):
         os.mkfifo(self.folder / "b_1.pgx")
         self.put("b_0.pgx", b"precious")
         before = self.files()
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
             process = self.stall()
             process.send_signal(number)
             self.assertEqual(process.wait(), -number)
             self.assertEqual((self.files(), self.get("b_0.pgx")), (before, b"precious"))
+
+    def test_a_closed_pipe_leaves_no_debris(self) -> None:
+        """As under `2>&1 | head`. The warning comes while the output is still temporary."""
+        self.put("a.tif", tiff(Page(noise(4, 4), {315: "Zoe"})))
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        self.assertEqual(self.start("encode", "a.tif", "b.j2k", stderr=writer).wait(), -signal.SIGPIPE)
+        self.assertEqual(self.files(), ["a.jph", "a.ppm", "a.tif"])
+
+    def test_an_input_that_shrinks_while_in_use(self) -> None:
+        self.put("a.tif", tiff(Page(self.picture), Page(self.picture)))
+        os.mkfifo(self.folder / "b_1.jph")
+        before = self.files()
+        process = self.start("encode", "--page", "all", "a.tif", "b.jph", stderr=subprocess.PIPE)
+        self.wait_until(lambda: list(self.folder.glob(".dwt-*")))
+        os.truncate(self.folder / "a.tif", 0)
+        self.addCleanup(os.close, os.open(self.folder / "b_1.jph", os.O_RDONLY | os.O_NONBLOCK))
+        self.assertIn(b"cut short while in use", process.communicate()[1])
+        self.assertEqual((process.returncode, self.files()), (1, before))
 
     def test_the_next_run_clears_up_after_a_kill(self) -> None:
         os.mkfifo(self.folder / "b_1.pgx")

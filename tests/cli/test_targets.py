@@ -44,6 +44,36 @@ class Targets(Case):
         self.cli("encode", "--coder", "classic", "--output-dir", "out", "a.ppm")
         self.assertEqual(self.files("out"), ["a.jp2"])
 
+    def test_every_option_of_a_classic_file(self) -> None:
+        structure = "--levels 3 --block 32x16 --tile 96x64 --precincts 64x64,32x32 --order RLCP --mct off --layers 2"
+        extras = "--markers sop,eph,plt,tlm --tile-parts resolution --style bypass,reset,termall,causal,pterm,segsym"
+        keys = ("levels", "block", "tile", "precincts", "order", "mct", "layers", "tile_parts", "markers", "style")
+        expected = [3, [32, 16], [96, 64], [[64, 64]] + [[32, 32]] * 3, "RLCP", False, 2, 16]
+        expected += [extras.split()[1].split(","), extras.split()[-1].split(",")]
+        for name, container in (("a.jp2", "jp2"), ("a.j2k", "bare")):
+            self.cli("encode", *structure.split(), *extras.split(), "a.ppm", name)
+            self.assertEqual(self.settings(name, "coder", "container", *keys), ["classic", container, *expected])
+            self.assertEqual(self.components(name), self.picture)
+
+    def test_every_lossy_option_of_a_classic_file(self) -> None:
+        for option, lowest, highest in (("--quality=90", 36, 48), ("--step=0.002", 50, 65), ("--psnr=40", 40, 40.2)):
+            said = self.says("encode", "--verify", "--profile", "iiif", option, "a.ppm", "a.jp2")
+            self.assertTrue(lowest <= float(re.findall(r"at ([\d.]+) dB", said)[0]) <= highest, said)
+            self.assertEqual(self.settings("a.jp2", "coder", "wavelet", "levels"), ["classic", "9/7", 6])
+        self.assertIn(
+            "--profile archive is not", self.warnings("encode", "--profile=archive", "--bpp=2", "a.ppm", "a.jp2")
+        )
+
+    def test_rate_with_markers(self) -> None:
+        self.put("b.ppm", pnm(gradient(514, 514)))
+        self.cli("encode", "--tile=256x256", "--markers=sop,eph", "--layers=6", "--ratio=20", "b.ppm", "b.jp2")
+        self.assertTrue(0.99 <= len(self.get("b.jp2")) / (514 * 514 * 3 / 20) <= 1)
+        words = ("encode", "--tile=64x64", "--markers=sop,eph", "b.ppm", "c.jp2")
+        least = int(re.findall(r"the least is (\d+)", self.says(*words, "--ratio=200", status=1))[0])
+        self.refuses("too small", *words, "--size", least - 1)
+        self.cli(*words, "--size", least)
+        self.assertEqual(len(self.get("c.jp2")), least)
+
     def test_dicom(self) -> None:
         self.put("wide.pgm", pnm(noise(4097, 2)))
         self.cli("encode", "--profile", "dicom", "--output-dir", ".", "wide.pgm")

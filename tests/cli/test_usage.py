@@ -26,7 +26,12 @@ class Usage(Case):
             ("encode a.pgm b.png", "writes jph"),
             ("encode a.pgm b", "--format"),
             ("encode --format gif a.pgm b", "--format takes"),
-            ("encode --reduce 1 a.pgm b.jph", "no option --reduce"),
+            ("encode --reduce=1 a.pgm b.jph", "no option --reduce, though decode has"),
+            ("encode --lossy a.pgm b.jph", "no option --lossy"),
+            ("encode --ver a.pgm b.jph", "--ver could be --verify or --verbose"),
+            ("encode . coded", "use: dwt-cli encode --output-dir coded \\."),
+            ("encode a.pgm coded/", "use: dwt-cli encode --output-dir coded/ a.pgm"),
+            ("encode --output-dir a.pgm a.pgm", "a.pgm is a file"),
             ("encode -x a.pgm b.jph", "no option -x"),
             ("encode a.pgm b.jph --levels", "--levels needs a value"),
             ("encode --force=yes a.pgm b.jph", "takes no value"),
@@ -63,7 +68,7 @@ class Usage(Case):
     def test_wrong_values(self) -> None:
         wrong = {
             "encode": "quality=0 quality=101 quality=nan quality=9x step=0 levels=33 levels=-1 block=64 tile=0x0 "
-            "size=0 bpp=-1 ratio=inf psnr=x layers=0 profile=web "
+            "size=0 bpp=-1 ratio=inf ratio=0.1 ratio=1:10 psnr=x layers=0 profile=web "
             "order=RLPC markers=sop, markers=sopeph mct=yes coder=mixed raw=4x4x1 raw=4x4x1,f32 raw=4x4x1,u8,le "
             "page=x device=gpu device=cuda: device=cuda:0, threads=0 max-memory=1Q max-pixels=0 shard=2/2 shard=1",
             "decode": "region=1,2,3 region=1,2,0,4 region=1,2,3,4,5 components=a layers=0 reduce=4294967297 "
@@ -75,6 +80,16 @@ class Usage(Case):
                 with self.subTest(option=option):
                     name, value = option.split("=")
                     self.refuses(f"--{name} takes .*, not '{value}'", command, f"--{option}", "a", "b", status=2)
+
+    def test_values_as_people_paste_them(self) -> None:
+        self.cli(
+            "encode", "--ratio", "10:1", "--markers", "sop , eph\r\n", self.put("a.pgm", pnm(noise(64, 64))), "a.jph"
+        )
+        self.assertEqual(self.info("a.jph")["markers"], ["sop", "eph"])
+        self.assertLessEqual(len(self.get("a.jph")), 409)
+        self.cli("decode", "--region", " 1, 2, 30, 4\r", "--output-dir", " b, c ", "a.jph")
+        self.assertEqual(self.info(" b, c /a.tif")["width"], 30)
+        self.refuses("not '1,2,3 0,4'", "decode", "--region", "1,2,3 0,4", "a.jph", "a.tif", status=2)
 
     def test_unreadable_inputs(self) -> None:
         self.put("folder/a.pgm", pnm(noise(4, 4)))
