@@ -65,37 +65,47 @@ DWT_INLINE uint32_t dwt_render_fetch(const dwt_render_source *source, uint32_t x
 }
 
 /* From 0 to 1. */
-DWT_INLINE float dwt_render_level(const dwt_render_source *source, uint32_t x, uint32_t y)
+DWT_INLINE float dwt_render_level(const dwt_render_source *source, uint32_t value)
 {
-    return (float)dwt_render_fetch(source, x, y) / (float)source->spread;
+    return (float)value / (float)source->spread;
 }
 
 /* From about -1/2 to 1/2, with 0 where the level shift puts it. */
-DWT_INLINE float dwt_render_chroma(const dwt_render_source *source, uint32_t x, uint32_t y)
+DWT_INLINE float dwt_render_chroma(const dwt_render_source *source, uint32_t value)
 {
     const uint32_t neutral = (source->spread + 1) / 2;
-    return ((float)dwt_render_fetch(source, x, y) - (float)neutral) / (float)source->spread;
+    return ((float)value - (float)neutral) / (float)source->spread;
 }
 
-DWT_INLINE float dwt_render_primary(const dwt_render_task *task, uint32_t primary, uint32_t x, uint32_t y)
+typedef struct dwt_rgb {
+    float red, green, blue;
+} dwt_rgb;
+
+DWT_INLINE dwt_rgb dwt_render_colour(const dwt_render_task *task, uint32_t first, uint32_t x, uint32_t y)
 {
     const dwt_render_source *sources = task->sources;
+    const uint32_t second = dwt_render_fetch(&sources[1], x, y), third = dwt_render_fetch(&sources[2], x, y);
+    if (task->model == DWT_MODEL_YCC) {
+        const float luma = dwt_render_level(&sources[0], first);
+        const float cb = dwt_render_chroma(&sources[1], second), cr = dwt_render_chroma(&sources[2], third);
+        const dwt_rgb converted = {DWT_ICT_RED(luma, cr), DWT_ICT_GREEN(luma, cb, cr), DWT_ICT_BLUE(luma, cb)};
+        return converted;
+    }
+    const dwt_rgb levels = {dwt_render_level(&sources[0], first), dwt_render_level(&sources[1], second),
+                            dwt_render_level(&sources[2], third)};
     if (task->model == DWT_MODEL_RGB)
-        return dwt_render_level(&sources[primary], x, y);
-    if (task->model == DWT_MODEL_CMYK)
-        return (1.0f - dwt_render_level(&sources[primary], x, y)) * (1.0f - dwt_render_level(&sources[3], x, y));
-    const float luma = dwt_render_level(&sources[0], x, y);
-    const float cb = primary == 0 ? 0.0f : dwt_render_chroma(&sources[1], x, y);
-    const float cr = primary == 2 ? 0.0f : dwt_render_chroma(&sources[2], x, y);
-    return primary == 0 ? DWT_ICT_RED(luma, cr) : primary == 1 ? DWT_ICT_GREEN(luma, cb, cr) : DWT_ICT_BLUE(luma, cb);
+        return levels;
+    const float white = 1.0f - dwt_render_level(&sources[3], dwt_render_fetch(&sources[3], x, y));
+    const dwt_rgb inked = {(1.0f - levels.red) * white, (1.0f - levels.green) * white, (1.0f - levels.blue) * white};
+    return inked;
 }
 
-DWT_INLINE float dwt_render_mix(const dwt_render_task *task, uint32_t x, uint32_t y)
+DWT_INLINE float dwt_render_primary(dwt_rgb colour, uint32_t primary)
 {
-    const float level = task->primary != DWT_RENDER_LUMA
-                            ? dwt_render_primary(task, task->primary, x, y)
-                            : DWT_ICT_Y(dwt_render_primary(task, 0, x, y), dwt_render_primary(task, 1, x, y),
-                                        dwt_render_primary(task, 2, x, y));
+    const float level = primary == DWT_RENDER_LUMA ? DWT_ICT_Y(colour.red, colour.green, colour.blue)
+                        : primary == 0             ? colour.red
+                        : primary == 1             ? colour.green
+                                                   : colour.blue;
     return level < 0.0f ? 0.0f : level > 1.0f ? 1.0f : level;
 }
 
@@ -110,14 +120,16 @@ DWT_INLINE uint32_t dwt_render_rescale(uint32_t value, uint32_t from_spread, uin
 DWT_INLINE void dwt_render_pixel(const dwt_render_task *task, uint32_t x, uint32_t y)
 {
     uint8_t *at = dwt_view_at(&task->target, x, y);
-    const dwt_render_source *first = &task->sources[0];
+    const dwt_render_source *source = &task->sources[0];
+    const uint32_t first = dwt_render_fetch(source, x, y);
     const bool direct = task->model == DWT_MODEL_DIRECT;
+    const float mixed = direct ? 0.0f : dwt_render_primary(dwt_render_colour(task, first, x, y), task->primary);
     if (task->target.type == DWT_SAMPLE_F32) {
-        *(float *)at = direct ? dwt_render_level(first, x, y) : dwt_render_mix(task, x, y);
+        *(float *)at = direct ? dwt_render_level(source, first) : mixed;
         return;
     }
-    const uint32_t value = direct ? dwt_render_rescale(dwt_render_fetch(first, x, y), first->spread, task->spread)
-                                  : (uint32_t)rintf(dwt_render_mix(task, x, y) * (float)task->spread);
+    const uint32_t value =
+        direct ? dwt_render_rescale(first, source->spread, task->spread) : (uint32_t)rintf(mixed * (float)task->spread);
     dwt_store_sample(at, task->target.type, (int32_t)value + task->lowest);
 }
 
