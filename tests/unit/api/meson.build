@@ -1,4 +1,4 @@
-common_tests = ['batch', 'contract', 'rate', 'round_trip', 'selection', 'transform']
+common_tests = ['batch', 'contract', 'damage', 'rate', 'round_trip', 'selection', 'transform']
 own_tests = {'cpu': ['exhaustion', 'metadata'], 'simt': ['exhaustion'], 'gpu': []}
 
 wrapped_allocator = []
