@@ -11,7 +11,7 @@ static const char usage[] =
     "  --pictures DIR   where flower/flower.png and hdr_room.png are (default: as libjxl-testdata installs them)\n"
     "  --no-peer        leave nvJPEG2000 out\n"
     "  --stages         also give the time of each stage on the GPU\n"
-    "  --save NAME      write the picture 4k, 8k or tiles to the one file named, as PPM, and time nothing\n";
+    "  --save NAME      write the picture flower, 4k, 8k or tiles to the one file named, as PPM, and time nothing\n";
 
 static regex_t selection;
 

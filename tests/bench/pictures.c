@@ -103,6 +103,7 @@ static picture_set make_pictures(const char *name)
         const char *name, *photograph;
         uint32_t width, height, count;
     } recipes[] = {
+        {"flower", "flower/flower.png", 2268, 1512, 1},
         {"4k", "flower/flower.png", 3840, 2160, 1},
         {"8k", "flower/flower.png", 7680, 4320, 1},
         {"square", "flower/flower.png", 4096, 4096, 1},

@@ -1,5 +1,6 @@
 """Whole processes, with their files in the page cache: dwt-cli beside the OpenJPH and OpenJPEG found on PATH."""
 
+import math
 import os
 import re
 import shutil
@@ -26,6 +27,13 @@ Job = Callable[[], object]
 
 def run(*command: object) -> str:
     return subprocess.run([str(word) for word in command], capture_output=True, text=True, check=True).stdout
+
+
+def compare(cli: str, original: Path, result: Path) -> float:
+    """The PSNR: infinite for equal samples, and 0 for pictures that cannot be compared."""
+    verdict = subprocess.run([cli, "compare", original, result], capture_output=True, text=True, check=False)
+    psnr = re.search(r"([\d.]+) dB", verdict.stdout)
+    return math.inf if verdict.returncode == 0 else float(psnr[1]) if psnr else 0
 
 
 def remove(*paths: Path) -> None:
@@ -56,10 +64,8 @@ class Bench:
         return path
 
     def check(self, original: Path, result: Path, lossy: bool = False) -> None:
-        verdict = subprocess.run([self.cli, "compare", original, result], capture_output=True, text=True, check=False)
-        psnr = re.search(r"([\d.]+) dB", verdict.stdout)
-        if verdict.returncode and not (lossy and psnr and float(psnr[1]) >= LEAST_LOSSY_PSNR):
-            raise SystemExit(f"{result.name} is wrong: {verdict.stdout}{verdict.stderr}")
+        if compare(self.cli, original, result) < (LEAST_LOSSY_PSNR if lossy else math.inf):
+            raise SystemExit(f"{result.name} is wrong")
 
     def round_trips(
         self, case: str, picture: str, suffix: str, codecs: dict[str, tuple[Command, Command]], lossy: bool = False

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from figures import Figure, table
 from processes import time_processes
+from rates import measure_rates
 
 
 def time_api(command: list[str], machine: dict[str, str], figures: list[Figure]) -> bool:
@@ -40,6 +41,7 @@ def main() -> int:
         whole = time_api([options.bench, "--only", options.only, *rest], machine, figures)
         if whole:
             figures.extend(time_processes([options.bench, *rest], options.cli, options.only))
+            figures.extend(measure_rates([options.bench, *rest], options.cli, options.only))
     finally:
         print(*(f"{name}: {value}" for name, value in machine.items()), table(figures), sep="\n")
         if options.json:
