@@ -9,9 +9,10 @@ cc = meson.get_compiler('c')
 arithmetic_flags = ['-ffp-contract=off', '-fwrapv', '-fno-math-errno']
 add_project_arguments(arithmetic_flags, '-D_GNU_SOURCE', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes',
   '-Wvla', language: 'c')
-# Under a sanitizer clang cannot vectorise the loops that ask for it.
-if get_option('b_sanitize') != 'none' and cc.get_id() == 'clang'
-  add_project_arguments('-Wno-pass-failed', language: 'c')
+sanitized = get_option('b_sanitize') != 'none'
+if sanitized
+  # clang warns that it cannot vectorise instrumented loops.
+  add_project_arguments('-DDWT_SANITIZED', cc.get_id() == 'clang' ? '-Wno-pass-failed' : [], language: ['c', 'cpp'])
 endif
 
 public_includes = include_directories('include')

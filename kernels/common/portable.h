@@ -8,6 +8,8 @@
 
 #ifdef __CUDACC__
 #define DWT_INLINE static __host__ __device__ __forceinline__
+#elif defined DWT_SANITIZED /* forced inlining would make the instrumented code take minutes to compile */
+#define DWT_INLINE static inline __attribute__((unused))
 #else
 #define DWT_INLINE static inline __attribute__((always_inline, unused))
 #endif

@@ -1,6 +1,5 @@
 test('abi', executable('abi', 'abi.c', dependencies: dwt_dep), suite: 'package')
 
-sanitized = get_option('b_sanitize') != 'none'
 package_environment = {
   'PYTHONPATH': meson.current_source_dir(),
   'CC': ' '.join(cc.cmd_array()),

@@ -20,6 +20,10 @@ simt_headers_dep = declare_dependency(include_directories: [include_directories(
 # Kernels pun types freely, as nvcc lets them. Little optimisation keeps their many instances quick to compile.
 simt_kernel_flags = arithmetic_flags + ['-O1', '-fno-strict-aliasing', '-fno-exceptions', '-Wno-unknown-pragmas',
   '-include', 'tests/simt/cuda_runtime.h']
+if meson.get_compiler('cpp').get_id() == 'clang'
+  # clang would obey nvcc's unrolling pragmas, and questions the & that keeps a kernel from branching.
+  simt_kernel_flags += ['-mllvm', '-pragma-unroll-threshold=0', '-Wno-pass-failed', '-Wno-bitwise-instead-of-logical']
+endif
 simt_kernels = []
 foreach source : cuda_kernel_sources
   folder = fs.name(fs.parent(source))
