@@ -43,8 +43,9 @@ configure() {
 # Sets up build-sanitized/: clang, ASan and UBSan, and the coverage counters that the fuzzers need.
 configure_sanitized() {
     install_packages check clang-14 libclang-rt-14-dev
+    local redundant=-fno-sanitize=null,object-size # slow, and ASan reports the same faults
     CC=clang-14 CXX=clang++-14 configure "$root/build-sanitized" -Dcuda=disabled -Dtests=enabled -Dcli=enabled \
         -Dwerror=true -Doptimization=1 -Db_sanitize=address,undefined -Db_lundef=false \
-        -Dc_args=-fsanitize-coverage=inline-8bit-counters,pc-table
+        -Dc_args="$redundant -fsanitize-coverage=inline-8bit-counters,pc-table" -Dcpp_args="$redundant"
     export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
 }

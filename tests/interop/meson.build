@@ -1,5 +1,5 @@
 # These share the command line's harness. Each reports a skip if its peer is not on the PATH.
 foreach name : ['openjpeg', 'openjph', 'jpylyzer']
-  test('interop-' + name, python, args: [runner, dwt_cli, 'test_' + name], suite: 'interop', timeout: 300,
+  test('interop-' + name, python, args: [runner, dwt_cli, 'test_' + name], suite: 'interop',
     env: {'PYTHONPATH': meson.current_source_dir()})
 endforeach

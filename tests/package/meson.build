@@ -21,5 +21,5 @@ endif
 # Other programs cannot link a sanitized library without its flags.
 foreach name : ['fixtures', 'samples'] + (sanitized ? [] : ['install'])
   test(name, python, args: [runner, dwt_cli, 'test_' + name], env: package_environment, depends: needed,
-    suite: 'package', timeout: 300)
+    suite: 'package')
 endforeach

@@ -8,6 +8,13 @@ enum {
     TEST_SKIPPED = 77 /* the exit status that meson reports as a skip */
 };
 
+/* How many seeded rounds to run: fewer under a sanitizer, which makes each ten times as long. */
+#ifdef DWT_SANITIZED
+#define TEST_ROUNDS(count) (((count) + 3) / 4)
+#else
+#define TEST_ROUNDS(count) (count)
+#endif
+
 /* Each test program defines this. */
 void add_tests(TCase *tests);
 

@@ -9,7 +9,7 @@ enum {
     COPIES = 4,
 #else
     FILES = 25,
-    COPIES = 20, /* with a GPU's two targets, a thousand streams */
+    COPIES = TEST_ROUNDS(20), /* with a GPU's two targets, a thousand streams */
 #endif
 };
 

@@ -1,5 +1,6 @@
 common_tests = ['batch', 'contract', 'damage', 'rate', 'round_trip', 'selection', 'transform']
 own_tests = {'cpu': ['exhaustion', 'metadata'], 'simt': ['exhaustion'], 'gpu': []}
+long_programs = ['batch-simt', 'rate-simt']
 
 wrapped_allocator = []
 foreach function : ['malloc', 'calloc', 'realloc', 'posix_memalign', 'strdup', 'free']
@@ -19,7 +20,6 @@ foreach variant, dep : device_variants + {'cpu': host_test_dep}
         link_args: program == 'exhaustion-cpu' ? wrapped_allocator : [],
         link_with: helpers,
         dependencies: dep),
-      suite: variant,
-      timeout: 600)
+      suite: [variant] + (program in long_programs ? ['long'] : []))
   endforeach
 endforeach

@@ -7,17 +7,17 @@
 /* The stand-in is too slow for large pictures. */
 #ifdef DWT_SIMT
 enum {
-    PROPERTY_CASES = 40,
+    PROPERTY_CASES = TEST_ROUNDS(40),
     LARGE_SIDE = 192
 };
 #elif defined(TEST_CUDA)
 enum {
-    PROPERTY_CASES = 300,
+    PROPERTY_CASES = TEST_ROUNDS(300),
     LARGE_SIDE = 4096
 };
 #else
 enum {
-    PROPERTY_CASES = 150,
+    PROPERTY_CASES = TEST_ROUNDS(150),
     LARGE_SIDE = 1024
 };
 #endif

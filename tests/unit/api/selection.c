@@ -10,11 +10,11 @@
 
 #ifdef DWT_SIMT
 enum {
-    PROPERTY_CASES = 25
+    PROPERTY_CASES = TEST_ROUNDS(25)
 };
 #else
 enum {
-    PROPERTY_CASES = 120
+    PROPERTY_CASES = TEST_ROUNDS(120)
 };
 #endif
 

@@ -1,1 +1,1 @@
-test('foundations', executable('foundations', 'foundations.c', dependencies: host_test_dep))
+test('foundations', executable('foundations', 'foundations.c', dependencies: host_test_dep), suite: 'cpu')

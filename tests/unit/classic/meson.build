@@ -3,10 +3,10 @@ classic_cases_dep = declare_dependency(
 
 foreach direction : ['decode', 'encode']
   test('classic-cpu-' + direction, executable('classic-cpu-' + direction, 'cpu_' + direction + '.c',
-    dependencies: [classic_cases_dep, host_test_dep]), suite: 'unit')
+    dependencies: [classic_cases_dep, host_test_dep]), suite: 'cpu')
 
   foreach name, dep : device_variants
     program = 'classic-' + direction + '-' + name
-    test(program, executable(program, 'cuda_' + direction + '.c', dependencies: [classic_cases_dep, dep]), suite: 'unit')
+    test(program, executable(program, 'cuda_' + direction + '.c', dependencies: [classic_cases_dep, dep]), suite: name)
   endforeach
 endforeach

@@ -1,3 +1,4 @@
-test('cpu-lines', executable('test-cpu-lines', 'lines.c', dependencies: host_test_dep))
+test('cpu-lines', executable('test-cpu-lines', 'lines.c', dependencies: host_test_dep),
+  suite: 'cpu')
 test('cpu-backend', executable('test-cpu-backend', 'backend.c', 'picture.c', 'reference.c', dependencies: host_test_dep),
-  timeout: 300)
+  suite: 'cpu')

@@ -219,6 +219,6 @@ void add_transform_tests(TCase *tests)
 #endif
     tcase_add_loop_test(tests, every_small_size, 0, 4);
     tcase_add_loop_test(tests, edges_near_the_end_of_a_strip, 0, 4);
-    tcase_add_loop_test(tests, any_shape_stride_and_memory, 0, 60);
+    tcase_add_loop_test(tests, any_shape_stride_and_memory, 0, TEST_ROUNDS(60));
     tcase_add_loop_test(tests, calls_on_other_streams_take_turns, 0, 2);
 }

@@ -1,8 +1,7 @@
 foreach variant, dep : device_variants
   test('cuda-core-' + variant,
     executable('core-' + variant, 'backend.c', 'bytes.c', 'crew.c', 'main.c', 'transfer.c', dependencies: dep),
-    suite: variant,
-    timeout: 600)
+    suite: variant)
 endforeach
 
 if have_simt

@@ -166,7 +166,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_cut_is_an_error_or_keeps_what_is_whole, 0, 4);
     tcase_add_loop_test(tests, partial_reading_finds_the_tiles_after_damage, 0, 4);
-    tcase_add_loop_test(tests, random_damage_gives_a_message_or_blocks_in_bounds, 0, 40);
+    tcase_add_loop_test(tests, random_damage_gives_a_message_or_blocks_in_bounds, 0, TEST_ROUNDS(40));
     tcase_add_loop_test(tests, vast_headers_cost_no_more_than_their_bytes, 0, 30);
     tcase_add_test(tests, many_tiles_of_many_components_need_the_bytes_for_them);
     tcase_add_test(tests, progressions_that_bring_nothing_are_limited);

@@ -110,5 +110,5 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, packets_come_in_the_order_of_the_standard, 0, 500);
+    tcase_add_loop_test(tests, packets_come_in_the_order_of_the_standard, 0, TEST_ROUNDS(500));
 }

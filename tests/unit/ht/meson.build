@@ -7,5 +7,5 @@ ht_blocks_dep = declare_dependency(
 
 foreach name : ['coders', 'vectors']
   test('ht-' + name, executable('test-ht-' + name, 'test_' + name + '.c', dependencies: [ht_blocks_dep, host_test_dep]),
-    suite: 'unit')
+    suite: 'cpu')
 endforeach

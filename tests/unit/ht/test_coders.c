@@ -8,7 +8,7 @@
 #include "tests/unit/ht/blocks.h"
 
 enum {
-    ROUNDS = 300,
+    ROUNDS = TEST_ROUNDS(300),
     UNTOUCHED = 0xA5,
 };
 
