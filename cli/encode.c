@@ -149,6 +149,15 @@ static bool encode_with(cli_picture *picture, const dwt_metadata *boxed, cli_tas
     return sink_close(coded.sink);
 }
 
+static void lose_boxes(image_metadata *metadata, const dwt_image *image, const cli_settings *settings)
+{
+    metadata_lose(metadata, UINT32_MAX);
+    const bool evident =
+        image->alpha == DWT_ALPHA_NONE && image->colour != DWT_COLOUR_CMYK && image->colour != DWT_COLOUR_LAB;
+    if (!evident && !settings->strip)
+        metadata->lost |= KIND_MEANING;
+}
+
 static bool encode_picture(cli_picture *picture, cli_task *task, const char *path)
 {
     const cli_settings *settings = picture->worker->settings;
@@ -156,7 +165,7 @@ static bool encode_picture(cli_picture *picture, cli_task *task, const char *pat
     image_metadata metadata = {0};
     const bool read = picture_metadata(picture, &metadata);
     if (settings->encode.container == DWT_CONTAINER_BARE)
-        metadata_lose(&metadata, UINT32_MAX);
+        lose_boxes(&metadata, &picture->image, settings);
     dwt_metadata boxed = metadata_to_boxes(&metadata);
     const bool encoded =
         read && encode_with(picture, &boxed, task, path) && metadata_settle(&metadata, settings->format, report);

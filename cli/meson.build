@@ -3,8 +3,8 @@ image_libraries = [
   dependency('libtiff-4', version: '>= 4.1', required: get_option('cli'), disabler: true),
   dependency('zlib', required: get_option('cli'), disabler: true),
 ]
-metadata_sources = files('metadata/boxes.c', 'metadata/chunks.c', 'metadata/directory.c', 'metadata/metadata.c',
-  'metadata/part.c', 'metadata/tags.c')
+metadata_sources = files('metadata/boxes.c', 'metadata/chunks.c', 'metadata/directory.c', 'metadata/gml.c',
+  'metadata/metadata.c', 'metadata/part.c', 'metadata/tags.c')
 subdir('image')
 
 # Apart from libdwt, so that the tests can also link it with the stand-in for CUDA.
@@ -19,7 +19,7 @@ cli_commands_dep = declare_dependency(link_whole: cli_commands, dependencies: im
 dwt_cli = executable('dwt-cli', dependencies: [cli_commands_dep, dwt_static_dep], install: true)
 
 if not is_disabler(dwt_cli)
-  man_page = configure_file(input: 'dwt-cli.1.in', output: 'dwt-cli.1', configuration: {'VERSION': meson.project_version()})
-  install_man(man_page)
+  install_man(configure_file(input: 'dwt-cli.1.in', output: 'dwt-cli.1',
+    configuration: {'VERSION': meson.project_version()}))
   install_data('dwt-cli.bash', rename: 'dwt-cli', install_dir: get_option('datadir') / 'bash-completion/completions')
 endif

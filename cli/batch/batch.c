@@ -154,7 +154,7 @@ static bool share_out(batch_run *run, cli_worker *probe)
     if (!worker_check(probe, dwt_describe_device(probe->context, DWT_BACKEND_CPU, 0, &cpu)))
         return false;
     const uint32_t cores = settings->context.threads ? settings->context.threads : cpu.processors;
-    const uint32_t count = smaller(cores > settings->gpus.count ? cores : settings->gpus.count, run->list.count);
+    const size_t count = smaller(cores > settings->gpus.count ? cores : settings->gpus.count, run->list.count);
     assert(count > 0 && settings->gpus.count > 0);
     batch_thread *threads = calloc(count, sizeof *threads);
     if (!threads)

@@ -1,6 +1,7 @@
 #include "cli/metadata/boxes.h"
 
 #include "cli/metadata/directory.h"
+#include "cli/metadata/gml.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -42,6 +43,9 @@ void metadata_from_boxes(image_metadata *metadata, const dwt_metadata *boxed)
         if (!iptc.size)
             metadata_add_box(metadata, boxed->boxes[i].type, (dwt_bytes){0}, boxed->boxes[i].contents);
     }
+    for (size_t i = 0; i < metadata->box_count; i++)
+        if (is_gml_box(&metadata->boxes[i]) && !(tags_kinds(tags) & KIND_GEOREFERENCING))
+            metadata_read_gml(metadata, &metadata->boxes[i]);
 }
 
 /* A whole TIFF of one grey pixel, whose sample is a 0 byte of the header. */

@@ -32,7 +32,8 @@ static const char *const kind_names[] = {"the ICC profile",
                                          "the frames of the animation",
                                          "Photoshop's layers",
                                          "private data that cannot be moved",
-                                         "metadata that is damaged"};
+                                         "metadata that is damaged",
+                                         "which components are alpha, CMYK or Lab"};
 _Static_assert(1 << COUNT_OF(kind_names) == KIND_STRUCTURE, "a name for each kind");
 
 image_resolution metadata_resolution(const image_metadata *metadata)
@@ -107,19 +108,26 @@ dwt_bytes box_under_uuid(const dwt_metadata_box *box, const char uuid[UUID_SIZE]
     return (dwt_bytes){(const uint8_t *)contents.data + UUID_SIZE, contents.size - UUID_SIZE};
 }
 
+bool is_gml_box(const dwt_metadata_box *box)
+{
+    static const char label[] = "lbl gml.data";
+    return memcmp(box->type, "asoc", 4) == 0 && memmem(box->contents.data, box->contents.size, label, strlen(label));
+}
+
 box_name name_of_box(const dwt_metadata_box *box)
 {
-    static const char gml_label[] = "lbl gml.data";
     box_name name;
     const dwt_bytes chunk = box_under_uuid(box, png_chunk_uuid);
     const char *type = chunk.data;
+    const uint8_t *id = box->contents.data;
     if (chunk.size > 4 && memcmp(type + 2, "Xt", 2) == 0)
         snprintf(name.text, sizeof name.text, "PNG text '%.79s'", type + 4);
     else if (chunk.size)
         snprintf(name.text, sizeof name.text, "PNG's %.4s chunk", type);
-    else if (memcmp(box->type, "asoc", 4) == 0 &&
-             memmem(box->contents.data, box->contents.size, gml_label, strlen(gml_label)))
-        snprintf(name.text, sizeof name.text, "GMLJP2 georeferencing");
+    else if (memcmp(box->type, "uuid", 4) == 0 && box->contents.size >= UUID_SIZE)
+        snprintf(name.text, sizeof name.text, "the 'uuid' box %02x%02x%02x%02x", id[0], id[1], id[2], id[3]);
+    else if (is_gml_box(box))
+        snprintf(name.text, sizeof name.text, "the GMLJP2 box");
     else
         snprintf(name.text, sizeof name.text, "the '%.4s' box", box->type);
     return name;
@@ -129,6 +137,8 @@ void metadata_lose_box(image_metadata *metadata, size_t index)
 {
     static const char more[] = ", and more";
     const box_name name = name_of_box(&metadata->boxes[index]);
+    if (is_gml_box(&metadata->boxes[index]) && !(tags_kinds(&metadata->tags) & KIND_GEOREFERENCING))
+        metadata->lost |= KIND_GEOREFERENCING;
     char *names = metadata->lost_boxes;
     const size_t used = strlen(names), room = sizeof metadata->lost_boxes - used;
     if (!strstr(names, name.text) && !strstr(names, more))

@@ -41,12 +41,13 @@ void metadata_set_resolution(image_metadata *metadata, image_resolution resoluti
 /* 0 where the unit is none, and so only the pixels' shape is known. */
 double units_a_metre(uint16_t unit);
 
-/* Adds a box whose contents are a copy of `head` and then of `body`. */
+/* Adds a box whose contents are a copy of `head` and then of `body`, followed by a 0 byte. */
 void metadata_add_box(image_metadata *metadata, const char type[4], dwt_bytes head, dwt_bytes body);
 void metadata_remove_box(image_metadata *metadata, size_t index);
 void metadata_lose_box(image_metadata *metadata, size_t index);
 /* What follows the identifier, if this is a "uuid" box that has it; otherwise none. */
 dwt_bytes box_under_uuid(const dwt_metadata_box *box, const char uuid[UUID_SIZE]);
+bool is_gml_box(const dwt_metadata_box *box);
 box_name name_of_box(const dwt_metadata_box *box);
 
 /* Drops whatever is of these kinds, and notes the loss. */

@@ -8,7 +8,6 @@
 #include <string.h>
 
 enum {
-    RASTER_PIXEL_IS_POINT = 2,
     MATRIX_SIDE = 4,
     RPC_VALUES = 92,
     RPC_ROW_OFFSET = 2, /* the column's follows each */

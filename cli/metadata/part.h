@@ -11,6 +11,9 @@ enum {
     GEO_KEY_GEOGRAPHIC_CRS = 2048,
     GEO_KEY_PROJECTED_CRS = 3072,
     GEO_MODEL_PROJECTED = 1,
+    GEO_MODEL_GEOGRAPHIC = 2,
+    RASTER_PIXEL_IS_AREA = 1,
+    RASTER_PIXEL_IS_POINT = 2,
     TIEPOINT_VALUES = 6, /* column, row, 0, and the model's x, y and z */
 };
 

@@ -38,14 +38,15 @@ enum {
     KIND_GDAL_METADATA = 1 << 12,
     KIND_PNG_CHUNK = 1 << 13,
     KIND_BOX = 1 << 14,
-    /* No output holds these. */
+    /* These are only ever noted as lost. */
     KIND_PALETTE = 1 << 15,
     KIND_MASK = 1 << 16,
     KIND_FRAMES = 1 << 17,
     KIND_LAYERS = 1 << 18,
     KIND_UNMOVABLE = 1 << 19, /* it means something only where it is */
     KIND_DAMAGED = 1 << 20,
-    KIND_STRUCTURE = 1 << 21, /* how one file stores its samples, which is no loss */
+    KIND_MEANING = 1 << 21,   /* of the components */
+    KIND_STRUCTURE = 1 << 22, /* how one file stores its samples, which is no loss */
 
     KINDS_GEOGRAPHIC = KIND_GEOREFERENCING | KIND_RPC | KIND_NO_DATA | KIND_GDAL_METADATA,
     KINDS_DESCRIBING = KIND_ORIENTATION | KIND_DESCRIPTIVE | KIND_EXIF | KIND_GPS,

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from harness import Case, needs
-from pictures import EXTRA_SAMPLES, Page, noise, tiff
+from pictures import EXTRA_SAMPLES, Page, box, noise, tiff, with_boxes
 from tiff_tags import Shorts, Tags, read_tags
 
 SCALE, TIEPOINTS, MATRIX, KEYS, GDAL_METADATA, NO_DATA, RPC = 33550, 33922, 34264, 34735, 42112, 42113, 50844
@@ -90,6 +90,25 @@ class Geo(Case):
         self.encode({**utm(AREA), MATRIX: [1.0, 2.0]})
         self.assertRegex(self.warnings("decode", *WINDOW, "a.jp2", "b.tif"), "georeferencing$")
 
+    def test_gml_alone(self) -> None:
+        self.encode({})
+        plain = self.get("a.jp2")
+        for code, origin, across, down, expected in (
+            (32733, "300005 5000035", "10 0", "0 -10", [300160, 40, 0, 4999960, 0, -40]),
+            (4326, "40.75 15.125", "0 0.25", "-0.5 0", [19, 1, 0, 37, 0, -2]),
+            (4326, "40.75 15.125", "-0.5 0", "0 0.25", None),
+            (31467, "5000035 3500005", "0 10", "-10 0", None),
+        ):
+            grid = (
+                f'<gml:RectifiedGrid dimension="2"><gml:origin><gml:Point srsName="urn:ogc:def:crs:EPSG::{code}">'
+                f"<gml:pos>{origin}</gml:pos></gml:Point></gml:origin><gml:offsetVector>{across}</gml:offsetVector>"
+                f"<gml:offsetVector>{down}</gml:offsetVector></gml:RectifiedGrid>"
+            )
+            self.put("a.jp2", with_boxes(plain, box(b"asoc", box(b"lbl ", b"gml.data") + box(b"xml ", grid.encode()))))
+            self.assertEqual("georeferencing" in self.warnings("decode", *WINDOW, "a.jp2", "b.tif"), not expected)
+            found = self.info("b.tif")["metadata"]
+            self.assertEqual(found, {"crs": f"EPSG:{code}", "geotransform": expected} if expected else {})
+
     def gdal(self, name: str) -> list[Any]:
         found = json.loads(self.peer("gdalinfo", "-json", name))
         return [found["stac"]["proj:epsg"], found["cornerCoordinates"], found["metadata"].get("RPC")]
@@ -102,3 +121,11 @@ class Geo(Case):
             self.decoded(*WINDOW)
             self.peer("gdal_translate", "-srcwin", 16, 8, 40, 32, "-outsize", 10, 8, "a.tif", "theirs.tif")
             self.assertEqual(self.gdal("b.tif")[:2], self.gdal("theirs.tif")[:2])
+
+    @needs("gdalinfo")
+    def test_what_gdal_writes(self) -> None:
+        self.encode({**utm(AREA), **NORTH_UP})
+        for options in ("-co GMLJP2=NO", "-co GeoJP2=NO", "-co GeoJP2=NO -a_srs EPSG:4326 -a_ullr 15 41 16 40"):
+            self.peer("gdal_translate", "-of", "JP2OpenJPEG", *options.split(), "a.tif", "theirs.jp2")
+            self.cli("decode", "theirs.jp2", "b.tif")
+            self.assertEqual(self.gdal("b.tif"), self.gdal("theirs.jp2"))

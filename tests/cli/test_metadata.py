@@ -189,6 +189,11 @@ class Losses(MetadataCase):
                 self.assertRegex(self.warnings(command, source, f"b.{extension}"), rf"^[^\n]*\.{extension}: {names}")
                 self.assertEqual(self.warnings(command, "--strip", source, f"b.{extension}"), "")
 
+    def test_a_bare_codestream_does_not_say_what_its_components_are(self) -> None:
+        self.put("a.png", png(noise(9, 9, 4)))
+        for name in ("a.png", self.master({PHOTOMETRIC: [8]})):
+            self.assertRegex(self.warnings("encode", name, "a.j2k"), "which components are alpha, CMYK or Lab$")
+
     def test_strip(self) -> None:
         self.cli("encode", "--strip", self.master(), "stripped.jph")
         self.convert("master.tif", "a.jph")
@@ -230,7 +235,7 @@ class Losses(MetadataCase):
         self.put("a.jp2", with_boxes(self.get("a.jp2"), boxes))
         self.assertEqual(self.convert("a.jp2", "b.jph"), "")
         self.assertIn(boxes, self.get("b.jph"))
-        self.assertRegex(self.convert("a.jp2", "b.tif"), "GMLJP2 georeferencing, the 'xml ' box")
+        self.assertRegex(self.convert("a.jp2", "b.tif"), "georeferencing, the GMLJP2 box, the 'xml ' box")
 
     def test_damaged_metadata_spares_the_picture(self) -> None:
         entry = struct.pack("<HHI", XMP, 7, len(PACKET))

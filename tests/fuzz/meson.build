@@ -1,7 +1,7 @@
 # scripts/fuzz builds and runs these. Other builds only list them, so that the linters know their flags.
-foreach name : ['blocks', 'files', 'images']
+foreach name : ['blocks', 'files', 'images', 'metadata']
   executable('fuzz-' + name, name + '.c',
-    dependencies: name == 'images' ? [image_io_dep, internal_dep] : internal_dep,
+    dependencies: name in ['images', 'metadata'] ? [image_io_dep, internal_dep] : internal_dep,
     link_args: '-fsanitize=fuzzer',
     build_by_default: false)
 endforeach

@@ -1,0 +1,10 @@
+/* GMLJP2, the other way in which JP2 files are georeferenced. */
+#ifndef DWT_CLI_GML_H
+#define DWT_CLI_GML_H
+
+#include "cli/metadata/metadata.h"
+
+/* Adds GeoTIFF tags if the box, which is one of the metadata's own, states a north-up grid on WGS 84 or its UTM. */
+void metadata_read_gml(image_metadata *metadata, const dwt_metadata_box *box);
+
+#endif
