@@ -154,8 +154,9 @@ static bool share_out(batch_run *run, cli_worker *probe)
     if (!worker_check(probe, dwt_describe_device(probe->context, DWT_BACKEND_CPU, 0, &cpu)))
         return false;
     const uint32_t cores = settings->context.threads ? settings->context.threads : cpu.processors;
-    const size_t count = smaller(cores > settings->gpus.count ? cores : settings->gpus.count, run->list.count);
-    assert(count > 0 && settings->gpus.count > 0);
+    assert(cores > 0 && settings->gpus.count > 0 && run->list.count > 0);
+    const uint32_t most = cores > settings->gpus.count ? cores : settings->gpus.count;
+    const uint32_t count = run->list.count < most ? (uint32_t)run->list.count : most;
     batch_thread *threads = calloc(count, sizeof *threads);
     if (!threads)
         return report_no_memory(&probe->report);
