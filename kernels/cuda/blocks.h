@@ -4,7 +4,14 @@
 
 #include "kernels/cuda/common.h"
 
+enum {
+    DWT_CUDA_MOST_QUANTISED_PLANES = 13 /* leaves room for a half step, a sign, and the excess of a damaged block */
+};
+
 /*
+ * An HT block may have a step and yet 16-bit coefficients. They are then the quantiser's indices when encoding, and
+ * count half steps when decoding.
+ *
  * `coefficients` is aligned to 16 bytes if the block starts at a multiple of 8 in its band, and `pitch` always is.
  * Loads may touch the rest of any 16 bytes that hold one of the block's coefficients or coded bytes; stores may not.
  */

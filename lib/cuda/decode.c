@@ -214,7 +214,7 @@ dwt_status dwt_cuda_decode(dwt_cuda_session *session, dwt_job *const *jobs, size
     DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_UPLOAD));
     DWT_TRY(send_bytes(session, jobs, count, bytes));
     DWT_TRY(dwt_cuda_place_group(session, jobs, count, &group));
-    dwt_cuda_quantise_bands(group.jobs, count, true);
+    dwt_cuda_quantise_bands(group.jobs, count);
     DWT_TRY(decode_blocks(session, &group, bytes, &outcome));
     DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_WAVELET));
     DWT_TRY(dwt_cuda_synthesise(session, group.jobs, count));

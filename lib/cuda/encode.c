@@ -99,7 +99,7 @@ dwt_status dwt_cuda_encode(dwt_cuda_session *session, dwt_job *const *jobs, size
     if (!encoding || !out_of_range)
         return session->queue.diag->status;
     DWT_TRY(dwt_cuda_place_group(session, jobs, count, &encoding->group));
-    dwt_cuda_quantise_bands(encoding->group.jobs, count, false);
+    dwt_cuda_quantise_bands(encoding->group.jobs, count);
     DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_UPLOAD));
     DWT_TRY(dwt_cuda_send(session, &encoding->group.pixels));
     DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_WAVELET));

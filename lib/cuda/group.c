@@ -157,7 +157,7 @@ void dwt_cuda_describe_blocks(const dwt_cuda_walk *walk, dwt_cuda_block *records
     const size_t size = dwt_coefficient_size(type);
     const dwt_cuda_block shared = {
         .pitch = place.pitch,
-        .step = place.quantised ? 0 : band.step,
+        .step = band.step,
         .type = (uint8_t)type,
         .planes = band.planes,
         .orientation = (uint8_t)band.orientation,

@@ -15,7 +15,7 @@
 typedef struct dwt_cuda_band {
     uint8_t *data;
     uint32_t pitch; /* in coefficients */
-    bool quantised; /* it holds the quantiser's indices, as DWT_COEFFICIENT_I16, though its component's type is F32 */
+    bool quantised; /* it holds 16-bit integers, as dwt_cuda_block says, though its component's type is F32 */
 } dwt_cuda_band;
 
 /* A job with its data on the device. The struct and its arrays are in host memory. */
@@ -32,7 +32,7 @@ dwt_status dwt_cuda_place_bands(dwt_cuda_session *session, dwt_cuda_job *jobs, s
  * May follow that, to halve the traffic of the finer 9/7 bands: where it changes no result, the wavelet then does the
  * quantising or its reverse, and the block coder sees integers.
  */
-void dwt_cuda_quantise_bands(const dwt_cuda_job *jobs, size_t count, bool decoding);
+void dwt_cuda_quantise_bands(const dwt_cuda_job *jobs, size_t count);
 
 /* Pixels to bands. Sets the zeroed pinned byte out_of_range[j] if job j has a sample that does not fit its depth. */
 dwt_status dwt_cuda_analyse(dwt_cuda_session *session, const dwt_cuda_job *jobs, size_t count, uint8_t *out_of_range);

@@ -78,6 +78,8 @@ DWT_DEVICE uint32_t restore(const sample_sink *sink, uint32_t magnitude, unsigne
 {
     if (sink->type == DWT_COEFFICIENT_F32)
         return __float_as_uint(dwt_restore_float(magnitude, lowest, negative, sink->step));
+    if (sink->step != 0)
+        return (uint32_t)dwt_restore_integer(2 * magnitude, lowest + 1, negative);
     return (uint32_t)dwt_restore_integer(magnitude, lowest, negative);
 }
 
@@ -101,12 +103,15 @@ DWT_DEVICE void store_narrow_floats(const sample_sink *sink, const uint32_t valu
 DWT_DEVICE void store_narrow_integers(const sample_sink *sink, const uint32_t values[2][2],
                                       const uint32_t significant[2][2])
 {
+    /* With h = value / 2, a positive sample is h + 1 and a negative one ~h. In half steps they are 2h + 3 and its
+     * negative, which differ in all bits but the lowest. */
+    const bool whole = sink->step == 0;
+    const uint32_t added = whole ? 2 : 3, taken = whole ? -3 : -1, inverted = whole ? 0xFFFF : 0xFFFE;
     uint32_t halves[2][2];
 #pragma unroll
     for (unsigned i = 0; i < 4; i++) {
-        /* With h = value / 2, a positive sample is h + 1 and a negative one ~h. */
         const uint32_t value = values[i / 2][i % 2], signs = value & EACH_HALF;
-        halves[i / 2][i % 2] = ((value + 2 * significant[i / 2][i % 2] - 3 * signs) / 2) ^ signs * 0xFFFF;
+        halves[i / 2][i % 2] = (value + added * significant[i / 2][i % 2] + taken * signs) >> whole ^ signs * inverted;
     }
     store_rows<uint16_t>(sink, make_uint2(halves[0][0], halves[0][1]), make_uint2(halves[1][0], halves[1][1]));
 }

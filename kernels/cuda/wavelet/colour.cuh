@@ -37,6 +37,21 @@ DWT_DEVICE int32_t to_sample(float value, sample_range depth)
     return dwt_round_sample(value, depth.half) + depth.shift;
 }
 
+/* dwt_round_sample() to the whole range of a signed type, in one instruction. No decoded value is NaN. */
+template <typename Signed> DWT_DEVICE int32_t round_to(float value)
+{
+#ifdef __CUDA_ARCH__
+    int32_t rounded;
+    if constexpr (sizeof(Signed) == 1)
+        asm("cvt.rni.s8.f32 %0, %1;" : "=r"(rounded) : "f"(value));
+    else
+        asm("cvt.rni.s16.f32 %0, %1;" : "=r"(rounded) : "f"(value));
+    return rounded;
+#else
+    return dwt_round_sample(value, 1 << (8 * sizeof(Signed) - 1));
+#endif
+}
+
 DWT_DEVICE void from_rgb(int32_t &first, int32_t &second, int32_t &third)
 {
     const int32_t red = first, green = second, blue = third;

@@ -100,12 +100,6 @@ DWT_DEVICE int32_t quantise(float coefficient, float inverse_step)
     return (int32_t)(coefficient * inverse_step);
 }
 
-/* dwt_restore_float() of an index that is known to its last plane. */
-DWT_DEVICE float dequantise(float index, float step)
-{
-    return (index + fminf(fmaxf(index, -0.5f), 0.5f)) * step;
-}
-
 /* Stores the warp's part of rows y and y + 1. */
 template <typename Shape> DWT_DEVICE void store_bands(warp_level<Shape> &level, const typename Shape::rows &rows, int y)
 {
@@ -144,7 +138,7 @@ DWT_DEVICE typename Shape::rows take_bands(const warp_level<Shape> &level, typen
             auto &value = rows.at[c][band / 2][2 * x + band % 2];
             value = element_of(packed, x);
             if constexpr (QUANTISED<decltype(element), Shape>)
-                value = dequantise(value, level.factors[band - 1]);
+                value *= level.factors[band - 1];
         }
     });
     return rows;

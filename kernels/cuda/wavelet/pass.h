@@ -76,7 +76,7 @@ typedef struct dwt_pass_lifting {
     dwt_pass_array samples, low; /* above the first level, and below the last */
     dwt_pass_level levels[2];    /* the finer first */
     dwt_pass_pixels pixels;
-    float factors[3]; /* into quantised bands going forward, or out of them going back */
+    float factors[3]; /* of quantised bands: the steps' inverses going forward, and their halves going back */
 } dwt_pass_lifting;
 
 /* One component, or the three of a colour transform. A view starts at the corner of `wanted`. */

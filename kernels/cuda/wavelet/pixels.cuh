@@ -2,6 +2,8 @@
 #ifndef DWT_KERNELS_CUDA_WAVELET_PIXELS_CUH
 #define DWT_KERNELS_CUDA_WAVELET_PIXELS_CUH
 
+#include <type_traits>
+
 #include "kernels/cuda/wavelet/colour.cuh"
 #include "kernels/cuda/wavelet/level.cuh"
 
@@ -15,6 +17,8 @@ template <typename Shape, typename Sample, int TOGETHER> struct pixel_samples {
     uint8_t *out_of_range;
     typedef warp_runs<Sample, LENGTH> slot[2][PARTS];
 };
+
+template <typename Sample> constexpr int32_t TOP_BIT = 1 << (8 * sizeof(Sample) - 1);
 
 #define PIXEL_TEMPLATE template <typename Shape, typename Sample, int TOGETHER> DWT_DEVICE
 #define PIXELS pixel_samples<Shape, Sample, TOGETHER>
@@ -67,22 +71,25 @@ PIXEL_TEMPLATE void fetch_samples(PIXELS &pixels, typename PIXELS::slot &slot, i
     });
 }
 
-/* Gives samples their sign, and tests those that were really loaded. */
-PIXEL_TEMPLATE void check_samples(const PIXELS &pixels, row_pair<int32_t, Shape::C, Shape::N> &samples, int y,
-                                  range across, range down)
+/* Unsigned samples with every bit of their type cannot misfit, and have a level shift that is cheap to make. */
+PIXEL_TEMPLATE bool fill_their_type(const PIXELS &pixels)
 {
-    constexpr int32_t TOP_BIT = 1 << (8 * sizeof(Sample) - 1);
-    const int32_t sign = pixels.layout.signed_type ? TOP_BIT : 0;
-    if (!sign && pixels.depth.shift == TOP_BIT)
-        return;
-    bool out_of_range = false;
-    each_value(samples, [&](int32_t &sample, int, int row, int x) {
-        bool misfit = false;
-        sample = check_sample((sample ^ sign) - sign, pixels.depth, misfit);
-        out_of_range |= misfit & holds(down, y + row) & holds(across, lane_index() * Shape::N + x);
-    });
-    if (out_of_range)
-        *pixels.out_of_range = 1;
+    return !pixels.layout.signed_type && pixels.depth.shift == TOP_BIT<Sample>;
+}
+
+template <typename Sample, int LENGTH> DWT_DEVICE int32_t shifted_down(const run<Sample, LENGTH> &packed, int i)
+{
+    if constexpr (sizeof(Sample) == 1)
+        return (int32_t)__dp4a(packed.words[i / 4], 1u << i % 4 * 8, (uint32_t)-TOP_BIT<Sample>);
+    return element_of(packed, i) - TOP_BIT<Sample>;
+}
+
+template <typename Sample, int LENGTH> DWT_DEVICE run<Sample, LENGTH> shifted_up(run<Sample, LENGTH> packed)
+{
+#pragma unroll
+    for (int i = 0; i < packed.WORDS; i++)
+        packed.words[i] ^= sizeof(Sample) == 1 ? 0x80808080u : 0x80008000u;
+    return packed;
 }
 
 /* Calls change(first, second, third) on each pixel, if there are three components. */
@@ -96,20 +103,28 @@ DWT_DEVICE void each_colour(row_pair<Value, C, N> &rows, Change change)
     }
 }
 
+/* Only samples that were really loaded count as out of range. */
 PIXEL_TEMPLATE typename Shape::rows take_samples(PIXELS &pixels, const typename PIXELS::slot &slot, int y, range across,
                                                  range down)
 {
     typedef value_of<typename Shape::stored> value_type;
-    row_pair<int32_t, Shape::C, Shape::N> samples;
-    each_value(samples, [&](int32_t &sample, int c, int row, int x) {
-        const auto packed = slot[row][c / TOGETHER].lanes[lane_index()];
-        sample = element_of(packed, x * TOGETHER + c % TOGETHER);
-    });
-    check_samples(pixels, samples, y, across, down);
     typename Shape::rows rows;
-    each_value(rows, [&](value_type &value, int c, int row, int x) {
-        value = (value_type)(samples.at[c][row][x] - pixels.depth.shift);
-    });
+    if (__builtin_expect(fill_their_type(pixels), 1)) {
+        each_value(rows, [&](value_type &value, int c, int row, int x) {
+            value = (value_type)shifted_down(slot[row][c / TOGETHER].lanes[lane_index()], x * TOGETHER + c % TOGETHER);
+        });
+    } else {
+        const int32_t sign = pixels.layout.signed_type ? TOP_BIT<Sample> : 0;
+        bool out_of_range = false;
+        each_value(rows, [&](value_type &value, int c, int row, int x) {
+            const int32_t bits = element_of(slot[row][c / TOGETHER].lanes[lane_index()], x * TOGETHER + c % TOGETHER);
+            bool misfit = false;
+            value = (value_type)(check_sample((bits ^ sign) - sign, pixels.depth, misfit) - pixels.depth.shift);
+            out_of_range |= misfit & holds(down, y + row) & holds(across, lane_index() * Shape::N + x);
+        });
+        if (out_of_range)
+            *pixels.out_of_range = 1;
+    }
     each_colour(rows, [](value_type &red, value_type &green, value_type &blue) { from_rgb(red, green, blue); });
     return rows;
 }
@@ -118,11 +133,17 @@ PIXEL_TEMPLATE void store_samples(PIXELS &pixels, typename Shape::rows rows, int
 {
     each_colour(rows, [](auto &luma, auto &blue, auto &red) { to_rgb(luma, blue, red); });
     run<Sample, PIXELS::LENGTH> runs[2][PIXELS::PARTS];
+    const auto value = [&](int i, int at) { return rows.at[i / 2 + at % TOGETHER][i % 2][at / TOGETHER]; };
+    if (std::is_same_v<typename Shape::stored, float> && fill_their_type(pixels)) {
 #pragma unroll
-    for (int i = 0; i < 2 * pixels.PARTS; i++) {
-        const int part = i / 2, row = i % 2;
-        runs[row][part] = pack_run<Sample, PIXELS::LENGTH>(
-            [&](int at) { return to_sample(rows.at[part + at % TOGETHER][row][at / TOGETHER], pixels.depth); });
+        for (int i = 0; i < 2 * pixels.PARTS; i++)
+            runs[i % 2][i / 2] = shifted_up(pack_run<Sample, PIXELS::LENGTH>(
+                [&](int at) { return round_to<std::make_signed_t<Sample>>(value(i, at)); }));
+    } else {
+#pragma unroll
+        for (int i = 0; i < 2 * pixels.PARTS; i++)
+            runs[i % 2][i / 2] =
+                pack_run<Sample, PIXELS::LENGTH>([&](int at) { return to_sample(value(i, at), pixels.depth); });
     }
     const range bytes = bytes_of(pixels, place.columns);
     if (__builtin_expect(moves_in_words(pixels.layout, bytes), 1)) {

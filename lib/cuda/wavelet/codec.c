@@ -40,7 +40,7 @@ static dwt_status resolution_array(dwt_cuda_session *session, const dwt_stack *s
 static void set_factors(float factors[3], const dwt_band *bands, bool inverse)
 {
     for (uint32_t i = 0; i < 3; i++)
-        factors[i] = inverse ? bands[i].step : 1.0f / bands[i].step;
+        factors[i] = inverse ? 0.5f * bands[i].step : 1.0f / bands[i].step;
 }
 
 /* Lists the passes from the top resolution down. `form` and `pass` say how the first one meets its samples. */

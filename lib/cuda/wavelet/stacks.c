@@ -1,8 +1,7 @@
 #include "lib/cuda/wavelet/stacks.h"
 
 enum {
-    MOST_STACKED_PLANES = 64,   /* keeps the search short when planes are not evenly spaced */
-    MOST_QUANTISED_PLANES = 13, /* as for the 16-bit coefficients of the 5/3 path */
+    MOST_STACKED_PLANES = 64, /* keeps the search short when planes are not evenly spaced */
 };
 
 dwt_stack dwt_stack_member(const dwt_stack *stack, uint32_t index)
@@ -88,28 +87,16 @@ bool dwt_next_stack(const dwt_cuda_job *job, dwt_stack *stack)
     return true;
 }
 
-/* The wavelet takes a decoded index for the middle of one step, so no block may lack its last plane. */
-static bool is_decoded_whole(const dwt_job *job, const dwt_band *band)
-{
-    const dwt_block *block = job->blocks + band->first_block;
-    bool whole = true;
-    for (const dwt_block *end = block + dwt_rect_area(band->grid); block < end; block++)
-        whole &= (block->passes == 0) | ((block->passes == 1) & (block->missing_planes + 1 == band->planes));
-    return whole;
-}
-
 /* The planes of a pass share its factors, so a component's steps must be the first one's. */
-static bool can_quantise(const dwt_job *job, const dwt_stack *stack, uint32_t resolution, bool decoding)
+static bool can_quantise(const dwt_stack *stack, uint32_t resolution)
 {
-    for (const dwt_tile_component *component = stack->component; component < stack->component + stack->count;
-         component++) {
-        const dwt_component_coding *coding = component->coding;
-        if (coding->coder != DWT_CODER_HT || coding->roi_shift || !coding->guard_bits)
+    for (uint32_t c = 0; c < stack->count; c++) {
+        const dwt_tile_component *component = &stack->component[c];
+        if (component->coding->coder != DWT_CODER_HT || !component->coding->guard_bits)
             return false;
         for (uint32_t b = dwt_first_detail(resolution); b < dwt_first_detail(resolution + 1); b++) {
             const dwt_band *band = &component->bands[b];
-            if (band->planes > MOST_QUANTISED_PLANES || band->step != stack->component->bands[b].step ||
-                (decoding && !is_decoded_whole(job, band)))
+            if (band->planes > DWT_CUDA_MOST_QUANTISED_PLANES || band->step != stack->component->bands[b].step)
                 return false;
         }
     }
@@ -117,13 +104,13 @@ static bool can_quantise(const dwt_job *job, const dwt_stack *stack, uint32_t re
 }
 
 /* From the finest level on, for as long as it can be done. */
-static void quantise_stack(const dwt_job *job, const dwt_stack *stack, bool decoding)
+static void quantise_stack(const dwt_stack *stack)
 {
     dwt_pass_form form = stack->form;
     form.quantised = true;
     if (form.kind == DWT_PASS_CONVERT || form.type != DWT_COEFFICIENT_F32 || !dwt_pass_has_pixel_kernel(form))
         return;
-    for (uint32_t index = stack->component->top; index > 0 && can_quantise(job, stack, index, decoding); index--) {
+    for (uint32_t index = stack->component->top; index > 0 && can_quantise(stack, index); index--) {
         for (uint32_t c = 0; c < stack->count; c++) {
             for (uint32_t b = dwt_first_detail(index); b < dwt_first_detail(index + 1); b++)
                 dwt_quantise_band(&stack->component[c].bands[b], &stack->bands[c * stack->component->band_count + b]);
@@ -131,11 +118,11 @@ static void quantise_stack(const dwt_job *job, const dwt_stack *stack, bool deco
     }
 }
 
-void dwt_cuda_quantise_bands(const dwt_cuda_job *jobs, size_t count, bool decoding)
+void dwt_cuda_quantise_bands(const dwt_cuda_job *jobs, size_t count)
 {
     for (const dwt_cuda_job *job = jobs; job < jobs + count; job++) {
-        const bool needs_floats = !decoding && (job->job->keeps_coefficients || job->job->wants_gains);
+        const bool needs_floats = job->job->keeps_coefficients || job->job->wants_gains;
         for (dwt_stack stack = {0}; !needs_floats && dwt_next_stack(job, &stack);)
-            quantise_stack(job->job, &stack, decoding);
+            quantise_stack(&stack);
     }
 }

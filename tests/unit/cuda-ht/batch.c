@@ -131,11 +131,27 @@ void check_encoding(void)
             check_coded(session, &batch.blocks[i], &coded[i]);
 }
 
+/* The plain coder has no such form, but its floats count half steps if the step is 2. */
+static bool decode_half_steps(const test_block *block)
+{
+    static float floats[SAMPLE_ROOM];
+    dwt_block_samples samples = block->samples;
+    samples.coefficients = floats;
+    samples.type = DWT_COEFFICIENT_F32;
+    samples.step = 2;
+    const bool valid = plain_coder().decode(&block->code, &samples);
+    for (size_t y = 0; valid && y < samples.height; y++)
+        for (size_t at = y * samples.pitch; at < y * samples.pitch + samples.width; at++)
+            ((int16_t *)block->samples.coefficients)[at] = (int16_t)floats[at];
+    return valid;
+}
+
 /* Returns whether the block is damaged. */
 static bool decode_on_cpu(const test_block *block)
 {
     const dwt_block_samples *samples = &block->samples;
-    if (block->code.passes && plain_coder().decode(&block->code, samples))
+    const bool in_half_steps = samples->type == DWT_COEFFICIENT_I16 && samples->step != 0;
+    if (block->code.passes && (in_half_steps ? decode_half_steps(block) : plain_coder().decode(&block->code, samples)))
         return false;
     const size_t size = dwt_coefficient_size(samples->type);
     for (uint32_t y = 0; y < samples->height; y++)

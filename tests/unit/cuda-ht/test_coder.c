@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernels/common/quantiser.h"
+#include "kernels/cuda/blocks.h"
 #include "tests/support/runner.h"
 #include "tests/unit/cuda-ht/batch.h"
 #include "tests/unit/ht/vectors.h"
@@ -71,6 +72,9 @@ static test_block *add_random_block(test_random *random, bool narrow, unsigned m
     } while (samples.planes > most_planes || (narrow && (samples.width > 64 || samples.planes > NARROW_PLANES)));
     test_block *block = add_block(random, &samples);
     test_fill_block(random, (test_content)(random_bits(random) % TEST_CONTENT_KINDS), &block->samples);
+    if (samples.type == DWT_COEFFICIENT_I16 && samples.planes <= DWT_CUDA_MOST_QUANTISED_PLANES &&
+        random_bits(random) % 2)
+        block->samples.step = 0.3f;
     return block;
 }
 
