@@ -25,7 +25,7 @@ enum {
     DEEPEST = LANE_BITS == 16 ? DEEPEST_16 : DEEPEST_32,
 };
 
-#define EACH_SAMPLE(n) _Pragma("GCC unroll 4") for (int n = 0; (n) < 4; (n)++)
+#define EACH_SAMPLE(n) _Pragma("GCC unroll 4") for (int(n) = 0; (n) < 4; (n)++)
 
 DWT_INLINE lanes splat(int value)
 {
