@@ -50,12 +50,12 @@ static size_t places_in_table(const dwt_pass_group *group)
     return group->launch.count > 1 ? group->launch.count : 0;
 }
 
-/* Puts a group's passes side by side, in `table` if they need it. */
+/* Puts a group's passes side by side in `table`. A lone one needs none. */
 static void line_up(dwt_pass_group *group, dwt_cuda_pass *table)
 {
-    size_t place = places_in_table(group);
-    group->launch.passes = place ? table : &group->latest->pass;
-    for (const listed_pass *listed = group->latest; place; listed = listed->earlier)
+    size_t place = group->launch.count;
+    group->launch.passes = table ? table : &group->latest->pass;
+    for (const listed_pass *listed = group->latest; table && listed; listed = listed->earlier)
         table[--place] = listed->pass;
 }
 
@@ -70,7 +70,7 @@ dwt_status dwt_schedule_run(const dwt_schedule *schedule, const dwt_cuda_queue *
 
     size_t place = 0;
     for (dwt_pass_group *group = schedule->groups; group; group = group->next) {
-        line_up(group, place < count ? table + place : NULL);
+        line_up(group, places_in_table(group) ? table + place : NULL);
         place += places_in_table(group);
         DWT_TRY(dwt_share_passes(&group->launch, queue->limits, schedule->shared_device, queue->diag));
     }

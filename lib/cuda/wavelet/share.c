@@ -44,7 +44,8 @@ static void cut_strips(dwt_cuda_pass *pass, dwt_pass_kind kind)
 static uint64_t cut_chunks(dwt_cuda_pass *pass, uint32_t step, uint32_t most_rows)
 {
     const uint32_t steps = DIVANDRND(pass->wanted.y1 - pass->wanted.y0 / step * step, step);
-    const uint32_t chunks = DIVANDRND(steps, most_rows / step);
+    const uint32_t most_steps = DWT_MAX(most_rows / step, 1u);
+    const uint32_t chunks = DIVANDRND(steps, most_steps);
     pass->share.chunks = chunks;
     pass->share.rows = (uint16_t)(DIVANDRND(steps, chunks) * step);
     return (uint64_t)pass->share.strips * chunks * pass->planes;

@@ -259,7 +259,7 @@ END_TEST
 
 void add_codec_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, analysis_matches_the_reference, 0, TEST_ROUNDS(120));
-    tcase_add_loop_test(tests, synthesis_matches_the_reference, 1000, 1000 + TEST_ROUNDS(120));
-    tcase_add_loop_test(tests, a_window_is_part_of_the_whole, 2000, 2000 + TEST_ROUNDS(120));
+    tcase_add_loop_test(tests, analysis_matches_the_reference, 0, cases(120));
+    tcase_add_loop_test(tests, synthesis_matches_the_reference, 1000, 1000 + cases(120));
+    tcase_add_loop_test(tests, a_window_is_part_of_the_whole, 2000, 2000 + cases(120));
 }

@@ -214,11 +214,13 @@ END_TEST
 void add_transform_tests(TCase *tests)
 {
 #ifndef DWT_SIMT
-    if (has_room_for_huge_planes())
+    if (!is_small_run() && has_room_for_huge_planes())
         tcase_add_loop_test(tests, more_than_2_to_the_31_samples_come_back, 0, 2);
 #endif
-    tcase_add_loop_test(tests, every_small_size, 0, 4);
-    tcase_add_loop_test(tests, edges_near_the_end_of_a_strip, 0, 4);
-    tcase_add_loop_test(tests, any_shape_stride_and_memory, 0, TEST_ROUNDS(60));
+    if (!is_small_run()) {
+        tcase_add_loop_test(tests, every_small_size, 0, 4);
+        tcase_add_loop_test(tests, edges_near_the_end_of_a_strip, 0, 4);
+    }
+    tcase_add_loop_test(tests, any_shape_stride_and_memory, 0, cases(60));
     tcase_add_loop_test(tests, calls_on_other_streams_take_turns, 0, 2);
 }
