@@ -33,7 +33,7 @@ typedef void (*timed_call)(void *user);
 double median_seconds(timed_call call, void *user, unsigned least);
 double median_of(double *values, size_t count);
 
-/* "flower", "4k", "8k", "4k16", "square" (4096x4096), "tiles", or a file. The set lasts until the program ends. */
+/* One of the sets that pictures.c has a recipe for, or a file. It lasts until the program ends. */
 const picture_set *pictures_named(const char *name);
 void set_picture_folder(const char *folder);
 void save_as_ppm(const picture_set *pictures, const char *path);

@@ -13,6 +13,7 @@ enum {
     LATENCY_BYTES = 64 << 20, /* single frames rotate through more than this, which is past the cache */
 };
 
+/* The classic coders sort blocks into warps, where copies of one frame would run in perfect step, so theirs differ. */
 static const codec_case cases[] = {
     {"ht 4k16 lossless", "4k16", 32, .most_ratio = 0.9},
     {"ht 4k lossless", "4k", 96, .most_ratio = 0.4},
@@ -22,11 +23,11 @@ static const codec_case cases[] = {
     {"ht tiles lossless", "tiles", 2048, .most_ratio = 0.6},
     {"ht square as one tile", "square", 4, .most_ratio = 0.4},
     {"ht square in 256 tiles", "square", 4, .most_ratio = 0.4, .tile_side = 256},
-    {"classic 4k lossless", "4k", 48, .most_ratio = 0.4, .coder = DWT_CODER_CLASSIC},
-    {"classic 4k 2 bpp", "4k", 48, .most_ratio = 0.4, .coder = DWT_CODER_CLASSIC, .loss = LOSS_BY_TARGET},
+    {"classic 4k lossless", "4k pan", 48, .most_ratio = 0.4, .coder = DWT_CODER_CLASSIC},
+    {"classic 4k 2 bpp", "4k pan", 48, .most_ratio = 0.4, .coder = DWT_CODER_CLASSIC, .loss = LOSS_BY_TARGET},
     {"classic tiles lossless", "tiles", 1024, .most_ratio = 0.6, .coder = DWT_CODER_CLASSIC},
-    {"classic 4k bypass", "4k", 48, .most_ratio = 0.4, .coder = DWT_CODER_CLASSIC, .style = DWT_STYLE_BYPASS},
-    {"classic 4k 6 layers", "4k", 48, .most_ratio = 0.4, .coder = DWT_CODER_CLASSIC, .layers = 6},
+    {"classic 4k bypass", "4k pan", 48, .most_ratio = 0.4, .coder = DWT_CODER_CLASSIC, .style = DWT_STYLE_BYPASS},
+    {"classic 4k 6 layers", "4k pan", 48, .most_ratio = 0.4, .coder = DWT_CODER_CLASSIC, .layers = 6},
 };
 
 static const gpu_codec *const peer =

@@ -105,6 +105,7 @@ static picture_set make_pictures(const char *name)
     } recipes[] = {
         {"flower", "flower/flower.png", 2268, 1512, 1},
         {"4k", "flower/flower.png", 3840, 2160, 1},
+        {"4k pan", "flower/flower.png", 3840, 2160, 8},
         {"8k", "flower/flower.png", 7680, 4320, 1},
         {"square", "flower/flower.png", 4096, 4096, 1},
         {"tiles", "flower/flower.png", CROP_SIDE, CROP_SIDE, CROPS_A_SIDE * CROPS_A_SIDE},
