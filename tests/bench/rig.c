@@ -89,21 +89,23 @@ void rig_poison(const rig *bench, size_t frames, bool coded_too)
         memset(bench->coded + i * bench->capacity, POISON, POISONED_CODED_BYTES);
 }
 
-/* A frame that equals the one before it, of the same picture, needs no second look. */
+/* A frame that equals the first of its picture needs no second look. */
 double rig_check(const rig *bench, size_t frames, const char *codec)
 {
     const picture_set *pictures = bench->pictures;
     const size_t bytes = pictures->picture_bytes;
     uint8_t *interleaved = allocate(bytes);
     double lowest = INFINITY;
-    for (size_t i = 0; i < frames; i++) {
-        uint8_t *frame = bench->staging + i % 2 * bytes;
-        EXPECT_CUDA(cudaMemcpy(frame, bench->decoded + i * bytes, bytes, cudaMemcpyDeviceToHost));
-        if (i > 0 && pictures->count == 1 && memcmp(bench->staging, bench->staging + bytes, bytes) == 0)
-            continue;
-        if (bench->planar)
-            transpose(pictures, interleaved, frame, (size_t)pictures->image.width * pictures->image.height);
-        lowest = fmin(lowest, psnr_against(pictures, i % pictures->count, bench->planar ? interleaved : frame));
+    for (size_t picture = 0; picture < pictures->count; picture++) {
+        for (size_t i = picture; i < frames; i += pictures->count) {
+            uint8_t *frame = bench->staging + (i == picture ? 0 : bytes);
+            EXPECT_CUDA(cudaMemcpy(frame, bench->decoded + i * bytes, bytes, cudaMemcpyDeviceToHost));
+            if (i != picture && memcmp(bench->staging, frame, bytes) == 0)
+                continue;
+            if (bench->planar)
+                transpose(pictures, interleaved, frame, (size_t)pictures->image.width * pictures->image.height);
+            lowest = fmin(lowest, psnr_against(pictures, picture, bench->planar ? interleaved : frame));
+        }
     }
     free(interleaved);
     if (bench->what->loss == LOSSLESS ? !isinf(lowest) : lowest < LEAST_LOSSY_PSNR)
