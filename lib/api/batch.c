@@ -161,7 +161,7 @@ static void retry_alone(batch *work)
     }
 }
 
-/* Under a stated memory limit there is one lane, since a session cannot see what the others hold. */
+/* Under a stated memory limit there is one lane, since a workspace cannot see what the others hold. */
 static void share_out(batch *work, const dwt_workload *load)
 {
     dwt_context *context = work->context;

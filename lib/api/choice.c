@@ -8,11 +8,11 @@
 #include "lib/cpu/cpu.h"
 
 /* Measured as docs/performance.md describes. */
-static const double cuda_start_seconds = 0.45;
+static const double cuda_start_seconds = 0.55;
 static const struct {
     double cpu_sample, cuda_sample, cuda_call; /* seconds; the CPU's for one thread */
 } costs[] = {
-    [DWT_WORK_HT] = {4e-9, 0.3e-9, 0.4e-3},
+    [DWT_WORK_HT] = {2.5e-9, 0.3e-9, 0.4e-3},
     [DWT_WORK_CLASSIC] = {60e-9, 0.4e-9, 5e-3},
     [DWT_WORK_TRANSFORM] = {1.5e-9, 1.5e-9, 0.1e-3},
 };
@@ -34,10 +34,10 @@ static dwt_status find_backend(dwt_backend backend, const dwt_backend_ops **ops,
 static dwt_status try_cuda(dwt_context *context, dwt_diag *diag)
 {
     const dwt_backend_ops *ops;
-    dwt_session *session;
+    dwt_workspace *workspace;
     DWT_TRY(find_backend(DWT_BACKEND_CUDA, &ops, diag));
-    DWT_TRY(dwt_lane_session(&context->lanes[0], DWT_BACKEND_CUDA, &session, diag));
-    DWT_TRY(dwt_cuda_backend()->free_memory(session, &context->device_memory, diag));
+    DWT_TRY(dwt_lane_workspace(&context->lanes[0], DWT_BACKEND_CUDA, &workspace, diag));
+    DWT_TRY(dwt_cuda_backend()->free_memory(workspace, &context->device_memory, diag));
     context->cuda = dwt_cuda_backend();
     return DWT_OK;
 }
@@ -110,7 +110,7 @@ dwt_status dwt_await_stream(dwt_context *context)
 {
     if (!context->cuda)
         return DWT_OK;
-    return context->cuda->await_stream(context->lanes[0].sessions[DWT_BACKEND_CUDA], context->stream, &context->diag);
+    return context->cuda->await_stream(context->lanes[0].workspaces[DWT_BACKEND_CUDA], context->stream, &context->diag);
 }
 
 dwt_status dwt_check_device_memory(dwt_lane *lane, const void *pointer, dwt_diag *diag)
@@ -119,9 +119,9 @@ dwt_status dwt_check_device_memory(dwt_lane *lane, const void *pointer, dwt_diag
     if (context->backend != DWT_BACKEND_CUDA)
         return dwt_invalid(diag, "the memory is labelled as a GPU's, but %s",
                            context->cuda_refusal.status ? context->cuda_refusal.message : "the context is for the CPU");
-    dwt_session *session;
-    DWT_TRY(dwt_lane_session(lane, DWT_BACKEND_CUDA, &session, diag));
-    return context->cuda->check_pointer(session, pointer, diag);
+    dwt_workspace *workspace;
+    DWT_TRY(dwt_lane_workspace(lane, DWT_BACKEND_CUDA, &workspace, diag));
+    return context->cuda->check_pointer(workspace, pointer, diag);
 }
 
 static dwt_status count_devices(dwt_backend backend, uint32_t *count, dwt_diag *diag)

@@ -91,9 +91,9 @@ static dwt_status preload(dwt_lane *lane, decoding *picture)
                                         dwt_rect_area(picture->layout.area) == dwt_rect_area(file->frame.area);
     if (context->backend != DWT_BACKEND_CUDA || context->active_lanes > 1 || !uses_bytes_as_they_lie)
         return DWT_OK;
-    dwt_session *session;
-    DWT_TRY(dwt_lane_session(lane, DWT_BACKEND_CUDA, &session, &picture->item.diag));
-    return context->cuda->preload(session, file->input.data, file->input.size, &picture->item.diag);
+    dwt_workspace *workspace;
+    DWT_TRY(dwt_lane_workspace(lane, DWT_BACKEND_CUDA, &workspace, &picture->item.diag));
+    return context->cuda->preload(workspace, file->input.data, file->input.size, &picture->item.diag);
 }
 
 static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *request)
@@ -222,7 +222,7 @@ static dwt_status render_on_device(dwt_lane *lane, dwt_diag *diag)
         if ((routes = routes_to_render(item, DWT_MEMORY_DEVICE)))
             for (uint32_t i = 0; i < routes->task_count; i++)
                 tasks[count++] = &routes->tasks[i];
-    return lane->context->cuda->render(lane->sessions[DWT_BACKEND_CUDA], tasks, count, diag);
+    return lane->context->cuda->render(lane->workspaces[DWT_BACKEND_CUDA], tasks, count, diag);
 }
 
 static void finish_pictures(dwt_lane *lane)
@@ -239,8 +239,8 @@ static void finish_pictures(dwt_lane *lane)
         if (damaged && item->diag.status == DWT_OK)
             dwt_warn(&item->diag, "damaged code-blocks are left blank: %" PRIu64 " of them", damaged);
     }
-    if (lane->sessions[DWT_BACKEND_CUDA])
-        dwt_cuda_backend()->recycle_canvases(lane->sessions[DWT_BACKEND_CUDA]);
+    if (lane->workspaces[DWT_BACKEND_CUDA])
+        dwt_cuda_backend()->recycle_canvases(lane->workspaces[DWT_BACKEND_CUDA]);
 }
 
 static const dwt_direction decoder = {

@@ -34,7 +34,7 @@ static dwt_status read_row(const row_reader *reader, uint32_t y, dwt_view *row, 
         return DWT_OK;
     const uint8_t *start = row->data - reader->before;
     row->data = reader->copy + reader->before;
-    return lane->context->cuda->download(lane->sessions[DWT_BACKEND_CUDA], reader->copy, start, reader->size, diag);
+    return lane->context->cuda->download(lane->workspaces[DWT_BACKEND_CUDA], reader->copy, start, reader->size, diag);
 }
 
 static int32_t sample_at(const dwt_view *view, uint32_t x, uint32_t y)

@@ -91,9 +91,9 @@ dwt_status dwt_judge_group(dwt_lane *lane, double *error, dwt_diag *diag)
             return dwt_out_of_memory(diag);
     }
     const dwt_backend backend = lane->context->backend;
-    dwt_session *decoder;
-    DWT_TRY(dwt_ops_of(backend)->gather(lane->sessions[backend], lane->jobs, lane->count, diag));
-    DWT_TRY(dwt_lane_second_session(lane, backend, &decoder, diag));
+    dwt_workspace *decoder;
+    DWT_TRY(dwt_ops_of(backend)->gather(lane->workspaces[backend], lane->jobs, lane->count, diag));
+    DWT_TRY(dwt_lane_second_workspace(lane, backend, &decoder, diag));
     DWT_TRY(dwt_ops_of(backend)->decode(decoder, list, lane->count, diag));
     for (size_t i = 0; i < lane->count; i++)
         DWT_TRY(dwt_add_squared_error(lane, lane->jobs[i], twins[i].pixels, error, diag));

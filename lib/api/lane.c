@@ -26,10 +26,10 @@ const dwt_backend_ops *dwt_ops_of(dwt_backend backend)
 void dwt_lane_release(dwt_lane *lane)
 {
     for (dwt_backend backend = DWT_BACKEND_CPU; backend <= DWT_BACKEND_CUDA; backend++) {
-        if (lane->sessions[backend])
-            dwt_ops_of(backend)->close(lane->sessions[backend]);
-        if (lane->second_sessions[backend])
-            dwt_ops_of(backend)->close(lane->second_sessions[backend]);
+        if (lane->workspaces[backend])
+            dwt_ops_of(backend)->close(lane->workspaces[backend]);
+        if (lane->second_workspaces[backend])
+            dwt_ops_of(backend)->close(lane->second_workspaces[backend]);
     }
     for (size_t i = 0; i < lane->capacity; i++) {
         if (lane->slots[i])
@@ -53,34 +53,34 @@ void dwt_lane_blame_limit(const dwt_lane *lane, dwt_diag *diag)
     dwt_blame_limit(&lane->trial_arena, diag);
 }
 
-static dwt_status session_among(dwt_lane *lane, dwt_session **sessions, dwt_backend backend, dwt_session **session,
-                                dwt_diag *diag)
+static dwt_status workspace_among(dwt_lane *lane, dwt_workspace **workspaces, dwt_backend backend,
+                                  dwt_workspace **workspace, dwt_diag *diag)
 {
-    if (!sessions[backend]) {
+    if (!workspaces[backend]) {
         const dwt_context *context = lane->context;
-        const dwt_session_options options = {
+        const dwt_workspace_options options = {
             .pool = context->pool,
-            .sessions_at_once = &context->active_lanes,
+            .workspaces_at_once = &context->active_lanes,
             .device = context->options.device,
             .max_memory = backend == DWT_BACKEND_CPU ? dwt_memory_limit(context) : context->options.max_memory,
             .stage_seconds = context->options.time_stages ? lane->stage_seconds : NULL,
         };
-        dwt_session *opened;
+        dwt_workspace *opened;
         DWT_TRY(dwt_ops_of(backend)->open(&options, &opened, diag));
-        sessions[backend] = opened;
+        workspaces[backend] = opened;
     }
-    *session = sessions[backend];
+    *workspace = workspaces[backend];
     return DWT_OK;
 }
 
-dwt_status dwt_lane_session(dwt_lane *lane, dwt_backend backend, dwt_session **session, dwt_diag *diag)
+dwt_status dwt_lane_workspace(dwt_lane *lane, dwt_backend backend, dwt_workspace **workspace, dwt_diag *diag)
 {
-    return session_among(lane, lane->sessions, backend, session, diag);
+    return workspace_among(lane, lane->workspaces, backend, workspace, diag);
 }
 
-dwt_status dwt_lane_second_session(dwt_lane *lane, dwt_backend backend, dwt_session **session, dwt_diag *diag)
+dwt_status dwt_lane_second_workspace(dwt_lane *lane, dwt_backend backend, dwt_workspace **workspace, dwt_diag *diag)
 {
-    return session_among(lane, lane->second_sessions, backend, session, diag);
+    return workspace_among(lane, lane->second_workspaces, backend, workspace, diag);
 }
 
 static bool grow(dwt_lane *lane)
@@ -201,9 +201,9 @@ bool dwt_lane_submit(dwt_lane *lane, dwt_group_call call)
 {
     dwt_diag diag;
     dwt_init_diag(lane->context, &diag);
-    dwt_session *session;
-    if (!lane->count || (dwt_lane_session(lane, lane->context->backend, &session, &diag) == DWT_OK &&
-                         call(session, lane->jobs, lane->count, &diag) == DWT_OK))
+    dwt_workspace *workspace;
+    if (!lane->count || (dwt_lane_workspace(lane, lane->context->backend, &workspace, &diag) == DWT_OK &&
+                         call(workspace, lane->jobs, lane->count, &diag) == DWT_OK))
         return true;
     for (size_t i = 0; i < lane->count; i++)
         dwt_diag_inherit(&lane->slots[i]->item->diag, &diag);

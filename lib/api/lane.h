@@ -1,5 +1,5 @@
 /*
- * A lane is what one thread needs to take pictures through a back end: a session, and a group of jobs. A batch runs
+ * A lane is what one thread needs to take pictures through a back end: a workspace, and a group of jobs. A batch runs
  * several lanes at once, which is how transfers, kernels and header work overlap.
  */
 #ifndef DWT_API_LANE_H
@@ -31,8 +31,8 @@ typedef struct dwt_slot {
 
 typedef struct dwt_lane {
     dwt_context *context;
-    dwt_session *sessions[DWT_BACKEND_CUDA + 1];
-    dwt_session *second_sessions[DWT_BACKEND_CUDA + 1];
+    dwt_workspace *workspaces[DWT_BACKEND_CUDA + 1];
+    dwt_workspace *second_workspaces[DWT_BACKEND_CUDA + 1];
     double stage_seconds[DWT_STAGE_COUNT];
 
     dwt_slot **slots;
@@ -57,16 +57,16 @@ typedef struct dwt_steps {
 
 void dwt_lane_init(dwt_lane *lane, dwt_context *context);
 
-/* Gives back its sessions and memory. It can be used again. */
+/* Gives back its workspaces and memory. It can be used again. */
 void dwt_lane_release(dwt_lane *lane);
 
 const dwt_backend_ops *dwt_ops_of(dwt_backend backend);
 
 /* Opens it on first use. */
-dwt_status dwt_lane_session(dwt_lane *lane, dwt_backend backend, dwt_session **session, dwt_diag *diag);
+dwt_status dwt_lane_workspace(dwt_lane *lane, dwt_backend backend, dwt_workspace **workspace, dwt_diag *diag);
 
 /* For decoding while the first still holds what it has encoded. */
-dwt_status dwt_lane_second_session(dwt_lane *lane, dwt_backend backend, dwt_session **session, dwt_diag *diag);
+dwt_status dwt_lane_second_workspace(dwt_lane *lane, dwt_backend backend, dwt_workspace **workspace, dwt_diag *diag);
 
 /* Adds `count` of an item's jobs, running and clearing the group whenever it is full. Returns whether it ever was. */
 bool dwt_lane_feed(dwt_lane *lane, const dwt_steps *steps, dwt_item *item, uint32_t first, uint32_t count);
@@ -88,7 +88,7 @@ void dwt_lane_blame_limit(const dwt_lane *lane, dwt_diag *diag);
 void dwt_lane_each(dwt_lane *lane, dwt_status (*step)(dwt_slot *slot));
 
 /* Passes the group to one of a back end's functions. If that fails, so do all the group's items. */
-typedef dwt_status (*dwt_group_call)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+typedef dwt_status (*dwt_group_call)(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
 bool dwt_lane_submit(dwt_lane *lane, dwt_group_call call);
 
 #endif

@@ -30,7 +30,7 @@ static void release(void *record)
     allocation *block = record;
     const dwt_context *owner = block->cuda_owner;
     if (owner)
-        owner->cuda->release(owner->lanes[0].sessions[DWT_BACKEND_CUDA], block->memory, block->pointer);
+        owner->cuda->release(owner->lanes[0].workspaces[DWT_BACKEND_CUDA], block->memory, block->pointer);
     else
         free(block->pointer);
     free(block);
@@ -47,7 +47,7 @@ static dwt_status obtain(dwt_context *context, allocation *block, size_t size)
         block->pointer = dwt_heap_allocate(size);
         return block->pointer ? DWT_OK : dwt_out_of_memory(diag);
     }
-    DWT_TRY(context->cuda->allocate(context->lanes[0].sessions[DWT_BACKEND_CUDA], block->memory, DWT_MAX(size, 1u),
+    DWT_TRY(context->cuda->allocate(context->lanes[0].workspaces[DWT_BACKEND_CUDA], block->memory, DWT_MAX(size, 1u),
                                     &block->pointer, diag));
     block->cuda_owner = context;
     return DWT_OK;

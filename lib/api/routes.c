@@ -76,9 +76,9 @@ static dwt_status take_canvas(const router *state, uint32_t component)
     dwt_lane *lane = state->lane;
     void *canvas;
     if (state->routes->memory == DWT_MEMORY_DEVICE) {
-        dwt_session *session;
-        DWT_TRY(dwt_lane_session(lane, DWT_BACKEND_CUDA, &session, state->diag));
-        DWT_TRY(lane->context->cuda->take_canvas(session, dwt_rect_area(window) * size, &canvas, state->diag));
+        dwt_workspace *workspace;
+        DWT_TRY(dwt_lane_workspace(lane, DWT_BACKEND_CUDA, &workspace, state->diag));
+        DWT_TRY(lane->context->cuda->take_canvas(workspace, dwt_rect_area(window) * size, &canvas, state->diag));
     } else {
         canvas = dwt_arena_take(state->arena, dwt_rect_area(window), size);
         if (!canvas)

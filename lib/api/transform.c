@@ -80,9 +80,9 @@ static dwt_status run_transform(dwt_context *context, const dwt_transform *calle
     } else {
         DWT_TRY(dwt_await_stream(context));
     }
-    dwt_session *session;
-    DWT_TRY(dwt_lane_session(lane, context->backend, &session, diag));
-    return dwt_ops_of(context->backend)->transform(session, &task, diag);
+    dwt_workspace *workspace;
+    DWT_TRY(dwt_lane_workspace(lane, context->backend, &workspace, diag));
+    return dwt_ops_of(context->backend)->transform(workspace, &task, diag);
 }
 
 dwt_status dwt_forward(dwt_context *context, const dwt_transform *transform, const void *source, void *target)

@@ -46,7 +46,7 @@ static inline void dwt_diag_inherit(dwt_diag *diag, const dwt_diag *other)
 #define dwt_warn(diag, ...) dwt_diag_note((diag), DWT_MESSAGE_WARNING, __VA_ARGS__)
 #define dwt_verbose(diag, ...) dwt_diag_note((diag), DWT_MESSAGE_VERBOSE, __VA_ARGS__)
 
-/* Returns a failure to the caller. Memory belongs to arenas and sessions, so there is nothing to undo. */
+/* Returns a failure to the caller. Memory belongs to arenas and workspaces, so there is nothing to undo. */
 #define DWT_TRY(call)                                                                                                  \
     do {                                                                                                               \
         const dwt_status status_ = (call);                                                                             \

@@ -21,35 +21,35 @@ static bool has_room(const dwt_slab *slab, size_t room)
     return slab && (size_t)(slab->end - slab->free) >= room;
 }
 
-static dwt_slab *borrow_slab(dwt_cpu_session *session, size_t room)
+static dwt_slab *borrow_slab(dwt_cpu_workspace *workspace, size_t room)
 {
-    pthread_mutex_lock(&session->lock);
-    dwt_slab *slab = session->open_slabs;
+    pthread_mutex_lock(&workspace->lock);
+    dwt_slab *slab = workspace->open_slabs;
     if (slab)
-        session->open_slabs = slab->next_open;
-    pthread_mutex_unlock(&session->lock);
+        workspace->open_slabs = slab->next_open;
+    pthread_mutex_unlock(&workspace->lock);
     if (has_room(slab, room))
         return slab;
-    slab = dwt_cpu_take(session, &session->coded, 1, SLAB_BYTES);
+    slab = dwt_cpu_take(workspace, &workspace->coded, 1, SLAB_BYTES);
     if (slab)
         *slab = (dwt_slab){.free = (uint8_t *)(slab + 1), .end = (uint8_t *)slab + SLAB_BYTES};
     return slab;
 }
 
-static void return_slab(dwt_cpu_session *session, dwt_slab *slab)
+static void return_slab(dwt_cpu_workspace *workspace, dwt_slab *slab)
 {
     if (!has_room(slab, DWT_HT_BLOCK_ROOM))
         return;
-    pthread_mutex_lock(&session->lock);
-    slab->next_open = session->open_slabs;
-    session->open_slabs = slab;
-    pthread_mutex_unlock(&session->lock);
+    pthread_mutex_lock(&workspace->lock);
+    slab->next_open = workspace->open_slabs;
+    workspace->open_slabs = slab;
+    pthread_mutex_unlock(&workspace->lock);
 }
 
-void dwt_cpu_forget_blocks(dwt_cpu_session *session)
+void dwt_cpu_forget_blocks(dwt_cpu_workspace *workspace)
 {
-    dwt_arena_reset(&session->coded);
-    session->open_slabs = NULL;
+    dwt_arena_reset(&workspace->coded);
+    workspace->open_slabs = NULL;
 }
 
 static dwt_rect cells_of(const dwt_band_part *part)
@@ -97,9 +97,9 @@ static dwt_block_samples samples_of(const dwt_band_part *part, uint32_t column, 
     };
 }
 
-static dwt_block encode_ht_block(const dwt_cpu_session *session, const dwt_block_samples *samples, dwt_slab *slab)
+static dwt_block encode_ht_block(const dwt_cpu_workspace *workspace, const dwt_block_samples *samples, dwt_slab *slab)
 {
-    const uint32_t length = session->ht.encode(samples, slab->free);
+    const uint32_t length = workspace->ht.encode(samples, slab->free);
     if (!length)
         return (dwt_block){0};
     const dwt_block block = {
@@ -114,11 +114,11 @@ static dwt_block encode_ht_block(const dwt_cpu_session *session, const dwt_block
 }
 
 /* The old record has the place of the block's passes. */
-static dwt_block encode_classic_block(const dwt_cpu_session *session, const dwt_job *job, const dwt_block *record,
+static dwt_block encode_classic_block(const dwt_cpu_workspace *workspace, const dwt_job *job, const dwt_block *record,
                                       const dwt_block_samples *samples, dwt_slab *slab)
 {
     dwt_classic_output output = {.room = slab->free, .wants_lengths = job->passes, .wants_gains = job->wants_gains};
-    dwt_classic_encode(session->isa, samples, &output);
+    dwt_classic_encode(workspace->isa, samples, &output);
     for (unsigned pass = 0; job->passes && pass < output.passes; pass++)
         job->passes[record->first_detail + pass] = (dwt_pass){output.lengths[pass], output.gains[pass]};
     slab->free += 1 + output.length;
@@ -149,7 +149,7 @@ dwt_status dwt_cpu_make_room_for_passes(dwt_job *job, dwt_diag *diag)
     return dwt_job_take_passes(job, count, diag);
 }
 
-bool dwt_cpu_encode_blocks(dwt_cpu_session *session, const dwt_band_part *part)
+bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, const dwt_band_part *part)
 {
     const dwt_rect cells = cells_of(part);
     const bool is_ht = part->component->coding->coder == DWT_CODER_HT;
@@ -159,17 +159,17 @@ bool dwt_cpu_encode_blocks(dwt_cpu_session *session, const dwt_band_part *part)
             const dwt_block_samples samples = samples_of(part, column, row);
             const size_t room = is_ht ? DWT_HT_BLOCK_ROOM : dwt_classic_room(&samples);
             if (!has_room(slab, room))
-                slab = borrow_slab(session, room);
+                slab = borrow_slab(workspace, room);
             if (!slab)
                 return false;
             dwt_block *block = &part->job->blocks[dwt_block_index(part->band, column, row)];
-            *block = is_ht ? encode_ht_block(session, &samples, slab)
-                           : encode_classic_block(session, part->job, block, &samples, slab);
+            *block = is_ht ? encode_ht_block(workspace, &samples, slab)
+                           : encode_classic_block(workspace, part->job, block, &samples, slab);
             if (part->rows && part->kept)
                 keep_block(part, dwt_block_area(part->band, column, row));
         }
     }
-    return_slab(session, slab);
+    return_slab(workspace, slab);
     return true;
 }
 
@@ -210,7 +210,7 @@ static void settle(dwt_block *block, const dwt_block_samples *samples, bool is_v
 
 void dwt_cpu_flush_blocks(dwt_block_queue *queue)
 {
-    const dwt_ht_coder *coder = &queue->session->ht;
+    const dwt_ht_coder *coder = &queue->workspace->ht;
     bool valid[2] = {false, false};
     if (queue->count == 2)
         coder->decode_two(queue->codes, queue->samples, valid);
@@ -230,7 +230,7 @@ static void decode_block(dwt_block_queue *queue, const dwt_job *job, dwt_block *
     }
     const dwt_block_code code = dwt_cpu_code_of(job, block, samples->style);
     if (!block->is_ht) {
-        settle(block, samples, queue->session->classic.decode(&code, samples));
+        settle(block, samples, queue->workspace->classic.decode(&code, samples));
         return;
     }
     queue->blocks[queue->count] = block;

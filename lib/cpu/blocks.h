@@ -3,7 +3,7 @@
 #define DWT_CPU_BLOCKS_H
 
 #include "lib/cpu/rows.h"
-#include "lib/cpu/session.h"
+#include "lib/cpu/workspace.h"
 
 /*
  * The blocks of a band that meet a rectangle. `rows` has room for each of them whole, at one pitch.
@@ -24,14 +24,14 @@ typedef struct dwt_band_part {
 dwt_status dwt_cpu_make_room_for_passes(dwt_job *job, dwt_diag *diag);
 
 /* Threads may code different blocks at once. False if memory is refused. */
-bool dwt_cpu_encode_blocks(dwt_cpu_session *session, const dwt_band_part *part);
+bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, const dwt_band_part *part);
 
 /* A decoder's record, as the block coders take it. */
 dwt_block_code dwt_cpu_code_of(const dwt_job *job, const dwt_block *block, unsigned style);
 
 /* HT blocks decode faster in twos, so one waits here for the next, which may be of another band. */
 typedef struct dwt_block_queue {
-    const dwt_cpu_session *session;
+    const dwt_cpu_workspace *workspace;
     unsigned count;
     dwt_block *blocks[2];
     dwt_block_code codes[2];
@@ -42,12 +42,12 @@ typedef struct dwt_block_queue {
 void dwt_cpu_decode_blocks(dwt_block_queue *queue, const dwt_band_part *part);
 void dwt_cpu_flush_blocks(dwt_block_queue *queue);
 
-/* Where an encoded block's bytes wait, until this session forgets them. */
+/* Where an encoded block's bytes wait, until this workspace forgets them. */
 static inline const uint8_t *dwt_cpu_block_bytes(const dwt_block *block)
 {
     return (const uint8_t *)(uintptr_t)block->offset;
 }
 
-void dwt_cpu_forget_blocks(dwt_cpu_session *session);
+void dwt_cpu_forget_blocks(dwt_cpu_workspace *workspace);
 
 #endif

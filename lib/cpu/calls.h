@@ -2,21 +2,21 @@
 #ifndef DWT_CPU_CALLS_H
 #define DWT_CPU_CALLS_H
 
-#include "lib/cpu/session.h"
+#include "lib/cpu/workspace.h"
 
-dwt_status dwt_cpu_encode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
-dwt_status dwt_cpu_requantise(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
-dwt_status dwt_cpu_gather(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
-dwt_status dwt_cpu_decode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
-dwt_status dwt_cpu_recode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
-dwt_status dwt_cpu_transform(dwt_session *session, const dwt_transform_task *task, dwt_diag *diag);
+dwt_status dwt_cpu_encode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+dwt_status dwt_cpu_requantise(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+dwt_status dwt_cpu_gather(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+dwt_status dwt_cpu_decode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+dwt_status dwt_cpu_recode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+dwt_status dwt_cpu_transform(dwt_workspace *workspace, const dwt_transform_task *task, dwt_diag *diag);
 
-/* Sets session->kept_at for the jobs that keep their coefficients. False if memory is refused. */
-bool dwt_cpu_make_room_to_keep(dwt_cpu_session *session, dwt_job *const *jobs, size_t count);
+/* Sets workspace->kept_at for the jobs that keep their coefficients. False if memory is refused. */
+bool dwt_cpu_make_room_to_keep(dwt_cpu_workspace *workspace, dwt_job *const *jobs, size_t count);
 
-static inline dwt_cpu_session *dwt_cpu_session_of(dwt_session *session)
+static inline dwt_cpu_workspace *dwt_cpu_workspace_of(dwt_workspace *workspace)
 {
-    return (dwt_cpu_session *)session;
+    return (dwt_cpu_workspace *)workspace;
 }
 
 static inline size_t dwt_count_components(dwt_job *const *jobs, size_t count)

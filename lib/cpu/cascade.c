@@ -24,7 +24,7 @@ bool dwt_cascade_take_levels(dwt_cascade *cascade, const dwt_share *share)
     size_t count = 1;
     for (uint32_t member = 0; member < cascade->members; member++)
         count = DWT_MAX(count, cascade->levels[member]);
-    cascade->at_depth = dwt_cpu_take(share->session, share->arena, count, sizeof(dwt_cascade_level));
+    cascade->at_depth = dwt_cpu_take(share->workspace, share->arena, count, sizeof(dwt_cascade_level));
     if (cascade->at_depth)
         memset(cascade->at_depth, 0, count * sizeof(dwt_cascade_level));
     return cascade->at_depth;
@@ -74,7 +74,7 @@ static bool take_rows(const layout *plan, dwt_rect rect, uint32_t ring, dwt_rows
     /* An odd number of cache lines, so that the rows of a block do not crowd into a few sets. */
     const size_t pitch = (DIVANDRND((size_t)dwt_rect_width(rect) * size, DWT_VECTOR_SLACK) | 1) * DWT_VECTOR_SLACK;
     *rows = (dwt_rows){
-        .data = dwt_cpu_take(plan->share->session, plan->share->arena, wraps ? ring : dwt_rect_height(rect), pitch),
+        .data = dwt_cpu_take(plan->share->workspace, plan->share->arena, wraps ? ring : dwt_rect_height(rect), pitch),
         .pitch = pitch,
         .x0 = rect.x0,
         .y0 = wraps ? 0 : rect.y0,
@@ -154,7 +154,7 @@ bool dwt_cascade_run(const dwt_cascade *cascade, const dwt_share *share)
     const dwt_rect span = cascade->at_depth[0].span;
     dwt_patch_work work = {
         .cascade = cascade,
-        .session = share->session,
+        .workspace = share->workspace,
         .width =
             DWT_MIN((1u << shape.width_log2) + (cascade->inverse ? cascade->kernels->reach : 0), dwt_rect_width(span)),
         .height = DWT_MIN(1u << shape.height_log2, dwt_rect_height(span)),
@@ -163,12 +163,12 @@ bool dwt_cascade_run(const dwt_cascade *cascade, const dwt_share *share)
         dwt_pixels_init(&work.pixels, cascade->kernels, cascade->job, cascade->first, cascade->members);
 
     const size_t sweep_count = cascade->depths * (cascade->inverse && cascade->job ? 2 : 1);
-    dwt_sweep *sweeps = dwt_cpu_take(share->session, share->arena, sweep_count, sizeof *sweeps);
-    dwt_claim *claims = dwt_cpu_take(share->session, share->arena, share->workers, sizeof *claims);
-    work.scratch = dwt_cpu_take(share->session, share->arena, share->workers, dwt_patch_room(&work));
+    dwt_sweep *sweeps = dwt_cpu_take(share->workspace, share->arena, sweep_count, sizeof *sweeps);
+    dwt_claim *claims = dwt_cpu_take(share->workspace, share->arena, share->workers, sizeof *claims);
+    work.scratch = dwt_cpu_take(share->workspace, share->arena, share->workers, dwt_patch_room(&work));
     const layout plan = {cascade, share, shape, sweeps, sweep_count};
     if (!sweeps || !claims || !work.scratch || !(cascade->inverse ? lay_out_inverse(&plan) : lay_out_forward(&plan)))
         return false;
-    dwt_pipeline_run(share->session->options.pool, sweeps, sweep_count, claims, share->workers, &work);
+    dwt_pipeline_run(share->workspace->options.pool, sweeps, sweep_count, claims, share->workers, &work);
     return !work.is_refused;
 }

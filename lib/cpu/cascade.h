@@ -11,7 +11,7 @@
 
 #include "lib/cpu/pixels.h"
 #include "lib/cpu/rows.h"
-#include "lib/cpu/session.h"
+#include "lib/cpu/workspace.h"
 
 /*
  * For each member and orientation the caller gives a band to be coded, or rows, or neither for a low band that is

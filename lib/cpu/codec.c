@@ -35,14 +35,14 @@ static bool run_group(const void *user, const dwt_unit *unit, const dwt_share *s
     dwt_job *job = work->jobs[unit->item];
     const dwt_tile_component *components = &job->plan.components[unit->first];
     dwt_cascade cascade = {
-        .kernels = dwt_line_kernels_for(components->coefficient_type, share->session->isa),
+        .kernels = dwt_line_kernels_for(components->coefficient_type, share->workspace->isa),
         .inverse = work->is_decoding,
         .members = unit->members,
         .job = job,
         .first = unit->first,
     };
     if (!work->is_decoding && job->keeps_coefficients)
-        cascade.kept = &share->session->kept_at[unit->item][unit->first];
+        cascade.kept = &share->workspace->kept_at[unit->item][unit->first];
     for (uint32_t member = 0; member < unit->members; member++)
         cascade.levels[member] = components[member].top;
     if (!dwt_cascade_take_levels(&cascade, share))
@@ -64,15 +64,15 @@ static uint64_t work_of_group(const dwt_job *job, uint32_t first, uint32_t membe
     return is_wanted ? work : 0;
 }
 
-static dwt_status run_jobs(dwt_cpu_session *session, const call *work, size_t count, dwt_diag *diag)
+static dwt_status run_jobs(dwt_cpu_workspace *workspace, const call *work, size_t count, dwt_diag *diag)
 {
-    dwt_cpu_forget_blocks(session);
-    dwt_arena_reset(&session->kept);
-    if (!work->is_decoding && !dwt_cpu_make_room_to_keep(session, work->jobs, count))
-        return dwt_cpu_refusal(session, diag);
-    dwt_unit *units = dwt_cpu_new_list(session, dwt_count_components(work->jobs, count), sizeof *units);
+    dwt_cpu_forget_blocks(workspace);
+    dwt_arena_reset(&workspace->kept);
+    if (!work->is_decoding && !dwt_cpu_make_room_to_keep(workspace, work->jobs, count))
+        return dwt_cpu_refusal(workspace, diag);
+    dwt_unit *units = dwt_cpu_new_list(workspace, dwt_count_components(work->jobs, count), sizeof *units);
     if (!units)
-        return dwt_cpu_refusal(session, diag);
+        return dwt_cpu_refusal(workspace, diag);
     size_t unit_count = 0;
     for (size_t i = 0; i < count; i++) {
         const dwt_job *job = work->jobs[i];
@@ -83,19 +83,19 @@ static dwt_status run_jobs(dwt_cpu_session *session, const call *work, size_t co
                 units[unit_count++] = unit;
         }
     }
-    return dwt_cpu_run_units(session, units, unit_count, run_group, work, diag);
+    return dwt_cpu_run_units(workspace, units, unit_count, run_group, work, diag);
 }
 
-dwt_status dwt_cpu_encode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+dwt_status dwt_cpu_encode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
     for (size_t i = 0; i < count; i++) {
         jobs[i]->out_of_range = false;
         DWT_TRY(dwt_cpu_make_room_for_passes(jobs[i], diag));
     }
-    return run_jobs(dwt_cpu_session_of(session), &(call){jobs, false}, count, diag);
+    return run_jobs(dwt_cpu_workspace_of(workspace), &(call){jobs, false}, count, diag);
 }
 
-dwt_status dwt_cpu_decode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+dwt_status dwt_cpu_decode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    return run_jobs(dwt_cpu_session_of(session), &(call){jobs, true}, count, diag);
+    return run_jobs(dwt_cpu_workspace_of(workspace), &(call){jobs, true}, count, diag);
 }

@@ -23,23 +23,23 @@ static dwt_status describe_device(uint32_t device, dwt_device_info *info, dwt_di
     return DWT_OK;
 }
 
-static dwt_status open_session(const dwt_session_options *options, dwt_session **session, dwt_diag *diag)
+static dwt_status open_workspace(const dwt_workspace_options *options, dwt_workspace **workspace, dwt_diag *diag)
 {
-    *session = (dwt_session *)dwt_cpu_open(options);
-    return *session ? DWT_OK : dwt_out_of_memory(diag);
+    *workspace = (dwt_workspace *)dwt_cpu_open(options);
+    return *workspace ? DWT_OK : dwt_out_of_memory(diag);
 }
 
-static void close_session(dwt_session *session)
+static void close_workspace(dwt_workspace *workspace)
 {
-    if (session)
-        dwt_cpu_close(dwt_cpu_session_of(session));
+    if (workspace)
+        dwt_cpu_close(dwt_cpu_workspace_of(workspace));
 }
 
 const dwt_backend_ops dwt_cpu_backend = {
     .count_devices = count_devices,
     .describe_device = describe_device,
-    .open = open_session,
-    .close = close_session,
+    .open = open_workspace,
+    .close = close_workspace,
     .encode = dwt_cpu_encode,
     .requantise = dwt_cpu_requantise,
     .gather = dwt_cpu_gather,

@@ -44,9 +44,9 @@ static size_t cut_job(const dwt_job *job, stretch *stretches)
     return count;
 }
 
-dwt_status dwt_cpu_gather(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+dwt_status dwt_cpu_gather(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    dwt_cpu_session *cpu = dwt_cpu_session_of(session);
+    dwt_cpu_workspace *cpu = dwt_cpu_workspace_of(workspace);
     const double start = dwt_cpu_clock(cpu);
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++)

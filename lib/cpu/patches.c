@@ -188,7 +188,7 @@ void dwt_patch_analyse(void *user, unsigned depth, dwt_rect patch, unsigned work
     const dwt_cascade *cascade = work->cascade;
     if (work->is_refused)
         return;
-    double clock = dwt_cpu_clock(work->session);
+    double clock = dwt_cpu_clock(work->workspace);
     bench on;
     set_up(&on, work, depth, patch, worker);
     const dwt_lifter *leader = NULL;
@@ -201,19 +201,19 @@ void dwt_patch_analyse(void *user, unsigned depth, dwt_rect patch, unsigned work
     if (leader)
         lift_forward(&on, leader);
     if (on.is_out_of_range) {
-        pthread_mutex_lock(&work->session->lock);
+        pthread_mutex_lock(&work->workspace->lock);
         cascade->job->out_of_range = true;
-        pthread_mutex_unlock(&work->session->lock);
+        pthread_mutex_unlock(&work->workspace->lock);
     }
-    dwt_cpu_charge(work->session, DWT_STAGE_WAVELET, &clock);
+    dwt_cpu_charge(work->workspace, DWT_STAGE_WAVELET, &clock);
 
     dwt_band_part part;
     for (unsigned i = 0; i < 4 * cascade->members; i++)
         if (find_blocks(cascade, depth, patch, i, &on.bands[i / 4][i % 4], &part) &&
-            !dwt_cpu_encode_blocks(work->session, &part))
+            !dwt_cpu_encode_blocks(work->workspace, &part))
             work->is_refused = true;
     if (cascade->job)
-        dwt_cpu_charge(work->session, DWT_STAGE_BLOCKS, &clock);
+        dwt_cpu_charge(work->workspace, DWT_STAGE_BLOCKS, &clock);
 }
 
 void dwt_patch_decode(void *user, unsigned depth, dwt_rect patch, unsigned worker)
@@ -221,14 +221,14 @@ void dwt_patch_decode(void *user, unsigned depth, dwt_rect patch, unsigned worke
     (void)worker;
     dwt_patch_work *work = user;
     const dwt_cascade *cascade = work->cascade;
-    double clock = dwt_cpu_clock(work->session);
-    dwt_block_queue queue = {.session = work->session};
+    double clock = dwt_cpu_clock(work->workspace);
+    dwt_block_queue queue = {.workspace = work->workspace};
     dwt_band_part part;
     for (unsigned i = 0; i < 4 * cascade->members; i++)
         if (find_blocks(cascade, depth, patch, i, &cascade->at_depth[depth].rows[i / 4][i % 4], &part))
             dwt_cpu_decode_blocks(&queue, &part);
     dwt_cpu_flush_blocks(&queue);
-    dwt_cpu_charge(work->session, DWT_STAGE_BLOCKS, &clock);
+    dwt_cpu_charge(work->workspace, DWT_STAGE_BLOCKS, &clock);
 }
 
 void dwt_patch_synthesise(void *user, unsigned depth, dwt_rect patch, unsigned worker)
@@ -237,7 +237,7 @@ void dwt_patch_synthesise(void *user, unsigned depth, dwt_rect patch, unsigned w
     patch = dwt_rect_intersect(patch, work->cascade->at_depth[depth].wanted);
     if (dwt_rect_is_empty(patch))
         return;
-    double clock = dwt_cpu_clock(work->session);
+    double clock = dwt_cpu_clock(work->workspace);
     bench on;
     set_up(&on, work, depth, patch, worker);
     for (uint32_t y = patch.y0; y < patch.y1; y++) {
@@ -250,5 +250,5 @@ void dwt_patch_synthesise(void *user, unsigned depth, dwt_rect patch, unsigned w
         }
         store_lines(&on, y);
     }
-    dwt_cpu_charge(work->session, DWT_STAGE_WAVELET, &clock);
+    dwt_cpu_charge(work->workspace, DWT_STAGE_WAVELET, &clock);
 }

@@ -7,7 +7,7 @@
 /* A cascade while it runs, with rows for every band that is not private to a thread. */
 typedef struct dwt_patch_work {
     const dwt_cascade *cascade;
-    dwt_cpu_session *session;
+    dwt_cpu_workspace *workspace;
     dwt_pixels pixels;
     uint32_t width, height; /* that no patch exceeds */
     uint8_t *scratch;       /* dwt_patch_room() for each worker */

@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct recoding {
-    dwt_cpu_session *session;
+    dwt_cpu_workspace *workspace;
     dwt_job *const *jobs;
     atomic_bool refused;
 } recoding;
@@ -46,17 +46,17 @@ static bool find_depth(dwt_block_code *code, bool is_ht, unsigned planes, depth 
     return true;
 }
 
-static bool decode(const dwt_cpu_session *session, const dwt_block_code *code, bool is_ht,
+static bool decode(const dwt_cpu_workspace *workspace, const dwt_block_code *code, bool is_ht,
                    const dwt_block_samples *samples)
 {
     if (code->passes)
-        return (is_ht ? session->ht.decode : session->classic.decode)(code, samples);
+        return (is_ht ? workspace->ht.decode : workspace->classic.decode)(code, samples);
     memset(samples->coefficients, 0, samples->pitch * samples->height * sizeof(int32_t));
     return true;
 }
 
 /* Codes all planes of the magnitudes without their mid-point bits, and cuts the result at the same depth. */
-static dwt_block_code encode_classic(const dwt_cpu_session *session, dwt_block_samples samples, depth reached,
+static dwt_block_code encode_classic(const dwt_cpu_workspace *workspace, dwt_block_samples samples, depth reached,
                                      int32_t *spare, uint8_t *room)
 {
     const int32_t *values = samples.coefficients;
@@ -67,7 +67,7 @@ static dwt_block_code encode_classic(const dwt_cpu_session *session, dwt_block_s
     samples.coefficients = spare;
     samples.planes--;
     dwt_classic_output output = {.room = room, .wants_lengths = true};
-    dwt_classic_encode(session->isa, &samples, &output);
+    dwt_classic_encode(workspace->isa, &samples, &output);
     const unsigned unwanted = 3 * reached.plane - reached.more_passes;
     if (output.passes <= unwanted)
         return (dwt_block_code){.bytes = room};
@@ -76,7 +76,7 @@ static dwt_block_code encode_classic(const dwt_cpu_session *session, dwt_block_s
                             .missing_planes = output.missing_planes};
 }
 
-static bool recode_block(dwt_cpu_session *session, const dwt_job *job, uint32_t index)
+static bool recode_block(dwt_cpu_workspace *workspace, const dwt_job *job, uint32_t index)
 {
     int32_t values[MOST_BLOCK_SAMPLES + DWT_BLOCK_ROW_SLACK / sizeof(int32_t)];
     int32_t again[DWT_COUNT(values)];
@@ -107,19 +107,19 @@ static bool recode_block(dwt_cpu_session *session, const dwt_job *job, uint32_t 
         *block = (dwt_block){.damaged = block->is_ht};
         return true;
     }
-    if (!decode(session, &code, block->is_ht, &samples)) {
+    if (!decode(workspace, &code, block->is_ht, &samples)) {
         block->damaged = true;
         return true;
     }
 
     const bool to_ht = job->new_coder == DWT_CODER_HT;
     samples.style &= DWT_STYLE_CAUSAL;
-    code = to_ht ? dwt_ht_encode_passes(&session->ht, &samples, reached.plane + 1, reached.more_passes + 1, bytes)
-                 : encode_classic(session, samples, reached, again, bytes);
+    code = to_ht ? dwt_ht_encode_passes(&workspace->ht, &samples, reached.plane + 1, reached.more_passes + 1, bytes)
+                 : encode_classic(workspace, samples, reached, again, bytes);
     samples.coefficients = again;
     const bool exact =
-        decode(session, &code, to_ht, &samples) && memcmp(values, again, dwt_rect_area(area) * sizeof *values) == 0;
-    void *kept = dwt_cpu_take(session, &session->coded, code.length, 1);
+        decode(workspace, &code, to_ht, &samples) && memcmp(values, again, dwt_rect_area(area) * sizeof *values) == 0;
+    void *kept = dwt_cpu_take(workspace, &workspace->coded, code.length, 1);
     if (!kept)
         return false;
     *block = (dwt_block){
@@ -141,7 +141,8 @@ static void recode_blocks(void *user, size_t task, unsigned worker)
     const dwt_job *job = tile->job;
     const uint32_t end = (uint32_t)DWT_MIN((task + 1) * BLOCKS_A_TASK, job->plan.block_count);
     for (uint32_t index = (uint32_t)task * BLOCKS_A_TASK; index < end && !tile->call->refused; index++)
-        if (job->blocks[index].passes && !job->blocks[index].damaged && !recode_block(tile->call->session, job, index))
+        if (job->blocks[index].passes && !job->blocks[index].damaged &&
+            !recode_block(tile->call->workspace, job, index))
             tile->call->refused = true;
 }
 
@@ -150,16 +151,16 @@ static void recode_tile(void *user, size_t index, unsigned worker)
     (void)worker;
     recoding *call = user;
     tile_recoding tile = {call, call->jobs[index]};
-    dwt_pool *pool = call->session->options.pool;
+    dwt_pool *pool = call->workspace->options.pool;
     dwt_pool_run(pool, dwt_pool_threads(pool), DIVANDRND(tile.job->plan.block_count, BLOCKS_A_TASK), recode_blocks,
                  &tile);
 }
 
-dwt_status dwt_cpu_recode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+dwt_status dwt_cpu_recode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    recoding call = {dwt_cpu_session_of(session), jobs, false};
-    dwt_pool *pool = call.session->options.pool;
-    dwt_cpu_forget_blocks(call.session);
+    recoding call = {dwt_cpu_workspace_of(workspace), jobs, false};
+    dwt_pool *pool = call.workspace->options.pool;
+    dwt_cpu_forget_blocks(call.workspace);
     dwt_pool_run(pool, dwt_pool_threads(pool), count, recode_tile, &call);
-    return call.refused ? dwt_cpu_refusal(call.session, diag) : DWT_OK;
+    return call.refused ? dwt_cpu_refusal(call.workspace, diag) : DWT_OK;
 }

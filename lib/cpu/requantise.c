@@ -2,32 +2,33 @@
 #include "lib/cpu/blocks.h"
 #include "lib/cpu/calls.h"
 
-static uint8_t **take_components(dwt_cpu_session *session, const dwt_plan *plan)
+static uint8_t **take_components(dwt_cpu_workspace *workspace, const dwt_plan *plan)
 {
-    uint8_t **kept = dwt_cpu_take_alone(session, &session->kept, plan->component_count, sizeof *kept);
+    uint8_t **kept = dwt_cpu_take_alone(workspace, &workspace->kept, plan->component_count, sizeof *kept);
     for (uint32_t c = 0; kept && c < plan->component_count; c++) {
         const dwt_tile_component *component = &plan->components[c];
         const uint64_t count = dwt_rect_area(dwt_component_window(component)) + DWT_BLOCK_ROW_SLACK;
-        kept[c] = dwt_cpu_take_alone(session, &session->kept, count, dwt_coefficient_size(component->coefficient_type));
+        kept[c] =
+            dwt_cpu_take_alone(workspace, &workspace->kept, count, dwt_coefficient_size(component->coefficient_type));
         if (!kept[c])
             return NULL;
     }
     return kept;
 }
 
-bool dwt_cpu_make_room_to_keep(dwt_cpu_session *session, dwt_job *const *jobs, size_t count)
+bool dwt_cpu_make_room_to_keep(dwt_cpu_workspace *workspace, dwt_job *const *jobs, size_t count)
 {
-    session->kept_at = dwt_cpu_take_alone(session, &session->kept, count, sizeof *session->kept_at);
-    for (size_t i = 0; session->kept_at && i < count; i++) {
-        session->kept_at[i] = jobs[i]->keeps_coefficients ? take_components(session, &jobs[i]->plan) : NULL;
-        if (jobs[i]->keeps_coefficients && !session->kept_at[i])
+    workspace->kept_at = dwt_cpu_take_alone(workspace, &workspace->kept, count, sizeof *workspace->kept_at);
+    for (size_t i = 0; workspace->kept_at && i < count; i++) {
+        workspace->kept_at[i] = jobs[i]->keeps_coefficients ? take_components(workspace, &jobs[i]->plan) : NULL;
+        if (jobs[i]->keeps_coefficients && !workspace->kept_at[i])
             return false;
     }
-    return session->kept_at;
+    return workspace->kept_at;
 }
 
 typedef struct recoding {
-    dwt_cpu_session *session;
+    dwt_cpu_workspace *workspace;
     dwt_band_part component; /* without its band and rectangle */
     atomic_bool is_refused;
 } recoding;
@@ -36,7 +37,7 @@ static void recode_row(void *user, size_t index, unsigned worker)
 {
     (void)worker;
     recoding *work = user;
-    double clock = dwt_cpu_clock(work->session);
+    double clock = dwt_cpu_clock(work->workspace);
     dwt_band_part part = work->component;
     for (part.band = part.component->bands; index >= dwt_rect_height(part.band->grid); part.band++)
         index -= dwt_rect_height(part.band->grid);
@@ -44,9 +45,9 @@ static void recode_row(void *user, size_t index, unsigned worker)
     const uint32_t row = band->grid.y0 + (uint32_t)index;
     const dwt_rect cells = {band->grid.x0, row, band->grid.x1, row + 1};
     part.rect = dwt_rect_of_cells(band->area, cells, band->block_width_log2, band->block_height_log2);
-    if (!dwt_cpu_encode_blocks(work->session, &part))
+    if (!dwt_cpu_encode_blocks(work->workspace, &part))
         work->is_refused = true;
-    dwt_cpu_charge(work->session, DWT_STAGE_BLOCKS, &clock);
+    dwt_cpu_charge(work->workspace, DWT_STAGE_BLOCKS, &clock);
 }
 
 static bool recode_component(const void *user, const dwt_unit *unit, const dwt_share *share)
@@ -54,19 +55,19 @@ static bool recode_component(const void *user, const dwt_unit *unit, const dwt_s
     dwt_job *job = ((dwt_job *const *)user)[unit->item];
     const dwt_tile_component *component = &job->plan.components[unit->first];
     recoding work = {
-        .session = share->session,
-        .component = {.job = job, .component = component, .kept = share->session->kept_at[unit->item][unit->first]},
+        .workspace = share->workspace,
+        .component = {.job = job, .component = component, .kept = share->workspace->kept_at[unit->item][unit->first]},
     };
     size_t rows = 0;
     for (uint32_t i = 0; i < component->band_count; i++)
         rows += dwt_rect_height(component->bands[i].grid);
-    dwt_pool_run(share->session->options.pool, share->workers, rows, recode_row, &work);
+    dwt_pool_run(share->workspace->options.pool, share->workers, rows, recode_row, &work);
     return !work.is_refused;
 }
 
-dwt_status dwt_cpu_requantise(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+dwt_status dwt_cpu_requantise(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    dwt_cpu_session *cpu = dwt_cpu_session_of(session);
+    dwt_cpu_workspace *cpu = dwt_cpu_workspace_of(workspace);
     dwt_cpu_forget_blocks(cpu);
     dwt_unit *units = dwt_cpu_new_list(cpu, dwt_count_components(jobs, count), sizeof *units);
     if (!units)

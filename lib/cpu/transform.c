@@ -29,10 +29,11 @@ static bool move_to_scratch(dwt_rows *plane, const dwt_transform *shape, const d
 {
     plane_copy copy = {*plane, *plane, shape->width, shape->height};
     copy.to.pitch = (size_t)shape->width * SAMPLE_BYTES;
-    copy.to.data = dwt_cpu_take(share->session, share->arena, shape->height, copy.to.pitch);
+    copy.to.data = dwt_cpu_take(share->workspace, share->arena, shape->height, copy.to.pitch);
     if (!copy.to.data)
         return false;
-    dwt_pool_run(share->session->options.pool, share->workers, DIVANDRND(shape->height, ROWS_A_COPY), copy_rows, &copy);
+    dwt_pool_run(share->workspace->options.pool, share->workers, DIVANDRND(shape->height, ROWS_A_COPY), copy_rows,
+                 &copy);
     *plane = copy.to;
     return true;
 }
@@ -70,7 +71,7 @@ static bool run_plane(const void *user, const dwt_unit *unit, const dwt_share *s
     const uint32_t levels = DWT_MIN(shape->levels, dwt_bit_length(DWT_MAX(shape->width, shape->height) - 1));
     const dwt_coefficient_type type = shape->wavelet == DWT_WAVELET_53 ? DWT_COEFFICIENT_I32 : DWT_COEFFICIENT_F32;
     dwt_cascade cascade = {
-        .kernels = dwt_line_kernels_for(type, share->session->isa),
+        .kernels = dwt_line_kernels_for(type, share->workspace->isa),
         .inverse = task->inverse,
         .members = 1,
         .levels = {levels},
@@ -83,9 +84,9 @@ static bool run_plane(const void *user, const dwt_unit *unit, const dwt_share *s
     return dwt_cascade_run(&cascade, share);
 }
 
-dwt_status dwt_cpu_transform(dwt_session *session, const dwt_transform_task *task, dwt_diag *diag)
+dwt_status dwt_cpu_transform(dwt_workspace *workspace, const dwt_transform_task *task, dwt_diag *diag)
 {
-    dwt_cpu_session *cpu = dwt_cpu_session_of(session);
+    dwt_cpu_workspace *cpu = dwt_cpu_workspace_of(workspace);
     const dwt_transform *shape = &task->shape;
     dwt_unit *units = dwt_cpu_new_list(cpu, shape->planes, sizeof *units);
     if (!units)

@@ -1,17 +1,17 @@
-/* The back end's table. Each entry makes the session's device current, does its work, and puts the caller's back. */
+/* The back end's table. Each entry makes the workspace's device current, does its work, and puts the caller's back. */
 #include <stdio.h>
 
 #include "lib/cuda/crew.h"
 #include "lib/cuda/group.h"
 
-static dwt_cuda_crew *crew_of(dwt_session *session)
+static dwt_cuda_crew *crew_of(dwt_workspace *workspace)
 {
-    return (dwt_cuda_crew *)session;
+    return (dwt_cuda_crew *)workspace;
 }
 
-static dwt_cuda_session *session_of(dwt_session *session)
+static dwt_cuda_workspace *workspace_of(dwt_workspace *workspace)
 {
-    return crew_of(session)->members[0];
+    return crew_of(workspace)->members[0];
 }
 
 static dwt_status no_device(cudaError_t error, dwt_diag *diag)
@@ -56,7 +56,7 @@ static void restore_device(int callers, uint32_t own)
         (void)cudaSetDevice(callers);
 }
 
-static dwt_status open_session(const dwt_session_options *options, dwt_session **session, dwt_diag *diag)
+static dwt_status open_workspace(const dwt_workspace_options *options, dwt_workspace **workspace, dwt_diag *diag)
 {
     int callers;
     DWT_TRY(check_device(options->device, diag));
@@ -66,7 +66,7 @@ static dwt_status open_session(const dwt_session_options *options, dwt_session *
     const dwt_status status =
         error == cudaSuccess ? dwt_cuda_open_crew(options, &opened, diag) : no_device(error, diag);
     restore_device(callers, options->device);
-    *session = (dwt_session *)opened;
+    *workspace = (dwt_workspace *)opened;
     return status;
 }
 
@@ -83,13 +83,13 @@ static dwt_status leave(dwt_cuda_crew *crew, dwt_status status)
     return status;
 }
 
-/* Evaluates `call`, a status, with the session's device current. */
-#define ON_DEVICE(session, diag, call)                                                                                 \
-    leave(crew_of(session), enter(crew_of(session), (diag)) == DWT_OK ? (call) : DWT_ERROR_DEVICE)
+/* Evaluates `call`, a status, with the workspace's device current. */
+#define ON_DEVICE(workspace, diag, call)                                                                               \
+    leave(crew_of(workspace), enter(crew_of(workspace), (diag)) == DWT_OK ? (call) : DWT_ERROR_DEVICE)
 
-static void close_session(dwt_session *session)
+static void close_workspace(dwt_workspace *workspace)
 {
-    dwt_cuda_crew *crew = crew_of(session);
+    dwt_cuda_crew *crew = crew_of(workspace);
     dwt_diag ignored = {0};
     (void)enter(crew, &ignored);
     const int callers = crew->callers_device;
@@ -98,40 +98,40 @@ static void close_session(dwt_session *session)
     restore_device(callers, own);
 }
 
-static dwt_cuda_session *recycled(dwt_session *session)
+static dwt_cuda_workspace *recycled(dwt_workspace *workspace)
 {
-    dwt_cuda_recycle(session_of(session));
-    return session_of(session);
+    dwt_cuda_recycle(workspace_of(workspace));
+    return workspace_of(workspace);
 }
 
-static dwt_status encode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+static dwt_status encode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    return ON_DEVICE(session, diag, dwt_cuda_start_jobs(crew_of(session), dwt_cuda_encode, jobs, count));
+    return ON_DEVICE(workspace, diag, dwt_cuda_start_jobs(crew_of(workspace), dwt_cuda_encode, jobs, count));
 }
 
-static dwt_status requantise(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+static dwt_status requantise(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    return ON_DEVICE(session, diag, dwt_cuda_continue_jobs(crew_of(session), dwt_cuda_requantise, jobs, count));
+    return ON_DEVICE(workspace, diag, dwt_cuda_continue_jobs(crew_of(workspace), dwt_cuda_requantise, jobs, count));
 }
 
-static dwt_status gather(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+static dwt_status gather(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    return ON_DEVICE(session, diag, dwt_cuda_continue_jobs(crew_of(session), dwt_cuda_gather, jobs, count));
+    return ON_DEVICE(workspace, diag, dwt_cuda_continue_jobs(crew_of(workspace), dwt_cuda_gather, jobs, count));
 }
 
-static dwt_status decode(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+static dwt_status decode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    return ON_DEVICE(session, diag, dwt_cuda_start_jobs(crew_of(session), dwt_cuda_decode, jobs, count));
+    return ON_DEVICE(workspace, diag, dwt_cuda_start_jobs(crew_of(workspace), dwt_cuda_decode, jobs, count));
 }
 
-static dwt_status transform(dwt_session *session, const dwt_transform_task *task, dwt_diag *diag)
+static dwt_status transform(dwt_workspace *workspace, const dwt_transform_task *task, dwt_diag *diag)
 {
-    return ON_DEVICE(session, diag, dwt_cuda_transform(recycled(session), task));
+    return ON_DEVICE(workspace, diag, dwt_cuda_transform(recycled(workspace), task));
 }
 
-static dwt_status render(dwt_session *session, const dwt_render_task *const *tasks, size_t count, dwt_diag *diag)
+static dwt_status render(dwt_workspace *workspace, const dwt_render_task *const *tasks, size_t count, dwt_diag *diag)
 {
-    return ON_DEVICE(session, diag, dwt_cuda_render(recycled(session), tasks, count));
+    return ON_DEVICE(workspace, diag, dwt_cuda_render(recycled(workspace), tasks, count));
 }
 
 static dwt_status checked(cudaError_t error, const char *call, dwt_diag *diag)
@@ -140,38 +140,38 @@ static dwt_status checked(cudaError_t error, const char *call, dwt_diag *diag)
 }
 
 /* The same for one call of the runtime. */
-#define CUDA_ON_DEVICE(session, diag, call) ON_DEVICE(session, diag, checked((call), #call, (diag)))
+#define CUDA_ON_DEVICE(workspace, diag, call) ON_DEVICE(workspace, diag, checked((call), #call, (diag)))
 
-static dwt_status allocate(dwt_session *session, dwt_memory memory, size_t size, void **pointer, dwt_diag *diag)
+static dwt_status allocate(dwt_workspace *workspace, dwt_memory memory, size_t size, void **pointer, dwt_diag *diag)
 {
     if (memory == DWT_MEMORY_DEVICE)
-        return CUDA_ON_DEVICE(session, diag, cudaMalloc(pointer, size));
-    return CUDA_ON_DEVICE(session, diag, cudaMallocHost(pointer, size));
+        return CUDA_ON_DEVICE(workspace, diag, cudaMalloc(pointer, size));
+    return CUDA_ON_DEVICE(workspace, diag, cudaMallocHost(pointer, size));
 }
 
-static void release(dwt_session *session, dwt_memory memory, void *pointer)
+static void release(dwt_workspace *workspace, dwt_memory memory, void *pointer)
 {
     dwt_diag ignored = {0};
-    (void)CUDA_ON_DEVICE(session, &ignored, memory == DWT_MEMORY_DEVICE ? cudaFree(pointer) : cudaFreeHost(pointer));
+    (void)CUDA_ON_DEVICE(workspace, &ignored, memory == DWT_MEMORY_DEVICE ? cudaFree(pointer) : cudaFreeHost(pointer));
 }
 
-static dwt_status free_memory(dwt_session *session, uint64_t *bytes, dwt_diag *diag)
+static dwt_status free_memory(dwt_workspace *workspace, uint64_t *bytes, dwt_diag *diag)
 {
     size_t available = 0, total;
-    const dwt_status status = CUDA_ON_DEVICE(session, diag, cudaMemGetInfo(&available, &total));
+    const dwt_status status = CUDA_ON_DEVICE(workspace, diag, cudaMemGetInfo(&available, &total));
     *bytes = available;
     return status;
 }
 
-static dwt_status download(dwt_session *session, void *host, const void *device, size_t size, dwt_diag *diag)
+static dwt_status download(dwt_workspace *workspace, void *host, const void *device, size_t size, dwt_diag *diag)
 {
-    return CUDA_ON_DEVICE(session, diag, cudaMemcpy(host, device, size, cudaMemcpyDefault));
+    return CUDA_ON_DEVICE(workspace, diag, cudaMemcpy(host, device, size, cudaMemcpyDefault));
 }
 
-static dwt_status check_pointer(dwt_session *session, const void *pointer, dwt_diag *diag)
+static dwt_status check_pointer(dwt_workspace *workspace, const void *pointer, dwt_diag *diag)
 {
     struct cudaPointerAttributes found;
-    const uint32_t device = session_of(session)->options.device;
+    const uint32_t device = workspace_of(workspace)->options.device;
     cudaCheckError(diag, cudaPointerGetAttributes(&found, pointer));
     if (found.type == cudaMemoryTypeUnregistered)
         return dwt_invalid(diag, "memory that was given as the GPU's is the host's");
@@ -181,31 +181,31 @@ static dwt_status check_pointer(dwt_session *session, const void *pointer, dwt_d
     return DWT_OK;
 }
 
-static dwt_status await_stream(dwt_session *session, void *stream, dwt_diag *diag)
+static dwt_status await_stream(dwt_workspace *workspace, void *stream, dwt_diag *diag)
 {
-    return CUDA_ON_DEVICE(session, diag, cudaStreamSynchronize(stream));
+    return CUDA_ON_DEVICE(workspace, diag, cudaStreamSynchronize(stream));
 }
 
-static dwt_status take_canvas(dwt_session *session, size_t size, void **pointer, dwt_diag *diag)
+static dwt_status take_canvas(dwt_workspace *workspace, size_t size, void **pointer, dwt_diag *diag)
 {
-    return ON_DEVICE(session, diag,
-                     (*pointer = dwt_cuda_take_canvas(session_of(session), size)) ? DWT_OK : diag->status);
+    return ON_DEVICE(workspace, diag,
+                     (*pointer = dwt_cuda_take_canvas(workspace_of(workspace), size)) ? DWT_OK : diag->status);
 }
 
-static dwt_status preload(dwt_session *session, const void *bytes, size_t size, dwt_diag *diag)
+static dwt_status preload(dwt_workspace *workspace, const void *bytes, size_t size, dwt_diag *diag)
 {
-    return ON_DEVICE(session, diag, dwt_cuda_preload(session_of(session), bytes, size));
+    return ON_DEVICE(workspace, diag, dwt_cuda_preload(workspace_of(workspace), bytes, size));
 }
 
-static void recycle_canvases(dwt_session *handle)
+static void recycle_canvases(dwt_workspace *handle)
 {
-    dwt_cuda_session *session = session_of(handle);
+    dwt_cuda_workspace *workspace = workspace_of(handle);
     dwt_diag ignored = {0};
     /* A file whose headers were bad may still be on its way. */
-    if (session->preloaded.size)
-        (void)ON_DEVICE(handle, &ignored, dwt_cuda_wait(session));
-    session->preloaded.size = 0;
-    dwt_arena_reset(&session->canvases);
+    if (workspace->preloaded.size)
+        (void)ON_DEVICE(handle, &ignored, dwt_cuda_wait(workspace));
+    workspace->preloaded.size = 0;
+    dwt_arena_reset(&workspace->canvases);
 }
 
 const dwt_cuda_ops *dwt_cuda_backend(void)
@@ -213,8 +213,8 @@ const dwt_cuda_ops *dwt_cuda_backend(void)
     static const dwt_cuda_ops ops = {
         .backend = {.count_devices = count_devices,
                     .describe_device = describe_device,
-                    .open = open_session,
-                    .close = close_session,
+                    .open = open_workspace,
+                    .close = close_workspace,
                     .encode = encode,
                     .requantise = requantise,
                     .gather = gather,

@@ -85,9 +85,9 @@ static void copy_slice(void *user, size_t slice, unsigned worker)
     }
 }
 
-static void copy_on_host(const dwt_cuda_session *session, load *in_hand)
+static void copy_on_host(const dwt_cuda_workspace *workspace, load *in_hand)
 {
-    dwt_pool *pool = session->options.pool;
+    dwt_pool *pool = workspace->options.pool;
     dwt_pool_run(pool, dwt_pool_threads(pool), DIVANDRND(in_hand->size, SLICE_SIZE), copy_slice, in_hand);
 }
 
@@ -106,13 +106,13 @@ static size_t count_loads(const dwt_cuda_transfers *transfers)
     return DIVANDRND(transfers->bounced_size, LOAD_SIZE);
 }
 
-static uint8_t *take_buffers(dwt_cuda_session *session, const dwt_cuda_transfers *transfers)
+static uint8_t *take_buffers(dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers)
 {
-    return dwt_cuda_take_bounce(session, DWT_MIN(transfers->bounced_size, (size_t)2 * LOAD_SIZE));
+    return dwt_cuda_take_bounce(workspace, DWT_MIN(transfers->bounced_size, (size_t)2 * LOAD_SIZE));
 }
 
-static load nth_load(const dwt_cuda_session *session, const dwt_cuda_transfers *transfers, bool up, uint8_t *buffers,
-                     size_t index)
+static load nth_load(const dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers, bool up,
+                     uint8_t *buffers, size_t index)
 {
     const size_t done = index * LOAD_SIZE;
     return (load){transfers,
@@ -120,42 +120,42 @@ static load nth_load(const dwt_cuda_session *session, const dwt_cuda_transfers *
                   buffers + index % 2 * LOAD_SIZE,
                   transfers->bounced_start + done,
                   DWT_MIN(transfers->bounced_size - done, (size_t)LOAD_SIZE),
-                  session->bounced[index % 2]};
+                  workspace->bounced[index % 2]};
 }
 
-dwt_status dwt_cuda_bounce_up(dwt_cuda_session *session, const dwt_cuda_transfers *transfers)
+dwt_status dwt_cuda_bounce_up(dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers)
 {
     if (!transfers->bounced_count)
         return DWT_OK;
-    uint8_t *buffers = take_buffers(session, transfers);
+    uint8_t *buffers = take_buffers(workspace, transfers);
     if (!buffers)
-        return session->queue.diag->status;
+        return workspace->queue.diag->status;
     for (size_t index = 0; index < count_loads(transfers); index++) {
-        load in_hand = nth_load(session, transfers, true, buffers, index);
+        load in_hand = nth_load(workspace, transfers, true, buffers, index);
         if (index >= 2)
-            cudaCheckError(session->queue.diag, cudaEventSynchronize(in_hand.crossed));
-        copy_on_host(session, &in_hand);
-        DWT_TRY(cross_bus(&session->queue, &in_hand));
+            cudaCheckError(workspace->queue.diag, cudaEventSynchronize(in_hand.crossed));
+        copy_on_host(workspace, &in_hand);
+        DWT_TRY(cross_bus(&workspace->queue, &in_hand));
     }
     return DWT_OK;
 }
 
-dwt_status dwt_cuda_bounce_down(dwt_cuda_session *session, const dwt_cuda_transfers *transfers)
+dwt_status dwt_cuda_bounce_down(dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers)
 {
     if (!transfers->bounced_count)
         return DWT_OK;
-    uint8_t *buffers = take_buffers(session, transfers);
+    uint8_t *buffers = take_buffers(workspace, transfers);
     if (!buffers)
-        return session->queue.diag->status;
+        return workspace->queue.diag->status;
     const size_t count = count_loads(transfers);
     for (size_t index = 0, queued = 0; index < count; index++) {
         for (; queued < DWT_MIN(index + 2, count); queued++) {
-            const load ahead = nth_load(session, transfers, false, buffers, queued);
-            DWT_TRY(cross_bus(&session->queue, &ahead));
+            const load ahead = nth_load(workspace, transfers, false, buffers, queued);
+            DWT_TRY(cross_bus(&workspace->queue, &ahead));
         }
-        load in_hand = nth_load(session, transfers, false, buffers, index);
-        cudaCheckError(session->queue.diag, cudaEventSynchronize(in_hand.crossed));
-        copy_on_host(session, &in_hand);
+        load in_hand = nth_load(workspace, transfers, false, buffers, index);
+        cudaCheckError(workspace->queue.diag, cudaEventSynchronize(in_hand.crossed));
+        copy_on_host(workspace, &in_hand);
     }
     return DWT_OK;
 }

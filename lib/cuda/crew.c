@@ -10,17 +10,17 @@ enum {
 
 static dwt_status open_member(dwt_cuda_crew *crew, unsigned index, dwt_diag *diag)
 {
-    dwt_session_options options = crew->options;
-    options.sessions_at_once = &crew->sessions_at_once;
+    dwt_workspace_options options = crew->options;
+    options.workspaces_at_once = &crew->workspaces_at_once;
     return crew->members[index] ? DWT_OK : dwt_cuda_open(&options, &crew->members[index], diag);
 }
 
-dwt_status dwt_cuda_open_crew(const dwt_session_options *options, dwt_cuda_crew **crew, dwt_diag *diag)
+dwt_status dwt_cuda_open_crew(const dwt_workspace_options *options, dwt_cuda_crew **crew, dwt_diag *diag)
 {
     dwt_cuda_crew *opened = malloc(sizeof *opened);
     if (!opened)
         return dwt_out_of_memory(diag);
-    *opened = (dwt_cuda_crew){.options = *options, .size = 1, .sessions_at_once = 1};
+    *opened = (dwt_cuda_crew){.options = *options, .size = 1, .workspaces_at_once = 1};
     const dwt_status status = open_member(opened, 0, diag);
     if (status == DWT_OK)
         *crew = opened;
@@ -46,7 +46,7 @@ void dwt_cuda_close_crew(dwt_cuda_crew *crew)
 }
 
 /* Members could not keep to one memory limit or one clock, and with pixels on the host the bus is the slow part. */
-static unsigned choose_size(const dwt_session_options *options, unsigned crews, dwt_job *const *jobs, size_t count)
+static unsigned choose_size(const dwt_workspace_options *options, unsigned crews, dwt_job *const *jobs, size_t count)
 {
     if (options->max_memory || options->stage_seconds)
         return 1;
@@ -60,8 +60,8 @@ static unsigned choose_size(const dwt_session_options *options, unsigned crews, 
 
 dwt_status dwt_cuda_start_jobs(dwt_cuda_crew *crew, dwt_cuda_jobs_call call, dwt_job *const *jobs, size_t count)
 {
-    const dwt_cuda_session *leader = crew->members[0];
-    const unsigned crews = crew->options.sessions_at_once ? DWT_MAX(*crew->options.sessions_at_once, 1u) : 1;
+    const dwt_cuda_workspace *leader = crew->members[0];
+    const unsigned crews = crew->options.workspaces_at_once ? DWT_MAX(*crew->options.workspaces_at_once, 1u) : 1;
     const unsigned size = choose_size(&crew->options, crews, jobs, count);
     for (unsigned i = 0; i < size; i++) {
         DWT_TRY(open_member(crew, i, leader->queue.diag));
@@ -69,7 +69,7 @@ dwt_status dwt_cuda_start_jobs(dwt_cuda_crew *crew, dwt_cuda_jobs_call call, dwt
         crew->members[i]->preloaded = leader->preloaded;
     }
     crew->size = size;
-    crew->sessions_at_once = crews * size;
+    crew->workspaces_at_once = crews * size;
     return dwt_cuda_continue_jobs(crew, call, jobs, count);
 }
 
@@ -85,7 +85,7 @@ static void run_member(void *user, size_t index, unsigned worker)
 {
     (void)worker;
     shared_call *work = user;
-    dwt_cuda_session *member = work->crew->members[index];
+    dwt_cuda_workspace *member = work->crew->members[index];
     const size_t first = work->count * index / work->crew->size, end = work->count * (index + 1) / work->crew->size;
     int callers_device;
     dwt_status status = dwt_cuda_enter(member, &callers_device, &work->diags[index]);
@@ -96,7 +96,7 @@ static void run_member(void *user, size_t index, unsigned worker)
 
 dwt_status dwt_cuda_continue_jobs(dwt_cuda_crew *crew, dwt_cuda_jobs_call call, dwt_job *const *jobs, size_t count)
 {
-    dwt_cuda_session *leader = crew->members[0];
+    dwt_cuda_workspace *leader = crew->members[0];
     if (crew->size == 1)
         return call(leader, jobs, count);
     dwt_diag *diag = leader->queue.diag;

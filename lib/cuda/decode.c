@@ -28,15 +28,16 @@ static const uint8_t *find_preloaded(const dwt_cuda_preloaded *preloaded, const 
 }
 
 /* Sets on_device[j] to where job j's coded bytes are going. */
-static dwt_status send_bytes(dwt_cuda_session *session, dwt_job *const *jobs, size_t count, const uint8_t **on_device)
+static dwt_status send_bytes(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count,
+                             const uint8_t **on_device)
 {
-    dwt_cuda_transfers transfers = {.list = dwt_cuda_take_host(session, count, sizeof *transfers.list)};
-    const dwt_cuda_transfer **carriers = dwt_cuda_take_host(session, count, sizeof(dwt_cuda_transfer *));
+    dwt_cuda_transfers transfers = {.list = dwt_cuda_take_host(workspace, count, sizeof *transfers.list)};
+    const dwt_cuda_transfer **carriers = dwt_cuda_take_host(workspace, count, sizeof(dwt_cuda_transfer *));
     if (!transfers.list || !carriers)
-        return session->queue.diag->status;
+        return workspace->queue.diag->status;
     const void *buffer = NULL;
     for (size_t j = 0; j < count; j++) {
-        on_device[j] = find_preloaded(&session->preloaded, jobs[j]);
+        on_device[j] = find_preloaded(&workspace->preloaded, jobs[j]);
         carriers[j] = NULL;
         if (on_device[j] || !jobs[j]->coded_size)
             continue;
@@ -45,14 +46,14 @@ static dwt_status send_bytes(dwt_cuda_session *session, dwt_job *const *jobs, si
         buffer = jobs[j]->coded_buffer;
         carriers[j] = &transfers.list[transfers.count - 1];
     }
-    DWT_TRY(dwt_cuda_place_transfers(session, &transfers));
+    DWT_TRY(dwt_cuda_place_transfers(workspace, &transfers));
     for (size_t j = 0; j < count; j++) {
         if (carriers[j])
             on_device[j] = carriers[j]->device + (jobs[j]->coded - carriers[j]->host);
         else if (!on_device[j])
             on_device[j] = transfers.bounced_start; /* it has none, so any address will do */
     }
-    return dwt_cuda_send(session, &transfers);
+    return dwt_cuda_send(workspace, &transfers);
 }
 
 /* Where the next block of each kind goes, or how many there are. */
@@ -124,14 +125,14 @@ static void deal_out(const dwt_cuda_walk *walk, const dwt_cuda_block *records, b
     }
 }
 
-static dwt_status add_band(dwt_cuda_session *session, const dwt_cuda_walk *walk, const uint8_t *bytes,
+static dwt_status add_band(dwt_cuda_workspace *workspace, const dwt_cuda_walk *walk, const uint8_t *bytes,
                            block_table *table)
 {
     const bool all_ht = walk->component->coding->coder == DWT_CODER_HT;
     dwt_cuda_block *records =
-        all_ht ? table->records + table->next.ht : dwt_cuda_take_host(session, walk->block_count, sizeof *records);
+        all_ht ? table->records + table->next.ht : dwt_cuda_take_host(workspace, walk->block_count, sizeof *records);
     if (!records)
-        return session->queue.diag->status;
+        return workspace->queue.diag->status;
     dwt_cuda_describe_blocks(walk, records);
     add_coding(walk, bytes, records);
     if (all_ht)
@@ -142,16 +143,16 @@ static dwt_status add_band(dwt_cuda_session *session, const dwt_cuda_walk *walk,
 }
 
 /* These kernels also read the flags, which across the bus would be slow. */
-static dwt_status decode_classic(dwt_cuda_session *session, const dwt_cuda_block_list *blocks,
+static dwt_status decode_classic(dwt_cuda_workspace *workspace, const dwt_cuda_block_list *blocks,
                                  const uint32_t *segment_lengths, uint8_t *damaged)
 {
-    const dwt_cuda_queue *queue = &session->queue;
+    const dwt_cuda_queue *queue = &workspace->queue;
     if (!blocks->count)
         return DWT_OK;
-    uint8_t *flags = dwt_cuda_upload(session, damaged, blocks->count, 1);
+    uint8_t *flags = dwt_cuda_upload(workspace, damaged, blocks->count, 1);
     if (!flags)
         return queue->diag->status;
-    DWT_TRY(dwt_cuda_classic_decode(session, blocks, segment_lengths, flags));
+    DWT_TRY(dwt_cuda_classic_decode(workspace, blocks, segment_lengths, flags));
     cudaCheckError(queue->diag, cudaMemcpyAsync(damaged, flags, blocks->count, cudaMemcpyDeviceToHost, queue->stream));
     return DWT_OK;
 }
@@ -163,33 +164,33 @@ typedef struct verdicts {
 } verdicts;
 
 /* From the jobs' block records to the bands. */
-static dwt_status decode_blocks(dwt_cuda_session *session, const dwt_cuda_group *group, const uint8_t *const *bytes,
+static dwt_status decode_blocks(dwt_cuda_workspace *workspace, const dwt_cuda_group *group, const uint8_t *const *bytes,
                                 verdicts *outcome)
 {
-    dwt_diag *diag = session->queue.diag;
+    dwt_diag *diag = workspace->queue.diag;
     const table_places sizes = survey_blocks(group);
     if (sizes.segments > UINT32_MAX)
         return dwt_fail(diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^32 codeword segments at once");
     const size_t table_size = group->block_count * sizeof(dwt_cuda_block) + sizes.segments * sizeof(uint32_t);
-    dwt_cuda_block *records = dwt_cuda_take_pinned(session, table_size, 1);
-    *outcome = (verdicts){dwt_cuda_take_flags(session, group->block_count), sizes.ht};
+    dwt_cuda_block *records = dwt_cuda_take_pinned(workspace, table_size, 1);
+    *outcome = (verdicts){dwt_cuda_take_flags(workspace, group->block_count), sizes.ht};
     if (!records || !outcome->damaged)
         return diag->status;
     block_table table = {records, (uint32_t *)(records + group->block_count), {.classic = sizes.ht}};
     for (size_t j = 0; j < group->count; j++)
         for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);)
-            DWT_TRY(add_band(session, &walk, bytes[j], &table));
+            DWT_TRY(add_band(workspace, &walk, bytes[j], &table));
 
-    const dwt_cuda_block *uploaded = dwt_cuda_upload(session, records, table_size, 1);
+    const dwt_cuda_block *uploaded = dwt_cuda_upload(workspace, records, table_size, 1);
     if (!uploaded)
         return diag->status;
     const dwt_cuda_block_list ht = {records, uploaded, (uint32_t)sizes.ht};
     const dwt_cuda_block_list classic = {records + sizes.ht, uploaded + sizes.ht, (uint32_t)sizes.classic};
-    if (session->preloaded.size) /* perhaps by another member of the crew */
-        cudaCheckError(diag, cudaStreamWaitEvent(session->queue.stream, session->preloaded.arrived, 0));
-    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_BLOCKS));
-    DWT_TRY(dwt_cuda_ht_decode(session, &ht, outcome->damaged));
-    return decode_classic(session, &classic, (const uint32_t *)(uploaded + group->block_count),
+    if (workspace->preloaded.size) /* perhaps by another member of the crew */
+        cudaCheckError(diag, cudaStreamWaitEvent(workspace->queue.stream, workspace->preloaded.arrived, 0));
+    DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_BLOCKS));
+    DWT_TRY(dwt_cuda_ht_decode(workspace, &ht, outcome->damaged));
+    return decode_classic(workspace, &classic, (const uint32_t *)(uploaded + group->block_count),
                           outcome->damaged + sizes.ht);
 }
 
@@ -204,23 +205,23 @@ static void report_damage(const dwt_cuda_group *group, const verdicts *outcome)
                 block->damaged |= outcome->damaged[is_classic(&walk, block) ? next.classic++ : next.ht++];
 }
 
-dwt_status dwt_cuda_decode(dwt_cuda_session *session, dwt_job *const *jobs, size_t count)
+dwt_status dwt_cuda_decode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count)
 {
     dwt_cuda_group group;
     verdicts outcome;
-    const uint8_t **bytes = dwt_cuda_take_host(session, count, sizeof *bytes);
+    const uint8_t **bytes = dwt_cuda_take_host(workspace, count, sizeof *bytes);
     if (!bytes)
-        return session->queue.diag->status;
-    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_UPLOAD));
-    DWT_TRY(send_bytes(session, jobs, count, bytes));
-    DWT_TRY(dwt_cuda_place_group(session, jobs, count, &group));
+        return workspace->queue.diag->status;
+    DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_UPLOAD));
+    DWT_TRY(send_bytes(workspace, jobs, count, bytes));
+    DWT_TRY(dwt_cuda_place_group(workspace, jobs, count, &group));
     dwt_cuda_quantise_bands(group.jobs, count);
-    DWT_TRY(decode_blocks(session, &group, bytes, &outcome));
-    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_WAVELET));
-    DWT_TRY(dwt_cuda_synthesise(session, group.jobs, count));
-    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_DOWNLOAD));
-    DWT_TRY(dwt_cuda_fetch(session, &group.pixels));
-    DWT_TRY(dwt_cuda_finish(session));
+    DWT_TRY(decode_blocks(workspace, &group, bytes, &outcome));
+    DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_WAVELET));
+    DWT_TRY(dwt_cuda_synthesise(workspace, group.jobs, count));
+    DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_DOWNLOAD));
+    DWT_TRY(dwt_cuda_fetch(workspace, &group.pixels));
+    DWT_TRY(dwt_cuda_finish(workspace));
     report_damage(&group, &outcome);
     return DWT_OK;
 }

@@ -66,57 +66,58 @@ static void report_blocks(const dwt_cuda_group *group, const block_table *table,
 }
 
 /* From the bands, at the steps that the plans now have, to the jobs' block records. */
-static dwt_status code_blocks(dwt_cuda_session *session, dwt_cuda_encoding *encoding)
+static dwt_status code_blocks(dwt_cuda_workspace *workspace, dwt_cuda_encoding *encoding)
 {
     const dwt_cuda_group *group = &encoding->group;
     const uint32_t count = group->block_count;
-    dwt_cuda_block *records = dwt_cuda_take_pinned(session, count, sizeof *records);
-    dwt_cuda_summary *summaries = dwt_cuda_take_pinned(session, count, sizeof *summaries);
-    dwt_cuda_coded *coded = dwt_cuda_take_device(session, count, sizeof *coded);
+    dwt_cuda_block *records = dwt_cuda_take_pinned(workspace, count, sizeof *records);
+    dwt_cuda_summary *summaries = dwt_cuda_take_pinned(workspace, count, sizeof *summaries);
+    dwt_cuda_coded *coded = dwt_cuda_take_device(workspace, count, sizeof *coded);
     if (!records || !summaries || !coded)
-        return session->queue.diag->status;
-    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_BLOCKS));
+        return workspace->queue.diag->status;
+    DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_BLOCKS));
     block_table table = plan_table(group);
     describe_group(group, &table, records);
-    const dwt_cuda_block_list ht = {records, dwt_cuda_upload(session, records, count, sizeof *records), table.ht_count};
+    const dwt_cuda_block_list ht = {records, dwt_cuda_upload(workspace, records, count, sizeof *records),
+                                    table.ht_count};
     if (!ht.device)
-        return session->queue.diag->status;
+        return workspace->queue.diag->status;
     const dwt_cuda_block_list classic = {ht.host + ht.count, ht.device + ht.count, count - ht.count};
-    DWT_TRY(dwt_cuda_ht_encode(session, &ht, coded));
-    DWT_TRY(dwt_cuda_classic_encode(session, &classic, coded + ht.count, table.wants_passes ? &table.passes : NULL));
-    DWT_TRY(dwt_cuda_launch_summarise(&session->queue, coded, count, summaries));
-    DWT_TRY(dwt_cuda_finish(session));
+    DWT_TRY(dwt_cuda_ht_encode(workspace, &ht, coded));
+    DWT_TRY(dwt_cuda_classic_encode(workspace, &classic, coded + ht.count, table.wants_passes ? &table.passes : NULL));
+    DWT_TRY(dwt_cuda_launch_summarise(&workspace->queue, coded, count, summaries));
+    DWT_TRY(dwt_cuda_finish(workspace));
     report_blocks(group, &table, summaries);
     encoding->coded = coded;
-    encoding->after_coder = dwt_cuda_mark_memory(session);
+    encoding->after_coder = dwt_cuda_mark_memory(workspace);
     return DWT_OK;
 }
 
-dwt_status dwt_cuda_encode(dwt_cuda_session *session, dwt_job *const *jobs, size_t count)
+dwt_status dwt_cuda_encode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count)
 {
-    dwt_cuda_encoding *encoding = dwt_cuda_take_host(session, 1, sizeof *encoding);
-    uint8_t *out_of_range = dwt_cuda_take_flags(session, count);
+    dwt_cuda_encoding *encoding = dwt_cuda_take_host(workspace, 1, sizeof *encoding);
+    uint8_t *out_of_range = dwt_cuda_take_flags(workspace, count);
     if (!encoding || !out_of_range)
-        return session->queue.diag->status;
-    DWT_TRY(dwt_cuda_place_group(session, jobs, count, &encoding->group));
+        return workspace->queue.diag->status;
+    DWT_TRY(dwt_cuda_place_group(workspace, jobs, count, &encoding->group));
     dwt_cuda_quantise_bands(encoding->group.jobs, count);
-    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_UPLOAD));
-    DWT_TRY(dwt_cuda_send(session, &encoding->group.pixels));
-    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_WAVELET));
-    DWT_TRY(dwt_cuda_analyse(session, encoding->group.jobs, count, out_of_range));
-    encoding->after_wavelet = dwt_cuda_mark_memory(session);
-    DWT_TRY(code_blocks(session, encoding));
+    DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_UPLOAD));
+    DWT_TRY(dwt_cuda_send(workspace, &encoding->group.pixels));
+    DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_WAVELET));
+    DWT_TRY(dwt_cuda_analyse(workspace, encoding->group.jobs, count, out_of_range));
+    encoding->after_wavelet = dwt_cuda_mark_memory(workspace);
+    DWT_TRY(code_blocks(workspace, encoding));
     for (size_t j = 0; j < count; j++)
         jobs[j]->out_of_range = out_of_range[j];
-    session->encoding = encoding;
+    workspace->encoding = encoding;
     return DWT_OK;
 }
 
-dwt_status dwt_cuda_requantise(dwt_cuda_session *session, dwt_job *const *jobs, size_t count)
+dwt_status dwt_cuda_requantise(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count)
 {
-    dwt_cuda_encoding *encoding = session->encoding;
+    dwt_cuda_encoding *encoding = workspace->encoding;
     for (size_t j = 0; j < count; j++)
         encoding->group.jobs[j].job = jobs[j];
-    dwt_cuda_rewind(session, &encoding->after_wavelet);
-    return code_blocks(session, encoding);
+    dwt_cuda_rewind(workspace, &encoding->after_wavelet);
+    return code_blocks(workspace, encoding);
 }

@@ -72,29 +72,29 @@ static void write_table(dwt_job *const *jobs, size_t count, const gathering *wor
     }
 }
 
-dwt_status dwt_cuda_gather(dwt_cuda_session *session, dwt_job *const *jobs, size_t count)
+dwt_status dwt_cuda_gather(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count)
 {
-    dwt_diag *diag = session->queue.diag;
-    dwt_cuda_rewind(session, &session->encoding->after_coder);
-    gathering work = {.files.list = dwt_cuda_take_host(session, count, sizeof *work.files.list)};
+    dwt_diag *diag = workspace->queue.diag;
+    dwt_cuda_rewind(workspace, &workspace->encoding->after_coder);
+    gathering work = {.files.list = dwt_cuda_take_host(workspace, count, sizeof *work.files.list)};
     if (!work.files.list)
         return diag->status;
     survey_assemblies(jobs, count, &work);
     if (work.run_count > INT32_MAX)
         return dwt_fail(diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^31 pieces of packets at once");
-    DWT_TRY(dwt_cuda_place_transfers(session, &work.files));
+    DWT_TRY(dwt_cuda_place_transfers(workspace, &work.files));
     const size_t table_size = work.run_count * sizeof(dwt_cuda_run) + work.literal_size;
-    dwt_cuda_run *table = dwt_cuda_take_pinned(session, table_size, 1);
+    dwt_cuda_run *table = dwt_cuda_take_pinned(workspace, table_size, 1);
     if (!table)
         return diag->status;
     write_table(jobs, count, &work, table);
 
-    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_DOWNLOAD));
-    const dwt_cuda_run *runs = dwt_cuda_upload(session, table, table_size, 1);
+    DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_DOWNLOAD));
+    const dwt_cuda_run *runs = dwt_cuda_upload(workspace, table, table_size, 1);
     if (!runs)
         return diag->status;
-    DWT_TRY(dwt_cuda_launch_gather(&session->queue, runs, (uint32_t)work.run_count, session->encoding->coded,
+    DWT_TRY(dwt_cuda_launch_gather(&workspace->queue, runs, (uint32_t)work.run_count, workspace->encoding->coded,
                                    (const uint8_t *)(runs + work.run_count)));
-    DWT_TRY(dwt_cuda_fetch(session, &work.files));
-    return dwt_cuda_finish(session);
+    DWT_TRY(dwt_cuda_fetch(workspace, &work.files));
+    return dwt_cuda_finish(workspace);
 }

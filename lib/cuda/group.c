@@ -82,16 +82,16 @@ static const dwt_cuda_transfer *view_on_device(const dwt_job *job, const dwt_cud
     return transfer;
 }
 
-static dwt_status place_pixels(dwt_cuda_session *session, dwt_cuda_group *group, size_t host_components)
+static dwt_status place_pixels(dwt_cuda_workspace *workspace, dwt_cuda_group *group, size_t host_components)
 {
-    dwt_view *views = dwt_cuda_take_host(session, host_components, sizeof *views);
-    group->pixels.list = dwt_cuda_take_host(session, host_components, sizeof *group->pixels.list);
+    dwt_view *views = dwt_cuda_take_host(workspace, host_components, sizeof *views);
+    group->pixels.list = dwt_cuda_take_host(workspace, host_components, sizeof *group->pixels.list);
     if (!views || !group->pixels.list)
-        return session->queue.diag->status;
+        return workspace->queue.diag->status;
     for (size_t j = 0; j < group->count; j++)
         if (group->jobs[j].job->memory == DWT_MEMORY_HOST)
             list_transfers(group->jobs[j].job, &group->pixels);
-    DWT_TRY(dwt_cuda_place_transfers(session, &group->pixels));
+    DWT_TRY(dwt_cuda_place_transfers(workspace, &group->pixels));
     const dwt_cuda_transfer *transfer = group->pixels.list;
     for (dwt_cuda_job *placed = group->jobs; placed < group->jobs + group->count; placed++) {
         if (placed->job->memory != DWT_MEMORY_HOST)
@@ -103,11 +103,12 @@ static dwt_status place_pixels(dwt_cuda_session *session, dwt_cuda_group *group,
     return DWT_OK;
 }
 
-dwt_status dwt_cuda_place_group(dwt_cuda_session *session, dwt_job *const *jobs, size_t count, dwt_cuda_group *group)
+dwt_status dwt_cuda_place_group(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count,
+                                dwt_cuda_group *group)
 {
-    *group = (dwt_cuda_group){.jobs = dwt_cuda_take_host(session, count, sizeof *group->jobs), .count = count};
+    *group = (dwt_cuda_group){.jobs = dwt_cuda_take_host(workspace, count, sizeof *group->jobs), .count = count};
     if (!group->jobs)
-        return session->queue.diag->status;
+        return workspace->queue.diag->status;
     size_t host_components = 0;
     uint64_t blocks = 0;
     for (size_t j = 0; j < count; j++) {
@@ -116,10 +117,10 @@ dwt_status dwt_cuda_place_group(dwt_cuda_session *session, dwt_job *const *jobs,
         blocks += jobs[j]->plan.block_count;
     }
     if (blocks > INT32_MAX)
-        return dwt_fail(session->queue.diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^31 code-blocks at once");
+        return dwt_fail(workspace->queue.diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^31 code-blocks at once");
     group->block_count = (uint32_t)blocks;
-    DWT_TRY(place_pixels(session, group, host_components));
-    return dwt_cuda_place_bands(session, group->jobs, count);
+    DWT_TRY(place_pixels(workspace, group, host_components));
+    return dwt_cuda_place_bands(workspace, group->jobs, count);
 }
 
 bool dwt_cuda_next_band(dwt_cuda_walk *walk)

@@ -1,4 +1,4 @@
-/* The jobs of one call, on their way through the stages. Everything here lies in the session's memory. */
+/* The jobs of one call, on their way through the stages. Everything here lies in the workspace's memory. */
 #ifndef DWT_CUDA_GROUP_H
 #define DWT_CUDA_GROUP_H
 
@@ -14,7 +14,8 @@ typedef struct dwt_cuda_group {
 } dwt_cuda_group;
 
 /* Finds device memory for the bands, and for pixels that are on the host. Moves nothing. */
-dwt_status dwt_cuda_place_group(dwt_cuda_session *session, dwt_job *const *jobs, size_t count, dwt_cuda_group *group);
+dwt_status dwt_cuda_place_group(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count,
+                                dwt_cuda_group *group);
 
 /* Visits a job's blocks band by band: `while (dwt_cuda_next_band(&walk))`, from a walk that has only its `job`. */
 typedef struct dwt_cuda_walk {
@@ -33,10 +34,10 @@ bool dwt_cuda_next_band(dwt_cuda_walk *walk);
 /* Writes what encoding and decoding share in the record of each of the band's blocks, and zeros for the rest. */
 void dwt_cuda_describe_blocks(const dwt_cuda_walk *walk, dwt_cuda_block *records);
 
-/* The back end's functions of these names, with the session's device current and its memory recycled. */
-dwt_status dwt_cuda_encode(dwt_cuda_session *session, dwt_job *const *jobs, size_t count);
-dwt_status dwt_cuda_decode(dwt_cuda_session *session, dwt_job *const *jobs, size_t count);
-dwt_status dwt_cuda_render(dwt_cuda_session *session, const dwt_render_task *const *tasks, size_t count);
+/* The back end's functions of these names, with the workspace's device current and its memory recycled. */
+dwt_status dwt_cuda_encode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count);
+dwt_status dwt_cuda_decode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count);
+dwt_status dwt_cuda_render(dwt_cuda_workspace *workspace, const dwt_render_task *const *tasks, size_t count);
 
 /* What dwt_cuda_encode() leaves for the two functions below, which rewind the memory so that they can be repeated. */
 typedef struct dwt_cuda_encoding {
@@ -45,7 +46,7 @@ typedef struct dwt_cuda_encoding {
     dwt_cuda_mark after_wavelet, after_coder;
 } dwt_cuda_encoding;
 
-dwt_status dwt_cuda_requantise(dwt_cuda_session *session, dwt_job *const *jobs, size_t count);
-dwt_status dwt_cuda_gather(dwt_cuda_session *session, dwt_job *const *jobs, size_t count);
+dwt_status dwt_cuda_requantise(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count);
+dwt_status dwt_cuda_gather(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count);
 
 #endif

@@ -26,17 +26,17 @@ static size_t move_palettes(dwt_render_task *task, int32_t *pinned, const int32_
     return entries;
 }
 
-dwt_status dwt_cuda_render(dwt_cuda_session *session, const dwt_render_task *const *tasks, size_t count)
+dwt_status dwt_cuda_render(dwt_cuda_workspace *workspace, const dwt_render_task *const *tasks, size_t count)
 {
-    const dwt_cuda_queue *queue = &session->queue;
+    const dwt_cuda_queue *queue = &workspace->queue;
     size_t size = count * sizeof(dwt_render_task);
     uint64_t most_pixels = 0;
     for (size_t i = 0; i < count; i++) {
         size += count_palette_entries(tasks[i]) * sizeof(int32_t);
         most_pixels = DWT_MAX(most_pixels, (uint64_t)tasks[i]->width * tasks[i]->height);
     }
-    dwt_render_task *pinned = dwt_cuda_take_pinned(session, size, 1);
-    dwt_render_task *device = dwt_cuda_take_device(session, size, 1);
+    dwt_render_task *pinned = dwt_cuda_take_pinned(workspace, size, 1);
+    dwt_render_task *device = dwt_cuda_take_device(workspace, size, 1);
     if (!pinned || !device)
         return queue->diag->status;
     for (size_t i = 0, entries = 0; i < count; i++) {
@@ -44,8 +44,8 @@ dwt_status dwt_cuda_render(dwt_cuda_session *session, const dwt_render_task *con
         entries +=
             move_palettes(&pinned[i], (int32_t *)(pinned + count) + entries, (int32_t *)(device + count) + entries);
     }
-    DWT_TRY(dwt_cuda_begin_stage(session, DWT_STAGE_WAVELET));
+    DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_WAVELET));
     cudaCheckError(queue->diag, cudaMemcpyAsync(device, pinned, size, cudaMemcpyHostToDevice, queue->stream));
     DWT_TRY(dwt_cuda_launch_render(queue, device, count, most_pixels));
-    return dwt_cuda_finish(session);
+    return dwt_cuda_finish(workspace);
 }

@@ -1,12 +1,12 @@
 /*
- * The stages that a group of jobs passes through on the GPU. Each queues work on the session's stream, takes its
- * memory from the session, and returns without waiting.
+ * The stages that a group of jobs passes through on the GPU. Each queues work on the workspace's stream, takes its
+ * memory from the workspace, and returns without waiting.
  */
 #ifndef DWT_CUDA_STAGES_H
 #define DWT_CUDA_STAGES_H
 
 #include "kernels/cuda/blocks.h"
-#include "lib/cuda/session.h"
+#include "lib/cuda/workspace.h"
 
 /*
  * Where the coefficients of a band's dwt_band_coverage() lie. `data` is that rectangle's top left. Columns that are
@@ -26,7 +26,7 @@ typedef struct dwt_cuda_job {
 } dwt_cuda_job;
 
 /* Finds memory for the coefficients, and sets each job's `bands`. */
-dwt_status dwt_cuda_place_bands(dwt_cuda_session *session, dwt_cuda_job *jobs, size_t count);
+dwt_status dwt_cuda_place_bands(dwt_cuda_workspace *workspace, dwt_cuda_job *jobs, size_t count);
 
 /*
  * May follow that, to halve the traffic of the finer 9/7 bands: where it changes no result, the wavelet then does the
@@ -35,12 +35,13 @@ dwt_status dwt_cuda_place_bands(dwt_cuda_session *session, dwt_cuda_job *jobs, s
 void dwt_cuda_quantise_bands(const dwt_cuda_job *jobs, size_t count);
 
 /* Pixels to bands. Sets the zeroed pinned byte out_of_range[j] if job j has a sample that does not fit its depth. */
-dwt_status dwt_cuda_analyse(dwt_cuda_session *session, const dwt_cuda_job *jobs, size_t count, uint8_t *out_of_range);
+dwt_status dwt_cuda_analyse(dwt_cuda_workspace *workspace, const dwt_cuda_job *jobs, size_t count,
+                            uint8_t *out_of_range);
 
-dwt_status dwt_cuda_synthesise(dwt_cuda_session *session, const dwt_cuda_job *jobs, size_t count);
+dwt_status dwt_cuda_synthesise(dwt_cuda_workspace *workspace, const dwt_cuda_job *jobs, size_t count);
 
-/* A whole dwt_forward() or dwt_inverse(), in either memory. The session's device is current. */
-dwt_status dwt_cuda_transform(dwt_cuda_session *session, const dwt_transform_task *task);
+/* A whole dwt_forward() or dwt_inverse(), in either memory. The workspace's device is current. */
+dwt_status dwt_cuda_transform(dwt_cuda_workspace *workspace, const dwt_transform_task *task);
 
 /* The blocks of a group that one coder handles. */
 typedef struct dwt_cuda_block_list {
@@ -50,7 +51,7 @@ typedef struct dwt_cuda_block_list {
 } dwt_cuda_block_list;
 
 /* Fills the device array `coded`, which has a record for each block. */
-dwt_status dwt_cuda_ht_encode(dwt_cuda_session *session, const dwt_cuda_block_list *blocks, dwt_cuda_coded *coded);
+dwt_status dwt_cuda_ht_encode(dwt_cuda_workspace *workspace, const dwt_cuda_block_list *blocks, dwt_cuda_coded *coded);
 
 typedef struct dwt_cuda_pass_records {
     bool wants_gains; /* otherwise they are 0 */
@@ -58,15 +59,15 @@ typedef struct dwt_cuda_pass_records {
 } dwt_cuda_pass_records;
 
 /* Likewise, but it waits once, to learn how much memory the blocks need. `records` may be NULL. */
-dwt_status dwt_cuda_classic_encode(dwt_cuda_session *session, const dwt_cuda_block_list *blocks, dwt_cuda_coded *coded,
-                                   dwt_cuda_pass_records *records);
+dwt_status dwt_cuda_classic_encode(dwt_cuda_workspace *workspace, const dwt_cuda_block_list *blocks,
+                                   dwt_cuda_coded *coded, dwt_cuda_pass_records *records);
 
 /*
  * The decoders write every coefficient of every block: zeros for one without passes, and for a damaged one, whose byte
  * in the zeroed array `damaged` they set to 1. For HT that array is pinned memory, so it is best not read.
  */
-dwt_status dwt_cuda_ht_decode(dwt_cuda_session *session, const dwt_cuda_block_list *blocks, uint8_t *damaged);
-dwt_status dwt_cuda_classic_decode(dwt_cuda_session *session, const dwt_cuda_block_list *blocks,
+dwt_status dwt_cuda_ht_decode(dwt_cuda_workspace *workspace, const dwt_cuda_block_list *blocks, uint8_t *damaged);
+dwt_status dwt_cuda_classic_decode(dwt_cuda_workspace *workspace, const dwt_cuda_block_list *blocks,
                                    const uint32_t *device_segment_lengths, uint8_t *damaged);
 
 #endif

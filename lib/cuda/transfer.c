@@ -67,9 +67,9 @@ static dwt_status find_mapping(dwt_cuda_transfer *transfer, dwt_diag *diag)
     return DWT_OK;
 }
 
-dwt_status dwt_cuda_place_transfers(dwt_cuda_session *session, dwt_cuda_transfers *transfers)
+dwt_status dwt_cuda_place_transfers(dwt_cuda_workspace *workspace, dwt_cuda_transfers *transfers)
 {
-    dwt_diag *diag = session->queue.diag;
+    dwt_diag *diag = workspace->queue.diag;
     dwt_cuda_transfer *const end = transfers->list + transfers->count;
     size_t total = 0;
     transfers->bounced_count = transfers->bounced_size = 0;
@@ -78,8 +78,8 @@ dwt_status dwt_cuda_place_transfers(dwt_cuda_session *session, dwt_cuda_transfer
         DWT_TRY(find_mapping(transfer, diag));
         total += room_for(transfer);
     }
-    transfers->bounced = dwt_cuda_take_host(session, transfers->count, sizeof(dwt_cuda_transfer *));
-    transfers->bounced_start = dwt_cuda_take_device(session, total, 1);
+    transfers->bounced = dwt_cuda_take_host(workspace, transfers->count, sizeof(dwt_cuda_transfer *));
+    transfers->bounced_start = dwt_cuda_take_device(workspace, total, 1);
     if (!transfers->bounced || !transfers->bounced_start)
         return diag->status;
     for (dwt_cuda_transfer *transfer = transfers->list; transfer < end; transfer++) {
@@ -131,7 +131,7 @@ static size_t cut_pieces(const dwt_cuda_transfer *transfer, bool up, dwt_cuda_pi
     return count;
 }
 
-static dwt_status copy_mapped(dwt_cuda_session *session, const dwt_cuda_transfers *transfers, bool up)
+static dwt_status copy_mapped(dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers, bool up)
 {
     const dwt_cuda_transfer *const end = transfers->list + transfers->count;
     size_t small = 0, most_pieces = 0;
@@ -141,48 +141,48 @@ static dwt_status copy_mapped(dwt_cuda_session *session, const dwt_cuda_transfer
             most_pieces += row_size(transfer) * transfer->height / DWT_CUDA_PIECE_SIZE + 2;
         }
     }
-    dwt_cuda_piece *pieces = dwt_cuda_take_pinned(session, most_pieces, sizeof *pieces);
+    dwt_cuda_piece *pieces = dwt_cuda_take_pinned(workspace, most_pieces, sizeof *pieces);
     if (!pieces)
-        return session->queue.diag->status;
+        return workspace->queue.diag->status;
     size_t count = 0;
     for (const dwt_cuda_transfer *transfer = transfers->list; transfer < end; transfer++) {
         if (small > FEW_TRANSFERS && suits_kernel(transfer))
             count += cut_pieces(transfer, up, pieces + count);
         else if (transfer->mapped)
-            DWT_TRY(copy_by_engine(&session->queue, transfer, up));
+            DWT_TRY(copy_by_engine(&workspace->queue, transfer, up));
     }
-    return dwt_cuda_launch_copy(&session->queue, pieces, count);
+    return dwt_cuda_launch_copy(&workspace->queue, pieces, count);
 }
 
-dwt_status dwt_cuda_send(dwt_cuda_session *session, const dwt_cuda_transfers *transfers)
+dwt_status dwt_cuda_send(dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers)
 {
-    DWT_TRY(copy_mapped(session, transfers, true));
-    return dwt_cuda_bounce_up(session, transfers);
+    DWT_TRY(copy_mapped(workspace, transfers, true));
+    return dwt_cuda_bounce_up(workspace, transfers);
 }
 
-dwt_status dwt_cuda_fetch(dwt_cuda_session *session, const dwt_cuda_transfers *transfers)
+dwt_status dwt_cuda_fetch(dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers)
 {
-    DWT_TRY(copy_mapped(session, transfers, false));
-    return dwt_cuda_bounce_down(session, transfers);
+    DWT_TRY(copy_mapped(workspace, transfers, false));
+    return dwt_cuda_bounce_down(workspace, transfers);
 }
 
-dwt_status dwt_cuda_preload(dwt_cuda_session *session, const uint8_t *bytes, size_t size)
+dwt_status dwt_cuda_preload(dwt_cuda_workspace *workspace, const uint8_t *bytes, size_t size)
 {
-    if (size < LEAST_PRELOAD || size > MOST_PRELOAD || session->preloaded.size)
+    if (size < LEAST_PRELOAD || size > MOST_PRELOAD || workspace->preloaded.size)
         return DWT_OK;
     /* It would count towards no stage, and the whole file may be more than a limit has room for. */
-    if (session->options.stage_seconds || session->options.max_memory)
+    if (workspace->options.stage_seconds || workspace->options.max_memory)
         return DWT_OK;
     dwt_cuda_transfer transfer = dwt_cuda_transfer_of_bytes(bytes, size);
-    DWT_TRY(find_mapping(&transfer, session->queue.diag));
+    DWT_TRY(find_mapping(&transfer, workspace->queue.diag));
     if (!transfer.mapped)
         return DWT_OK;
-    uint8_t *canvas = dwt_cuda_take_canvas(session, phase_of(&transfer) + size);
+    uint8_t *canvas = dwt_cuda_take_canvas(workspace, phase_of(&transfer) + size);
     if (!canvas)
-        return session->queue.diag->status;
+        return workspace->queue.diag->status;
     transfer.device = canvas + phase_of(&transfer);
-    DWT_TRY(copy_by_engine(&session->queue, &transfer, true));
-    cudaCheckError(session->queue.diag, cudaEventRecord(session->preload_arrived, session->queue.stream));
-    session->preloaded = (dwt_cuda_preloaded){bytes, transfer.device, size, session->preload_arrived};
+    DWT_TRY(copy_by_engine(&workspace->queue, &transfer, true));
+    cudaCheckError(workspace->queue.diag, cudaEventRecord(workspace->preload_arrived, workspace->queue.stream));
+    workspace->preloaded = (dwt_cuda_preloaded){bytes, transfer.device, size, workspace->preload_arrived};
     return DWT_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef DWT_CUDA_TRANSFER_H
 #define DWT_CUDA_TRANSFER_H
 
-#include "lib/cuda/session.h"
+#include "lib/cuda/workspace.h"
 
 /* Rows of 1-, 2- or 4-byte elements. On the device a row has no gaps; on the host, gaps are not touched. */
 typedef struct dwt_cuda_transfer {
@@ -39,17 +39,18 @@ typedef struct dwt_cuda_transfers {
     uint8_t *bounced_start;
 } dwt_cuda_transfers;
 
-dwt_status dwt_cuda_place_transfers(dwt_cuda_session *session, dwt_cuda_transfers *transfers);
+dwt_status dwt_cuda_place_transfers(dwt_cuda_workspace *workspace, dwt_cuda_transfers *transfers);
 
-/* The host memory and the bounce buffers are in use until the session is waited for, so send only once before that. */
-dwt_status dwt_cuda_send(dwt_cuda_session *session, const dwt_cuda_transfers *transfers);
-dwt_status dwt_cuda_fetch(dwt_cuda_session *session, const dwt_cuda_transfers *transfers);
+/* The host memory and the bounce buffers are in use until the workspace is waited for, so send only once before that.
+ */
+dwt_status dwt_cuda_send(dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers);
+dwt_status dwt_cuda_fetch(dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers);
 
-/* Sets session->preloaded and starts the copy, if the bytes are pinned and there are enough of them to matter. */
-dwt_status dwt_cuda_preload(dwt_cuda_session *session, const uint8_t *bytes, size_t size);
+/* Sets workspace->preloaded and starts the copy, if the bytes are pinned and there are enough of them to matter. */
+dwt_status dwt_cuda_preload(dwt_cuda_workspace *workspace, const uint8_t *bytes, size_t size);
 
 /* The part of sending and fetching that goes through bounce buffers. */
-dwt_status dwt_cuda_bounce_up(dwt_cuda_session *session, const dwt_cuda_transfers *transfers);
-dwt_status dwt_cuda_bounce_down(dwt_cuda_session *session, const dwt_cuda_transfers *transfers);
+dwt_status dwt_cuda_bounce_up(dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers);
+dwt_status dwt_cuda_bounce_down(dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers);
 
 #endif

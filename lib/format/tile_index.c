@@ -57,7 +57,7 @@ static dwt_status report_loss(indexer *self, dwt_status status, const char *what
     if (!self->file->partial)
         return dwt_fail(self->source.diag, status, "tile %u: %s at byte %" PRIu64, tile, what, offset);
     if (!self->index->loss_reported)
-        dwt_warn(self->source.diag, "tile %u: %s at byte %" PRIu64 "; decoding what is there", tile, what, offset);
+        dwt_warn(self->source.diag, "tile %u: %s at byte %" PRIu64 "; using what is there", tile, what, offset);
     self->index->loss_reported = true;
     return DWT_OK;
 }

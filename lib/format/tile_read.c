@@ -151,7 +151,7 @@ static dwt_status forgive(const dwt_file *file, dwt_status status, dwt_diag *dia
     if (!file->partial || !dwt_is_loss(status))
         return status;
     if (status == DWT_ERROR_CORRUPT || !file->tiles->loss_reported)
-        dwt_warn(diag, "%s; decoding what is there", diag->message);
+        dwt_warn(diag, "%s; using what is there", diag->message);
     dwt_diag_clear(diag);
     return DWT_OK;
 }

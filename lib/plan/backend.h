@@ -1,6 +1,6 @@
 /*
  * What a back end does with jobs. Every call but a transform in device memory returns with its work done. Overlap
- * comes from running several sessions on several threads, so a session needs no locks.
+ * comes from running several workspaces on several threads, so a workspace needs no locks.
  */
 #ifndef DWT_PLAN_BACKEND_H
 #define DWT_PLAN_BACKEND_H
@@ -14,15 +14,15 @@ enum {
 };
 
 /* Scratch memory that is kept between calls, and for CUDA a stream. Each back end has its own kind. */
-typedef struct dwt_session dwt_session;
+typedef struct dwt_workspace dwt_workspace;
 
-typedef struct dwt_session_options {
+typedef struct dwt_workspace_options {
     dwt_pool *pool;
     uint32_t device;
-    uint64_t max_memory;              /* 0: no limit */
-    double *stage_seconds;            /* DWT_STAGE_COUNT sums to add to; NULL if stages are not timed */
-    const unsigned *sessions_at_once; /* in the call in hand; NULL means 1 */
-} dwt_session_options;
+    uint64_t max_memory;                /* 0: no limit */
+    double *stage_seconds;              /* DWT_STAGE_COUNT sums to add to; NULL if stages are not timed */
+    const unsigned *workspaces_at_once; /* in the call in hand; NULL means 1 */
+} dwt_workspace_options;
 
 /* A checked call of dwt_forward() or dwt_inverse(), with every stride filled in. */
 typedef struct dwt_transform_task {
@@ -37,27 +37,27 @@ typedef struct dwt_backend_ops {
     dwt_status (*count_devices)(uint32_t *count, dwt_diag *diag);
     dwt_status (*describe_device)(uint32_t device, dwt_device_info *info, dwt_diag *diag);
 
-    /* After any failure a session is still fit for the next call. */
-    dwt_status (*open)(const dwt_session_options *options, dwt_session **session, dwt_diag *diag);
-    void (*close)(dwt_session *session);
+    /* After any failure a workspace is still fit for the next call. */
+    dwt_status (*open)(const dwt_workspace_options *options, dwt_workspace **workspace, dwt_diag *diag);
+    void (*close)(dwt_workspace *workspace);
 
-    /* Pixels to block records. The blocks' bytes wait in the session until it next encodes or decodes. */
-    dwt_status (*encode)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+    /* Pixels to block records. The blocks' bytes wait in the workspace until it next encodes or decodes. */
+    dwt_status (*encode)(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
     /*
      * As encode, for the same jobs again, from the coefficients that were kept: the bands have other steps and planes
      * now, and the block records are zeroed. Doing so many times takes no more memory than doing it once.
      */
-    dwt_status (*requantise)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+    dwt_status (*requantise)(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
     /* Puts the assembly of each of those jobs, given in the same order, at its destination. May be repeated. */
-    dwt_status (*gather)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+    dwt_status (*gather)(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
     /* Block records to pixels. A damaged block is marked, and is no failure of the call. */
-    dwt_status (*decode)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+    dwt_status (*decode)(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
     /*
      * Turns a decoder's block records into an encoder's, for the new coder with no style but the causal one; gather
      * then works as after encode. NULL in a back end that cannot.
      */
-    dwt_status (*recode)(dwt_session *session, dwt_job *const *jobs, size_t count, dwt_diag *diag);
-    dwt_status (*transform)(dwt_session *session, const dwt_transform_task *task, dwt_diag *diag);
+    dwt_status (*recode)(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
+    dwt_status (*transform)(dwt_workspace *workspace, const dwt_transform_task *task, dwt_diag *diag);
 } dwt_backend_ops;
 
 #endif

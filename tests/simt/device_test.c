@@ -4,44 +4,44 @@
 
 #define ck_assert_cuda(call) ck_assert_int_eq((call), cudaSuccess)
 
-static dwt_cuda_session *shared_session;
+static dwt_cuda_workspace *shared_workspace;
 static dwt_pool *pool;
 static dwt_diag diag;
 
-dwt_cuda_session *fresh_session(void)
+dwt_cuda_workspace *fresh_workspace(void)
 {
     dwt_diag_clear(&diag);
-    if (!shared_session) {
+    if (!shared_workspace) {
         pool = dwt_pool_create(2);
-        const dwt_session_options options = {.pool = pool};
-        ck_assert_msg(dwt_cuda_open(&options, &shared_session, &diag) == DWT_OK, "%s", diag.message);
+        const dwt_workspace_options options = {.pool = pool};
+        ck_assert_msg(dwt_cuda_open(&options, &shared_workspace, &diag) == DWT_OK, "%s", diag.message);
     }
-    shared_session->queue.diag = &diag;
-    ck_assert_queued(shared_session, dwt_cuda_wait(shared_session));
-    dwt_cuda_recycle(shared_session);
-    return shared_session;
+    shared_workspace->queue.diag = &diag;
+    ck_assert_queued(shared_workspace, dwt_cuda_wait(shared_workspace));
+    dwt_cuda_recycle(shared_workspace);
+    return shared_workspace;
 }
 
-void *copy_to_device(dwt_cuda_session *session, const void *host, size_t size)
+void *copy_to_device(dwt_cuda_workspace *workspace, const void *host, size_t size)
 {
-    void *device = dwt_cuda_take_device(session, size, 1);
+    void *device = dwt_cuda_take_device(workspace, size, 1);
     ck_assert_ptr_nonnull(device);
-    ck_assert_cuda(cudaMemcpyAsync(device, host, size, cudaMemcpyHostToDevice, session->queue.stream));
+    ck_assert_cuda(cudaMemcpyAsync(device, host, size, cudaMemcpyHostToDevice, workspace->queue.stream));
     return device;
 }
 
-void *filled_on_device(dwt_cuda_session *session, int byte, size_t size)
+void *filled_on_device(dwt_cuda_workspace *workspace, int byte, size_t size)
 {
-    void *device = dwt_cuda_take_device(session, size, 1);
+    void *device = dwt_cuda_take_device(workspace, size, 1);
     ck_assert_ptr_nonnull(device);
-    ck_assert_cuda(cudaMemsetAsync(device, byte, size, session->queue.stream));
+    ck_assert_cuda(cudaMemsetAsync(device, byte, size, workspace->queue.stream));
     return device;
 }
 
-void copy_from_device(dwt_cuda_session *session, void *host, const void *device, size_t size)
+void copy_from_device(dwt_cuda_workspace *workspace, void *host, const void *device, size_t size)
 {
-    ck_assert_cuda(cudaMemcpyAsync(host, device, size, cudaMemcpyDeviceToHost, session->queue.stream));
-    ck_assert_queued(session, dwt_cuda_wait(session));
+    ck_assert_cuda(cudaMemcpyAsync(host, device, size, cudaMemcpyDeviceToHost, workspace->queue.stream));
+    ck_assert_queued(workspace, dwt_cuda_wait(workspace));
 }
 
 int main(int argc, char **argv)
@@ -53,8 +53,8 @@ int main(int argc, char **argv)
         return TEST_SKIPPED;
     }
     const int status = run_tests(argc ? argv[0] : "tests");
-    if (shared_session) {
-        dwt_cuda_close(shared_session);
+    if (shared_workspace) {
+        dwt_cuda_close(shared_workspace);
         dwt_pool_destroy(pool);
     }
     return status;

@@ -5,17 +5,17 @@
 #include "lib/cuda/stages.h"
 #include "tests/support/runner.h"
 
-/* The program's one session on device 0, with its memory taken back and its diag cleared. */
-dwt_cuda_session *fresh_session(void);
+/* The program's one workspace on device 0, with its memory taken back and its diag cleared. */
+dwt_cuda_workspace *fresh_workspace(void);
 
-/* Shows the session's message if a call fails. */
-#define ck_assert_queued(session, call) ck_assert_msg((call) == DWT_OK, "%s", (session)->queue.diag->message)
+/* Shows the workspace's message if a call fails. */
+#define ck_assert_queued(workspace, call) ck_assert_msg((call) == DWT_OK, "%s", (workspace)->queue.diag->message)
 
-/* These give the session's device memory. */
-void *copy_to_device(dwt_cuda_session *session, const void *host, size_t size);
-void *filled_on_device(dwt_cuda_session *session, int byte, size_t size);
+/* These give the workspace's device memory. */
+void *copy_to_device(dwt_cuda_workspace *workspace, const void *host, size_t size);
+void *filled_on_device(dwt_cuda_workspace *workspace, int byte, size_t size);
 
 /* Waits for all that is queued. */
-void copy_from_device(dwt_cuda_session *session, void *host, const void *device, size_t size);
+void copy_from_device(dwt_cuda_workspace *workspace, void *host, const void *device, size_t size);
 
 #endif

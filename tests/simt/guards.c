@@ -1,5 +1,5 @@
 /*
- * A session cuts its device and pinned memory from large chunks, inside which AddressSanitizer would see no overrun.
+ * A workspace cuts its device and pinned memory from large chunks, inside which AddressSanitizer would see no overrun.
  * In a build with it, the linker puts this in front of dwt_arena_take(), and every such piece gets a poisoned margin.
  */
 #include <sanitizer/asan_interface.h>

@@ -131,8 +131,9 @@ DWT_INLINE void forward_rows(dwt_lifting lines)
         const ptrdiff_t end = DWT_MIN(start + STRETCH * LANES, (ptrdiff_t)lines.pairs);
         for (ptrdiff_t i = start, n = 0; i < end; i += LANES, n++)
             stretch[n] = analyse_columns(&lines, i);
-        for (ptrdiff_t i = start, n = 0; LAST_STEPS > 0 && i < end; i += LANES, n++)
-            stretch[n] = analyse_rows(stretch[n], left, 0, ACROSS, lines.is_lone_column);
+        if (LAST_STEPS > 0)
+            for (ptrdiff_t i = start, n = 0; i < end; i += LANES, n++)
+                stretch[n] = analyse_rows(stretch[n], left, 0, ACROSS, lines.is_lone_column);
         for (ptrdiff_t i = start, n = 0; i < end; i += LANES, n++) {
             const square bands = analyse_rows(stretch[n], left, LAST_STEPS, ACROSS, lines.is_lone_column);
             if (i >= 0)
@@ -149,8 +150,9 @@ DWT_INLINE void inverse_rows(dwt_lifting lines)
         const ptrdiff_t end = DWT_MIN(start + STRETCH * LANES, (ptrdiff_t)lines.pairs);
         for (ptrdiff_t i = start, n = 0; i < end; i += LANES, n++)
             stretch[n] = synthesise_rows(load_bands(&lines, i + DELAY), left, LAST_STEPS, ACROSS, lines.is_lone_column);
-        for (ptrdiff_t i = start, n = 0; LAST_STEPS > 0 && i < end; i += LANES, n++)
-            stretch[n] = synthesise_rows(stretch[n], left, 0, ACROSS, lines.is_lone_column);
+        if (LAST_STEPS > 0)
+            for (ptrdiff_t i = start, n = 0; i < end; i += LANES, n++)
+                stretch[n] = synthesise_rows(stretch[n], left, 0, ACROSS, lines.is_lone_column);
         for (ptrdiff_t i = start, n = 0; i < end; i += LANES, n++)
             if (i >= 0)
                 synthesise_columns(&lines, i, stretch[n]);

@@ -57,10 +57,10 @@ static sorted_block describe(const dwt_cuda_block *record, uint32_t index)
 }
 
 /* Largest first; then by planes, and then by bits a sample. */
-static const sorted_block *sort_blocks(dwt_cuda_session *session, const dwt_cuda_block_list *list)
+static const sorted_block *sort_blocks(dwt_cuda_workspace *workspace, const dwt_cuda_block_list *list)
 {
-    sorted_block *unsorted = dwt_cuda_take_host(session, list->count, 2 * sizeof *unsorted);
-    uint32_t *places = dwt_cuda_take_host(session, RANKS + 1, sizeof *places);
+    sorted_block *unsorted = dwt_cuda_take_host(workspace, list->count, 2 * sizeof *unsorted);
+    uint32_t *places = dwt_cuda_take_host(workspace, RANKS + 1, sizeof *places);
     if (!unsorted || !places)
         return NULL;
     memset(places, 0, (RANKS + 1) * sizeof *places);
@@ -99,8 +99,10 @@ typedef struct schedule {
     uint64_t duration; /* a forecast */
 } schedule;
 
-/* A launch lasts as long as its slowest team, or on a busy GPU as long as all sessions' work and a tail after that. */
-static schedule forecast(const dwt_cuda_session *session, const sorted_block *blocks, uint32_t count, uint32_t deadline)
+/* A launch lasts as long as its slowest team, or on a busy GPU as long as all workspaces' work and a tail after that.
+ */
+static schedule forecast(const dwt_cuda_workspace *workspace, const sorted_block *blocks, uint32_t count,
+                         uint32_t deadline)
 {
     schedule plan = {.deadline = deadline};
     uint64_t work = 0;
@@ -109,20 +111,20 @@ static schedule forecast(const dwt_cuda_session *session, const sorted_block *bl
         work += team_time(blocks + first, size);
         first += size;
     }
-    const unsigned *sessions = session->options.sessions_at_once;
-    const uint64_t busy = work * (sessions ? *sessions : 1) / (PARALLEL_TEAMS * session->limits.multiprocessors);
+    const unsigned *workspaces = workspace->options.workspaces_at_once;
+    const uint64_t busy = work * (workspaces ? *workspaces : 1) / (PARALLEL_TEAMS * workspace->limits.multiprocessors);
     plan.duration = DWT_MAX(deadline, busy + deadline / 2);
     return plan;
 }
 
-static schedule choose_schedule(const dwt_cuda_session *session, const sorted_block *blocks, uint32_t count)
+static schedule choose_schedule(const dwt_cuda_workspace *workspace, const sorted_block *blocks, uint32_t count)
 {
     uint32_t heaviest = 0;
     for (uint32_t index = 0; index < count; index++)
         heaviest = DWT_MAX(heaviest, weight_of(&blocks[index]));
     schedule best = {.duration = UINT64_MAX};
     for (unsigned slowdown = KEENEST_SLOWDOWN; slowdown <= slowdowns[TEAM_SIZES - 1]; slowdown += 3) {
-        const schedule plan = forecast(session, blocks, count, heaviest * slowdown);
+        const schedule plan = forecast(workspace, blocks, count, heaviest * slowdown);
         best = plan.duration < best.duration ? plan : best;
     }
     return best;
@@ -154,49 +156,49 @@ static void add_team(roster *list, const sorted_block *blocks, unsigned size)
 }
 
 /* Fills in the task's teams and working memory. */
-static dwt_status form_teams(dwt_cuda_session *session, const sorted_block *blocks, dwt_classic_decoding *task)
+static dwt_status form_teams(dwt_cuda_workspace *workspace, const sorted_block *blocks, dwt_classic_decoding *task)
 {
     const uint32_t count = task->member_count;
-    const schedule plan = choose_schedule(session, blocks, count);
+    const schedule plan = choose_schedule(workspace, blocks, count);
     task->team_count = plan.teams;
     const size_t size = count * sizeof(dwt_classic_member) + task->team_count * sizeof(dwt_classic_team);
-    roster list = {.members = dwt_cuda_take_pinned(session, size, 1)};
+    roster list = {.members = dwt_cuda_take_pinned(workspace, size, 1)};
     if (!list.members)
-        return session->queue.diag->status;
+        return workspace->queue.diag->status;
     list.teams = (dwt_classic_team *)(list.members + count);
     for (uint32_t first = 0; first < count; first = list.member_count)
         add_team(&list, blocks + first, team_size(blocks + first, count - first, plan.deadline));
 
-    task->members = dwt_cuda_upload(session, list.members, size, 1);
-    task->words = dwt_cuda_take_device(session, list.words, sizeof *task->words);
-    task->signs = dwt_cuda_take_device(session, list.cells, sizeof *task->signs);
-    task->marks = dwt_cuda_take_device(session, list.cells, sizeof *task->marks);
-    task->planes = dwt_cuda_take_device(session, list.plane_words, sizeof *task->planes);
+    task->members = dwt_cuda_upload(workspace, list.members, size, 1);
+    task->words = dwt_cuda_take_device(workspace, list.words, sizeof *task->words);
+    task->signs = dwt_cuda_take_device(workspace, list.cells, sizeof *task->signs);
+    task->marks = dwt_cuda_take_device(workspace, list.cells, sizeof *task->marks);
+    task->planes = dwt_cuda_take_device(workspace, list.plane_words, sizeof *task->planes);
     if (!task->members || !task->words || !task->signs || !task->marks || !task->planes)
-        return session->queue.diag->status;
+        return workspace->queue.diag->status;
     task->teams = (const dwt_classic_team *)(task->members + count);
     return DWT_OK;
 }
 
-dwt_status dwt_cuda_classic_decode(dwt_cuda_session *session, const dwt_cuda_block_list *blocks,
+dwt_status dwt_cuda_classic_decode(dwt_cuda_workspace *workspace, const dwt_cuda_block_list *blocks,
                                    const uint32_t *device_segment_lengths, uint8_t *damaged)
 {
     if (!blocks->count)
         return DWT_OK;
     dwt_classic_prepare_lookup();
-    if (!session->classic_tables)
-        session->classic_tables = dwt_cuda_keep(session, &dwt_classic_lookup, sizeof dwt_classic_lookup);
-    const sorted_block *sorted = sort_blocks(session, blocks);
-    if (!session->classic_tables || !sorted)
-        return session->queue.diag->status;
+    if (!workspace->classic_tables)
+        workspace->classic_tables = dwt_cuda_keep(workspace, &dwt_classic_lookup, sizeof dwt_classic_lookup);
+    const sorted_block *sorted = sort_blocks(workspace, blocks);
+    if (!workspace->classic_tables || !sorted)
+        return workspace->queue.diag->status;
 
     dwt_classic_decoding task = {.blocks = blocks->device,
                                  .segment_lengths = device_segment_lengths,
-                                 .tables = session->classic_tables,
+                                 .tables = workspace->classic_tables,
                                  .member_count = blocks->count,
                                  .damaged = damaged};
-    DWT_TRY(form_teams(session, sorted, &task));
-    DWT_TRY(dwt_cuda_launch_classic_unstuff(&session->queue, &task));
-    DWT_TRY(dwt_cuda_launch_classic_passes(&session->queue, &task));
-    return dwt_cuda_launch_classic_assemble(&session->queue, &task);
+    DWT_TRY(form_teams(workspace, sorted, &task));
+    DWT_TRY(dwt_cuda_launch_classic_unstuff(&workspace->queue, &task));
+    DWT_TRY(dwt_cuda_launch_classic_passes(&workspace->queue, &task));
+    return dwt_cuda_launch_classic_assemble(&workspace->queue, &task);
 }

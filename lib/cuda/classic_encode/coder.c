@@ -40,8 +40,8 @@ static void plan_slots(slot_plan *plan, const dwt_cuda_block_list *blocks, const
     }
 }
 
-/* On failure the session's diag has the status. */
-static bool fill_slots(dwt_cuda_session *session, slot_plan *plan, const dwt_cuda_block_list *blocks,
+/* On failure the workspace's diag has the status. */
+static bool fill_slots(dwt_cuda_workspace *workspace, slot_plan *plan, const dwt_cuda_block_list *blocks,
                        const dwt_block_survey *surveys, dwt_classic_slot *slots)
 {
     uint8_t *next = NULL;
@@ -53,7 +53,7 @@ static bool fill_slots(dwt_cuda_session *session, slot_plan *plan, const dwt_cud
         const size_t size = dwt_classic_slot_size(&blocks->host[i], surveys[i].planes);
         if (size > room) {
             room = DWT_MIN(plan->bytes, SLAB_BYTES);
-            next = dwt_cuda_take_device(session, room, 1);
+            next = dwt_cuda_take_device(workspace, room, 1);
             if (!next)
                 return false;
         }
@@ -66,57 +66,57 @@ static bool fill_slots(dwt_cuda_session *session, slot_plan *plan, const dwt_cud
     return true;
 }
 
-static bool take_records(dwt_cuda_session *session, dwt_classic_encode_launch *launch, dwt_cuda_pass_records *records,
-                         uint64_t count)
+static bool take_records(dwt_cuda_workspace *workspace, dwt_classic_encode_launch *launch,
+                         dwt_cuda_pass_records *records, uint64_t count)
 {
     if (count > UINT32_MAX) {
-        dwt_diag_record(session->queue.diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^32 coding passes at once");
+        dwt_diag_record(workspace->queue.diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^32 coding passes at once");
         return false;
     }
-    records->passes = dwt_cuda_take_pinned(session, count, sizeof *records->passes);
-    launch->marks = dwt_cuda_take_device(session, count, sizeof *launch->marks);
-    launch->gains = records->wants_gains ? dwt_cuda_take_device(session, count, sizeof *launch->gains) : NULL;
+    records->passes = dwt_cuda_take_pinned(workspace, count, sizeof *records->passes);
+    launch->marks = dwt_cuda_take_device(workspace, count, sizeof *launch->marks);
+    launch->gains = records->wants_gains ? dwt_cuda_take_device(workspace, count, sizeof *launch->gains) : NULL;
     return records->passes && launch->marks && (launch->gains || !records->wants_gains);
 }
 
-static dwt_status code_surveyed(dwt_cuda_session *session, dwt_classic_encode_launch *launch,
+static dwt_status code_surveyed(dwt_cuda_workspace *workspace, dwt_classic_encode_launch *launch,
                                 const dwt_cuda_block_list *blocks, const dwt_block_survey *surveys,
                                 dwt_cuda_pass_records *records)
 {
     slot_plan plan = {0};
     plan_slots(&plan, blocks, surveys);
-    dwt_classic_slot *slots = dwt_cuda_take_pinned(session, plan.slot_count, sizeof *slots);
-    if (!slots || !fill_slots(session, &plan, blocks, surveys, slots))
-        return session->queue.diag->status;
-    launch->slots = dwt_cuda_upload(session, slots, plan.slot_count, sizeof *slots);
+    dwt_classic_slot *slots = dwt_cuda_take_pinned(workspace, plan.slot_count, sizeof *slots);
+    if (!slots || !fill_slots(workspace, &plan, blocks, surveys, slots))
+        return workspace->queue.diag->status;
+    launch->slots = dwt_cuda_upload(workspace, slots, plan.slot_count, sizeof *slots);
     launch->slot_count = plan.slot_count;
     launch->most_planes = plan.most_planes;
-    if (!launch->slots || (records && !take_records(session, launch, records, plan.pass_count)))
-        return session->queue.diag->status;
-    DWT_TRY(dwt_cuda_classic_model(&session->queue, launch));
-    DWT_TRY(dwt_cuda_classic_code(&session->queue, launch));
-    return records ? dwt_cuda_classic_report(&session->queue, launch, records->passes) : DWT_OK;
+    if (!launch->slots || (records && !take_records(workspace, launch, records, plan.pass_count)))
+        return workspace->queue.diag->status;
+    DWT_TRY(dwt_cuda_classic_model(&workspace->queue, launch));
+    DWT_TRY(dwt_cuda_classic_code(&workspace->queue, launch));
+    return records ? dwt_cuda_classic_report(&workspace->queue, launch, records->passes) : DWT_OK;
 }
 
-dwt_status dwt_cuda_classic_encode(dwt_cuda_session *session, const dwt_cuda_block_list *blocks, dwt_cuda_coded *coded,
-                                   dwt_cuda_pass_records *records)
+dwt_status dwt_cuda_classic_encode(dwt_cuda_workspace *workspace, const dwt_cuda_block_list *blocks,
+                                   dwt_cuda_coded *coded, dwt_cuda_pass_records *records)
 {
     if (!blocks->count)
         return DWT_OK;
     dwt_classic_prepare_lookup();
-    if (!session->classic_tables)
-        session->classic_tables = dwt_cuda_keep(session, &dwt_classic_lookup, sizeof dwt_classic_lookup);
-    dwt_block_survey *surveys = dwt_cuda_take_pinned(session, blocks->count, sizeof *surveys);
-    if (!session->classic_tables || !surveys)
-        return session->queue.diag->status;
+    if (!workspace->classic_tables)
+        workspace->classic_tables = dwt_cuda_keep(workspace, &dwt_classic_lookup, sizeof dwt_classic_lookup);
+    dwt_block_survey *surveys = dwt_cuda_take_pinned(workspace, blocks->count, sizeof *surveys);
+    if (!workspace->classic_tables || !surveys)
+        return workspace->queue.diag->status;
 
     dwt_classic_encode_launch launch = {
-        .blocks = blocks->device, .coded = coded, .block_count = blocks->count, .tables = session->classic_tables};
+        .blocks = blocks->device, .coded = coded, .block_count = blocks->count, .tables = workspace->classic_tables};
     for (const dwt_cuda_block *block = blocks->host; block < blocks->host + blocks->count; block++) {
         const unsigned cells = dwt_count_cells(block->width, block->height);
         launch.most_cells = DWT_MAX(launch.most_cells, cells);
     }
-    DWT_TRY(dwt_cuda_classic_survey(&session->queue, &launch, surveys));
-    DWT_TRY(dwt_cuda_wait(session));
-    return code_surveyed(session, &launch, blocks, surveys, records);
+    DWT_TRY(dwt_cuda_classic_survey(&workspace->queue, &launch, surveys));
+    DWT_TRY(dwt_cuda_wait(workspace));
+    return code_surveyed(workspace, &launch, blocks, surveys, records);
 }

@@ -39,64 +39,65 @@ static block_survey survey_blocks(const dwt_cuda_block_list *blocks, bool encodi
     return survey;
 }
 
-static const size_t *upload_slot_offsets(dwt_cuda_session *session, const dwt_cuda_block_list *blocks, bool encoding)
+static const size_t *upload_slot_offsets(dwt_cuda_workspace *workspace, const dwt_cuda_block_list *blocks,
+                                         bool encoding)
 {
-    size_t *offsets = dwt_cuda_take_pinned(session, blocks->count, sizeof *offsets), offset = 0;
+    size_t *offsets = dwt_cuda_take_pinned(workspace, blocks->count, sizeof *offsets), offset = 0;
     if (!offsets)
         return NULL;
     for (uint32_t i = 0; i < blocks->count; i++) {
         offsets[i] = offset;
         offset += slot_size(&blocks->host[i], encoding);
     }
-    return dwt_cuda_upload(session, offsets, blocks->count, sizeof *offsets);
+    return dwt_cuda_upload(workspace, offsets, blocks->count, sizeof *offsets);
 }
 
-/* On failure the session's diag has the status. */
-static bool prepare_launch(dwt_cuda_ht_launch *launch, dwt_cuda_session *session, const dwt_cuda_block_list *blocks,
+/* On failure the workspace's diag has the status. */
+static bool prepare_launch(dwt_cuda_ht_launch *launch, dwt_cuda_workspace *workspace, const dwt_cuda_block_list *blocks,
                            const block_survey *survey, bool encoding)
 {
-    if (!session->ht_tables)
-        session->ht_tables = dwt_cuda_keep(session, dwt_cuda_ht_get_tables(), sizeof(dwt_cuda_ht_tables));
+    if (!workspace->ht_tables)
+        workspace->ht_tables = dwt_cuda_keep(workspace, dwt_cuda_ht_get_tables(), sizeof(dwt_cuda_ht_tables));
     *launch = (dwt_cuda_ht_launch){.blocks = blocks->device,
                                    .count = blocks->count,
                                    .widest = survey->widest,
-                                   .tables = session->ht_tables,
+                                   .tables = workspace->ht_tables,
                                    .slot_size = survey->largest_size};
     if (!launch->tables)
         return false;
     size_t size = launch->slot_size * blocks->count;
     if (size > TOLERATED_WASTE * survey->total_size) {
         size = survey->total_size;
-        launch->slot_offsets = upload_slot_offsets(session, blocks, encoding);
+        launch->slot_offsets = upload_slot_offsets(workspace, blocks, encoding);
         if (!launch->slot_offsets)
             return false;
     }
-    launch->slots = dwt_cuda_take_device(session, size, 1);
+    launch->slots = dwt_cuda_take_device(workspace, size, 1);
     return launch->slots != NULL;
 }
 
-dwt_status dwt_cuda_ht_encode(dwt_cuda_session *session, const dwt_cuda_block_list *blocks, dwt_cuda_coded *coded)
+dwt_status dwt_cuda_ht_encode(dwt_cuda_workspace *workspace, const dwt_cuda_block_list *blocks, dwt_cuda_coded *coded)
 {
     if (!blocks->count)
         return DWT_OK;
     const block_survey survey = survey_blocks(blocks, true);
     dwt_cuda_ht_launch launch;
-    if (!prepare_launch(&launch, session, blocks, &survey, true))
-        return session->queue.diag->status;
-    DWT_TRY(dwt_cuda_ht_code_quads(&session->queue, &launch));
-    return dwt_cuda_ht_terminate(&session->queue, &launch, coded);
+    if (!prepare_launch(&launch, workspace, blocks, &survey, true))
+        return workspace->queue.diag->status;
+    DWT_TRY(dwt_cuda_ht_code_quads(&workspace->queue, &launch));
+    return dwt_cuda_ht_terminate(&workspace->queue, &launch, coded);
 }
 
-dwt_status dwt_cuda_ht_decode(dwt_cuda_session *session, const dwt_cuda_block_list *blocks, uint8_t *damaged)
+dwt_status dwt_cuda_ht_decode(dwt_cuda_workspace *workspace, const dwt_cuda_block_list *blocks, uint8_t *damaged)
 {
     if (!blocks->count)
         return DWT_OK;
     const block_survey survey = survey_blocks(blocks, false);
     dwt_cuda_ht_launch launch;
-    if (!prepare_launch(&launch, session, blocks, &survey, false))
-        return session->queue.diag->status;
-    DWT_TRY(dwt_cuda_ht_decode_vlc(&session->queue, &launch));
+    if (!prepare_launch(&launch, workspace, blocks, &survey, false))
+        return workspace->queue.diag->status;
+    DWT_TRY(dwt_cuda_ht_decode_vlc(&workspace->queue, &launch));
     if (survey.most_passes > 1)
-        DWT_TRY(dwt_cuda_ht_decode_refinement(&session->queue, &launch));
-    return dwt_cuda_ht_decode_magsgn(&session->queue, &launch, damaged);
+        DWT_TRY(dwt_cuda_ht_decode_refinement(&workspace->queue, &launch));
+    return dwt_cuda_ht_decode_magsgn(&workspace->queue, &launch, damaged);
 }

@@ -44,13 +44,13 @@ void dwt_quantise_band(const dwt_band *band, dwt_cuda_band *placed)
     placed->quantised = true;
 }
 
-dwt_status dwt_take_array(dwt_cuda_session *session, dwt_rect rect, size_t element_size, uint32_t planes,
+dwt_status dwt_take_array(dwt_cuda_workspace *workspace, dwt_rect rect, size_t element_size, uint32_t planes,
                           dwt_pass_array *array)
 {
     const uint64_t row = row_bytes(rect, element_size);
-    const uint8_t *memory = dwt_cuda_take_device(session, (size_t)planes * dwt_rect_height(rect), row);
+    const uint8_t *memory = dwt_cuda_take_device(workspace, (size_t)planes * dwt_rect_height(rect), row);
     if (!memory)
-        return session->queue.diag->status;
+        return workspace->queue.diag->status;
     const uint8_t *corner = memory + left_padding(rect) * element_size;
     *array = array_at(corner, rect, element_size, row, (ptrdiff_t)(row * dwt_rect_height(rect)));
     return DWT_OK;
@@ -95,7 +95,7 @@ static bool lay_out_resolution(const dwt_resolution *resolution, size_t element_
 }
 
 /* Places `count` alike components. */
-static dwt_status place_components(dwt_cuda_session *session, const dwt_tile_component *component, uint32_t count,
+static dwt_status place_components(dwt_cuda_workspace *workspace, const dwt_tile_component *component, uint32_t count,
                                    dwt_cuda_band *placed)
 {
     const size_t element_size = dwt_coefficient_size(component->coefficient_type);
@@ -103,11 +103,11 @@ static dwt_status place_components(dwt_cuda_session *session, const dwt_tile_com
     for (uint32_t index = 0; index <= component->coding->levels; index++) {
         const dwt_resolution *resolution = &component->resolutions[index];
         if (!lay_out_resolution(resolution, element_size, placed + (resolution->bands - component->bands), &size))
-            return dwt_fail(session->queue.diag, DWT_ERROR_LIMIT, "a tile is too large for the GPU's addresses");
+            return dwt_fail(workspace->queue.diag, DWT_ERROR_LIMIT, "a tile is too large for the GPU's addresses");
     }
-    uint8_t *memory = dwt_cuda_take_device(session, count, size);
+    uint8_t *memory = dwt_cuda_take_device(workspace, count, size);
     if (!memory)
-        return session->queue.diag->status;
+        return workspace->queue.diag->status;
     for (uint32_t c = count; c-- > 0;) {
         for (uint32_t b = 0; b < component->band_count; b++)
             placed[c * component->band_count + b] =
@@ -116,29 +116,29 @@ static dwt_status place_components(dwt_cuda_session *session, const dwt_tile_com
     return DWT_OK;
 }
 
-static dwt_status place_job(dwt_cuda_session *session, dwt_cuda_job *job)
+static dwt_status place_job(dwt_cuda_workspace *workspace, dwt_cuda_job *job)
 {
     const dwt_tile_component *components = job->job->plan.components;
     const uint32_t component_count = job->job->plan.component_count;
     size_t band_count = 0;
     for (uint32_t c = 0; c < component_count; c++)
         band_count += components[c].band_count;
-    dwt_cuda_band *placed = job->bands = dwt_cuda_take_host(session, band_count, sizeof *job->bands);
+    dwt_cuda_band *placed = job->bands = dwt_cuda_take_host(workspace, band_count, sizeof *job->bands);
     if (!placed)
-        return session->queue.diag->status;
+        return workspace->queue.diag->status;
     for (uint32_t c = 0, count; c < component_count; c += count) {
         for (count = 1;
              c + count < component_count && dwt_components_are_alike(&components[c], &components[c + count]);)
             count++;
-        DWT_TRY(place_components(session, &components[c], count, placed));
+        DWT_TRY(place_components(workspace, &components[c], count, placed));
         placed += count * components[c].band_count;
     }
     return DWT_OK;
 }
 
-dwt_status dwt_cuda_place_bands(dwt_cuda_session *session, dwt_cuda_job *jobs, size_t count)
+dwt_status dwt_cuda_place_bands(dwt_cuda_workspace *workspace, dwt_cuda_job *jobs, size_t count)
 {
     for (size_t j = 0; j < count; j++)
-        DWT_TRY(place_job(session, &jobs[j]));
+        DWT_TRY(place_job(workspace, &jobs[j]));
     return DWT_OK;
 }

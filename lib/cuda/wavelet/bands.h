@@ -19,7 +19,7 @@ dwt_pass_array dwt_band_array(const dwt_tile_component *component, const dwt_cud
 void dwt_quantise_band(const dwt_band *band, dwt_cuda_band *placed);
 
 /* Takes device memory for a stack of such arrays. */
-dwt_status dwt_take_array(dwt_cuda_session *session, dwt_rect rect, size_t element_size, uint32_t planes,
+dwt_status dwt_take_array(dwt_cuda_workspace *workspace, dwt_rect rect, size_t element_size, uint32_t planes,
                           dwt_pass_array *array);
 
 #endif

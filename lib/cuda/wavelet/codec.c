@@ -26,14 +26,14 @@ static dwt_pass_level level_of(const dwt_stack *stack, uint32_t resolution)
 }
 
 /* Where the `wanted` samples of a resolution are kept between passes. */
-static dwt_status resolution_array(dwt_cuda_session *session, const dwt_stack *stack, uint32_t resolution,
+static dwt_status resolution_array(dwt_cuda_workspace *workspace, const dwt_stack *stack, uint32_t resolution,
                                    dwt_pass_array *array)
 {
     if (resolution == 0) {
         *array = band_array(stack, 0);
         return DWT_OK;
     }
-    return dwt_take_array(session, stack->component->resolutions[resolution].wanted,
+    return dwt_take_array(workspace, stack->component->resolutions[resolution].wanted,
                           dwt_coefficient_size(stack->component->coefficient_type), stack->count, array);
 }
 
@@ -55,7 +55,7 @@ static dwt_status add_levels(dwt_schedule *schedule, const dwt_stack *stack, dwt
         if (form.quantised)
             set_factors(pass.lifting.factors, &stack->component->bands[dwt_first_detail(index)], schedule->inverse);
         pass.lifting.levels[0] = level_of(stack, index--);
-        DWT_TRY(resolution_array(schedule->session, stack, index, &pass.lifting.low));
+        DWT_TRY(resolution_array(schedule->workspace, stack, index, &pass.lifting.low));
         DWT_TRY(dwt_schedule_add(schedule, stage, form, &pass));
         pass.lifting.samples = pass.lifting.low;
         form = (dwt_pass_form){.kind = DWT_PASS_LEVEL, .type = form.type};
@@ -90,7 +90,7 @@ static dwt_status add_converted(dwt_schedule *schedule, const dwt_stack *stack, 
         dwt_pass_array *plane = &pass.conversion.planes[c];
         pass.conversion.views[c] = *member.views;
         pass.conversion.sampling[c] = member.component->sampling;
-        DWT_TRY(resolution_array(schedule->session, &member, member.component->top, plane));
+        DWT_TRY(resolution_array(schedule->workspace, &member, member.component->top, plane));
         DWT_TRY(add_levels(schedule, &member, level, (dwt_cuda_pass){.lifting.samples = *plane}));
     }
     return dwt_schedule_add(schedule, CONVERSION_STAGE, stack->form, &pass);
@@ -103,24 +103,25 @@ static dwt_status add_job(dwt_schedule *schedule, const dwt_cuda_job *job, uint8
     return DWT_OK;
 }
 
-static dwt_schedule start_schedule(dwt_cuda_session *session, bool inverse)
+static dwt_schedule start_schedule(dwt_cuda_workspace *workspace, bool inverse)
 {
-    const unsigned *sessions = session->options.sessions_at_once;
-    return (dwt_schedule){.session = session, .inverse = inverse, .shared_device = sessions && *sessions > 2};
+    const unsigned *workspaces = workspace->options.workspaces_at_once;
+    return (dwt_schedule){.workspace = workspace, .inverse = inverse, .shared_device = workspaces && *workspaces > 2};
 }
 
-dwt_status dwt_cuda_analyse(dwt_cuda_session *session, const dwt_cuda_job *jobs, size_t count, uint8_t *out_of_range)
+dwt_status dwt_cuda_analyse(dwt_cuda_workspace *workspace, const dwt_cuda_job *jobs, size_t count,
+                            uint8_t *out_of_range)
 {
-    dwt_schedule schedule = start_schedule(session, false);
+    dwt_schedule schedule = start_schedule(workspace, false);
     for (size_t j = 0; j < count; j++)
         DWT_TRY(add_job(&schedule, &jobs[j], out_of_range + j));
-    return dwt_schedule_run(&schedule, &session->queue);
+    return dwt_schedule_run(&schedule, &workspace->queue);
 }
 
-dwt_status dwt_cuda_synthesise(dwt_cuda_session *session, const dwt_cuda_job *jobs, size_t count)
+dwt_status dwt_cuda_synthesise(dwt_cuda_workspace *workspace, const dwt_cuda_job *jobs, size_t count)
 {
-    dwt_schedule schedule = start_schedule(session, true);
+    dwt_schedule schedule = start_schedule(workspace, true);
     for (size_t j = 0; j < count; j++)
         DWT_TRY(add_job(&schedule, &jobs[j], NULL));
-    return dwt_schedule_run(&schedule, &session->queue);
+    return dwt_schedule_run(&schedule, &workspace->queue);
 }

@@ -25,7 +25,7 @@ static dwt_pass_group *find_group(dwt_schedule *schedule, uint32_t stage, dwt_pa
         if ((*link)->stage == stage && same_form((*link)->launch.form, form))
             return *link;
     }
-    dwt_pass_group *group = dwt_cuda_take_host(schedule->session, 1, sizeof *group);
+    dwt_pass_group *group = dwt_cuda_take_host(schedule->workspace, 1, sizeof *group);
     if (!group)
         return NULL;
     *group = (dwt_pass_group){stage, {.form = form, .inverse = schedule->inverse}, NULL, *link};
@@ -35,9 +35,9 @@ static dwt_pass_group *find_group(dwt_schedule *schedule, uint32_t stage, dwt_pa
 dwt_status dwt_schedule_add(dwt_schedule *schedule, uint32_t stage, dwt_pass_form form, const dwt_cuda_pass *pass)
 {
     dwt_pass_group *group = find_group(schedule, stage, form);
-    listed_pass *listed = group ? dwt_cuda_take_host(schedule->session, 1, sizeof *listed) : NULL;
+    listed_pass *listed = group ? dwt_cuda_take_host(schedule->workspace, 1, sizeof *listed) : NULL;
     if (!listed)
-        return schedule->session->queue.diag->status;
+        return schedule->workspace->queue.diag->status;
     listed->pass = *pass;
     listed->earlier = group->latest;
     group->latest = listed;
@@ -65,7 +65,7 @@ dwt_status dwt_schedule_run(const dwt_schedule *schedule, const dwt_cuda_queue *
     for (const dwt_pass_group *group = schedule->groups; group; group = group->next)
         count += places_in_table(group);
     dwt_cuda_pass *table = NULL;
-    if (count && !(table = dwt_cuda_take_pinned(schedule->session, count, sizeof *table)))
+    if (count && !(table = dwt_cuda_take_pinned(schedule->workspace, count, sizeof *table)))
         return queue->diag->status;
 
     size_t place = 0;
@@ -75,7 +75,7 @@ dwt_status dwt_schedule_run(const dwt_schedule *schedule, const dwt_cuda_queue *
         DWT_TRY(dwt_share_passes(&group->launch, queue->limits, schedule->shared_device, queue->diag));
     }
     const dwt_cuda_pass *uploaded = NULL;
-    if (count && !(uploaded = dwt_cuda_upload(schedule->session, table, count, sizeof *table)))
+    if (count && !(uploaded = dwt_cuda_upload(schedule->workspace, table, count, sizeof *table)))
         return queue->diag->status;
 
     for (dwt_pass_group *group = schedule->groups; group; group = group->next) {

@@ -51,7 +51,7 @@ static uint64_t cut_chunks(dwt_cuda_pass *pass, uint32_t step, uint32_t most_row
     return (uint64_t)pass->share.strips * chunks * pass->planes;
 }
 
-/* While other sessions keep the device busy, the work that short chunks repeat costs more than their speed gains. */
+/* While other workspaces keep the device busy, the work that short chunks repeat costs more than their speed gains. */
 static uint32_t warps_to_fill(dwt_pass_kind kind, const dwt_cuda_limits *limits, bool shared_device)
 {
     const uint32_t by_threads = limits->threads_per_multiprocessor / DWT_PASS_THREADS;

@@ -63,7 +63,7 @@ static dwt_status add_levels(dwt_schedule *schedule, const dwt_transform *shape,
         for (unsigned depth = 0; depth <= pair; depth++, level++, span = dwt_rect_reduce(span, 1))
             pass.lifting.levels[depth] = mallat_level(bands, span);
         if (level < levels)
-            DWT_TRY(dwt_take_array(schedule->session, span, VALUE_SIZE, shape->planes, &pass.lifting.low));
+            DWT_TRY(dwt_take_array(schedule->workspace, span, VALUE_SIZE, shape->planes, &pass.lifting.low));
         const dwt_pass_form form = {pair ? DWT_PASS_PAIR : DWT_PASS_LEVEL, type,
                                     .unaligned = is_unaligned(&pass.lifting)};
         DWT_TRY(dwt_schedule_add(schedule, level, form, &pass));
@@ -72,42 +72,42 @@ static dwt_status add_levels(dwt_schedule *schedule, const dwt_transform *shape,
     return DWT_OK;
 }
 
-static dwt_status queue_copy(dwt_cuda_session *session, const dwt_cuda_queue *queue, const dwt_transform *shape,
+static dwt_status queue_copy(dwt_cuda_workspace *workspace, const dwt_cuda_queue *queue, const dwt_transform *shape,
                              dwt_pass_array source, dwt_pass_array target)
 {
-    dwt_schedule schedule = {.session = session};
+    dwt_schedule schedule = {.workspace = workspace};
     const dwt_cuda_pass pass = {
         .wanted = whole_plane(shape), .planes = shape->planes, .lifting = {.samples = source, .low = target}};
     DWT_TRY(dwt_schedule_add(&schedule, 0, (dwt_pass_form){.kind = DWT_PASS_COPY}, &pass));
     return dwt_schedule_run(&schedule, queue);
 }
 
-static dwt_status queue_transform(dwt_cuda_session *session, const dwt_cuda_queue *queue,
+static dwt_status queue_transform(dwt_cuda_workspace *workspace, const dwt_cuda_queue *queue,
                                   const dwt_transform_task *task, dwt_pass_array source, dwt_pass_array target)
 {
     const dwt_transform *shape = &task->shape;
     const bool in_place = source.origin == target.origin;
     if (!levels_that_count(shape))
-        return in_place ? DWT_OK : queue_copy(session, queue, shape, source, target);
+        return in_place ? DWT_OK : queue_copy(workspace, queue, shape, source, target);
     if (in_place) {
-        DWT_TRY(dwt_take_array(session, whole_plane(shape), VALUE_SIZE, shape->planes, &source));
-        DWT_TRY(queue_copy(session, queue, shape, target, source));
+        DWT_TRY(dwt_take_array(workspace, whole_plane(shape), VALUE_SIZE, shape->planes, &source));
+        DWT_TRY(queue_copy(workspace, queue, shape, target, source));
     }
-    dwt_schedule schedule = {.session = session, .inverse = task->inverse};
+    dwt_schedule schedule = {.workspace = workspace, .inverse = task->inverse};
     DWT_TRY(add_levels(&schedule, shape, task->inverse ? target : source, task->inverse ? source : target));
     return dwt_schedule_run(&schedule, queue);
 }
 
-/* The session's memory is still in use when the call returns, so whatever uses it next is made to wait. */
-static dwt_status transform_on_device(dwt_cuda_session *session, const dwt_transform_task *task)
+/* The workspace's memory is still in use when the call returns, so whatever uses it next is made to wait. */
+static dwt_status transform_on_device(dwt_cuda_workspace *workspace, const dwt_transform_task *task)
 {
-    dwt_cuda_queue queue = session->queue;
+    dwt_cuda_queue queue = workspace->queue;
     queue.stream = task->stream;
-    cudaCheckError(queue.diag, cudaStreamWaitEvent(queue.stream, session->scratch_idle, 0));
-    const dwt_status status = queue_transform(session, &queue, task, array_of(task->source, task->shape.source),
+    cudaCheckError(queue.diag, cudaStreamWaitEvent(queue.stream, workspace->scratch_idle, 0));
+    const dwt_status status = queue_transform(workspace, &queue, task, array_of(task->source, task->shape.source),
                                               array_of(task->target, task->shape.target));
-    cudaCheckError(queue.diag, cudaEventRecord(session->scratch_idle, queue.stream));
-    cudaCheckError(queue.diag, cudaStreamWaitEvent(session->queue.stream, session->scratch_idle, 0));
+    cudaCheckError(queue.diag, cudaEventRecord(workspace->scratch_idle, queue.stream));
+    cudaCheckError(queue.diag, cudaStreamWaitEvent(workspace->queue.stream, workspace->scratch_idle, 0));
     return status;
 }
 
@@ -133,23 +133,23 @@ static dwt_status transfer(const dwt_cuda_queue *queue, const dwt_transform *sha
     return DWT_OK;
 }
 
-static dwt_status queue_staged(dwt_cuda_session *session, const dwt_transform_task *task)
+static dwt_status queue_staged(dwt_cuda_workspace *workspace, const dwt_transform_task *task)
 {
     const dwt_transform *shape = &task->shape;
     dwt_pass_array source, target;
-    DWT_TRY(dwt_take_array(session, whole_plane(shape), VALUE_SIZE, shape->planes, &source));
-    DWT_TRY(dwt_take_array(session, whole_plane(shape), VALUE_SIZE, shape->planes, &target));
-    DWT_TRY(transfer(&session->queue, shape, array_of(task->source, shape->source), source));
-    DWT_TRY(queue_transform(session, &session->queue, task, source, target));
-    return transfer(&session->queue, shape, target, array_of(task->target, shape->target));
+    DWT_TRY(dwt_take_array(workspace, whole_plane(shape), VALUE_SIZE, shape->planes, &source));
+    DWT_TRY(dwt_take_array(workspace, whole_plane(shape), VALUE_SIZE, shape->planes, &target));
+    DWT_TRY(transfer(&workspace->queue, shape, array_of(task->source, shape->source), source));
+    DWT_TRY(queue_transform(workspace, &workspace->queue, task, source, target));
+    return transfer(&workspace->queue, shape, target, array_of(task->target, shape->target));
 }
 
-dwt_status dwt_cuda_transform(dwt_cuda_session *session, const dwt_transform_task *task)
+dwt_status dwt_cuda_transform(dwt_cuda_workspace *workspace, const dwt_transform_task *task)
 {
     if (task->shape.memory != DWT_MEMORY_HOST)
-        return transform_on_device(session, task);
+        return transform_on_device(workspace, task);
     /* Even after a failure, nothing may go on using the caller's memory. */
-    const dwt_status status = queue_staged(session, task);
-    DWT_TRY(dwt_cuda_wait(session));
+    const dwt_status status = queue_staged(workspace, task);
+    DWT_TRY(dwt_cuda_wait(workspace));
     return status;
 }

@@ -18,7 +18,7 @@ enum {
 };
 #endif
 
-static void write_noise_tile(dwt_session *session, const dwt_draft *draft, uint32_t tile, dwt_sink *sink,
+static void write_noise_tile(dwt_workspace *workspace, const dwt_draft *draft, uint32_t tile, dwt_sink *sink,
                              dwt_arena *arena, test_random *random)
 {
     dwt_diag diag = {0};
@@ -34,8 +34,8 @@ static void write_noise_tile(dwt_session *session, const dwt_draft *draft, uint3
             job.pixels[c].data[i] = (uint8_t)random_bits(random);
     }
     uint64_t offset;
-    ck_assert_msg(!dwt_cpu_backend.encode(session, jobs, 1, &diag) && !dwt_write_tile(draft, tile, &job, &diag) &&
-                      !dwt_sink_place(sink, &job, &offset, &diag) && !dwt_cpu_backend.gather(session, jobs, 1, &diag),
+    ck_assert_msg(!dwt_cpu_backend.encode(workspace, jobs, 1, &diag) && !dwt_write_tile(draft, tile, &job, &diag) &&
+                      !dwt_sink_place(sink, &job, &offset, &diag) && !dwt_cpu_backend.gather(workspace, jobs, 1, &diag),
                   "%s", diag.message);
 }
 
@@ -63,12 +63,12 @@ static test_file file_with_offsets(const test_picture *shape, const dwt_encode_o
     output.capacity = 4 << 20;
     output.data = scratch(output.capacity, 1);
     dwt_sink sink;
-    dwt_session *session = NULL;
+    dwt_workspace *workspace = NULL;
     ck_assert(!dwt_sink_open(&sink, &output, &diag));
-    ck_assert(!dwt_lane_session(&cpu->context->lanes[0], DWT_BACKEND_CPU, &session, &diag));
+    ck_assert(!dwt_lane_workspace(&cpu->context->lanes[0], DWT_BACKEND_CPU, &workspace, &diag));
     dwt_sink_begin(&sink, &draft);
     for (uint32_t tile = 0; tile < tiles; tile++)
-        write_noise_tile(session, &draft, tile, &sink, &arena, random);
+        write_noise_tile(workspace, &draft, tile, &sink, &arena, random);
     ck_assert_msg(!dwt_sink_close(&sink, &draft, &arena, &diag), "%s", diag.message);
     dwt_arena_release(&arena);
     return (test_file){output.data, output.size};
@@ -239,8 +239,10 @@ START_TEST(floats_run_from_0_to_1)
     float levels[30 * 20 * 3];
     copy_from_target(where, levels, image.data, sizeof levels);
     dwt_image_free(where->context, &image);
-    for (size_t i = 0; i < DWT_COUNT(levels); i++)
-        ck_assert_float_eq(levels[i], (float)picture.components[i % 3].samples[i / 3] / 4095);
+    for (size_t i = 0; i < DWT_COUNT(levels); i++) {
+        const size_t pixel = i / 3;
+        ck_assert_float_eq(levels[i], (float)picture.components[i % 3].samples[pixel] / 4095);
+    }
 }
 END_TEST
 

@@ -17,12 +17,12 @@ typedef struct case_list {
 } case_list;
 
 /* Every other block starts one coefficient past an aligned address, as those at a band's edge may. */
-static dwt_cuda_block upload_case(dwt_cuda_session *session, const block_case *test, uint32_t index)
+static dwt_cuda_block upload_case(dwt_cuda_workspace *workspace, const block_case *test, uint32_t index)
 {
     const dwt_block_samples *samples = &test->samples;
     const size_t offset = index % 2 * dwt_coefficient_size(samples->type);
     return (dwt_cuda_block){
-        .coefficients = (uint8_t *)filled_on_device(session, CASE_BACKGROUND, offset + case_size(test)) + offset,
+        .coefficients = (uint8_t *)filled_on_device(workspace, CASE_BACKGROUND, offset + case_size(test)) + offset,
         .pitch = (uint32_t)samples->pitch,
         .width = (uint16_t)samples->width,
         .height = (uint16_t)samples->height,
@@ -31,48 +31,48 @@ static dwt_cuda_block upload_case(dwt_cuda_session *session, const block_case *t
         .planes = samples->planes,
         .orientation = (uint8_t)samples->orientation,
         .style = samples->style,
-        .bytes = copy_to_device(session, test->code.bytes, test->code.length),
+        .bytes = copy_to_device(workspace, test->code.bytes, test->code.length),
         .length = test->code.length,
         .passes = test->code.passes,
         .missing_planes = test->code.missing_planes,
         .roi_shift = samples->roi_shift};
 }
 
-static void check_coefficients(dwt_cuda_session *session, const dwt_cuda_block *record, const block_case *test)
+static void check_coefficients(dwt_cuda_workspace *workspace, const dwt_cuda_block *record, const block_case *test)
 {
-    void *decoded = dwt_cuda_take_host(session, case_size(test), 1);
+    void *decoded = dwt_cuda_take_host(workspace, case_size(test), 1);
     ck_assert_ptr_nonnull(decoded);
-    copy_from_device(session, decoded, record->coefficients, case_size(test));
+    copy_from_device(workspace, decoded, record->coefficients, case_size(test));
     ck_assert_msg(memcmp(decoded, test->samples.coefficients, case_size(test)) == 0, "%u x %u, style %u, %u passes",
                   record->width, record->height, record->style, record->passes);
 }
 
-/* Frees the cases. The more sessions seem to share the GPU, the more blocks share a warp. */
-static void check_cases(case_list *list, unsigned sessions)
+/* Frees the cases. The more workspaces seem to share the GPU, the more blocks share a warp. */
+static void check_cases(case_list *list, unsigned workspaces)
 {
     static dwt_cuda_block records[MOST_CASES];
     static uint32_t lengths[MOST_SEGMENTS];
-    dwt_cuda_session *session = fresh_session();
+    dwt_cuda_workspace *workspace = fresh_workspace();
     uint32_t segments = 0;
     for (uint32_t index = 0; index < list->count; index++) {
         const block_case *test = &list->cases[index];
-        records[index] = upload_case(session, test, index);
+        records[index] = upload_case(workspace, test, index);
         records[index].first_segment = segments;
         memcpy(lengths + segments, test->code.segment_lengths, test->segment_count * sizeof *lengths);
         segments += test->segment_count;
     }
-    const dwt_cuda_block_list blocks = {records, copy_to_device(session, records, sizeof records), list->count};
-    const uint32_t *device_lengths = copy_to_device(session, lengths, segments * sizeof *lengths);
-    uint8_t *device_damaged = filled_on_device(session, 0, MOST_CASES), damaged[MOST_CASES];
-    session->options.sessions_at_once = &sessions;
-    const dwt_status status = dwt_cuda_classic_decode(session, &blocks, device_lengths, device_damaged);
-    session->options.sessions_at_once = NULL;
-    ck_assert_queued(session, status);
+    const dwt_cuda_block_list blocks = {records, copy_to_device(workspace, records, sizeof records), list->count};
+    const uint32_t *device_lengths = copy_to_device(workspace, lengths, segments * sizeof *lengths);
+    uint8_t *device_damaged = filled_on_device(workspace, 0, MOST_CASES), damaged[MOST_CASES];
+    workspace->options.workspaces_at_once = &workspaces;
+    const dwt_status status = dwt_cuda_classic_decode(workspace, &blocks, device_lengths, device_damaged);
+    workspace->options.workspaces_at_once = NULL;
+    ck_assert_queued(workspace, status);
 
-    copy_from_device(session, damaged, device_damaged, sizeof damaged);
+    copy_from_device(workspace, damaged, device_damaged, sizeof damaged);
     ck_assert_mem_eq(damaged, list->damaged, sizeof damaged);
     for (uint32_t index = 0; index < list->count; index++) {
-        check_coefficients(session, &records[index], &list->cases[index]);
+        check_coefficients(workspace, &records[index], &list->cases[index]);
         free_case(&list->cases[index]);
     }
 }

@@ -19,15 +19,15 @@ typedef enum wanted {
 static encoder_input inputs[MOST_INPUTS];
 
 /* Every other block starts one coefficient past an aligned address, as those at a band's edge may. */
-static dwt_cuda_block upload_input(dwt_cuda_session *session, const encoder_input *input, uint32_t index)
+static dwt_cuda_block upload_input(dwt_cuda_workspace *workspace, const encoder_input *input, uint32_t index)
 {
     const dwt_block_samples *samples = &input->samples;
     const size_t offset = index % 2 * dwt_coefficient_size(samples->type);
-    uint8_t *moved = dwt_cuda_take_host(session, offset + input->size, 1);
+    uint8_t *moved = dwt_cuda_take_host(workspace, offset + input->size, 1);
     ck_assert_ptr_nonnull(moved);
     memset(moved, CASE_BACKGROUND, offset);
     memcpy(moved + offset, samples->coefficients, input->size);
-    return (dwt_cuda_block){.coefficients = (uint8_t *)copy_to_device(session, moved, offset + input->size) + offset,
+    return (dwt_cuda_block){.coefficients = (uint8_t *)copy_to_device(workspace, moved, offset + input->size) + offset,
                             .pitch = (uint32_t)samples->pitch,
                             .width = (uint16_t)samples->width,
                             .height = (uint16_t)samples->height,
@@ -38,14 +38,14 @@ static dwt_cuda_block upload_input(dwt_cuda_session *session, const encoder_inpu
                             .style = samples->style};
 }
 
-static void check_bytes(dwt_cuda_session *session, const reference_block *block, const dwt_cuda_coded *coded)
+static void check_bytes(dwt_cuda_workspace *workspace, const reference_block *block, const dwt_cuda_coded *coded)
 {
     static reference_code expected;
     static uint8_t bytes[REFERENCE_MAX_BYTES];
     reference_encode(block, &expected);
     const bool fits = coded->length == expected.length && coded->head_length == expected.length;
     if (fits && coded->length)
-        copy_from_device(session, bytes, coded->head, coded->length);
+        copy_from_device(workspace, bytes, coded->head, coded->length);
     ck_assert_msg(fits && coded->passes == expected.passes && coded->missing_planes == expected.missing_planes &&
                       !memcmp(bytes, expected.bytes, expected.length),
                   "%d x %d, style %u, %u passes", block->width, block->height, block->style, expected.passes);
@@ -67,18 +67,18 @@ static void check_inputs(uint32_t count, wanted what)
 {
     static dwt_cuda_block records[MOST_INPUTS];
     static dwt_cuda_coded coded[MOST_INPUTS];
-    dwt_cuda_session *session = fresh_session();
+    dwt_cuda_workspace *workspace = fresh_workspace();
     for (uint32_t index = 0; index < count; index++)
-        records[index] = upload_input(session, &inputs[index], index);
-    const dwt_cuda_block_list blocks = {records, copy_to_device(session, records, sizeof records), count};
-    dwt_cuda_coded *on_device = filled_on_device(session, CASE_BACKGROUND, sizeof coded);
+        records[index] = upload_input(workspace, &inputs[index], index);
+    const dwt_cuda_block_list blocks = {records, copy_to_device(workspace, records, sizeof records), count};
+    dwt_cuda_coded *on_device = filled_on_device(workspace, CASE_BACKGROUND, sizeof coded);
     dwt_cuda_pass_records reported = {.wants_gains = what == WANTS_GAINS};
-    ck_assert_queued(session, dwt_cuda_classic_encode(session, &blocks, on_device, what ? &reported : NULL));
+    ck_assert_queued(workspace, dwt_cuda_classic_encode(workspace, &blocks, on_device, what ? &reported : NULL));
 
-    copy_from_device(session, coded, on_device, sizeof coded);
+    copy_from_device(workspace, coded, on_device, sizeof coded);
     const dwt_pass *passes = reported.passes;
     for (uint32_t index = 0; index < count; index++) {
-        check_bytes(session, &inputs[index].block, &coded[index]);
+        check_bytes(workspace, &inputs[index].block, &coded[index]);
         if (what != WANTS_BYTES)
             passes = check_passes(&inputs[index], passes, what == WANTS_GAINS);
         free(inputs[index].samples.coefficients);

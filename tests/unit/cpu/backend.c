@@ -3,39 +3,39 @@
 #include <string.h>
 
 #include "lib/cpu/cpu.h"
-#include "lib/cpu/session.h"
+#include "lib/cpu/workspace.h"
 #include "tests/support/runner.h"
 #include "tests/unit/cpu/picture.h"
 
 static dwt_arena arena;
 static dwt_pool *pool;
-static dwt_session *session;
+static dwt_workspace *workspace;
 static dwt_diag diag;
 
-static dwt_cpu_session *insides(void)
+static dwt_cpu_workspace *insides(void)
 {
-    return (dwt_cpu_session *)session;
+    return (dwt_cpu_workspace *)workspace;
 }
 
-static void open_session(unsigned threads, uint64_t max_memory)
+static void open_workspace(unsigned threads, uint64_t max_memory)
 {
     pool = dwt_pool_create(threads);
-    const dwt_session_options options = {.pool = pool, .max_memory = max_memory};
+    const dwt_workspace_options options = {.pool = pool, .max_memory = max_memory};
     dwt_diag_clear(&diag);
-    ck_assert_int_eq(dwt_cpu_backend.open(&options, &session, &diag), DWT_OK);
+    ck_assert_int_eq(dwt_cpu_backend.open(&options, &workspace, &diag), DWT_OK);
 }
 
 /* Round by round, every pair of a thread count and an instruction set for the lines. */
 static void open_variant(int round)
 {
     static const unsigned threads[] = {1, 2, 3, 7, 16};
-    open_session(threads[round % DWT_COUNT(threads)], 0);
+    open_workspace(threads[round % DWT_COUNT(threads)], 0);
     insides()->isa = (dwt_isa)(round % (dwt_best_isa() + 1));
 }
 
-static void close_session(void)
+static void close_workspace(void)
 {
-    dwt_cpu_backend.close(session);
+    dwt_cpu_backend.close(workspace);
     dwt_pool_destroy(pool);
     dwt_arena_release(&arena);
 }
@@ -76,7 +76,7 @@ static void gather_and_check(picture *const *pictures, dwt_job *const *jobs, siz
 {
     for (size_t i = 0; i < count; i++)
         assemble(jobs[i]);
-    ck_assert_int_eq(dwt_cpu_backend.gather(session, jobs, count, &diag), DWT_OK);
+    ck_assert_int_eq(dwt_cpu_backend.gather(workspace, jobs, count, &diag), DWT_OK);
     for (size_t i = 0; i < count; i++)
         check_encoded(pictures[i]);
 }
@@ -94,22 +94,22 @@ static void check_call(picture *const *pictures, size_t count, test_random *rand
     dwt_job **jobs = dwt_arena_take(&arena, 2 * count, sizeof(dwt_job *));
     for (size_t i = 0; i < count; i++)
         jobs[i] = &pictures[i]->whole;
-    ck_assert_int_eq(dwt_cpu_backend.encode(session, jobs, count, &diag), DWT_OK);
+    ck_assert_int_eq(dwt_cpu_backend.encode(workspace, jobs, count, &diag), DWT_OK);
     gather_and_check(pictures, jobs, count);
 
     for (size_t i = 0; i < count; i++) {
         jobs[i]->keeps_coefficients = true;
         scale_steps(jobs[i], 16);
     }
-    ck_assert_int_eq(dwt_cpu_backend.encode(session, jobs, count, &diag), DWT_OK);
+    ck_assert_int_eq(dwt_cpu_backend.encode(workspace, jobs, count, &diag), DWT_OK);
     for (size_t i = 0; i < count; i++)
         scale_steps(jobs[i], 1.0f / 16);
-    ck_assert_int_eq(dwt_cpu_backend.requantise(session, jobs, count, &diag), DWT_OK);
+    ck_assert_int_eq(dwt_cpu_backend.requantise(workspace, jobs, count, &diag), DWT_OK);
     gather_and_check(pictures, jobs, count);
 
     for (size_t i = 0; i < 2 * count; i++)
         jobs[i] = picture_decoding(pictures[i / 2], random, i % 2);
-    ck_assert_int_eq(dwt_cpu_backend.decode(session, jobs, 2 * count, &diag), DWT_OK);
+    ck_assert_int_eq(dwt_cpu_backend.decode(workspace, jobs, 2 * count, &diag), DWT_OK);
     for (size_t i = 0; i < 2 * count; i++)
         picture_check_decoded(pictures[i / 2], jobs[i]);
 }
@@ -154,7 +154,7 @@ START_TEST(damaged_blocks_are_marked_and_count_as_zeros)
         job->blocks[i].length = 1; /* too short for a cleanup pass */
         source->blocks[i].passes = 0;
     }
-    ck_assert_int_eq(dwt_cpu_backend.decode(session, &job, 1, &diag), DWT_OK);
+    ck_assert_int_eq(dwt_cpu_backend.decode(workspace, &job, 1, &diag), DWT_OK);
     picture_check_decoded(source, job);
     for (uint32_t i = 0; i < job->plan.block_count; i++)
         ck_assert_int_eq(job->blocks[i].damaged, i % 3 == 0 && job->blocks[i].passes);
@@ -172,7 +172,7 @@ START_TEST(a_sample_past_its_depth_is_noticed)
     const dwt_rect window = dwt_component_window(job->plan.components);
     uint8_t *last = dwt_view_at(job->pixels, dwt_rect_width(window) - 1, dwt_rect_height(window) - 1);
     dwt_store_sample(last, job->pixels->type, 1 << job->plan.components->sampling.bits);
-    ck_assert_int_eq(dwt_cpu_backend.encode(session, &job, 1, &diag), DWT_OK);
+    ck_assert_int_eq(dwt_cpu_backend.encode(workspace, &job, 1, &diag), DWT_OK);
     ck_assert(job->out_of_range);
 }
 END_TEST
@@ -180,12 +180,12 @@ END_TEST
 START_TEST(a_second_frame_allocates_nothing)
 {
     test_random random = {500};
-    open_session(1, 0);
+    open_workspace(1, 0);
     picture *source = picture_new(&arena, &random, 300, 300);
     dwt_job *job = &source->whole;
-    ck_assert_int_eq(dwt_cpu_backend.encode(session, &job, 1, &diag), DWT_OK);
+    ck_assert_int_eq(dwt_cpu_backend.encode(workspace, &job, 1, &diag), DWT_OK);
     const uint64_t held = insides()->held;
-    ck_assert_int_eq(dwt_cpu_backend.encode(session, &job, 1, &diag), DWT_OK);
+    ck_assert_int_eq(dwt_cpu_backend.encode(workspace, &job, 1, &diag), DWT_OK);
     ck_assert_uint_eq(insides()->held, held);
 }
 END_TEST
@@ -208,12 +208,12 @@ static dwt_transform_task stack_task(dwt_wavelet wavelet, dwt_extent size, uint3
 START_TEST(memory_follows_the_width_and_keeps_to_the_limit)
 {
     const uint64_t limit = 1 << 20;
-    open_session(16, limit);
+    open_workspace(16, limit);
     const dwt_transform_task tall = stack_task(DWT_WAVELET_53, (dwt_extent){300, 8000}, 1, 5);
     const dwt_transform_task wide = stack_task(DWT_WAVELET_53, (dwt_extent){8000, 300}, 1, 5);
-    ck_assert_int_eq(dwt_cpu_backend.transform(session, &wide, &diag), DWT_ERROR_LIMIT);
+    ck_assert_int_eq(dwt_cpu_backend.transform(workspace, &wide, &diag), DWT_ERROR_LIMIT);
     ck_assert_ptr_nonnull(strstr(diag.message, "max_memory"));
-    ck_assert_int_eq(dwt_cpu_backend.transform(session, &tall, &diag), DWT_OK);
+    ck_assert_int_eq(dwt_cpu_backend.transform(workspace, &tall, &diag), DWT_OK);
     ck_assert_uint_le(insides()->held, limit);
 }
 END_TEST
@@ -266,7 +266,7 @@ START_TEST(transforms_match_the_reference)
         task.inverse = inverse;
         task.source = source;
         task.target = (_i / 4 + inverse) % 2 ? source : dwt_arena_take_zeroed(&arena, 1, bytes);
-        ck_assert_int_eq(dwt_cpu_backend.transform(session, &task, &diag), DWT_OK);
+        ck_assert_int_eq(dwt_cpu_backend.transform(workspace, &task, &diag), DWT_OK);
         ck_assert(memcmp(task.target, expected + inverse * bytes, bytes) == 0);
     }
 }
@@ -274,7 +274,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, NULL, close_session);
+    tcase_add_checked_fixture(tests, NULL, close_workspace);
     tcase_add_loop_test(tests, many_small_jobs_match_the_reference, 0, 12);
     tcase_add_loop_test(tests, one_large_job_matches_the_reference, 0, 15);
     tcase_add_loop_test(tests, damaged_blocks_are_marked_and_count_as_zeros, 0, 4);

@@ -64,14 +64,14 @@ static size_t sample_offset(const test_block *block)
 }
 
 /* In an allocation of whole vectors that ends with them, so that memory checkers see any stray load. */
-static const uint8_t *upload_code(dwt_cuda_session *session, const test_block *block)
+static const uint8_t *upload_code(dwt_cuda_workspace *workspace, const test_block *block)
 {
     const size_t offset = (uintptr_t)block->bytes % VECTOR;
     const size_t size = DWT_MAX(DIVANDRND(offset + block->code.length, VECTOR), 1) * VECTOR;
-    return (const uint8_t *)copy_to_device(session, block->bytes - offset, size) + offset;
+    return (const uint8_t *)copy_to_device(workspace, block->bytes - offset, size) + offset;
 }
 
-static dwt_cuda_block_list upload_blocks(dwt_cuda_session *session, uint8_t *device_samples)
+static dwt_cuda_block_list upload_blocks(dwt_cuda_workspace *workspace, uint8_t *device_samples)
 {
     static dwt_cuda_block records[BATCH_BLOCKS];
     for (uint32_t i = 0; i < batch.count; i++) {
@@ -84,14 +84,15 @@ static dwt_cuda_block_list upload_blocks(dwt_cuda_session *session, uint8_t *dev
                                       .type = (uint8_t)block->samples.type,
                                       .planes = block->samples.planes,
                                       .style = block->samples.style,
-                                      .bytes = block->code.passes ? upload_code(session, block) : NULL,
+                                      .bytes = block->code.passes ? upload_code(workspace, block) : NULL,
                                       .length = block->code.length,
                                       .refinement_length = (uint16_t)block->code.refinement_length,
                                       .passes = block->code.passes,
                                       .missing_planes = block->code.missing_planes,
                                       .roi_shift = block->samples.roi_shift};
     }
-    return (dwt_cuda_block_list){records, copy_to_device(session, records, batch.count * sizeof *records), batch.count};
+    return (dwt_cuda_block_list){records, copy_to_device(workspace, records, batch.count * sizeof *records),
+                                 batch.count};
 }
 
 static void expect_same(const test_block *block, const char *what, const void *actual, const void *expected,
@@ -105,13 +106,13 @@ static void expect_same(const test_block *block, const char *what, const void *a
                   block->samples.planes, block->code.passes, what, at, size);
 }
 
-static void check_coded(dwt_cuda_session *session, const test_block *block, const dwt_cuda_coded *coded)
+static void check_coded(dwt_cuda_workspace *workspace, const test_block *block, const dwt_cuda_coded *coded)
 {
     static uint8_t bytes[DWT_HT_BLOCK_ROOM];
     ck_assert_uint_le(coded->length, sizeof bytes);
     ck_assert_uint_le(coded->head_length, coded->length);
-    copy_from_device(session, bytes, coded->head, coded->head_length);
-    copy_from_device(session, bytes + coded->head_length, coded->tail, coded->length - coded->head_length);
+    copy_from_device(workspace, bytes, coded->head, coded->head_length);
+    copy_from_device(workspace, bytes + coded->head_length, coded->tail, coded->length - coded->head_length);
     expect_same(block, "the coded bytes", bytes, block->bytes, DWT_MIN(coded->length, block->code.length));
     ck_assert_uint_eq(coded->length, block->code.length);
     ck_assert_uint_eq(coded->passes, block->code.passes);
@@ -121,14 +122,15 @@ static void check_coded(dwt_cuda_session *session, const test_block *block, cons
 void check_encoding(void)
 {
     static dwt_cuda_coded coded[BATCH_BLOCKS];
-    dwt_cuda_session *session = fresh_session();
-    const dwt_cuda_block_list list = upload_blocks(session, copy_to_device(session, batch.samples, batch.sample_bytes));
-    dwt_cuda_coded *device_coded = filled_on_device(session, FILLER, batch.count * sizeof *coded);
-    ck_assert_queued(session, dwt_cuda_ht_encode(session, &list, device_coded));
-    copy_from_device(session, coded, device_coded, batch.count * sizeof *coded);
+    dwt_cuda_workspace *workspace = fresh_workspace();
+    const dwt_cuda_block_list list =
+        upload_blocks(workspace, copy_to_device(workspace, batch.samples, batch.sample_bytes));
+    dwt_cuda_coded *device_coded = filled_on_device(workspace, FILLER, batch.count * sizeof *coded);
+    ck_assert_queued(workspace, dwt_cuda_ht_encode(workspace, &list, device_coded));
+    copy_from_device(workspace, coded, device_coded, batch.count * sizeof *coded);
     for (uint32_t i = 0; i < batch.count; i++)
         if (!batch.blocks[i].beyond_planes)
-            check_coded(session, &batch.blocks[i], &coded[i]);
+            check_coded(workspace, &batch.blocks[i], &coded[i]);
 }
 
 /* The plain coder has no such form, but its floats count half steps if the step is 2. */
@@ -162,13 +164,13 @@ static bool decode_on_cpu(const test_block *block)
 unsigned check_decoding(void)
 {
     static uint8_t decoded[sizeof batch.samples], damaged[BATCH_BLOCKS];
-    dwt_cuda_session *session = fresh_session();
-    uint8_t *device_samples = filled_on_device(session, FILLER, batch.sample_bytes);
-    uint8_t *device_damaged = filled_on_device(session, 0, batch.count);
-    const dwt_cuda_block_list list = upload_blocks(session, device_samples);
-    ck_assert_queued(session, dwt_cuda_ht_decode(session, &list, device_damaged));
-    copy_from_device(session, decoded, device_samples, batch.sample_bytes);
-    copy_from_device(session, damaged, device_damaged, batch.count);
+    dwt_cuda_workspace *workspace = fresh_workspace();
+    uint8_t *device_samples = filled_on_device(workspace, FILLER, batch.sample_bytes);
+    uint8_t *device_damaged = filled_on_device(workspace, 0, batch.count);
+    const dwt_cuda_block_list list = upload_blocks(workspace, device_samples);
+    ck_assert_queued(workspace, dwt_cuda_ht_decode(workspace, &list, device_damaged));
+    copy_from_device(workspace, decoded, device_samples, batch.sample_bytes);
+    copy_from_device(workspace, damaged, device_damaged, batch.count);
 
     unsigned damaged_count = 0;
     memset(batch.samples, FILLER, batch.sample_bytes);

@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct job_group {
-    dwt_cuda_session *session;
+    dwt_cuda_workspace *workspace;
     test_random random;
     size_t count;
     test_scene scenes[MOST_JOBS];
@@ -24,7 +24,7 @@ static void create_group(job_group *group, int seed, bool partial)
 {
     /* Wide enough for several strips, tall enough for chunks of many rows, or small. */
     const int shapes[][2] = {{40, 40}, {700 * EFFORT, 14 * EFFORT}, {24 * EFFORT, 200 * EFFORT}};
-    *group = (job_group){.session = fresh_session(), .random = {seed}, .count = seed % 4 ? 1 : MOST_JOBS};
+    *group = (job_group){.workspace = fresh_workspace(), .random = {seed}, .count = seed % 4 ? 1 : MOST_JOBS};
     for (size_t j = 0; j < group->count; j++) {
         test_scene *scene = &group->scenes[j];
         const int *shape = shapes[random_between(&group->random, 0, 2)];
@@ -35,7 +35,7 @@ static void create_group(job_group *group, int seed, bool partial)
             group->planes[j][c] = reference_create(area, scene->component_coding[c].wavelet);
         }
     }
-    ck_assert_queued(group->session, dwt_cuda_place_bands(group->session, group->jobs, group->count));
+    ck_assert_queued(group->workspace, dwt_cuda_place_bands(group->workspace, group->jobs, group->count));
 }
 
 static void destroy_group(job_group *group)
@@ -49,8 +49,8 @@ static void destroy_group(job_group *group)
 
 static void send(const job_group *group, void *device, const void *host, size_t size)
 {
-    ck_assert_cuda(cudaMemcpyAsync(device, host, size, cudaMemcpyHostToDevice, group->session->queue.stream));
-    ck_assert_queued(group->session, dwt_cuda_wait(group->session));
+    ck_assert_cuda(cudaMemcpyAsync(device, host, size, cudaMemcpyHostToDevice, group->workspace->queue.stream));
+    ck_assert_queued(group->workspace, dwt_cuda_wait(group->workspace));
 }
 
 static void transform_colour(reference_value *a, reference_value *b, reference_value *c, bool real, bool inverse)
@@ -144,7 +144,7 @@ static void visit_band(const job_group *group, const dwt_tile_component *compone
     const size_t bytes = ((size_t)(dwt_rect_height(coverage) - 1) * placed.pitch + dwt_rect_width(coverage)) * size;
     uint8_t *copy = malloc(bytes);
     ck_assert_ptr_nonnull(copy);
-    copy_from_device(group->session, copy, placed.data, bytes);
+    copy_from_device(group->workspace, copy, placed.data, bytes);
     for (uint32_t y = band->window.y0; y < band->window.y1; y++) {
         for (uint32_t x = band->window.x0; x < band->window.x1; x++) {
             uint8_t *at = copy + ((size_t)(y - coverage.y0) * placed.pitch + (x - coverage.x0)) * size;
@@ -183,9 +183,9 @@ START_TEST(analysis_matches_the_reference)
         for (uint32_t c = 0; c < scene->frame.component_count; c++)
             reference_forward(&group.planes[j][c], scene->component_coding[c].levels);
     }
-    uint8_t *out_of_range = filled_on_device(group.session, 0, group.count);
-    ck_assert_queued(group.session, dwt_cuda_analyse(group.session, group.jobs, group.count, out_of_range));
-    copy_from_device(group.session, reported, out_of_range, group.count);
+    uint8_t *out_of_range = filled_on_device(group.workspace, 0, group.count);
+    ck_assert_queued(group.workspace, dwt_cuda_analyse(group.workspace, group.jobs, group.count, out_of_range));
+    copy_from_device(group.workspace, reported, out_of_range, group.count);
     ck_assert_mem_eq(reported, spoilt, group.count);
     for (size_t j = 0; j < group.count; j++)
         visit_bands(&group, j, CHECK_BAND);
@@ -235,11 +235,11 @@ static void check_synthesis(int seed, bool partial)
     create_group(&group, seed, partial);
     for (size_t j = 0; j < group.count; j++)
         prepare_synthesis(&group, j);
-    ck_assert_queued(group.session, dwt_cuda_synthesise(group.session, group.jobs, group.count));
+    ck_assert_queued(group.workspace, dwt_cuda_synthesise(group.workspace, group.jobs, group.count));
     for (size_t j = 0; j < group.count; j++) {
         const test_scene *scene = &group.scenes[j];
-        uint8_t *made = dwt_cuda_take_host(group.session, scene->size, 1);
-        copy_from_device(group.session, made, scene->device, scene->size);
+        uint8_t *made = dwt_cuda_take_host(group.workspace, scene->size, 1);
+        copy_from_device(group.workspace, made, scene->device, scene->size);
         ck_assert_msg(!memcmp(made, scene->host, scene->size), "job %zu differs", j);
     }
     destroy_group(&group);

@@ -70,7 +70,7 @@ static void exchange(const reference_plane *plane, unsigned levels, const test_a
     }
 }
 
-static void queue_and_expect(dwt_cuda_session *session, dwt_transform shape, bool inverse, const test_array *source,
+static void queue_and_expect(dwt_cuda_workspace *workspace, dwt_transform shape, bool inverse, const test_array *source,
                              const test_array *target, cudaStream_t stream)
 {
     const reference_plane plane = reference_create((dwt_rect){0, 0, shape.width, shape.height}, shape.wavelet);
@@ -84,14 +84,14 @@ static void queue_and_expect(dwt_cuda_session *session, dwt_transform shape, boo
     shape.target = target->strides;
     const dwt_transform_task task = {shape, inverse, source->actual + source->offset, target->actual + target->offset,
                                      stream};
-    ck_assert_queued(session, dwt_cuda_transform(session, &task));
+    ck_assert_queued(workspace, dwt_cuda_transform(workspace, &task));
 }
 
 static void check_transform(dwt_transform shape, bool inverse, bool gaps, bool in_place, test_random *random)
 {
     test_array source = create_array(&shape, gaps, random);
     test_array target = in_place ? source : create_array(&shape, gaps, random);
-    queue_and_expect(fresh_session(), shape, inverse, &source, &target, NULL);
+    queue_and_expect(fresh_workspace(), shape, inverse, &source, &target, NULL);
     check_and_destroy(&shape, &source);
     if (!in_place)
         check_and_destroy(&shape, &target);
@@ -142,12 +142,12 @@ START_TEST(any_shape_stride_and_memory)
 }
 END_TEST
 
-/* The calls share the session's scratch memory. Only the last stream is waited for, which must see to the others. */
+/* The calls share the workspace's scratch memory. Only the last stream is waited for, which must see to the others. */
 START_TEST(calls_on_other_streams_take_turns)
 {
     test_random random = {5};
     const dwt_transform shape = shape_of(0, 5, 64 * EFFORT, 48 * EFFORT, 2);
-    dwt_cuda_session *session = fresh_session();
+    dwt_cuda_workspace *workspace = fresh_workspace();
     cudaStream_t streams[3];
     test_array arrays[3];
     for (int i = 0; i < 3; i++) {
@@ -155,10 +155,10 @@ START_TEST(calls_on_other_streams_take_turns)
         arrays[i] = create_array(&shape, false, &random);
     }
     for (int i = 0; i < 3; i++) {
-        dwt_cuda_recycle(session);
-        queue_and_expect(session, shape, i == 1, &arrays[i], &arrays[i], streams[i]);
+        dwt_cuda_recycle(workspace);
+        queue_and_expect(workspace, shape, i == 1, &arrays[i], &arrays[i], streams[i]);
     }
-    ck_assert_cuda(cudaStreamSynchronize(_i ? streams[2] : session->queue.stream));
+    ck_assert_cuda(cudaStreamSynchronize(_i ? streams[2] : workspace->queue.stream));
     for (int i = 0; i < 3; i++) {
         check_and_destroy(&shape, &arrays[i]);
         ck_assert_cuda(cudaStreamDestroy(streams[i]));
@@ -193,15 +193,17 @@ START_TEST(more_than_2_to_the_31_samples_come_back)
     for (size_t at = 0; at < size; at += period.size)
         ck_assert_cuda(cudaMemcpy(samples + at, period.actual, period.size, cudaMemcpyDefault));
 
-    dwt_cuda_session *session = fresh_session();
-    ck_assert_queued(session, dwt_cuda_transform(session, &(dwt_transform_task){shape, false, samples, bands, NULL}));
+    dwt_cuda_workspace *workspace = fresh_workspace();
+    ck_assert_queued(workspace,
+                     dwt_cuda_transform(workspace, &(dwt_transform_task){shape, false, samples, bands, NULL}));
     ck_assert_cuda(cudaMemset(samples, 0, size));
-    ck_assert_queued(session, dwt_cuda_transform(session, &(dwt_transform_task){shape, true, bands, samples, NULL}));
+    ck_assert_queued(workspace,
+                     dwt_cuda_transform(workspace, &(dwt_transform_task){shape, true, bands, samples, NULL}));
 
-    uint8_t *copy = dwt_cuda_take_pinned(session, period.size, 1);
+    uint8_t *copy = dwt_cuda_take_pinned(workspace, period.size, 1);
     ck_assert_ptr_nonnull(copy);
     for (size_t at = 0; at < size; at += period.size) {
-        copy_from_device(session, copy, samples + at, period.size);
+        copy_from_device(workspace, copy, samples + at, period.size);
         ck_assert_msg(!memcmp(copy, period.expected, period.size), "rows from %zu differ", at / period.strides.row);
     }
     ck_assert_cuda(cudaFree(samples));

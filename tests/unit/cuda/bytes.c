@@ -28,13 +28,13 @@ static dwt_cuda_coded random_block(uint32_t index, const uint8_t *device_slots, 
 
 START_TEST(runs_of_any_length_and_alignment_land_exactly)
 {
-    dwt_cuda_session *session = fresh_session();
+    dwt_cuda_workspace *workspace = fresh_workspace();
     test_random random = {1};
     fill_randomly((uint8_t *)slots, sizeof slots, &random);
     fill_randomly(literals, sizeof literals, &random);
     fill_randomly(expected, sizeof expected, &random);
-    const uint8_t *device_slots = copy_to_device(session, slots, sizeof slots);
-    uint8_t *target = copy_to_device(session, expected, sizeof expected);
+    const uint8_t *device_slots = copy_to_device(workspace, slots, sizeof slots);
+    uint8_t *target = copy_to_device(workspace, expected, sizeof expected);
     dwt_cuda_coded coded[BLOCKS];
     for (uint32_t i = 0; i < BLOCKS; i++)
         coded[i] = random_block(i, device_slots, &random);
@@ -48,10 +48,10 @@ START_TEST(runs_of_any_length_and_alignment_land_exactly)
         memcpy(expected + at, (block == DWT_CUDA_LITERAL ? literals : joined[block]) + from, runs[i].length);
         at += runs[i].length + random_between(&random, 0, 1);
     }
-    ck_assert_queued(session, dwt_cuda_launch_gather(&session->queue, copy_to_device(session, runs, sizeof runs), RUNS,
-                                                     copy_to_device(session, coded, sizeof coded),
-                                                     copy_to_device(session, literals, sizeof literals)));
-    copy_from_device(session, gathered, target, sizeof gathered);
+    ck_assert_queued(workspace, dwt_cuda_launch_gather(&workspace->queue, copy_to_device(workspace, runs, sizeof runs),
+                                                       RUNS, copy_to_device(workspace, coded, sizeof coded),
+                                                       copy_to_device(workspace, literals, sizeof literals)));
+    copy_from_device(workspace, gathered, target, sizeof gathered);
     assert_same_bytes(gathered, expected, sizeof expected);
 }
 END_TEST

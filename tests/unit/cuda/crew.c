@@ -1,4 +1,4 @@
-/* A picture in device memory with so many tiles that several sessions share them. */
+/* A picture in device memory with so many tiles that several workspaces share them. */
 #include "dwt/dwt.h"
 #include "tests/unit/cuda/parts.h"
 

@@ -16,18 +16,18 @@ enum {
 
 static uint32_t results[BLOCKS][THREADS];
 
-static dwt_status launch(dwt_cuda_session *session, void (*kernel)(uint32_t *), size_t shared, uint32_t *out)
+static dwt_status launch(dwt_cuda_workspace *workspace, void (*kernel)(uint32_t *), size_t shared, uint32_t *out)
 {
-    LAUNCH(&session->queue, kernel, BLOCKS, THREADS, shared, out);
+    LAUNCH(&workspace->queue, kernel, BLOCKS, THREADS, shared, out);
     return DWT_OK;
 }
 
 static void run(void (*kernel)(uint32_t *), size_t shared = 0)
 {
-    dwt_cuda_session *session = fresh_session();
-    uint32_t *out = (uint32_t *)filled_on_device(session, 0, sizeof results);
-    ck_assert_queued(session, launch(session, kernel, shared, out));
-    copy_from_device(session, results, out, sizeof results);
+    dwt_cuda_workspace *workspace = fresh_workspace();
+    uint32_t *out = (uint32_t *)filled_on_device(workspace, 0, sizeof results);
+    ck_assert_queued(workspace, launch(workspace, kernel, shared, out));
+    copy_from_device(workspace, results, out, sizeof results);
 }
 
 static __device__ uint32_t &own(uint32_t *out)
@@ -91,21 +91,21 @@ END_TEST
 
 START_TEST(work_waits_for_the_stream)
 {
-    dwt_cuda_session *session = fresh_session();
-    uint32_t *out = (uint32_t *)dwt_cuda_take_pinned(session, 1, sizeof results);
+    dwt_cuda_workspace *workspace = fresh_workspace();
+    uint32_t *out = (uint32_t *)dwt_cuda_take_pinned(workspace, 1, sizeof results);
     out[1] = 0;
-    ck_assert_queued(session, launch(session, scan_halves, 0, out));
+    ck_assert_queued(workspace, launch(workspace, scan_halves, 0, out));
     ck_assert_uint_eq(out[1], 0);
-    ck_assert_queued(session, dwt_cuda_wait(session));
+    ck_assert_queued(workspace, dwt_cuda_wait(workspace));
     ck_assert_uint_ne(out[1], 0);
 }
 END_TEST
 
 START_TEST(a_refused_launch_names_its_place)
 {
-    dwt_cuda_session *session = fresh_session();
-    ck_assert_int_eq(launch(session, scan_halves, 1 << 20, NULL), DWT_ERROR_DEVICE);
-    ck_assert_ptr_nonnull(strstr(session->queue.diag->message, "simt.cpp:"));
+    dwt_cuda_workspace *workspace = fresh_workspace();
+    ck_assert_int_eq(launch(workspace, scan_halves, 1 << 20, NULL), DWT_ERROR_DEVICE);
+    ck_assert_ptr_nonnull(strstr(workspace->queue.diag->message, "simt.cpp:"));
 }
 END_TEST
 

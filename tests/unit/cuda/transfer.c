@@ -69,11 +69,11 @@ static size_t device_size(const dwt_cuda_transfer *transfer)
     return transfer->pitch * (transfer->height - 1) + transfer->width * transfer->element_size;
 }
 
-static void assert_sent(dwt_cuda_session *session, const dwt_cuda_transfer *transfer)
+static void assert_sent(dwt_cuda_workspace *workspace, const dwt_cuda_transfer *transfer)
 {
     const size_t size = device_size(transfer);
-    uint8_t *got = dwt_cuda_take_host(session, size, 1), *expected = dwt_cuda_take_host(session, size, 1);
-    copy_from_device(session, got, transfer->device, size);
+    uint8_t *got = dwt_cuda_take_host(workspace, size, 1), *expected = dwt_cuda_take_host(workspace, size, 1);
+    copy_from_device(workspace, got, transfer->device, size);
     copy_plainly(transfer, transfer->host, memcpy(expected, got, size), true);
     assert_same_bytes(got, expected, size);
 }
@@ -81,38 +81,38 @@ static void assert_sent(dwt_cuda_session *session, const dwt_cuda_transfer *tran
 START_TEST(elements_go_both_ways_and_gaps_stay)
 {
     const bool pinned = _i % 2;
-    dwt_cuda_session *session = fresh_session();
+    dwt_cuda_workspace *workspace = fresh_workspace();
     test_random random = {_i};
-    uint8_t *host = (pinned ? dwt_cuda_take_pinned : dwt_cuda_take_host)(session, HOST_SIZE, 1);
-    uint8_t *expected = dwt_cuda_take_host(session, HOST_SIZE, 1);
+    uint8_t *host = (pinned ? dwt_cuda_take_pinned : dwt_cuda_take_host)(workspace, HOST_SIZE, 1);
+    uint8_t *expected = dwt_cuda_take_host(workspace, HOST_SIZE, 1);
     dwt_cuda_transfer list[TRANSFERS];
     dwt_cuda_transfers transfers = {.list = list, .count = TRANSFERS};
     fill_randomly(host, HOST_SIZE, &random);
     list_transfers(list, host, &random);
-    ck_assert_queued(session, dwt_cuda_place_transfers(session, &transfers));
+    ck_assert_queued(workspace, dwt_cuda_place_transfers(workspace, &transfers));
     ck_assert_int_eq(transfers.bounced_count < TRANSFERS, pinned);
-    ck_assert_queued(session, dwt_cuda_send(session, &transfers));
+    ck_assert_queued(workspace, dwt_cuda_send(workspace, &transfers));
 
     memset(expected, 0, HOST_SIZE);
     for (const dwt_cuda_transfer *transfer = list; transfer < list + TRANSFERS; transfer++) {
-        assert_sent(session, transfer);
-        uint8_t *packed = dwt_cuda_take_host(session, device_size(transfer), 1);
+        assert_sent(workspace, transfer);
+        uint8_t *packed = dwt_cuda_take_host(workspace, device_size(transfer), 1);
         copy_plainly(transfer, transfer->host, packed, true);
         copy_plainly(transfer, expected + (transfer->host - host), packed, false);
     }
     memset(host, 0, HOST_SIZE);
-    ck_assert_queued(session, dwt_cuda_fetch(session, &transfers));
-    ck_assert_queued(session, dwt_cuda_wait(session));
+    ck_assert_queued(workspace, dwt_cuda_fetch(workspace, &transfers));
+    ck_assert_queued(workspace, dwt_cuda_wait(workspace));
     assert_same_bytes(host, expected, HOST_SIZE);
 }
 END_TEST
 
 START_TEST(device_memory_is_no_host_memory)
 {
-    dwt_cuda_session *session = fresh_session();
-    dwt_cuda_transfer transfer = dwt_cuda_transfer_of_bytes(filled_on_device(session, 0, 100), 100);
+    dwt_cuda_workspace *workspace = fresh_workspace();
+    dwt_cuda_transfer transfer = dwt_cuda_transfer_of_bytes(filled_on_device(workspace, 0, 100), 100);
     dwt_cuda_transfers transfers = {.list = &transfer, .count = 1};
-    ck_assert_int_eq(dwt_cuda_place_transfers(session, &transfers), DWT_ERROR_INVALID_ARGUMENT);
+    ck_assert_int_eq(dwt_cuda_place_transfers(workspace, &transfers), DWT_ERROR_INVALID_ARGUMENT);
 }
 END_TEST
 

@@ -4,8 +4,8 @@
  * A call is a list of units that need nothing of each other: groups of a tile's components, or planes of a stack.
  * Each unit gets threads by its share of the work, so many small ones run side by side and a large one has them all.
  */
-#ifndef DWT_CPU_SESSION_H
-#define DWT_CPU_SESSION_H
+#ifndef DWT_CPU_WORKSPACE_H
+#define DWT_CPU_WORKSPACE_H
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -16,9 +16,9 @@
 
 typedef struct dwt_slab dwt_slab;
 
-/* The CUDA back end has its own struct behind dwt_session, so this one has another name. */
-typedef struct dwt_cpu_session {
-    dwt_session_options options;
+/* The CUDA back end has its own struct behind dwt_workspace, so this one has another name. */
+typedef struct dwt_cpu_workspace {
+    dwt_workspace_options options;
     dwt_isa isa;
     dwt_ht_coder ht;
     dwt_classic_coder classic;
@@ -34,24 +34,24 @@ typedef struct dwt_cpu_session {
     uint8_t ***kept_at;   /* [job][component]; NULL for a job that did not ask */
     dwt_slab *open_slabs; /* those with room, that no thread is filling */
     dwt_arena scratch[];  /* one for each unit that can run at once */
-} dwt_cpu_session;
+} dwt_cpu_workspace;
 
 /* NULL if memory runs out. */
-dwt_cpu_session *dwt_cpu_open(const dwt_session_options *options);
-void dwt_cpu_close(dwt_cpu_session *session);
+dwt_cpu_workspace *dwt_cpu_open(const dwt_workspace_options *options);
+void dwt_cpu_close(dwt_cpu_workspace *workspace);
 
-/* dwt_arena_take() on one of the session's arenas, within the limit on them all. Any thread may call it. */
-void *dwt_cpu_take(dwt_cpu_session *session, dwt_arena *arena, size_t count, size_t size);
+/* dwt_arena_take() on one of the workspace's arenas, within the limit on them all. Any thread may call it. */
+void *dwt_cpu_take(dwt_cpu_workspace *workspace, dwt_arena *arena, size_t count, size_t size);
 /* The same while no unit is running, so that scratch can make way for it. */
-void *dwt_cpu_take_alone(dwt_cpu_session *session, dwt_arena *arena, size_t count, size_t size);
+void *dwt_cpu_take_alone(dwt_cpu_workspace *workspace, dwt_arena *arena, size_t count, size_t size);
 /* Forgets the last call's lists and gives room for a new one. */
-void *dwt_cpu_new_list(dwt_cpu_session *session, size_t count, size_t size);
+void *dwt_cpu_new_list(dwt_cpu_workspace *workspace, size_t count, size_t size);
 /* The failure to report when one of them gave NULL. */
-dwt_status dwt_cpu_refusal(const dwt_cpu_session *session, dwt_diag *diag);
+dwt_status dwt_cpu_refusal(const dwt_cpu_workspace *workspace, dwt_diag *diag);
 
 /* Time since `*start` goes to a stage, and the clock starts anew. Both cost nothing unless stages are timed. */
-double dwt_cpu_clock(const dwt_cpu_session *session);
-void dwt_cpu_charge(dwt_cpu_session *session, dwt_stage stage, double *start);
+double dwt_cpu_clock(const dwt_cpu_workspace *workspace);
+void dwt_cpu_charge(dwt_cpu_workspace *workspace, dwt_stage stage, double *start);
 
 typedef struct dwt_unit {
     uint64_t work;           /* in samples that are lifted and HT-coded, or what takes as long */
@@ -62,7 +62,7 @@ typedef struct dwt_unit {
 
 /* What a unit may use. */
 typedef struct dwt_share {
-    dwt_cpu_session *session;
+    dwt_cpu_workspace *workspace;
     dwt_arena *arena;
     unsigned workers;
 } dwt_share;
@@ -70,7 +70,7 @@ typedef struct dwt_share {
 /* Returns false if memory is refused, and must then be fit to run again. */
 typedef bool (*dwt_unit_task)(const void *user, const dwt_unit *unit, const dwt_share *share);
 
-dwt_status dwt_cpu_run_units(dwt_cpu_session *session, dwt_unit *units, size_t count, dwt_unit_task task,
+dwt_status dwt_cpu_run_units(dwt_cpu_workspace *workspace, dwt_unit *units, size_t count, dwt_unit_task task,
                              const void *user, dwt_diag *diag);
 
 #endif

@@ -1,0 +1,172 @@
+#include "lib/cpu/workspace.h"
+
+#include <stdlib.h>
+
+#include "lib/base/machine.h"
+
+enum {
+    LEAST_WORK_A_THREAD = 1 << 17, /* less would take no longer than starting the thread */
+    ARENA_ALIGNMENT = 64,
+};
+
+dwt_cpu_workspace *dwt_cpu_open(const dwt_workspace_options *options)
+{
+    dwt_cpu_workspace *workspace = calloc(1, sizeof *workspace + dwt_pool_threads(options->pool) * sizeof(dwt_arena));
+    if (!workspace)
+        return NULL;
+    workspace->options = *options;
+    workspace->isa = dwt_best_isa();
+    dwt_ht_coder_init(&workspace->ht, workspace->isa);
+    dwt_classic_coder_init(&workspace->classic, workspace->isa);
+    pthread_mutex_init(&workspace->lock, NULL);
+    return workspace;
+}
+
+static void release(dwt_cpu_workspace *workspace, dwt_arena *arena)
+{
+    workspace->held -= arena->held;
+    dwt_arena_release(arena);
+}
+
+static void release_scratch(dwt_cpu_workspace *workspace)
+{
+    for (unsigned i = 0; i < dwt_pool_threads(workspace->options.pool); i++)
+        release(workspace, &workspace->scratch[i]);
+}
+
+/* Makes way under the limit: what the workspace keeps from earlier calls must not fail this one. */
+static void release_idle(dwt_cpu_workspace *workspace)
+{
+    release_scratch(workspace);
+    if (!workspace->coded.current)
+        release(workspace, &workspace->coded);
+    if (!workspace->kept.current)
+        release(workspace, &workspace->kept);
+}
+
+void dwt_cpu_close(dwt_cpu_workspace *workspace)
+{
+    release_scratch(workspace);
+    release(workspace, &workspace->coded);
+    release(workspace, &workspace->kept);
+    release(workspace, &workspace->lists);
+    pthread_mutex_destroy(&workspace->lock);
+    free(workspace);
+}
+
+void *dwt_cpu_take(dwt_cpu_workspace *workspace, dwt_arena *arena, size_t count, size_t size)
+{
+    const uint64_t limit = workspace->options.max_memory;
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
+        bytes = PTRDIFF_MAX;
+    pthread_mutex_lock(&workspace->lock);
+    const uint64_t before = arena->held, left = limit - workspace->held, needed = bytes + ARENA_ALIGNMENT;
+    if (limit) {
+        /* An arena may grow ahead of its needs, but not so far as to starve the others. */
+        const uint64_t allowance = DWT_MAX(needed, left / 16);
+        arena->limit = DWT_MAX(before + DWT_MIN(allowance, left), 1);
+    }
+    void *piece = dwt_arena_take(arena, 1, bytes);
+    workspace->held += arena->held - before;
+    if (!piece)
+        workspace->is_past_limit = limit && needed > left;
+    pthread_mutex_unlock(&workspace->lock);
+    return piece;
+}
+
+void *dwt_cpu_take_alone(dwt_cpu_workspace *workspace, dwt_arena *arena, size_t count, size_t size)
+{
+    void *piece = dwt_cpu_take(workspace, arena, count, size);
+    if (piece)
+        return piece;
+    release_idle(workspace);
+    return dwt_cpu_take(workspace, arena, count, size);
+}
+
+void *dwt_cpu_new_list(dwt_cpu_workspace *workspace, size_t count, size_t size)
+{
+    dwt_arena_reset(&workspace->lists);
+    return dwt_cpu_take_alone(workspace, &workspace->lists, count, size);
+}
+
+dwt_status dwt_cpu_refusal(const dwt_cpu_workspace *workspace, dwt_diag *diag)
+{
+    if (!workspace->is_past_limit)
+        return dwt_out_of_memory(diag);
+    return dwt_fail(diag, DWT_ERROR_LIMIT, "more than %llu bytes of working memory are needed; raise max_memory",
+                    (unsigned long long)workspace->options.max_memory);
+}
+
+double dwt_cpu_clock(const dwt_cpu_workspace *workspace)
+{
+    return workspace->options.stage_seconds ? dwt_seconds() : 0;
+}
+
+void dwt_cpu_charge(dwt_cpu_workspace *workspace, dwt_stage stage, double *start)
+{
+    if (!workspace->options.stage_seconds)
+        return;
+    const double now = dwt_seconds();
+    workspace->busy[stage] += (uint64_t)(1e9 * (now - *start));
+    *start = now;
+}
+
+/* Stages run together, so each is given its share of the time that has passed. */
+static void report_stages(dwt_cpu_workspace *workspace, double seconds)
+{
+    uint64_t total = 0;
+    for (unsigned stage = 0; stage < DWT_STAGE_COUNT; stage++)
+        total += workspace->busy[stage];
+    for (unsigned stage = 0; total && stage < DWT_STAGE_COUNT; stage++)
+        workspace->options.stage_seconds[stage] +=
+            seconds * (double)atomic_exchange(&workspace->busy[stage], 0) / (double)total;
+}
+
+typedef struct call {
+    dwt_cpu_workspace *workspace;
+    dwt_unit *units;
+    dwt_unit_task task;
+    const void *user;
+    uint64_t work_a_thread;
+} call;
+
+static void run_unit(const call *work, dwt_unit *unit, unsigned lane, unsigned workers)
+{
+    const dwt_share share = {work->workspace, &work->workspace->scratch[lane], workers};
+    dwt_arena_reset(share.arena);
+    unit->is_done = work->task(work->user, unit, &share);
+}
+
+static void run_shared_unit(void *user, size_t index, unsigned lane)
+{
+    const call *work = user;
+    dwt_unit *unit = &work->units[index];
+    const uint64_t fair = DIVANDRND(unit->work, work->work_a_thread), useful = unit->work / LEAST_WORK_A_THREAD;
+    run_unit(work, unit, lane, (unsigned)DWT_MAX(DWT_MIN(fair, useful), 1));
+}
+
+dwt_status dwt_cpu_run_units(dwt_cpu_workspace *workspace, dwt_unit *units, size_t count, dwt_unit_task task,
+                             const void *user, dwt_diag *diag)
+{
+    const double start = dwt_cpu_clock(workspace);
+    const unsigned threads = dwt_pool_threads(workspace->options.pool);
+    uint64_t total = 1;
+    for (size_t i = 0; i < count; i++)
+        total += units[i].work;
+    call work = {workspace, units, task, user, DIVANDRND(total, threads)};
+    const uint64_t lanes = DWT_MAX(total / LEAST_WORK_A_THREAD, 1);
+    dwt_pool_run(workspace->options.pool, (unsigned)DWT_MIN(lanes, threads), count, run_shared_unit, &work);
+
+    /* Threads cost memory, so a unit that found too little has another try on its own. */
+    bool fits = true;
+    for (size_t i = 0; fits && i < count; i++) {
+        if (units[i].is_done)
+            continue;
+        release_idle(workspace);
+        run_unit(&work, &units[i], 0, 1);
+        fits = units[i].is_done;
+    }
+    report_stages(workspace, dwt_cpu_clock(workspace) - start);
+    return fits ? DWT_OK : dwt_cpu_refusal(workspace, diag);
+}

@@ -1,0 +1,96 @@
+/* One stream on one GPU, with the memory that its work uses. */
+#ifndef DWT_CUDA_WORKSPACE_H
+#define DWT_CUDA_WORKSPACE_H
+
+#include "kernels/cuda/blocks.h"
+#include "lib/plan/backend.h"
+
+/* When each stage of the call in hand began on the GPU, and when the last one ended. */
+typedef struct dwt_cuda_clock {
+    cudaEvent_t marks[DWT_STAGE_COUNT + 1];
+    dwt_stage stages[DWT_STAGE_COUNT];
+    unsigned count;
+} dwt_cuda_clock;
+
+/* Coded bytes that were sent ahead to a canvas. */
+typedef struct dwt_cuda_preloaded {
+    const uint8_t *host, *device;
+    size_t size;
+    cudaEvent_t arrived;
+} dwt_cuda_preloaded;
+
+typedef struct dwt_cuda_workspace {
+    dwt_workspace_options options;
+    dwt_cuda_limits limits;
+    dwt_cuda_queue queue; /* its diag is that of the call in hand */
+    dwt_arena device, pinned, host;
+    dwt_arena kept, canvases, bounce;
+    dwt_chunk_source device_source, pinned_source;
+    const void *ht_tables, *classic_tables; /* from dwt_cuda_keep(); NULL until a coder first needs them */
+    struct dwt_cuda_encoding *encoding;     /* what the last call left, if it encoded */
+    cudaEvent_t bounced[2];                 /* each bounce buffer's latest trip over the bus */
+    dwt_cuda_preloaded preloaded;
+    dwt_cuda_clock clock;
+    cudaEvent_t preload_arrived;
+    cudaEvent_t scratch_idle; /* follows the last transform that was queued on a caller's stream */
+} dwt_cuda_workspace;
+
+/* The options' device must be current, here and for all that follows. */
+dwt_status dwt_cuda_open(const dwt_workspace_options *options, dwt_cuda_workspace **workspace, dwt_diag *diag);
+void dwt_cuda_close(dwt_cuda_workspace *workspace);
+
+/* Takes back all the memory below. Nothing that uses it may still be queued. */
+void dwt_cuda_recycle(dwt_cuda_workspace *workspace);
+
+/* How much of that memory is in use. Rewinding takes back what was taken since, on the same condition. */
+typedef struct dwt_cuda_mark {
+    struct {
+        dwt_chunk *current;
+        size_t used;
+    } device, pinned, host;
+} dwt_cuda_mark;
+
+dwt_cuda_mark dwt_cuda_mark_memory(const dwt_cuda_workspace *workspace);
+void dwt_cuda_rewind(dwt_cuda_workspace *workspace, const dwt_cuda_mark *mark);
+
+dwt_status dwt_cuda_wait(dwt_cuda_workspace *workspace);
+
+/* What is queued from now on counts towards this stage, if stages are timed. Each may begin once between finishes. */
+dwt_status dwt_cuda_begin_stage(dwt_cuda_workspace *workspace, dwt_stage stage);
+/* Waits, and adds up the stages' times. */
+dwt_status dwt_cuda_finish(dwt_cuda_workspace *workspace);
+
+/* Begins a call: sets the diag, and makes the workspace's device current. Whatever this returns, leaving must follow.
+ */
+dwt_status dwt_cuda_enter(dwt_cuda_workspace *workspace, int *callers_device, dwt_diag *diag);
+/* After a failure this waits until nothing uses the caller's memory, and leaves the workspace fit for the next call. */
+void dwt_cuda_leave(dwt_cuda_workspace *workspace, int callers_device, dwt_status status);
+
+static inline bool dwt_cuda_ran_short(dwt_status status)
+{
+    return status == DWT_ERROR_OUT_OF_MEMORY || status == DWT_ERROR_LIMIT;
+}
+
+/*
+ * Memory that lasts until the workspace next starts to encode, decode or transform. Device memory is aligned to 256
+ * bytes. On failure these return NULL, and workspace->queue.diag has the status.
+ */
+void *dwt_cuda_take_device(dwt_cuda_workspace *workspace, size_t count, size_t size);
+void *dwt_cuda_take_pinned(dwt_cuda_workspace *workspace, size_t count, size_t size);
+void *dwt_cuda_take_host(dwt_cuda_workspace *workspace, size_t count, size_t size);
+/* Zeroed bytes that kernels set and the host reads. They are pinned, which saves a memset and a copy. */
+uint8_t *dwt_cuda_take_flags(dwt_cuda_workspace *workspace, size_t count);
+
+/* Pinned memory that takes the place of the last such, so that buffers for both ways are pinned only once. */
+uint8_t *dwt_cuda_take_bounce(dwt_cuda_workspace *workspace, size_t size);
+
+/* Device memory that lasts until workspace->canvases is reset. */
+void *dwt_cuda_take_canvas(dwt_cuda_workspace *workspace, size_t size);
+
+/* Queues the copy of a table from the workspace's pinned memory to new device memory. Fails as those above do. */
+void *dwt_cuda_upload(dwt_cuda_workspace *workspace, const void *pinned, size_t count, size_t size);
+
+/* Queues the copy of any host memory to device memory that lasts as long as the workspace. Fails likewise. */
+const void *dwt_cuda_keep(dwt_cuda_workspace *workspace, const void *host, size_t size);
+
+#endif
