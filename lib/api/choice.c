@@ -8,7 +8,7 @@
 #include "lib/cpu/cpu.h"
 
 /* Measured as docs/performance.md describes. */
-static const double cuda_start_seconds = 0.55;
+static const double cuda_start_seconds = 0.45;
 static const struct {
     double cpu_sample, cuda_sample, cuda_call; /* seconds; the CPU's for one thread */
 } costs[] = {

@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#define ck_assert_cuda(call) ck_assert_int_eq((call), cudaSuccess)
-
 static dwt_cuda_workspace *shared_workspace;
 static dwt_pool *pool;
 static dwt_diag diag;

@@ -49,6 +49,7 @@ static mixed_item *mixed_items(void)
         item->picture = new_picture(20 + 9 * i, 90 - 7 * i, 1 + i % 3, i % 2 ? 8 : 12, false);
         fill_picture(&item->picture, CONTENT_PHOTO, &random);
         item->options = random_structure(&random, item->picture.width, item->picture.height);
+        item->options.coder = i % 5 < 3 ? DWT_CODER_HT : DWT_CODER_CLASSIC;
         item->options.quality = i % 4 == 3 ? 70 : 0;
         item->file = encode_on(reference_target(), &item->picture, &item->options, 0);
     }

@@ -77,12 +77,17 @@ static void check_cases(case_list *list, unsigned workspaces)
     }
 }
 
+static uint32_t affordable(uint32_t count)
+{
+    return is_small_run() ? DWT_MIN(count, (uint32_t)CASE_STYLES) : count;
+}
+
 static const uint32_t case_counts[] = {0, 1, 7, MOST_CASES, MOST_CASES};
 
 START_TEST(every_style_shape_and_depth_decodes)
 {
     test_random random = {(uint64_t)_i};
-    case_list list = {.count = case_counts[_i]};
+    case_list list = {.count = affordable(case_counts[_i])};
     for (uint32_t index = 0; index < list.count; index++)
         list.cases[index] = random_case(&random, index % CASE_STYLES, index % 3 ? 4 + (int)index % 7 : 12);
     check_cases(&list, _i % 2 ? 1 : CROWD);
@@ -92,7 +97,7 @@ END_TEST
 START_TEST(damaged_blocks_decode_as_on_the_cpu)
 {
     test_random random = {100 + (uint64_t)_i};
-    case_list list = {.count = MOST_CASES};
+    case_list list = {.count = affordable(MOST_CASES)};
     uint32_t invalid = 0;
     for (uint32_t index = 0; index < list.count; index++) {
         list.cases[index] = random_case(&random, index % CASE_STYLES, 4 + (int)index % 7);
@@ -108,7 +113,7 @@ END_TEST
 /* Whether a wrong segmentation symbol is damage depends on the very bit at which the bytes end. */
 START_TEST(every_cut_gets_the_verdict_of_the_cpu)
 {
-    case_list list = {.count = MOST_CASES};
+    case_list list = {.count = affordable(MOST_CASES)};
     for (uint32_t index = 0; index < list.count; index++) {
         test_random random = {index / 16};
         block_case *test = &list.cases[index];
