@@ -10,16 +10,48 @@ typedef struct rendering {
     uint32_t strip_rows;
 } rendering;
 
+/* The task is a copy, which stores of bytes cannot alias. */
+DWT_INLINE void render_row(dwt_render_task task, uint32_t y)
+{
+    for (uint32_t x = 0; x < task.width; x++)
+        dwt_render_pixel(&task, x, y);
+}
+
+static bool only_makes_floats(const dwt_render_task *task, dwt_sample_type from)
+{
+    const dwt_render_source *source = &task->sources[0];
+    return task->model == DWT_MODEL_DIRECT && task->target.type == DWT_SAMPLE_F32 && source->samples.type == from &&
+           !source->palette && source->across.factor == 1 && !source->across.skip &&
+           source->across.count >= task->width && source->samples.sample_stride == (ptrdiff_t)dwt_sample_bytes(from);
+}
+
+/* Restates what only_makes_floats() found as constants, which gives the usual tensor a loop without tests. */
+DWT_INLINE dwt_render_task making_floats(dwt_render_task task, dwt_sample_type from)
+{
+    task.model = DWT_MODEL_DIRECT;
+    task.target.type = DWT_SAMPLE_F32;
+    task.sources[0].samples.type = from;
+    task.sources[0].samples.sample_stride = (ptrdiff_t)dwt_sample_bytes(from);
+    task.sources[0].palette = NULL;
+    task.sources[0].across = (dwt_render_axis){.factor = 1}; /* a count of 0 clamps nothing */
+    return task;
+}
+
 /* All channels of a row are done together, since they usually share cache lines. */
 static void render_strip(void *user, size_t strip, unsigned worker)
 {
     (void)worker;
     const rendering *work = user;
     for (uint64_t y = strip * work->strip_rows; y < (strip + 1) * work->strip_rows; y++) {
-        for (size_t i = 0; i < work->count; i++) {
-            const dwt_render_task task = work->tasks[i]; /* a copy, which stores of bytes cannot alias */
-            for (uint32_t x = 0; y < task.height && x < task.width; x++)
-                dwt_render_pixel(&task, x, (uint32_t)y);
+        for (const dwt_render_task *task = work->tasks; task < work->tasks + work->count; task++) {
+            if (y >= task->height)
+                continue;
+            if (only_makes_floats(task, DWT_SAMPLE_U8))
+                render_row(making_floats(*task, DWT_SAMPLE_U8), (uint32_t)y);
+            else if (only_makes_floats(task, DWT_SAMPLE_U16))
+                render_row(making_floats(*task, DWT_SAMPLE_U16), (uint32_t)y);
+            else
+                render_row(*task, (uint32_t)y);
         }
     }
 }
