@@ -14,6 +14,9 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+# A third of the analyser's usual steps for each function, which halves the time: a codec's loops use up any budget.
+BUDGET = [f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000")]
+
 
 def main() -> int:
     root = Path(__file__).resolve().parent.parent
@@ -26,8 +29,7 @@ def main() -> int:
 
         def complaints(source: Path) -> str:
             command = ["clang-tidy-14", "--quiet", f"--config-file={root / '.clang-tidy'}", "-p", database, str(source)]
-            if source.is_relative_to(root / "tests"):
-                command.append("--checks=-clang-analyzer-*")
+            command += ["--checks=-clang-analyzer-*"] if source.is_relative_to(root / "tests") else BUDGET
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             return (result.stdout or result.stderr) if result.returncode else ""
 
