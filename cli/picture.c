@@ -119,6 +119,12 @@ bool picture_metadata(const cli_picture *picture, image_metadata *metadata)
 
 static bool check_pages(const image_reader *reader, const cli_settings *settings)
 {
+    if (reader->pages_are_cut && (settings->pages == PAGE_ALL || (settings->pages != PAGE_ONE && settings->verify)))
+        return report_fail(reader->report,
+                           "its list of pages is cut short or damaged after %u of them; --page N takes one of those",
+                           reader->pages);
+    if (reader->pages_are_cut)
+        report_warn(reader->report, "its list of pages is cut short or damaged after %u of them", reader->pages);
     if (reader->pages == 1 || settings->pages != PAGE_UNSTATED)
         return true;
     if (settings->verify)

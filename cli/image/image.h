@@ -47,6 +47,7 @@ typedef struct image_reader {
     io_report *report;
     dwt_image image; /* its data is NULL unless the samples can be used in place */
     uint32_t pages, page;
+    bool pages_are_cut; /* more may have followed */
     uint32_t next_row;
 
     /* For the formats. */

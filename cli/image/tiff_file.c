@@ -97,6 +97,18 @@ void tiff_record_failure(const tiff_file *file, const char *what)
     report_record(file->report, "%s%s%s", what, file->complaint[0] ? ": " : "", file->complaint);
 }
 
+uint16_t tiff_short(TIFF *tiff, uint32_t tag, uint16_t fallback)
+{
+    uint16_t value;
+    return TIFFGetField(tiff, tag, &value) ? value : fallback;
+}
+
+uint32_t tiff_long(TIFF *tiff, uint32_t tag, uint32_t fallback)
+{
+    uint32_t value;
+    return TIFFGetField(tiff, tag, &value) ? value : fallback;
+}
+
 void tiff_order_packed(uint8_t *packed, size_t count, uint32_t bits)
 {
     if (bits == 24 && !HOST_IS_BIG_ENDIAN)

@@ -23,11 +23,18 @@ bool tiff_open(tiff_file *file, const char *mode);
 void tiff_record_failure(const tiff_file *file, const char *what);
 #define tiff_fail(file, what) (tiff_record_failure((file), (what)), false)
 
+/* A tag of one 16-bit or 32-bit value. */
+uint16_t tiff_short(TIFF *tiff, uint32_t tag, uint16_t fallback);
+uint32_t tiff_long(TIFF *tiff, uint32_t tag, uint32_t fallback);
+
 /* libtiff keeps 24-bit samples in the machine's byte order, and those of other odd depths big-endian. */
 void tiff_order_packed(uint8_t *packed, size_t count, uint32_t bits);
 
 /* TIFF's a* and b* are signed, and the codec's are offset by half the range. This turns either into the other. */
 void tiff_flip_lab(uint8_t *rows, const dwt_image *image, uint32_t count);
+
+/* Fails unless a Deflate strip or tile has the right checksum. `decoded` is what libtiff made of it, or nothing. */
+bool tiff_check_deflate(const tiff_file *file, uint32_t index, dwt_bytes decoded);
 
 bool tiff_open_reader(image_reader *reader);
 bool tiff_turn_page(image_reader *reader, uint32_t page);

@@ -5,6 +5,7 @@
 #include "cli/image/tiff_file.h"
 #include "cli/metadata/directory.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +21,8 @@ typedef struct tiff_page {
     bool as_rgba;  /* subsampled YCbCr, which only libtiff's RGBA interface untangles */
     bool by_lines; /* the strips are too large to hold, so each line is a chunk */
     bool has_holes;
+    int32_t hole_value;
+    uint64_t directory;
     uint32_t chunk_width, chunk_height;
     const uint16_t *palette[3];
     uint32_t palette_shift;
@@ -62,13 +65,62 @@ static bool is_hole(tiff_reading *reading, uint32_t index)
 {
     TIFF *tiff = reading->file.tiff;
     int failed;
-    if (TIFFGetStrileOffsetWithErr(tiff, index, &failed) || failed || TIFFGetStrileByteCount(tiff, index) ||
-        reading->page.compression == COMPRESSION_OJPEG)
-        return false;
-    if (!reading->page.has_holes)
-        report_warn(reading->file.report, "some of its tiles or strips were never written, and are read as 0");
-    reading->page.has_holes = true;
+    return !TIFFGetStrileOffsetWithErr(tiff, index, &failed) && !failed && !TIFFGetStrileByteCount(tiff, index) &&
+           reading->page.compression != COMPRESSION_OJPEG;
+}
+
+/* As in GDAL, holes hold the no-data value if a sample can, and otherwise 0. */
+static bool find_hole_value(tiff_reading *reading)
+{
+    tiff_page *page = &reading->page;
+    const io_source *source = reading->file.source;
+    tag_list tags = {0};
+    directory_read(&tags, (dwt_bytes){source->bytes, source->size}, page->directory, KIND_NO_DATA);
+    const char *text = tags_text(&tags, TAG_GDAL_NO_DATA);
+    const double value = text && !page->as_rgba ? strtod(text, NULL) : 0;
+    const bool complete = !tags.no_memory;
+    tags_free(&tags);
+    if (!complete)
+        return report_no_memory(reading->file.report);
+    const double lowest = page->format == SAMPLEFORMAT_INT ? -ldexp(1, page->bits - 1) : 0;
+    page->hole_value = value >= lowest && value <= lowest + highest_value(page->bits) ? (int32_t)lround(value) : 0;
+    page->has_holes = true;
+    report_warn(reading->file.report, "some of its tiles or strips were never written, and are read as %d",
+                page->hole_value);
     return true;
+}
+
+static bool fill_hole(tiff_reading *reading, uint8_t *bytes, size_t size)
+{
+    const tiff_page *page = &reading->page;
+    if (!page->has_holes && !find_hole_value(reading))
+        return false;
+    if (!page->hole_value) {
+        memset(bytes, 0, size);
+        return true;
+    }
+    const size_t count = (size_t)page->chunk_width * chunk_samples(page), stride = chunk_row_bytes(page);
+    const dwt_sample_type type = sample_type_for(page->bits, page->format == SAMPLEFORMAT_INT);
+    for (size_t i = 0; i < count; i++)
+        store_sample(in_whole_bytes(page) ? bytes : page->line, i, dwt_sample_size(type), (uint32_t)page->hole_value);
+    if (!in_whole_bytes(page)) {
+        pack_samples(bytes, page->line, type, count, page->bits);
+        tiff_order_packed(bytes, count, page->bits);
+    }
+    for (size_t row = stride; row < size; row += stride)
+        memcpy(bytes + row, bytes, stride);
+    return true;
+}
+
+static bool check_chunk(const tiff_reading *reading, uint32_t index, uint32_t y, dwt_bytes decoded)
+{
+    const tiff_page *page = &reading->page;
+    if (page->compression != COMPRESSION_ADOBE_DEFLATE && page->compression != COMPRESSION_DEFLATE)
+        return true;
+    if (!page->by_lines)
+        return tiff_check_deflate(&reading->file, index, decoded);
+    const bool starts_strip = y == 0 || TIFFComputeStrip(reading->file.tiff, y - 1, 0) != index;
+    return !starts_strip || tiff_check_deflate(&reading->file, index, (dwt_bytes){0});
 }
 
 static bool decode_chunk(tiff_reading *reading, uint8_t *bytes, uint32_t x, uint32_t y, uint16_t plane, uint32_t rows)
@@ -77,10 +129,8 @@ static bool decode_chunk(tiff_reading *reading, uint8_t *bytes, uint32_t x, uint
     const bool tiled = TIFFIsTiled(tiff);
     const uint32_t index = tiled ? TIFFComputeTile(tiff, x, y, 0, plane) : TIFFComputeStrip(tiff, y, plane);
     const tmsize_t size = (tmsize_t)((tiled ? reading->page.chunk_height : rows) * chunk_row_bytes(&reading->page));
-    if (is_hole(reading, index)) {
-        memset(bytes, 0, (size_t)size);
-        return true;
-    }
+    if (is_hole(reading, index))
+        return fill_hole(reading, bytes, (size_t)size);
     reading->file.complaint[0] = '\0';
     reading->file.in_samples = true;
     bool decoded;
@@ -92,7 +142,9 @@ static bool decode_chunk(tiff_reading *reading, uint8_t *bytes, uint32_t x, uint
     else
         decoded = (tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, index, bytes, size) == size;
     reading->file.in_samples = false;
-    return (decoded && !reading->file.complaint[0]) || tiff_fail(&reading->file, "the TIFF is cut short or damaged");
+    if (!decoded || reading->file.complaint[0])
+        return tiff_fail(&reading->file, "the TIFF is cut short or damaged");
+    return check_chunk(reading, index, y, (dwt_bytes){bytes, (size_t)size});
 }
 
 static void place_rgba(uint8_t *target, const uint32_t *pixels, size_t width)
@@ -199,18 +251,6 @@ static bool read_rows(image_reader *reader, uint8_t *rows, uint32_t count)
     return true;
 }
 
-static uint16_t short_field(TIFF *tiff, uint32_t tag, uint16_t fallback)
-{
-    uint16_t value;
-    return TIFFGetField(tiff, tag, &value) ? value : fallback;
-}
-
-static uint32_t long_field(TIFF *tiff, uint32_t tag, uint32_t fallback)
-{
-    uint32_t value;
-    return TIFFGetField(tiff, tag, &value) ? value : fallback;
-}
-
 /*
  * A colour map has 16 bits an entry, but most hold 8-bit values: repeated in both bytes, in the high one or, from
  * old writers, in the low one. Returns the depth that loses nothing.
@@ -257,7 +297,7 @@ static dwt_colour colour_of(image_reader *reader, TIFF *tiff, const tiff_page *p
         return DWT_COLOUR_GREY;
     if ((kind == PHOTOMETRIC_RGB || kind == PHOTOMETRIC_PALETTE || kind == PHOTOMETRIC_YCBCR) && components >= 3)
         return DWT_COLOUR_RGB;
-    if (kind == PHOTOMETRIC_SEPARATED && components >= 4 && short_field(tiff, TIFFTAG_INKSET, 1) == INKSET_CMYK)
+    if (kind == PHOTOMETRIC_SEPARATED && components >= 4 && tiff_short(tiff, TIFFTAG_INKSET, 1) == INKSET_CMYK)
         return DWT_COLOUR_CMYK;
     if (kind == PHOTOMETRIC_CIELAB && components >= 3 && page->format != SAMPLEFORMAT_INT)
         return DWT_COLOUR_LAB;
@@ -293,7 +333,7 @@ static bool describe_samples(image_reader *reader, tiff_reading *reading)
         return report_fail(reader->report, "has floating-point samples; JPEG 2000 holds only integers");
     if (page->format == SAMPLEFORMAT_COMPLEXINT || page->format == SAMPLEFORMAT_COMPLEXIEEEFP)
         return report_fail(reader->report, "has complex samples; JPEG 2000 holds only integers");
-    if (long_field(tiff, TIFFTAG_IMAGEDEPTH, 1) > 1)
+    if (tiff_long(tiff, TIFFTAG_IMAGEDEPTH, 1) > 1)
         return report_fail(reader->report, "is a volume (ImageDepth); save its slices as pages");
     if (!TIFFIsCODECConfigured(page->compression))
         return report_fail(reader->report, "uses compression %u, which this libtiff cannot read", page->compression);
@@ -303,7 +343,7 @@ static bool describe_samples(image_reader *reader, tiff_reading *reading)
     const uint32_t bits = indexed ? read_palette(tiff, page) : page->bits;
     if (indexed && !bits)
         return report_fail(reader->report, "its palette is missing");
-    if (!reader_set_shape(reader, long_field(tiff, TIFFTAG_IMAGEWIDTH, 0), long_field(tiff, TIFFTAG_IMAGELENGTH, 0),
+    if (!reader_set_shape(reader, tiff_long(tiff, TIFFTAG_IMAGEWIDTH, 0), tiff_long(tiff, TIFFTAG_IMAGELENGTH, 0),
                           page->samples + (indexed ? 2 : 0), bits, !indexed && page->format == SAMPLEFORMAT_INT))
         return false;
     reader->image.colour = colour_of(reader, tiff, page);
@@ -318,7 +358,7 @@ static bool is_flat(const image_reader *reader, const tiff_reading *reading)
     const tiff_page *page = &reading->page;
     if (page->compression != COMPRESSION_NONE || TIFFIsTiled(tiff) || !in_whole_bytes(page) || page->palette[0] ||
         page->as_rgba || page->photometric == PHOTOMETRIC_MINISWHITE || reader->image.colour == DWT_COLOUR_LAB ||
-        short_field(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB)
+        tiff_short(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB)
         return false;
     uint64_t next = TIFFGetStrileOffset(tiff, 0);
     for (uint32_t strip = 0, y = 0; strip < TIFFNumberOfStrips(tiff); strip++) {
@@ -348,22 +388,23 @@ bool tiff_turn_page(image_reader *reader, uint32_t number)
     tiff_page *page = &reading->page;
     free_page(page);
     reading->file.complaint[0] = '\0';
-    if (!TIFFSetSubDirectory(tiff, reading->directories[number]))
+    page->directory = reading->directories[number];
+    if (!TIFFSetSubDirectory(tiff, page->directory))
         return tiff_fail(&reading->file, "the TIFF is cut short or damaged");
-    page->bits = short_field(tiff, TIFFTAG_BITSPERSAMPLE, 1);
-    page->samples = short_field(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
-    page->format = short_field(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
-    page->compression = short_field(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    page->bits = tiff_short(tiff, TIFFTAG_BITSPERSAMPLE, 1);
+    page->samples = tiff_short(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
+    page->format = tiff_short(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
+    page->compression = tiff_short(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
     page->photometric =
-        short_field(tiff, TIFFTAG_PHOTOMETRIC, page->samples == 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
-    page->planar = page->samples > 1 && short_field(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
+        tiff_short(tiff, TIFFTAG_PHOTOMETRIC, page->samples == 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+    page->planar = page->samples > 1 && tiff_short(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
     if (!describe_samples(reader, reading))
         return false;
 
     const dwt_image *image = &reader->image;
-    page->chunk_width = TIFFIsTiled(tiff) ? long_field(tiff, TIFFTAG_TILEWIDTH, 0) : image->width;
-    page->chunk_height = TIFFIsTiled(tiff) ? long_field(tiff, TIFFTAG_TILELENGTH, 0)
-                                           : smaller(long_field(tiff, TIFFTAG_ROWSPERSTRIP, UINT32_MAX), image->height);
+    page->chunk_width = TIFFIsTiled(tiff) ? tiff_long(tiff, TIFFTAG_TILEWIDTH, 0) : image->width;
+    page->chunk_height = TIFFIsTiled(tiff) ? tiff_long(tiff, TIFFTAG_TILELENGTH, 0)
+                                           : smaller(tiff_long(tiff, TIFFTAG_ROWSPERSTRIP, UINT32_MAX), image->height);
     if (page->chunk_width == 0 || page->chunk_height == 0)
         return report_fail(reader->report, "the TIFF is damaged: its strips or tiles are empty");
     if (page->chunk_width > (uint64_t)image->width + MAX_TILE_OVERHANG ||
@@ -384,7 +425,7 @@ bool tiff_read_metadata(const image_reader *reader, image_metadata *metadata)
 {
     const tiff_reading *reading = reader->state;
     const dwt_bytes file = {reader->source->bytes, reader->source->size};
-    metadata->lost |= directory_read(&metadata->tags, file, reading->directories[reader->page], KINDS_OF_TAGS);
+    metadata->lost |= directory_read(&metadata->tags, file, reading->page.directory, KINDS_OF_TAGS);
     metadata->lost |= reading->has_mask ? KIND_MASK : 0;
     if (reading->page.palette[0])
         metadata_lose_palette(metadata);
@@ -415,7 +456,7 @@ static bool find_pages(image_reader *reader, tiff_reading *reading)
     reader->pages = 0;
     bool damaged = false;
     for (bool last = false; !last && !damaged;) {
-        const uint32_t type = long_field(file->tiff, TIFFTAG_SUBFILETYPE, 0);
+        const uint32_t type = tiff_long(file->tiff, TIFFTAG_SUBFILETYPE, 0);
         const bool is_page = !(type & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
         reading->has_mask |= (type & FILETYPE_MASK) != 0;
         if (is_page && !add_page(reader, TIFFCurrentDirOffset(file->tiff)))
@@ -423,8 +464,7 @@ static bool find_pages(image_reader *reader, tiff_reading *reading)
         last = TIFFLastDirectory(file->tiff);
         damaged = !last && !TIFFReadDirectory(file->tiff);
     }
-    if (damaged)
-        report_warn(reader->report, "its list of pages is cut short or damaged after %u of them", reader->pages);
+    reader->pages_are_cut = damaged;
     return reader->pages > 0 || add_page(reader, first);
 }
 

@@ -2,6 +2,7 @@
 
 import itertools
 import struct
+import zlib
 from dataclasses import replace
 
 from harness import Case
@@ -170,6 +171,52 @@ class Tiff(Case):
         self.put("a.tif", tiff(Page(noise(9, 8), {324: [0], 325: [0]}, tiled=True, deflate=True)))
         self.assertIn("never written", self.says("encode", "a.tif", "a.jph"))
         self.assertEqual(set(self.components("a.jph").samples), {0})
+
+    def test_a_part_that_was_left_out_holds_the_no_data_value(self) -> None:
+        for bits, signed, text, value in (
+            (16, False, "65535", 65535),
+            (16, True, "-9999", -9999),
+            (12, False, "4000", 4000),
+            (24, True, "-70000", -70000),
+            (8, False, "-1", 0),
+            (8, False, "nan", 0),
+        ):
+            for tiled in (False, True):
+                with self.subTest(text=text, tiled=tiled):
+                    hole = {324: [0], 325: [0]} if tiled else {273: [0], 279: [0]}
+                    page = Page(noise(9, 5, 3, bits, signed=signed), {**hole, 42113: text}, tiled=tiled, deflate=True)
+                    self.assertIn(f"read as {value}\n", self.says("encode", self.put("a.tif", tiff(page)), "a.jph"))
+                    self.assertEqual(set(self.components("a.jph").samples), {value})
+
+    def with_deflated(self, picture: Picture, stream: bytes, tiled: bool) -> str:
+        """A TIFF whose one strip or tile is this stream."""
+        offset = 1024
+        place = {324: [offset], 325: [len(stream)]} if tiled else {273: [offset], 279: [len(stream)]}
+        content = tiff(Page(picture, {**place, 278: [picture.height]}, tiled=tiled, deflate=True))
+        return self.put("a.tif", content[:offset].ljust(offset, b"\0") + stream)
+
+    def test_a_deflate_stream_that_runs_long_needs_its_checksum(self) -> None:
+        picture = noise(16, 16)
+        stream = zlib.compress(picture.raw() + bytes(40))
+        for tiled in (False, True):
+            self.assertEqual(self.read_back(self.with_deflated(picture, stream, tiled)), picture)
+            for damaged in (stream[:-1] + bytes([stream[-1] ^ 1]), stream[:-4]):
+                self.refuses("damaged", "encode", self.with_deflated(picture, damaged, tiled), "a.jph")
+
+    def test_a_huge_deflate_strip_needs_its_checksum(self) -> None:
+        shape = {256: [4200], 257: [4200], 278: [4200], 273: [1024]}
+        stream = zlib.compress(bytes(4200 * 4200 + 40))
+        head = tiff(Page(noise(1, 1), {**shape, 279: [len(stream)]}, deflate=True)).ljust(1024, b"\0")
+        self.cli("encode", self.put("a.tif", head + stream), "a.jph")
+        self.refuses("strip 0 fails its checksum", "encode", self.put("a.tif", head + stream[:-2] + b"no"), "b.jph")
+
+    def test_a_cut_list_of_pages_is_not_passed_off_as_whole(self) -> None:
+        first = Page(noise(9, 8))
+        self.put("a.tif", tiff(first, first)[: len(tiff(first)) + 9])
+        for words in (("--verify",), ("--page", "all")):
+            self.refuses("list of pages is cut short", "encode", *words, "a.tif", "a.jph")
+        for words in ((), ("--verify", "--page", 0)):
+            self.assertIn("list of pages is cut short", self.warnings("encode", *words, "a.tif", "a.jph"))
 
     def test_what_cannot_be_coded_is_named(self) -> None:
         deep = noise(4, 4, bits=32)
