@@ -1,19 +1,20 @@
 #include "cli/console.h"
 
 #include <locale.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 #include <wchar.h>
 
-/* After start-up, guarded by the lock of stderr. */
 static struct {
+    pthread_mutex_t lock; /* over standard error and the progress line */
     double start, next_progress;
     console_level level;
     bool is_terminal, progress_shown;
     char prefix[32];
-} console = {.next_progress = 1, .level = CONSOLE_SUMMARY, .prefix = "dwt-cli"};
+} console = {.lock = PTHREAD_MUTEX_INITIALIZER, .next_progress = 1, .level = CONSOLE_SUMMARY, .prefix = "dwt-cli"};
 
 static double clock_seconds(void)
 {
@@ -111,10 +112,10 @@ void console_say(console_level level, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    flockfile(stderr);
+    pthread_mutex_lock(&console.lock);
     print_line(level == CONSOLE_WARNING ? "warning: " : "", format, arguments);
     fputc('\n', stderr);
-    funlockfile(stderr);
+    pthread_mutex_unlock(&console.lock);
     va_end(arguments);
 }
 
@@ -122,7 +123,7 @@ void console_progress(const char *format, ...)
 {
     if (!console.is_terminal || !console_shows(CONSOLE_SUMMARY))
         return;
-    flockfile(stderr);
+    pthread_mutex_lock(&console.lock);
     const double now = console_seconds();
     if (now >= console.next_progress) {
         va_list arguments;
@@ -133,13 +134,13 @@ void console_progress(const char *format, ...)
         console.progress_shown = true;
         console.next_progress = now + 0.1;
     }
-    funlockfile(stderr);
+    pthread_mutex_unlock(&console.lock);
 }
 
 void console_end_progress(void)
 {
-    flockfile(stderr);
+    pthread_mutex_lock(&console.lock);
     erase_progress();
     fflush(stderr);
-    funlockfile(stderr);
+    pthread_mutex_unlock(&console.lock);
 }

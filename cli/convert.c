@@ -89,7 +89,7 @@ bool convert_file(cli_worker *worker, const cli_converter *converter, cli_task *
     task->outputs = (io_outputs){.input = &task->source, .report = &worker->report};
     const bool converted = outputs_finish(&task->outputs, converter->convert(worker, task));
     source_close(&task->source);
-    if (converted) {
+    if (converted && !task->exists) {
         worker_tell_stages(worker);
         tell_result(worker, task, level, console_seconds() - start);
     }

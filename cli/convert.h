@@ -7,6 +7,7 @@
 /* One input. */
 typedef struct cli_task {
     const char *input, *output;
+    bool exists; /* the output does, and is only to be verified */
     io_source source;
     io_outputs outputs;
 

@@ -9,6 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static bool parse_quality(cli_settings *settings, const char *text)
 {
@@ -88,9 +89,18 @@ static bool parse_order(cli_settings *settings, const char *text)
     return order >= 0;
 }
 
+/* "none" turns off those of a profile. */
+static bool parse_set(const char *text, const char *const *names, uint32_t *set)
+{
+    if (strcasecmp(text, "none") != 0)
+        return parse_flags(text, names, set);
+    *set = 0;
+    return true;
+}
+
 static bool parse_markers(cli_settings *settings, const char *text)
 {
-    return parse_flags(text, marker_names, &settings->encode.markers);
+    return parse_set(text, marker_names, &settings->encode.markers);
 }
 
 static bool parse_tile_parts(cli_settings *settings, const char *text)
@@ -103,7 +113,7 @@ static bool parse_tile_parts(cli_settings *settings, const char *text)
 
 static bool parse_style(cli_settings *settings, const char *text)
 {
-    return parse_flags(text, style_names, &settings->encode.style);
+    return parse_set(text, style_names, &settings->encode.style);
 }
 
 static exit_status check_with_library(const cli_settings *settings)
@@ -129,6 +139,9 @@ static exit_status prepare(cli_settings *settings)
 static bool encode_with(cli_picture *picture, const dwt_metadata *boxed, cli_task *task, const char *path)
 {
     cli_worker *worker = picture->worker;
+    double psnr = INFINITY;
+    if (task->exists)
+        return picture_offer(picture) && verify_encoded(picture, boxed, (verify_target){.path = path}, &psnr);
     dwt_encode_options options = encoding_for(worker->settings, &picture->image);
     options.metadata = options.container == DWT_CONTAINER_BOXES ? boxed : NULL;
     coded_output coded;
@@ -140,8 +153,7 @@ static bool encode_with(cli_picture *picture, const dwt_metadata *boxed, cli_tas
                            digest_of_boxes(boxed).size);
     if (!worker_ran(worker, status))
         return false;
-    double psnr = INFINITY;
-    if (worker->settings->verify && !verify_encoded(picture, boxed, coded.sink, &psnr))
+    if (worker->settings->verify && !verify_encoded(picture, boxed, (verify_target){.sink = coded.sink}, &psnr))
         return false;
     task_count_picture(task, &picture->image);
     task->coded_bytes += coded.output.size;
@@ -260,10 +272,11 @@ static const cli_option coding[] = {
                  parse_precincts),
     VALUE_OPTION("order", "LRCP|RLCP|RPCL|PCRL|CPRL", "progression order (default RPCL)", parse_order),
     VALUE_OPTION("layers", "1..65535", "each about doubles the bytes; classic only (default 1)", parse_layers),
-    VALUE_OPTION("markers", "sop,eph,plt,tlm", "any of these optional markers (default: none)", parse_markers),
-    VALUE_OPTION("tile-parts", "resolution", "one tile-part a resolution (default: one a tile)", parse_tile_parts),
+    VALUE_OPTION("markers", "sop,eph,plt,tlm", "any of these optional markers, or none (the default)", parse_markers),
+    VALUE_OPTION("tile-parts", "resolution", "one tile-part a resolution; none, the default, is one a tile",
+                 parse_tile_parts),
     VALUE_OPTION("style", "bypass,reset,termall,causal,pterm,segsym",
-                 "any of these code-block styles; classic only (default: none)", parse_style),
+                 "any of these code-block styles, or none (the default); classic only", parse_style),
 };
 static const option_group coding_options = OPTION_GROUP("Coding", coding);
 

@@ -23,6 +23,8 @@ static bool transcode_picture(cli_picture *picture, cli_task *task)
 {
     cli_worker *worker = picture->worker;
     const cli_settings *settings = worker->settings;
+    if (task->exists)
+        return verify_transcoded(picture, (verify_target){.path = task->output});
     task_count_picture(task, &picture->image);
     dwt_info info = DWT_INFO_DEFAULTS;
     if (!picture_info(picture, &info))
@@ -39,7 +41,7 @@ static bool transcode_picture(cli_picture *picture, cli_task *task)
     worker_reserve(worker, task->source.size);
     const dwt_input input = picture_input(picture);
     if (!picture_ran(picture, dwt_transcode(worker->context, &input, &options, &coded.output)) ||
-        (settings->verify && !verify_transcoded(picture, coded.sink)))
+        (settings->verify && !verify_transcoded(picture, (verify_target){.sink = coded.sink})))
         return false;
     task->coded_bytes = coded.output.size;
     return sink_close(coded.sink);

@@ -50,22 +50,33 @@ static bool check_metadata(cli_worker *worker, const io_source *written, const d
            report_fail(&worker->report, "its metadata is not the input's");
 }
 
-static bool conclude(cli_worker *worker, io_source *written, bool verified)
+/* Always false. */
+static bool blame(cli_worker *worker, verify_target target)
 {
-    source_close(written);
-    if (verified)
-        return true;
     const io_report cause = worker->report;
     worker->report.error[0] = '\0';
-    return report_fail(&worker->report, "the output failed --verify, and was not kept: %s", cause.error);
+    if (target.sink)
+        return report_fail(&worker->report, "the output failed --verify, and was not kept: %s", cause.error);
+    return report_fail(&worker->report, "%s exists and was left as it is, but failed --verify: %s", target.path,
+                       cause.error);
 }
 
-bool verify_encoded(cli_picture *original, const dwt_metadata *metadata, io_sink *sink, double *psnr)
+static bool open_target(cli_worker *worker, verify_target target, io_source *written)
 {
+    if (target.sink)
+        return sink_read_back(target.sink, written);
+    return source_open(written, target.path, &worker->report) || blame(worker, target);
+}
+
+bool verify_encoded(cli_picture *original, const dwt_metadata *metadata, verify_target target, double *psnr)
+{
+    cli_worker *worker = original->worker;
     io_source written;
-    return sink_read_back(sink, &written) &&
-           conclude(original->worker, &written,
-                    check_samples(original, &written, psnr) && check_metadata(original->worker, &written, metadata));
+    if (!open_target(worker, target, &written))
+        return false;
+    const bool verified = check_samples(original, &written, psnr) && check_metadata(worker, &written, metadata);
+    source_close(&written);
+    return verified || blame(worker, target);
 }
 
 static bool hold_part(cli_picture *part, cli_worker *worker, const io_source *source, dwt_region region,
@@ -120,11 +131,11 @@ static bool check_components(const cli_picture *original, const io_source *writt
     return same;
 }
 
-bool verify_transcoded(const cli_picture *original, io_sink *sink)
+bool verify_transcoded(const cli_picture *original, verify_target target)
 {
     cli_worker *worker = original->worker;
     io_source written;
-    if (!sink_read_back(sink, &written))
+    if (!open_target(worker, target, &written))
         return false;
     const bool keeps_boxes = !worker->settings->strip && worker->settings->encode.container == DWT_CONTAINER_BOXES;
     dwt_metadata metadata = DWT_METADATA_DEFAULTS;
@@ -133,5 +144,6 @@ bool verify_transcoded(const cli_picture *original, io_sink *sink)
         check_components(original, &written) &&
         (!keeps_boxes || (picture_boxes(original, &metadata) && check_metadata(worker, &written, &metadata)));
     worker->muted = false;
-    return conclude(worker, &written, verified);
+    source_close(&written);
+    return verified || blame(worker, target);
 }

@@ -28,7 +28,7 @@ typedef struct batch_run {
     atomic_bool broken; /* a worker could not start */
 
     pthread_mutex_t lock; /* over the rest */
-    size_t done, failed, warned;
+    size_t done, checked, failed, warned;
     uint64_t size_passed, pixels, bytes_written;
     bool used_cpu;
     uint64_t used_gpus; /* a bit for each entry of the settings' list */
@@ -49,7 +49,7 @@ typedef struct batch_survey {
 static void show_progress(const batch_run *run)
 {
     const double seconds = console_seconds();
-    const size_t passed = run->done + run->failed;
+    const size_t passed = run->done + run->checked + run->failed;
     const double share = (double)(run->size_passed + 1) / (double)(run->total_size + 1);
     const unsigned long left = (unsigned long)(seconds * (1 - share) / share + 0.5);
     console_progress("%zu of %zu files, %.1f a second, %.0f Mpixel/s, %lu:%02lu:%02lu left", passed, run->list.count,
@@ -60,7 +60,7 @@ static void show_progress(const batch_run *run)
 static void convert_listed(const batch_thread *thread, cli_worker *worker, const batch_file *file)
 {
     batch_run *run = thread->run;
-    cli_task task = {.input = file->input, .output = file->output};
+    cli_task task = {.input = file->input, .output = file->output, .exists = file->exists};
     const bool has_folder = path_make_folders(file->output);
     if (!has_folder)
         console_say(CONSOLE_ERROR, "%s: cannot make the folder for %s: %s", file->input, file->output, strerror(errno));
@@ -68,7 +68,9 @@ static void convert_listed(const batch_thread *thread, cli_worker *worker, const
 
     pthread_mutex_lock(&run->lock);
     run->size_passed += file->size;
-    if (converted) {
+    if (converted && file->exists) {
+        run->checked++;
+    } else if (converted) {
         run->done++;
         run->warned += worker->warned;
         run->pixels += task.pixels;
@@ -213,10 +215,12 @@ static void tell_totals(const batch_run *run, size_t failed)
     char warned[64] = "";
     if (run->warned)
         snprintf(warned, sizeof warned, "; %zu of those done had warnings", run->warned);
-    if (run->list.skipped)
-        console_say(CONSOLE_SUMMARY, "outputs that exist were left as they are; --force replaces them");
-    console_say(failed ? CONSOLE_ERROR : CONSOLE_SUMMARY, "%zu done, %zu skipped, %zu failed%s%s", run->done,
-                run->list.skipped, failed, warned, work_done);
+    const size_t skipped = run->list.skipped + run->checked;
+    if (skipped)
+        console_say(CONSOLE_SUMMARY, "outputs that exist were %sleft as they are; --force replaces them",
+                    run->checked ? "verified and " : "");
+    console_say(failed ? CONSOLE_ERROR : CONSOLE_SUMMARY, "%zu done, %zu skipped, %zu failed%s%s", run->done, skipped,
+                failed, warned, work_done);
 }
 
 exit_status convert_many(cli_settings *settings, const cli_converter *converter)
@@ -235,7 +239,7 @@ exit_status convert_many(cli_settings *settings, const cli_converter *converter)
                      .lock = PTHREAD_MUTEX_INITIALIZER};
     const bool ran =
         file_list_gather(&run.list, settings, converter) && (run.list.count == 0 || convert_list(&run, settings));
-    const size_t failed = run.list.failed + run.list.count - run.done;
+    const size_t failed = run.list.failed + run.list.count - run.done - run.checked;
     tell_totals(&run, failed);
     file_list_free(&run.list);
     return ran && failed == 0 ? STATUS_OK : STATUS_FAILED;

@@ -9,6 +9,7 @@ typedef struct batch_file {
     uint64_t size;
     dev_t device;
     ino_t inode;
+    bool exists; /* the output does, and is only to be verified */
 } batch_file;
 
 typedef struct file_list {

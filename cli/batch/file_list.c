@@ -14,7 +14,7 @@ typedef struct gathering {
     const cli_converter *converter;
 } gathering;
 
-/* The files of one folder that are not for this command. */
+/* The files of one folder that are left out for one reason. */
 typedef struct passed_over {
     size_t count;
     char example[REPORT_SIZE];
@@ -46,19 +46,30 @@ static void count_unreadable(file_list *list, const char *path, int error)
     list->failed++;
 }
 
-static bool visit(const gathering *gather, FTS *walk, FTSENT *entry, size_t root_length, passed_over *others)
+static void pass_over(passed_over *files, const FTSENT *entry)
 {
-    if (entry->fts_level > FTS_ROOTLEVEL && entry->fts_name[0] == '.')
-        return fts_set(walk, entry, FTS_SKIP) == 0;
+    if (files->count++ == 0)
+        snprintf(files->example, sizeof files->example, "%s", entry->fts_path);
+}
+
+static bool visit(const gathering *gather, FTS *walk, FTSENT *entry, size_t root_length, passed_over *others,
+                  passed_over *hidden)
+{
     const char *extension = path_extension(entry->fts_name);
     const bool wanted = gather->converter->reads(gather->settings, extension);
+    if (entry->fts_level > FTS_ROOTLEVEL && entry->fts_name[0] == '.') {
+        const bool is_sidecar = entry->fts_name[1] == '_'; /* macOS leaves one beside each file */
+        if (entry->fts_info == FTS_D || (entry->fts_info == FTS_F && wanted && !is_sidecar))
+            pass_over(hidden, entry);
+        return fts_set(walk, entry, FTS_SKIP) == 0;
+    }
     const char *relative = entry->fts_path + root_length;
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
         count_unreadable(gather->list, entry->fts_path, entry->fts_errno);
     else if (wanted && (entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE)) /* a broken link fails later */
         return add_file(gather, entry->fts_path, relative + strspn(relative, "/"), entry->fts_statp);
-    else if (entry->fts_info == FTS_F && strcasecmp(extension, gather->settings->format) != 0 && others->count++ == 0)
-        snprintf(others->example, sizeof others->example, "%s", entry->fts_path);
+    else if (entry->fts_info == FTS_F && strcasecmp(extension, gather->settings->format) != 0)
+        pass_over(others, entry);
     return true;
 }
 
@@ -69,12 +80,15 @@ static bool search_folder(const gathering *gather, char *folder)
     if (!walk)
         return false;
     const size_t before = gather->list->count;
-    passed_over others = {0};
+    passed_over others = {0}, hidden = {0};
     bool complete = true;
     for (FTSENT *entry; complete && (entry = fts_read(walk));)
-        complete = visit(gather, walk, entry, strlen(folder), &others);
+        complete = visit(gather, walk, entry, strlen(folder), &others, &hidden);
     complete = complete && errno == 0;
     fts_close(walk);
+    if (complete && hidden.count && gather->settings->shard.index == 0)
+        console_say(CONSOLE_SUMMARY, "%s: passing over %zu hidden picture%s or folder%s, such as %s", folder,
+                    hidden.count, plural(hidden.count), plural(hidden.count), hidden.example);
     if (complete && gather->list->count == before)
         console_say(CONSOLE_WARNING, "%s: has no file with an extension that %s reads", folder,
                     gather->settings->command->name);
@@ -147,9 +161,10 @@ static void keep_own_work(const gathering *gather)
         bool clash;
         end = end_of_run(list, first, &clash);
         const bool own = shard->count == 0 || number % shard->count == shard->index;
+        list->files[first].exists = own && !clash && is_done(gather, &list->files[first]);
         if (own && clash)
             report_clash(list, first, end);
-        else if (own && is_done(gather, &list->files[first]))
+        else if (list->files[first].exists && !gather->settings->verify)
             list->skipped++;
         else if (own)
             list->files[kept++] = list->files[first++];

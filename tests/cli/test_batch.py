@@ -50,11 +50,36 @@ class Batch(Case):
         self.assertIn("4 done, 0 skipped", self.says("encode", "--output-dir", "out", "--force", "in"))
         self.assert_whole("out", outputs)
 
+    def test_verify_checks_outputs_that_exist(self) -> None:
+        outputs = self.fill(3)
+        for words in (("encode", "in", "--output-dir", "out"), ("transcode", "out", "--output-dir", "again")):
+            self.cli(*words)
+            self.assertRegex(self.says(*words, "--verify"), "were verified and left.*\n.*0 done, 3 skipped, 0 failed")
+            first, second, third = (f"{words[-1]}/{name}" for name in outputs)
+            sound = self.get(first), self.get(second)
+            self.put(first, self.get(third))
+            self.put(second, b"")
+            said = self.says(*words, "--verify", status=1)
+            for name in (first, second):
+                self.assertIn(f"{name} exists and was left as it is, but failed --verify", said)
+            self.assertIn("0 done, 1 skipped, 2 failed", said)
+            self.assertEqual(self.get(first), self.get(third))
+            self.put(first, sound[0])
+            self.put(second, sound[1])
+
+    def test_hidden_pictures_are_counted(self) -> None:
+        self.fill(1)
+        for name in ("in/.a.pgm", "in/.old/b.pgm", "in/.DS_Store", "in/0/._p0.pgm"):
+            self.put(name, pnm(noise(4, 4)))
+        self.assertIn("passing over 2 hidden pictures or folders", self.says("encode", "--output-dir", "out", "in"))
+
     def test_numbered_outputs_are_skipped_too(self) -> None:
         self.put("in/a.tif", tiff(Page(noise(5, 5)), Page(noise(6, 6))))
         for counts in ("1 done, 0 skipped", "0 done, 1 skipped"):
             self.assertIn(counts, self.says("encode", "--page", "all", "--output-dir", "out", "in"))
             self.assertEqual(self.files("out"), ["a_0.jph", "a_1.jph"])
+        (self.folder / "out/a_1.jph").unlink()
+        self.refuses("a_1.jph.*failed --verify", "encode", "--verify", "--page", "all", "--output-dir", "out", "in")
 
     def test_a_bad_file_does_not_stop_the_rest(self) -> None:
         outputs = self.fill(9)

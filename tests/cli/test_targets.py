@@ -95,6 +95,10 @@ class Targets(Case):
         )
         self.assertEqual(self.settings("a.jph", *keys), [2, "CPRL", ["sop"], 2])
 
+    def test_none_turns_a_profiles_choices_off(self) -> None:
+        self.cli("encode", "--profile", "archive", "--markers", "none", "--style", "NONE", "a.ppm", "a.jp2")
+        self.assertEqual(self.settings("a.jp2", "layers", "style", "markers"), [6, [], []])
+
     def test_archive(self) -> None:
         self.assertIn("verified exact", self.says("encode", "--profile", "archive", "a.ppm", "a.jp2"))
         self.assertEqual(
