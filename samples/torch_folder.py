@@ -39,7 +39,7 @@ class Item(Structure):
 
 
 class Decoder:
-    """Keep one for all batches: its context holds on to threads, streams and scratch memory."""
+    """Keep one in each process, made after any fork: its context holds threads, streams and scratch memory."""
 
     def __init__(self) -> None:
         self.library = ctypes.CDLL("libdwt.so.1")
@@ -50,6 +50,7 @@ class Decoder:
 
     def close(self) -> None:
         self.library.dwt_context_destroy(self.context)
+        self.context = c_void_p()
 
     def decode(self, paths: list[Path], width: int, height: int, address: int, stream: int | None) -> None:
         """Fills the N x 3 x H x W floats at `address`, which is in device memory if there is a stream."""

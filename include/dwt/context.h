@@ -92,7 +92,10 @@ typedef struct dwt_device_info {
 #define DWT_DEVICE_INFO_DEFAULTS {sizeof(dwt_device_info), {0}, 0, 0, 0}
 // clang-format on
 
-/* Owns threads, streams and scratch memory. One thread uses a context at a time; contexts share nothing. */
+/*
+ * Owns threads, streams and scratch memory. One thread uses a context at a time; contexts share nothing. The child of
+ * a fork() must neither use nor destroy its parent's.
+ */
 typedef struct dwt_context dwt_context;
 
 /* "major.minor.patch" of the library that is running. */

@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 from harness import Case
+from pictures import png_chunks
 
 FIXTURES = Path(__file__).resolve().parent / "fixtures"
 
@@ -17,3 +18,8 @@ class Fixtures(Case):
                 with self.subTest(f"{release.name}/{name}"):
                     samples = self.cli("decode", "--format=raw", release / name, "-").stdout
                     self.assertEqual(hashlib.sha256(samples).hexdigest(), digest)
+
+    def test_png_chunks_come_back_from_their_boxes(self):
+        chunks = png_chunks(self.cli("decode", "--format=png", FIXTURES / "1.0/metadata.jph", "-").stdout)
+        for chunk in ((b"tEXt", b"Comment\0kept"), (b"tEXt", b"Author\0libdwt"), (b"gAMA", (45455).to_bytes(4, "big"))):
+            self.assertIn(chunk, chunks)
