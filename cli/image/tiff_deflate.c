@@ -63,24 +63,26 @@ static bool ends_with_sum_of(const tiff_file *file, stored_chunk chunk, dwt_byte
     return stored_sum(file->tiff, decoded) == ((uint32_t)sum[0] << 24 | sum[1] << 16 | sum[2] << 8 | sum[3]);
 }
 
-static int inflate_to_end(const tiff_file *file, z_stream *stream, stored_chunk chunk, uint64_t most)
+static int inflate_to_end(const tiff_file *file, stored_chunk chunk, uint64_t most)
 {
     uint8_t coded[PIECE_BYTES], discarded[PIECE_BYTES];
-    int status = Z_OK;
-    for (uint64_t taken = 0; status == Z_OK && stream->total_out <= most;) {
-        if (!stream->avail_in) {
-            stream->next_in = coded;
-            stream->avail_in = smaller(sizeof coded, chunk.size - taken);
-            if (!source_read(file->source, chunk.offset + taken, coded, stream->avail_in, file->report))
-                return Z_ERRNO;
+    z_stream stream = {0};
+    int status = inflateInit(&stream);
+    for (uint64_t taken = 0; status == Z_OK && stream.total_out <= most;) {
+        if (!stream.avail_in) {
+            stream.next_in = coded;
+            stream.avail_in = smaller(sizeof coded, chunk.size - taken);
+            if (!source_read(file->source, chunk.offset + taken, coded, stream.avail_in, file->report))
+                break;
             if (tiff_short(file->tiff, TIFFTAG_FILLORDER, 0) == FILLORDER_LSB2MSB)
-                TIFFReverseBits(coded, stream->avail_in);
-            taken += stream->avail_in;
+                TIFFReverseBits(coded, stream.avail_in);
+            taken += stream.avail_in;
         }
-        stream->next_out = discarded;
-        stream->avail_out = sizeof discarded;
-        status = inflate(stream, Z_NO_FLUSH);
+        stream.next_out = discarded;
+        stream.avail_out = sizeof discarded;
+        status = inflate(&stream, Z_NO_FLUSH);
     }
+    inflateEnd(&stream);
     return status;
 }
 
@@ -91,12 +93,8 @@ bool tiff_check_deflate(const tiff_file *file, uint32_t index, dwt_bytes decoded
     chunk.size = smaller(TIFFGetStrileByteCount(tiff, index), file->source->size - chunk.offset);
     if (ends_with_sum_of(file, chunk, decoded))
         return true;
-    z_stream stream = {0};
-    if (inflateInit(&stream) != Z_OK)
-        return report_no_memory(file->report);
     const uint64_t whole = TIFFIsTiled(tiff) ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
-    const int status = inflate_to_end(file, &stream, chunk, 2 * whole + PADDING_BYTES);
-    inflateEnd(&stream);
+    const int status = inflate_to_end(file, chunk, 2 * whole + PADDING_BYTES);
     if (status == Z_MEM_ERROR)
         return report_no_memory(file->report);
     return status == Z_STREAM_END ||

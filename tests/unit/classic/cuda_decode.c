@@ -1,8 +1,7 @@
 /* The classic decoder's kernels, with blocks of every kind mixed in one launch. */
 #include <string.h>
 
-#include "tests/simt/device_test.h"
-#include "tests/unit/classic/cases.h"
+#include "tests/unit/classic/cuda_record.h"
 
 enum {
     MOST_CASES = 512,
@@ -21,21 +20,14 @@ static dwt_cuda_block upload_case(dwt_cuda_workspace *workspace, const block_cas
 {
     const dwt_block_samples *samples = &test->samples;
     const size_t offset = index % 2 * dwt_coefficient_size(samples->type);
-    return (dwt_cuda_block){
-        .coefficients = (uint8_t *)filled_on_device(workspace, CASE_BACKGROUND, offset + case_size(test)) + offset,
-        .pitch = (uint32_t)samples->pitch,
-        .width = (uint16_t)samples->width,
-        .height = (uint16_t)samples->height,
-        .step = samples->step,
-        .type = (uint8_t)samples->type,
-        .planes = samples->planes,
-        .orientation = (uint8_t)samples->orientation,
-        .style = samples->style,
-        .bytes = copy_to_device(workspace, test->code.bytes, test->code.length),
-        .length = test->code.length,
-        .passes = test->code.passes,
-        .missing_planes = test->code.missing_planes,
-        .roi_shift = samples->roi_shift};
+    dwt_cuda_block record =
+        record_of(samples, (uint8_t *)filled_on_device(workspace, CASE_BACKGROUND, offset + case_size(test)) + offset);
+    record.bytes = copy_to_device(workspace, test->code.bytes, test->code.length);
+    record.length = test->code.length;
+    record.passes = test->code.passes;
+    record.missing_planes = test->code.missing_planes;
+    record.roi_shift = samples->roi_shift;
+    return record;
 }
 
 static void check_coefficients(dwt_cuda_workspace *workspace, const dwt_cuda_block *record, const block_case *test)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/simt/device_test.h"
+#include "tests/unit/classic/cuda_record.h"
 #include "tests/unit/classic/inputs.h"
 
 enum {
@@ -27,15 +27,7 @@ static dwt_cuda_block upload_input(dwt_cuda_workspace *workspace, const encoder_
     ck_assert_ptr_nonnull(moved);
     memset(moved, CASE_BACKGROUND, offset);
     memcpy(moved + offset, samples->coefficients, input->size);
-    return (dwt_cuda_block){.coefficients = (uint8_t *)copy_to_device(workspace, moved, offset + input->size) + offset,
-                            .pitch = (uint32_t)samples->pitch,
-                            .width = (uint16_t)samples->width,
-                            .height = (uint16_t)samples->height,
-                            .step = samples->step,
-                            .type = (uint8_t)samples->type,
-                            .planes = samples->planes,
-                            .orientation = (uint8_t)samples->orientation,
-                            .style = samples->style};
+    return record_of(samples, (uint8_t *)copy_to_device(workspace, moved, offset + input->size) + offset);
 }
 
 static void check_bytes(dwt_cuda_workspace *workspace, const reference_block *block, const dwt_cuda_coded *coded)
