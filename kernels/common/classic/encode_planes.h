@@ -9,7 +9,7 @@
 
 #include "kernels/common/classic/decoding.h"
 
-#if defined(__CUDA_ARCH__)
+#if defined(__CUDA_ARCH__) || defined(__clang__) /* given a count, clang unrolls too late to vectorise around it */
 #define DWT_UNROLLED _Pragma("unroll")
 #elif defined(__CUDACC__)
 #define DWT_UNROLLED
