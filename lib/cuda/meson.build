@@ -8,7 +8,15 @@ subdir('classic_encode')
 # Meson's own CUDA language links the shared runtime and misses header dependencies, so nvcc is run by hand.
 cuda_option = get_option('cuda').disable_auto_if(meson.is_cross_build())
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: cuda_option)
-have_cuda = nvcc.found()
+
+# The nvcc on the path may be a script or a cache in front of the real one, which says where it is.
+nvcc_report = nvcc.found() ? run_command(nvcc, '--dryrun', '-E', 'probe.cu', check: false).stderr() : ''
+nvcc_folder_label = '#$ _HERE_='
+have_cuda = cuda_option.require(nvcc_report.contains(nvcc_folder_label),
+  error_message: 'nvcc does not run: ' + nvcc_report).allowed()
+if nvcc.found() and not have_cuda
+  warning('building without CUDA, since nvcc does not run: ' + nvcc_report)
+endif
 fs = import('fs')
 
 # What the library links for its CUDA side.
@@ -17,7 +25,8 @@ cuda_deps = []
 cuda_kernel_objects = []
 
 if have_cuda
-  toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+  real_nvcc = nvcc_report.split(nvcc_folder_label)[1].split('\n')[0] / 'nvcc'
+  toolkit = fs.parent(fs.parent(run_command('realpath', real_nvcc, check: true).stdout().strip()))
   cuda_libraries = [
     cc.find_library('cudart_static', dirs: [toolkit / 'lib64', toolkit / 'lib']),
     cc.find_library('dl', required: false),

@@ -19,7 +19,7 @@ if have_simt
 endif
 
 # Other programs cannot link a sanitized library without its flags.
-foreach name : ['fixtures', 'samples'] + (sanitized ? [] : ['install'])
+foreach name : ['fixtures', 'samples'] + (sanitized ? [] : ['configure', 'install'])
   test(name, python, args: [runner, dwt_cli, 'test_' + name], env: package_environment, depends: needed,
     suite: 'package')
 endforeach
