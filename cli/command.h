@@ -35,6 +35,13 @@ typedef enum page_choice {
     PAGE_ALL,
 } page_choice;
 
+typedef enum colour_choice {
+    COLOUR_AUTO,
+    COLOUR_AS_CODED,
+    COLOUR_GREY,
+    COLOUR_RGB,
+} colour_choice;
+
 typedef struct cli_command cli_command;
 typedef struct cli_profile cli_profile;
 
@@ -60,6 +67,8 @@ typedef struct cli_settings {
     dwt_encode_options encode;
     const cli_profile *profile;
     dwt_decode_options decode;
+    colour_choice colour;
+    bool blends_no_data;
     dwt_transform transform;
     bool verify, strip, inverse, json;
 } cli_settings;
@@ -120,6 +129,16 @@ void set_option(cli_settings *settings, const char *name, const char *text);
 
 void complain_of_usage(const cli_settings *settings, const char *format, ...) PRINTF_LIKE(2);
 #define usage_error(settings, ...) (complain_of_usage((settings), __VA_ARGS__), STATUS_USAGE)
+
+/* For a command's own --page and --no-data. */
+bool parse_page(cli_settings *settings, const char *text);
+bool parse_no_data(cli_settings *settings, const char *text);
+
+#define PAGE_OPTION                                                                                                    \
+    VALUE_OPTION("page", "N|all",                                                                                      \
+                 "one of the input's pictures, from 0; all writes NAME_0, NAME_1, ...\n"                               \
+                 "(default: a folder run writes all, and one OUTPUT takes only one)",                                  \
+                 parse_page)
 
 /* For a command's own --format. */
 bool parse_format(cli_settings *settings, const char *text);

@@ -22,14 +22,12 @@ static bool open_side(compare_side *side, const cli_settings *settings, const ch
     side->source_open = source_open(&side->source, path, &worker->report);
     if (!side->source_open)
         return worker_end_file(worker, false);
-    /* --raw describes only a file that cannot describe itself, and --page is not for JPEG 2000. */
+    /* --raw describes only a file that cannot describe itself. */
     const bool is_coded = source_is_coded(&side->source);
     if ((is_coded || image_format_of(&side->source)) && image_format_named(path_extension(path)) != &format_raw)
         side->settings.read.raw.width = 0;
-    if (is_coded)
-        side->settings.read.page = 0;
-    side->picture_open = picture_open(&side->picture, worker, &side->source);
-    return worker_end_file(worker, side->picture_open);
+    side->picture_open = picture_open(&side->picture, worker, (picture_request){.source = &side->source, .path = path});
+    return worker_end_file(worker, side->picture_open && picture_check_pages(&side->picture, UINT32_MAX));
 }
 
 static void close_side(compare_side *side)
@@ -82,15 +80,40 @@ static bool are_same(compare_side *first, compare_side *second)
     return same_depth(a, b) && found.count == 0;
 }
 
+/* A file of one picture is compared with the page of the other, as when it was made from that page. */
+static bool turn_page(compare_side *side, const compare_side *other, uint32_t page)
+{
+    const bool stays = page == 0 || (picture_pages(&side->picture) == 1 && picture_pages(&other->picture) > 1);
+    return stays || worker_end_file(&side->worker, picture_turn_page(&side->picture, page));
+}
+
+static bool compare_pages(const cli_settings *settings, compare_side *a, compare_side *b)
+{
+    if (settings->pages == PAGE_ONE)
+        return turn_page(a, b, settings->read.page) && turn_page(b, a, settings->read.page) && are_same(a, b);
+    const uint32_t pages = picture_pages(&a->picture);
+    if (pages != picture_pages(&b->picture)) {
+        printf("different numbers of pages: %u and %u; --page N compares one\n", pages, picture_pages(&b->picture));
+        return false;
+    }
+    bool same = true;
+    for (uint32_t page = 0; page < pages; page++) {
+        if (!turn_page(a, b, page) || !turn_page(b, a, page))
+            return false;
+        if (pages > 1)
+            printf("page %u: ", page);
+        same = are_same(a, b) && same;
+    }
+    return same;
+}
+
 static exit_status run(cli_settings *settings)
 {
     if (settings->file_count != 2)
         return usage_error(settings, "compare needs two files");
-    if (settings->pages == PAGE_ALL)
-        return usage_error(settings, "--page all is only for encode");
     compare_side a = {0}, b = {0};
-    const bool same =
-        open_side(&a, settings, settings->files[0]) && open_side(&b, settings, settings->files[1]) && are_same(&a, &b);
+    const bool same = open_side(&a, settings, settings->files[0]) && open_side(&b, settings, settings->files[1]) &&
+                      compare_pages(settings, &a, &b);
     close_side(&a);
     close_side(&b);
     return same ? STATUS_OK : STATUS_FAILED;
@@ -101,7 +124,7 @@ const cli_command compare_command = {
     .purpose = "the peak error and PSNR between two pictures",
     .operands = " A B",
     .description = "Compares the samples of any two readable files, coded or not. PSNR is over all components.\n"
-                   "The status is 1 if they differ in size, depth or any sample.",
+                   "The status is 1 if they differ in size, depth or any sample, on any page.",
     .examples = "  dwt-cli compare scan.tif scan.jph",
     .groups = {&input_options, &general_options},
     .run = run,

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -51,6 +52,43 @@ bool coded_output_open(coded_output *coded, cli_worker *worker, cli_task *task, 
     return coded->sink;
 }
 
+static bool convert_each_page(cli_picture *picture, cli_task *task, page_converter convert)
+{
+    io_report *report = &picture->worker->report;
+    const dwt_decode_options options = picture->options; /* a page's conversion may adapt them to it */
+    for (uint32_t page = 0; page < picture_pages(picture); page++) {
+        char *path = path_numbered(task->output, page);
+        picture->options = page > 0 ? options : picture->options;
+        const bool converted = path ? (page == 0 || picture_turn_page(picture, page)) && convert(picture, task, path)
+                                    : report_no_memory(report);
+        free(path);
+        if (converted)
+            continue;
+        const io_report cause = *report;
+        report->error[0] = '\0';
+        return report_fail(report, "page %u: %s", page, cause.error);
+    }
+    return true;
+}
+
+bool convert_pages(cli_worker *worker, cli_task *task, picture_request request, page_converter convert)
+{
+    const cli_settings *settings = worker->settings;
+    request.source = &task->source;
+    request.path = task->input;
+    request.page = settings->read.page;
+    cli_picture picture;
+    if (!picture_open(&picture, worker, request))
+        return false;
+    const bool numbers =
+        settings->pages == PAGE_ALL || (settings->pages == PAGE_UNSTATED && picture_pages(&picture) > 1);
+    const bool converted =
+        picture_check_pages(&picture, settings->output_dir ? UINT32_MAX : 1) &&
+        (numbers ? convert_each_page(&picture, task, convert) : convert(&picture, task, task->output));
+    picture_close(&picture);
+    return converted;
+}
+
 void task_count_picture(cli_task *task, const dwt_image *image)
 {
     task->size = (dwt_extent){image->width, image->height};
@@ -86,10 +124,12 @@ bool convert_file(cli_worker *worker, const cli_converter *converter, cli_task *
     if (!source_open(&task->source, task->input, &worker->report))
         return worker_end_file(worker, false);
     task->psnr = INFINITY;
-    task->outputs = (io_outputs){.input = &task->source, .report = &worker->report};
-    const bool converted = outputs_finish(&task->outputs, converter->convert(worker, task));
+    task->outputs.input = &task->source;
+    task->outputs.report = &worker->report;
+    const bool complete = converter->convert(worker, task) && source_check_unchanged(&task->source, &worker->report);
+    const bool converted = outputs_finish(&task->outputs, complete, task->input);
     source_close(&task->source);
-    if (converted && !task->exists) {
+    if (converted && task->outputs.bytes) {
         worker_tell_stages(worker);
         tell_result(worker, task, level, console_seconds() - start);
     }
@@ -102,6 +142,8 @@ static exit_status check_operands(const cli_settings *settings, const cli_conver
         return settings->file_count > 0 ? STATUS_OK : usage_error(settings, "--output-dir needs at least one INPUT");
     if (settings->shard.count || settings->shard.automatic)
         return usage_error(settings, "--shard needs --output-dir");
+    if (settings->file_count == 2 && settings->pages == PAGE_ALL && strcmp(settings->files[1], "-") == 0)
+        return usage_error(settings, "--page all writes several files, which standard output cannot hold");
     if (settings->file_count == 2)
         return STATUS_OK;
     return usage_error(settings, "%s needs an INPUT and an OUTPUT, but %zu file%s given%s", settings->command->name,
@@ -146,7 +188,7 @@ static exit_status convert_one(const cli_settings *settings, const cli_converter
 
 exit_status run_conversion(cli_settings *settings, const cli_converter *converter)
 {
-    sinks_watch_signals();
+    sinks_start();
     exit_status status = check_operands(settings, converter);
     if (status == STATUS_OK)
         status = choose_format(settings, converter);

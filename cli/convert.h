@@ -2,22 +2,7 @@
 #ifndef DWT_CLI_CONVERT_H
 #define DWT_CLI_CONVERT_H
 
-#include "cli/picture.h"
-
-/* One input. */
-typedef struct cli_task {
-    const char *input, *output;
-    bool exists; /* the output does, and is only to be verified */
-    io_source source;
-    io_outputs outputs;
-
-    /* What was converted, over all pages. */
-    dwt_extent size;
-    uint32_t components, bits;
-    uint64_t pixels, sample_bits;
-    uint64_t coded_bytes; /* 0 where a ratio would mean nothing */
-    double psnr;          /* the lowest that --verify found */
-} cli_task;
+#include "cli/task.h"
 
 typedef struct cli_converter {
     const char *(*default_format)(const cli_settings *settings);
@@ -29,7 +14,6 @@ typedef struct cli_converter {
 
     /* Only for --output-dir. */
     bool (*reads)(const cli_settings *settings, const char *extension);
-    bool (*numbers_outputs)(const cli_settings *settings); /* may be NULL */
 } cli_converter;
 
 /* A file type of JPEG 2000. */
@@ -55,6 +39,13 @@ typedef struct coded_output {
 } coded_output;
 
 bool coded_output_open(coded_output *coded, cli_worker *worker, cli_task *task, const char *path);
+
+/*
+ * Opens the task's input, and converts the page that the settings name, or else each page. Where there may be several,
+ * their paths are numbered.
+ */
+typedef bool (*page_converter)(cli_picture *picture, cli_task *task, const char *path);
+bool convert_pages(cli_worker *worker, cli_task *task, picture_request request, page_converter convert);
 
 void task_count_picture(cli_task *task, const dwt_image *image);
 

@@ -1,5 +1,7 @@
 #include "cli/convert.h"
+#include "cli/existing.h"
 #include "cli/paths.h"
+#include "cli/picture_metadata.h"
 #include "cli/values.h"
 
 #include <stdlib.h>
@@ -44,15 +46,39 @@ static bool parse_compress(cli_settings *settings, const char *text)
     return scheme >= 0;
 }
 
+static bool parse_colour(cli_settings *settings, const char *text)
+{
+    static const char *const choices[] = {"auto", "as-coded", "grey", "rgb", "gray", NULL};
+    const int choice = find_name(text, choices);
+    settings->colour = choice > COLOUR_RGB ? COLOUR_GREY : (colour_choice)choice;
+    return choice >= 0;
+}
+
+static bool parse_bits(cli_settings *settings, const char *text)
+{
+    return parse_count(text, 8, 16, &settings->decode.bits) && settings->decode.bits % 8 == 0;
+}
+
 static exit_status prepare(cli_settings *settings)
 {
+    dwt_decode_options *options = &settings->decode;
+    const bool apart = image_format_named(settings->format)->file_per_component;
+    options->render = apart                                 ? DWT_RENDER_COMPONENTS
+                      : settings->colour == COLOUR_AS_CODED ? DWT_RENDER_AS_CODED
+                                                            : DWT_RENDER_PICTURE;
+    options->colour = settings->colour == COLOUR_GREY  ? DWT_COLOUR_GREY
+                      : settings->colour == COLOUR_RGB ? DWT_COLOUR_RGB
+                                                       : DWT_COLOUR_UNKNOWN;
+    options->no_data.rule = settings->blends_no_data ? DWT_NO_DATA_BLEND : DWT_NO_DATA_UNSTATED;
+    if (apart && (options->colour || options->bits))
+        return usage_error(settings, "--%s and .%s conflict; it holds the codestream's own components",
+                           options->bits ? "bits" : "colour", settings->format);
     if (settings->compression != TIFF_COMPRESS_NONE && image_format_named(settings->format) != &format_tiff)
         return usage_error(settings, "--compress and .%s conflict; it is for TIFF", settings->format);
     return STATUS_OK;
 }
 
-static bool save_component(cli_worker *worker, cli_task *task, const image_format *format, const dwt_plane *plane,
-                           uint32_t index)
+static dwt_image image_of_plane(const dwt_plane *plane)
 {
     dwt_image image = DWT_IMAGE_DEFAULTS;
     image.width = plane->width;
@@ -61,29 +87,44 @@ static bool save_component(cli_worker *worker, cli_task *task, const image_forma
     image.type = plane->type;
     image.bits = plane->bits;
     image.data = plane->data;
-    char *path = path_numbered(task->output, index);
-    if (!path)
-        return report_no_memory(&worker->report);
+    return image;
+}
+
+/* The picture is decoded when the first of its files turns out to be needed. */
+static bool save_component(cli_picture *picture, image_metadata *metadata, cli_task *task, const char *path,
+                           uint32_t index)
+{
+    cli_worker *worker = picture->worker;
+    const image_format *format = image_format_named(worker->settings->format);
+    dwt_image image = image_of_plane(&picture->planes[index]);
+    const output_state state = check_output(worker, task, path, (output_plan){&image, format, true});
+    if (state != OUTPUT_TO_MAKE)
+        return state != OUTPUT_IN_THE_WAY;
+    if ((!picture->held && !picture_hold(picture)) || !write_sidecars(worker, task, path, metadata, 1))
+        return false;
+    image = image_of_plane(&picture->planes[index]);
     const double start = console_seconds();
     const bool saved = image_save(&image, format, &task->outputs, path);
     worker->write_seconds += console_seconds() - start;
-    free(path);
     return saved;
 }
 
-static bool decode_components(cli_picture *picture, image_metadata *metadata, cli_task *task,
-                              const image_format *format)
+static bool decode_components(cli_picture *picture, image_metadata *metadata, cli_task *task, const char *path)
 {
     const dwt_image *image = &picture->image;
-    if (image->components > 1 && strcmp(task->output, "-") == 0)
-        return report_fail(&picture->worker->report,
-                           "%s takes a file for each of its %u components; for standard output, pick one with "
-                           "--components",
-                           format->name, image->components);
-    bool saved = picture_hold(picture) && picture_metadata(picture, metadata);
-    metadata_lose(metadata, ~format->holds);
-    for (uint32_t c = 0; c < image->components && saved; c++)
-        saved = save_component(picture->worker, task, format, &image->planes[c], c);
+    io_report *report = &picture->worker->report;
+    if (image->components > 1 && strcmp(path, "-") == 0)
+        return report_fail(
+            report, "PGX takes a file for each of its %u components; for standard output, pick one with --components",
+            image->components);
+    bool saved = true;
+    for (uint32_t c = 0; c < image->components && saved; c++) {
+        char *numbered = path_numbered(path, c);
+        saved = numbered ? save_component(picture, metadata, task, numbered, c) : report_no_memory(report);
+        free(numbered);
+    }
+    metadata_lose(metadata, UINT32_MAX);
+    metadata->lost |= image->maximum && !picture->worker->settings->strip ? KIND_MAXIMUM : 0;
     return saved;
 }
 
@@ -97,12 +138,81 @@ static bool write_band(void *user, uint32_t y, const dwt_image *band)
     return written;
 }
 
-static bool decode_picture(cli_picture *picture, image_metadata *metadata, cli_task *task, const image_format *format)
+/* For a format that cannot hold the picture as it is: RGB for other colours, or the colours alone where those were
+ * asked for. */
+static bool adapt_colours(cli_picture *picture, const image_format *format)
 {
-    band_writing writing = {.worker = picture->worker};
-    const write_options options = {picture->worker->settings->compression, metadata};
-    if (!picture_metadata(picture, metadata) ||
-        !writer_open(&writing.writer, format, &picture->image, options, &task->outputs, task->output))
+    static const uint32_t leading[] = {0, 1, 2};
+    const dwt_decode_options asked = picture->options;
+    const dwt_image own = picture->image;
+    const bool has_alpha = own.alpha != DWT_ALPHA_NONE;
+    if (asked.component_count || colour_components(&own) + has_alpha != own.components || (asked.colour && !has_alpha))
+        return true;
+    dwt_image adapted = own;
+    adapted.colour = asked.colour ? asked.colour : DWT_COLOUR_RGB;
+    adapted.alpha = asked.colour ? DWT_ALPHA_NONE : own.alpha;
+    adapted.components = colour_components(&adapted) + (adapted.alpha != DWT_ALPHA_NONE);
+    adapted.type = own.colour == DWT_COLOUR_GREY ? own.type : sample_type_for(own.bits, false);
+    if (format_obstacle(format, &adapted))
+        return true;
+    picture->options.colour = adapted.colour;
+    picture->options.components = leading;
+    picture->options.component_count = asked.colour ? adapted.components : 0;
+    return picture_describe(picture);
+}
+
+static bool fit_to_format(cli_picture *picture, const image_format *format)
+{
+    if (picture->options.render != DWT_RENDER_PICTURE)
+        return true;
+    if (format_obstacle(format, &picture->image) && !adapt_colours(picture, format))
+        return false;
+    picture->options.straighten_alpha = format->needs_straight_alpha && picture->image.alpha == DWT_ALPHA_PREMULTIPLIED;
+    return !picture->options.straighten_alpha || picture_describe(picture);
+}
+
+/* What spoke of the samples' values or colours is untrue once those are converted. */
+static bool fit_metadata(const cli_picture *picture, image_metadata *metadata, const image_format *format)
+{
+    cli_worker *worker = picture->worker;
+    const dwt_decode_options *options = &picture->options;
+    dwt_image own = DWT_IMAGE_DEFAULTS;
+    dwt_decode_options plain = *options;
+    plain.colour = DWT_COLOUR_UNKNOWN;
+    plain.bits = plain.component_count = 0;
+    const dwt_input input = picture_input(picture);
+    if (!options->colour && options->bits != 8)
+        return true;
+    if (!worker_check(worker, dwt_decode_layout(worker->context, &input, &plain, &own)))
+        return false;
+    const bool is_scaled =
+        options->bits == 8 && (own.type != DWT_SAMPLE_U8 || own.bits != 8 || own.maximum) && !own.palette;
+    const bool is_converted = options->colour && options->colour != stated_colour(&own);
+    if (is_scaled || is_converted)
+        metadata_lose(metadata, KIND_NO_DATA | KIND_SAMPLE_RANGE | KIND_GDAL_METADATA | KIND_LAYERS);
+    if (options->colour)
+        metadata_lose(metadata,
+                      KIND_BAND_ROLES | (metadata_profile_misfits(metadata, options->colour) ? KIND_PROFILE : 0));
+    if (options->colour && worker->settings->colour == COLOUR_AUTO)
+        report_warn(&worker->report, "%s cannot hold its colours, so they are converted to RGB", format->name);
+    return true;
+}
+
+static bool decode_picture(cli_picture *picture, image_metadata *metadata, cli_task *task, const char *path)
+{
+    cli_worker *worker = picture->worker;
+    const image_format *format = image_format_named(worker->settings->format);
+    if (!fit_to_format(picture, format))
+        return false;
+    const output_state state = check_output(worker, task, path, (output_plan){&picture->image, format, true});
+    if (state != OUTPUT_TO_MAKE)
+        return state != OUTPUT_IN_THE_WAY;
+    band_writing writing = {.worker = worker};
+    const write_options options = {worker->settings->compression, metadata};
+    if (!fit_metadata(picture, metadata, format) ||
+        (!(format->holds & KIND_GEOREFERENCING) &&
+         !write_sidecars(worker, task, path, metadata, picture->image.components)) ||
+        !writer_open(&writing.writer, format, &picture->image, options, &task->outputs, path))
         return false;
     /* Fresh memory is dear, so a lone picture goes straight into its file. A batch's buffer is already warm. */
     void *place = picture->worker->gate || picture_streams(picture) ? NULL : writer_place(&writing.writer);
@@ -117,29 +227,32 @@ static const char *default_format(const cli_settings *settings)
     return "tif";
 }
 
-static bool numbers_outputs(const cli_settings *settings)
+static bool decode_page(cli_picture *picture, cli_task *task, const char *path)
 {
-    return image_format_named(settings->format)->file_per_component;
+    cli_worker *worker = picture->worker;
+    dwt_decode_options *options = &picture->options;
+    const uint32_t made_before = task->made;
+    image_metadata metadata;
+    dwt_no_data no_data;
+    dwt_info info = DWT_INFO_DEFAULTS;
+    bool decoded = picture_metadata(picture, &metadata, &no_data) && (!options->reduce || picture_info(picture, &info));
+    if (no_data.rule)
+        options->no_data = no_data;
+    picture->may_decimate = no_data.rule == DWT_NO_DATA_KEEP || info.palette_entries;
+    decoded = decoded && (picture->planes ? decode_components : decode_picture)(picture, &metadata, task, path) &&
+              (task->made == made_before || metadata_settle(&metadata, worker->settings->format, &worker->report));
+    metadata_free(&metadata);
+    task_count_picture(task, &picture->image);
+    const bool is_whole = !options->reduce && !options->region.width && !options->component_count && !options->layers &&
+                          !options->partial;
+    if (is_whole && (picture_pages(picture) == 1 || worker->settings->pages != PAGE_ONE))
+        task->coded_bytes = task->source.size;
+    return decoded;
 }
 
 static bool convert(cli_worker *worker, cli_task *task)
 {
-    const image_format *format = image_format_named(worker->settings->format);
-    const bool apart = format->file_per_component;
-    cli_picture picture;
-    if (!picture_open_coded(&picture, worker, &task->source, apart ? DWT_RENDER_COMPONENTS : DWT_RENDER_PICTURE))
-        return false;
-    image_metadata metadata = {0};
-    const bool decoded = (apart ? decode_components : decode_picture)(&picture, &metadata, task, format) &&
-                         metadata_settle(&metadata, worker->settings->format, &worker->report);
-    metadata_free(&metadata);
-    task_count_picture(task, &picture.image);
-    const dwt_decode_options *options = &picture.options;
-    if (!options->reduce && !options->region.width && !options->component_count && !options->layers &&
-        !options->partial)
-        task->coded_bytes = task->source.size;
-    picture_close(&picture);
-    return decoded;
+    return convert_pages(worker, task, (picture_request){.options = &worker->settings->decode}, decode_page);
 }
 
 static bool writes(const char *extension)
@@ -152,8 +265,7 @@ static const cli_converter decoder = {.default_format = default_format,
                                       .writes = writes,
                                       .prepare = prepare,
                                       .convert = convert,
-                                      .reads = reads_coded,
-                                      .numbers_outputs = numbers_outputs};
+                                      .reads = reads_coded};
 
 static exit_status run(cli_settings *settings)
 {
@@ -166,6 +278,14 @@ static const cli_option decoding[] = {
                  "a window, in full-resolution pixels from the top left;\ngeoreferencing follows it", parse_region),
     VALUE_OPTION("components", "N[,N...]", "only these, from 0 and in this order (default: all)", parse_components),
     VALUE_OPTION("layers", "1..65535", "only this many quality layers (default: all)", parse_layers),
+    PAGE_OPTION,
+    VALUE_OPTION("colour", "auto|as-coded|grey|rgb",
+                 "auto, the default: the picture's own, or RGB if the output cannot hold\nthem; as-coded converts "
+                 "nothing, and keeps a palette",
+                 parse_colour),
+    VALUE_OPTION("bits", "8|16", "8 scales the whole range; 16 widens, and keeps the values", parse_bits),
+    VALUE_OPTION("no-data", "keep|blend", "blend lets --reduce filter a no-data value with its neighbours",
+                 parse_no_data),
     FLAG_OPTION("partial", "decode what a cut or damaged file still holds, with a warning", decode.partial),
     FLAG_OPTION("strip", "leave out all metadata, the colour profile too", strip),
     VALUE_OPTION("format", "png|tif|pbm|pgm|ppm|pnm|pam|pgx|raw",

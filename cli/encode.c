@@ -1,6 +1,7 @@
 #include "cli/convert.h"
+#include "cli/existing.h"
 #include "cli/metadata/boxes.h"
-#include "cli/paths.h"
+#include "cli/picture_metadata.h"
 #include "cli/profile.h"
 #include "cli/values.h"
 #include "cli/verify.h"
@@ -130,24 +131,35 @@ static exit_status check_with_library(const cli_settings *settings)
 
 static exit_status prepare(cli_settings *settings)
 {
-    if (settings->pages == PAGE_ALL && !settings->output_dir && strcmp(settings->files[1], "-") == 0)
-        return usage_error(settings, "--page all writes several files, which standard output cannot hold");
     const exit_status status = settle_encoding(settings);
     return status == STATUS_OK ? check_with_library(settings) : status;
 }
 
-static bool encode_with(cli_picture *picture, const dwt_metadata *boxed, cli_task *task, const char *path)
+/* The library measures pixels that it is given whole. Those that stream are read once more for that. */
+static dwt_status run_encoder(cli_picture *picture, dwt_encode_options options, dwt_output *output)
+{
+    dwt_context *context = picture->worker->context;
+    const dwt_image *image = &picture->image;
+    if (options.quality == 0 || image->bits <= 8 || !image->on_rows)
+        return dwt_encode(context, image, &options, output);
+    dwt_range ranges[DWT_MAX_COMPONENTS];
+    options.ranges = ranges;
+    const dwt_status status = dwt_measure_ranges(context, image, options.no_data, ranges);
+    return status == DWT_OK ? dwt_encode(context, image, &options, output) : status;
+}
+
+static bool encode_with(cli_picture *picture, const dwt_metadata *boxed, dwt_no_data no_data, cli_task *task,
+                        const char *path)
 {
     cli_worker *worker = picture->worker;
     double psnr = INFINITY;
-    if (task->exists)
-        return picture_offer(picture) && verify_encoded(picture, boxed, (verify_target){.path = path}, &psnr);
     dwt_encode_options options = encoding_for(worker->settings, &picture->image);
-    options.metadata = options.container == DWT_CONTAINER_BOXES ? boxed : NULL;
+    options.metadata = worker->settings->strip ? NULL : boxed;
+    options.no_data = no_data;
     coded_output coded;
     if (!coded_output_open(&coded, worker, task, path) || !picture_offer(picture))
         return false;
-    const dwt_status status = dwt_encode(worker->context, &picture->image, &options, &coded.output);
+    const dwt_status status = run_encoder(picture, options, &coded.output);
     if (status == DWT_ERROR_TARGET && digest_of_boxes(boxed).size > 0)
         return report_fail(&worker->report, "%s; --strip would save over %" PRIu64, dwt_context_error(worker->context),
                            digest_of_boxes(boxed).size);
@@ -161,61 +173,77 @@ static bool encode_with(cli_picture *picture, const dwt_metadata *boxed, cli_tas
     return sink_close(coded.sink);
 }
 
-static void lose_boxes(image_metadata *metadata, const dwt_image *image, const cli_settings *settings)
+/* The library notes a no-data value in the codestream, which also holds the comments. */
+static void lose_boxes(image_metadata *metadata, dwt_no_data no_data, const dwt_image *image,
+                       const cli_settings *settings)
 {
-    metadata_lose(metadata, UINT32_MAX);
+    if (no_data.rule)
+        tags_remove_kinds(&metadata->tags, KIND_NO_DATA);
+    metadata_lose(metadata, ~KIND_COMMENT);
     const bool evident =
         image->alpha == DWT_ALPHA_NONE && image->colour != DWT_COLOUR_CMYK && image->colour != DWT_COLOUR_LAB;
     if (!evident && !settings->strip)
         metadata->lost |= KIND_MEANING;
 }
 
-static bool encode_picture(cli_picture *picture, cli_task *task, const char *path)
+/* Where a palette's colours are coded, its no-data value is an index that the library will not see. */
+static bool guard_void_index(cli_picture *picture, dwt_no_data *no_data)
 {
-    const cli_settings *settings = picture->worker->settings;
-    io_report *report = &picture->worker->report;
-    image_metadata metadata = {0};
-    const bool read = picture_metadata(picture, &metadata);
-    if (settings->encode.container == DWT_CONTAINER_BARE)
-        lose_boxes(&metadata, &picture->image, settings);
+    cli_worker *worker = picture->worker;
+    dwt_info info = DWT_INFO_DEFAULTS;
+    if (picture->is_coded && !picture_info(picture, &info))
+        return false;
+    const bool is_lossy = lossy_option(worker->settings, 0);
+    if (info.colour == DWT_COLOUR_YCC && !is_lossy && !picture->image.palette)
+        report_warn(&worker->report, "its YCbCr samples are converted to RGB; transcode keeps them as they are");
+    picture->reader.void_index.rule = DWT_NO_DATA_UNSTATED;
+    if (picture->image.palette || !(info.palette_entries || picture->reader.image.palette))
+        return true;
+    const dwt_no_data index = *no_data;
+    no_data->rule = DWT_NO_DATA_UNSTATED;
+    if (is_lossy)
+        picture->reader.void_index = index;
+    return !(is_lossy && picture->is_coded && index.rule == DWT_NO_DATA_KEEP) ||
+           report_fail(&worker->report,
+                       "lossy coding would blend the no-data index %d with data; --no-data blend allows that",
+                       index.value);
+}
+
+static bool encode_page(cli_picture *picture, cli_task *task, const char *path)
+{
+    cli_worker *worker = picture->worker;
+    const cli_settings *settings = worker->settings;
+    const output_state state =
+        check_output(worker, task, path, (output_plan){&picture->image, NULL, !lossy_option(settings, 0)});
+    if (state == OUTPUT_TO_SKIP || state == OUTPUT_IN_THE_WAY)
+        return state == OUTPUT_TO_SKIP;
+
+    image_metadata metadata;
+    dwt_no_data no_data;
+    bool done = picture_metadata(picture, &metadata, &no_data) && guard_void_index(picture, &no_data);
+    if (settings->encode.container == DWT_CONTAINER_BARE) {
+        done = done &&
+               (state != OUTPUT_TO_MAKE || write_sidecars(worker, task, path, &metadata, picture->image.components));
+        lose_boxes(&metadata, no_data, &picture->image, settings);
+    }
     dwt_metadata boxed = metadata_to_boxes(&metadata);
-    const bool encoded =
-        read && encode_with(picture, &boxed, task, path) && metadata_settle(&metadata, settings->format, report);
-    if (encoded && lossy_option(settings, 0) && tags_text(&metadata.tags, TAG_GDAL_NO_DATA))
-        report_warn(report, "lossy coding does not keep no-data samples at %s",
-                    tags_text(&metadata.tags, TAG_GDAL_NO_DATA));
+    if (state == OUTPUT_TO_VERIFY)
+        done = done && picture_offer(picture) &&
+               verify_encoded(picture, &boxed, (verify_target){.path = path}, &(double){0});
+    else
+        done = done && encode_with(picture, &boxed, no_data, task, path) &&
+               metadata_settle(&metadata, settings->format, &worker->report);
     boxes_free(&boxed);
     metadata_free(&metadata);
-    return encoded;
-}
-
-static bool encode_pages(cli_picture *picture, cli_task *task)
-{
-    bool encoded = true;
-    for (uint32_t page = 0; page < picture_pages(picture) && encoded; page++) {
-        char *path = path_numbered(task->output, page);
-        if (!path)
-            return report_no_memory(&picture->worker->report);
-        encoded = (page == 0 || picture_turn_page(picture, page)) && encode_picture(picture, task, path);
-        free(path);
-    }
-    return encoded;
-}
-
-static bool numbers_outputs(const cli_settings *settings)
-{
-    return settings->pages == PAGE_ALL;
+    return done;
 }
 
 static bool convert(cli_worker *worker, cli_task *task)
 {
-    cli_picture picture;
-    if (!picture_open(&picture, worker, &task->source))
-        return false;
-    const bool encoded =
-        numbers_outputs(worker->settings) ? encode_pages(&picture, task) : encode_picture(&picture, task, task->output);
-    picture_close(&picture);
-    return encoded;
+    const cli_settings *settings = worker->settings;
+    const bool keeps_indices = !lossy_option(settings, 0) && settings->encode.container == DWT_CONTAINER_BOXES &&
+                               settings->encode.colour_transform != DWT_SWITCH_ON;
+    return convert_pages(worker, task, (picture_request){.keeps_indices = keeps_indices}, encode_page);
 }
 
 /* In a folder, --raw describes only the files that are named so, and without it those mean nothing. */
@@ -230,8 +258,7 @@ static const cli_converter encoder = {.default_format = default_coded_format,
                                       .writes = writes_coded,
                                       .prepare = prepare,
                                       .convert = convert,
-                                      .reads = reads,
-                                      .numbers_outputs = numbers_outputs};
+                                      .reads = reads};
 
 static exit_status run(cli_settings *settings)
 {
@@ -261,6 +288,8 @@ static const cli_option coding[] = {
         "sync the output, read it back and compare its samples and\nmetadata with the input's before keeping it",
         verify),
     FLAG_OPTION("strip", "leave out all metadata, the colour profile too", strip),
+    VALUE_OPTION("no-data", "keep|blend", "keep, the default, refuses lossy coding where a no-data value occurs",
+                 parse_no_data),
     VALUE_OPTION("format", "jph|jhc|jp2|j2k|j2c", "default: the output's extension, or jph for - and folders",
                  parse_format),
     VALUE_OPTION("coder", "ht|classic", "the block coder (default: that of the format)", parse_coder),

@@ -1,5 +1,6 @@
 #include "cli/info_metadata.h"
 #include "cli/metadata/boxes.h"
+#include "cli/metadata/sidecars.h"
 #include "cli/picture.h"
 #include "cli/record.h"
 #include "cli/values.h"
@@ -115,14 +116,29 @@ static dwt_image shape_of(const dwt_info *info)
     return image;
 }
 
-static bool print_coded(cli_worker *worker, const io_source *source, const char *path, image_metadata *metadata)
+/* A faulty one does not keep the file from being described. */
+static void add_sidecars(cli_worker *worker, const char *path, image_metadata *metadata)
 {
-    const cli_picture picture = {.worker = worker, .source = source};
+    io_report own = {0};
+    if (strcmp(path, "-") != 0 && !sidecars_read(metadata, path, &own))
+        report_warn(&worker->report, "%s", own.error);
+}
+
+static bool print_page(const cli_picture *picture, const char *path, image_metadata *metadata)
+{
+    cli_worker *worker = picture->worker;
+    const io_source *source = picture->source;
     dwt_info info = DWT_INFO_DEFAULTS;
     dwt_metadata boxed = DWT_METADATA_DEFAULTS;
-    if (!picture_info(&picture, &info) || !picture_boxes(&picture, &boxed))
+    if (!picture_info(picture, &info) || !picture_boxes(picture, &boxed))
         return false;
+    /* Here the encoder's signature is of interest too. */
+    for (size_t i = 0; i < boxed.comment_count; i++)
+        metadata_add_comment(metadata, boxed.comments[i]);
+    boxed.comment_count = 0;
     metadata_from_boxes(metadata, &boxed);
+    metadata_from_info(metadata, &info);
+    add_sidecars(worker, path, metadata);
     cli_record record;
     record_begin(&record, worker->settings->json, path);
     record_text(&record, "format", dwt_info_component(&info, 0)->coder == DWT_CODER_CLASSIC ? "JPEG 2000" : "HTJ2K");
@@ -130,11 +146,26 @@ static bool print_coded(cli_worker *worker, const io_source *source, const char 
     record_text(&record, "container", info.container == DWT_CONTAINER_BARE ? "bare" : info.brand);
     const dwt_image shape = shape_of(&info);
     record_shape(&record, source, &shape);
+    record_number(&record, "pages", dwt_pages_count(picture->pages));
     record_structure(&record, &info);
     record_components(&record, &info);
     record_metadata(&record, metadata);
     record_end(&record);
     return true;
+}
+
+static bool print_coded(cli_worker *worker, const io_source *source, const char *path, image_metadata *metadata)
+{
+    cli_picture picture = {.worker = worker, .source = source};
+    const dwt_input input = picture_input(&picture);
+    if (!worker_check(worker, dwt_pages_find(worker->context, &input, &picture.pages)))
+        return false;
+    picture.page = worker->settings->read.page;
+    const uint32_t pages = dwt_pages_count(picture.pages);
+    const bool printed = picture.page < pages ? print_page(&picture, path, metadata)
+                                              : report_no_page(&worker->report, picture.page, pages);
+    dwt_pages_free(picture.pages);
+    return printed;
 }
 
 static bool print_image(cli_worker *worker, const io_source *source, const char *path, image_metadata *metadata)
@@ -143,11 +174,18 @@ static bool print_image(cli_worker *worker, const io_source *source, const char 
     if (!reader_open(&reader, source, &worker->settings->read, &worker->report))
         return false;
     const bool read = reader_metadata(&reader, metadata);
+    add_sidecars(worker, path, metadata);
+    if (reader.unreachable)
+        report_warn(&worker->report, "%s", reader.unreachable);
     cli_record record;
     record_begin(&record, worker->settings->json, path);
     record_text(&record, "format", reader.format->name);
-    record_shape(&record, source, &reader.image);
+    record_shape(&record, source, &reader.picture);
     record_number(&record, "pages", reader.pages);
+    if (reader.image.palette)
+        record_number(&record, "palette_entries", reader.palette.entries);
+    if (reader.image.maximum)
+        record_number(&record, "maximum", reader.image.maximum);
     record_metadata(&record, metadata);
     record_end(&record);
     reader_close(&reader);
@@ -160,9 +198,9 @@ static bool print_file(cli_worker *worker, const char *path)
     io_source source;
     if (!source_open(&source, path, &worker->report))
         return worker_end_file(worker, false);
-    image_metadata metadata = {0};
+    image_metadata metadata = {.tags = {.limit = memory_limit(worker->settings)}};
     const bool printed = (source_is_coded(&source) ? print_coded : print_image)(worker, &source, path, &metadata) &&
-                         (!metadata.tags.no_memory || report_no_memory(&worker->report));
+                         metadata_check(&metadata, &worker->report);
     if (metadata.lost & KIND_DAMAGED)
         report_warn(&worker->report, "some of its metadata is damaged");
     metadata_free(&metadata);
@@ -175,7 +213,7 @@ static exit_status run(cli_settings *settings)
     if (settings->file_count == 0)
         return usage_error(settings, "info needs at least one file");
     if (settings->pages == PAGE_ALL)
-        return usage_error(settings, "--page all is only for encode");
+        return usage_error(settings, "--page all is for encode, decode and transcode");
     cli_worker worker;
     const bool ready = worker_end_file(&worker, worker_create_light(&worker, settings));
     bool all_printed = ready;

@@ -1,15 +1,15 @@
 #include "cli/info_metadata.h"
 
 #include "cli/metadata/chunks.h"
-#include "cli/metadata/part.h"
+#include "cli/metadata/georeference.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    GEO_USER_DEFINED = 32767,
     MAX_SHOWN_BYTES = 200,
+    MAX_INFLATED_TO_SHOW = 1 << 24, /* past this, compressed texts are listed by their size */
 };
 
 typedef struct named_tag {
@@ -20,6 +20,7 @@ typedef struct named_tag {
 static const named_tag sized_tags[] = {{TIFFTAG_ICCPROFILE, "icc_profile_bytes"},
                                        {TIFFTAG_XMLPACKET, "xmp_bytes"},
                                        {TIFFTAG_RICHTIFFIPTC, "iptc_bytes"},
+                                       {TAG_PHOTOSHOP_LAYERS, "photoshop_layers_bytes"},
                                        {TAG_GDAL_METADATA, "gdal_metadata_bytes"}};
 
 static const named_tag text_tags[] = {{TAG_GDAL_NO_DATA, "no_data"},
@@ -56,41 +57,17 @@ static void record_display(cli_record *record, const image_metadata *metadata)
         record_real(record, "orientation", orientation);
 }
 
-/* In GDAL's order, from the corner of the first pixel. */
-static bool find_geotransform(const tag_list *tags, double terms[6])
-{
-    const tiff_tag *matrix = tags_find(tags, TAG_TRANSFORMATION), *size = tags_find(tags, TAG_PIXEL_SCALE);
-    const tiff_tag *point = size ? tags_find(tags, TAG_TIEPOINTS) : NULL;
-    const double corner = is_pixel_a_point(tags) ? -0.5 : 0;
-    for (size_t axis = 0; axis < 2; axis++) {
-        double *row = terms + 3 * axis;
-        if (point) {
-            row[1 + axis] = (axis == 0 ? 1 : -1) * tag_number(size, axis);
-            row[2 - axis] = 0;
-            row[0] = tag_number(point, 3 + axis) - tag_number(point, axis) * row[1 + axis];
-        } else {
-            row[0] = tag_number(matrix, 4 * axis + 3);
-            row[1] = tag_number(matrix, 4 * axis);
-            row[2] = tag_number(matrix, 4 * axis + 1);
-        }
-        row[0] += corner * (row[1] + row[2]);
-    }
-    return point || matrix;
-}
-
 static void record_georeferencing(cli_record *record, const tag_list *tags)
 {
-    const uint32_t projected = geo_key(tags, GEO_KEY_PROJECTED_CRS);
-    const bool is_projected = projected || geo_key(tags, GEO_KEY_MODEL_TYPE) == GEO_MODEL_PROJECTED;
-    const uint32_t code = is_projected ? projected : geo_key(tags, GEO_KEY_GEOGRAPHIC_CRS);
+    const uint32_t code = geo_code(tags);
     char crs[16] = "user-defined";
     if (code && code != GEO_USER_DEFINED)
         snprintf(crs, sizeof crs, "EPSG:%u", code);
-    if (code || is_projected)
+    if (code)
         record_text(record, "crs", crs);
-    double terms[6];
-    if (find_geotransform(tags, terms))
-        record_reals(record, "geotransform", terms, COUNT_OF(terms));
+    geo_transform transform;
+    if (geo_find_transform(tags, &transform))
+        record_reals(record, "geotransform", transform.terms, COUNT_OF(transform.terms));
     else if (tags_find(tags, TAG_TIEPOINTS))
         record_number(record, "control_points", tags_find(tags, TAG_TIEPOINTS)->count / TIEPOINT_VALUES);
     if (tags_find(tags, TAG_RPC))
@@ -118,10 +95,11 @@ static void record_other_tags(cli_record *record, const tag_list *tags)
 
 static void record_boxes(cli_record *record, const image_metadata *metadata)
 {
+    uint64_t inflated = MAX_INFLATED_BYTES - MAX_INFLATED_TO_SHOW;
     record_begin_list(record, "others");
     for (size_t i = 0; i < metadata->box_count; i++) {
         const png_chunk chunk = chunk_in_box(&metadata->boxes[i]);
-        const dwt_bytes text = chunk_text(&chunk);
+        const dwt_bytes text = chunk_text(&chunk, &inflated);
         const box_name name = name_of_box(&metadata->boxes[i]);
         record_begin_item(record, name.text);
         if (record->json)
@@ -136,10 +114,25 @@ static void record_boxes(cli_record *record, const image_metadata *metadata)
     record_end_list(record);
 }
 
+static void record_comments(cli_record *record, const image_metadata *metadata)
+{
+    record_begin_list(record, "comments");
+    for (const dwt_comment *comment = metadata->comments; comment < metadata->comments + metadata->comment_count;
+         comment++) {
+        record_begin_item(record, "comment");
+        if (comment->is_binary)
+            record_number(record, "bytes", comment->contents.size);
+        else
+            record_excerpt(record, "text", comment->contents.data);
+        record_end_item(record);
+    }
+    record_end_list(record);
+}
+
 void record_metadata(cli_record *record, const image_metadata *metadata)
 {
     const tag_list *tags = &metadata->tags;
-    if (!record->json && tags->count == 0 && metadata->box_count == 0) {
+    if (!record->json && tags->count == 0 && metadata->box_count == 0 && metadata->comment_count == 0) {
         record_text(record, "metadata", "none");
         return;
     }
@@ -153,6 +146,8 @@ void record_metadata(cli_record *record, const image_metadata *metadata)
         if (tags_text(tags, text_tags[i].number))
             record_excerpt(record, text_tags[i].key, tags_text(tags, text_tags[i].number));
     record_other_tags(record, tags);
+    if (metadata->comment_count)
+        record_comments(record, metadata);
     if (metadata->box_count)
         record_boxes(record, metadata);
     record_end_item(record);

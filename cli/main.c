@@ -2,7 +2,9 @@
 #include "cli/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 const cli_command *const all_commands[] = {&encode_command, &decode_command,  &transcode_command, &transform_command,
                                            &info_command,   &compare_command, &devices_command,   NULL};
@@ -56,8 +58,19 @@ static exit_status dispatch(int count, char **arguments)
     return STATUS_OK;
 }
 
+/* Otherwise an output could get the number of standard error, and messages with it. Using one still fails. */
+static bool occupy_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && open("/", O_PATH) != stream)
+            return false;
+    return true;
+}
+
 int main(int argc, char **argv)
 {
+    if (!occupy_closed_streams())
+        return STATUS_FAILED;
     console_start();
     const exit_status status = dispatch(argc - 1, argv + 1);
     console_end_progress();

@@ -70,7 +70,15 @@ static bool parse_raw(cli_settings *settings, const char *text)
     return raw->components > 0 && raw->bits > 0;
 }
 
-static bool parse_page(cli_settings *settings, const char *text)
+bool parse_no_data(cli_settings *settings, const char *text)
+{
+    static const char *const rules[] = {"keep", "blend", NULL};
+    const int rule = find_name(text, rules);
+    settings->blends_no_data = rule == 1;
+    return rule >= 0;
+}
+
+bool parse_page(cli_settings *settings, const char *text)
 {
     settings->read.page = 0;
     settings->pages = strcasecmp(text, "all") == 0 ? PAGE_ALL : PAGE_ONE;
@@ -82,10 +90,7 @@ static const cli_option input[] = {
                  "the input is bare samples of 1, 2 or 4 bytes, by default\n"
                  "interleaved and little-endian; for example 512x512x1,s16",
                  parse_raw),
-    VALUE_OPTION("page", "N|all",
-                 "the page of a TIFF, from 0 (default: the first, with a warning);\n"
-                 "for encode, all writes NAME_0.jph, NAME_1.jph, ...",
-                 parse_page),
+    PAGE_OPTION,
 };
 const option_group input_options = OPTION_GROUP("Input", input);
 
@@ -112,8 +117,8 @@ static bool parse_shard(cli_settings *settings, const char *text)
 
 static const cli_option batch[] = {
     VALUE_OPTION("output-dir", "DIR",
-                 "convert every INPUT, a file or a folder, into DIR; outputs that\n"
-                 "exist are skipped, so a run that was killed is just started again",
+                 "convert every INPUT, a file or a folder, into DIR; whole outputs\n"
+                 "are skipped, so a run that was killed is just started again",
                  parse_output_dir),
     FLAG_OPTION("force", "replace outputs that exist", force),
     VALUE_OPTION("shard", "I/N|auto", "take one Nth of the files, I from 0 to N-1; auto asks mpirun or srun",

@@ -1,15 +1,43 @@
 #include "cli/paths.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_LINKS = 40 /* as in Linux */
+};
 
 const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+char *path_folder(const char *path)
+{
+    return path_name(path) == path ? strdup(".") : strndup(path, (size_t)(path_name(path) - path));
+}
+
+char *path_behind_links(const char *path)
+{
+    char *found = strdup(path);
+    for (int links = 0; found; links++) {
+        char text[PATH_MAX], *next = NULL;
+        const ssize_t length = readlink(found, text, sizeof text);
+        if (length <= 0)
+            break;
+        const int folder_length = text[0] == '/' ? 0 : (int)(path_name(found) - found);
+        errno = ELOOP;
+        if (links == MOST_LINKS || asprintf(&next, "%.*s%.*s", folder_length, found, (int)length, text) < 0)
+            next = NULL;
+        free(found);
+        found = next;
+    }
+    return found;
 }
 
 /* Up to the extension's dot. */
@@ -34,31 +62,14 @@ char *path_numbered(const char *path, uint32_t number)
     return asprintf(&numbered, "%.*s_%u%s", stem, path, number, path + stem) < 0 ? NULL : numbered;
 }
 
+char *path_retyped(const char *path, const char *extension)
+{
+    return path_under("", path, extension);
+}
+
 char *path_under(const char *folder, const char *relative, const char *extension)
 {
     char *path;
     const char *slash = *path_name(folder) ? "/" : "";
     return asprintf(&path, "%s%s%.*s.%s", folder, slash, stem_length(relative), relative, extension) < 0 ? NULL : path;
-}
-
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return false;
-    errno = ENOTDIR;
-    return S_ISDIR(status.st_mode);
-}
-
-bool path_make_folders(const char *path)
-{
-    char *folder = strdup(path);
-    bool made = folder;
-    for (char *slash = folder; made && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        made = is_folder(folder) || mkdir(folder, 0777) == 0 || (errno == EEXIST && is_folder(folder));
-        *slash = '/';
-    }
-    free(folder);
-    return made;
 }

@@ -1,9 +1,8 @@
 #include "cli/picture.h"
 
-#include "cli/metadata/boxes.h"
-#include "cli/metadata/part.h"
-
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MAX_HELD_BYTES = 1 << 27,
@@ -37,6 +36,8 @@ dwt_input picture_input(const cli_picture *picture)
     input.size = source->size;
     input.read_at = read_coded;
     input.user = (void *)picture;
+    input.pages = picture->pages;
+    input.page = picture->page;
     if (source->size <= MAX_MAPPED_BYTES || (picture->held && source->size <= image_bytes(&picture->image)))
         input.data = source->bytes;
     return input;
@@ -66,21 +67,117 @@ static bool fail_not_coded(cli_worker *worker, const io_source *source)
     return report_fail(&worker->report, "not a JPEG 2000 or HTJ2K file");
 }
 
-bool picture_open_part(cli_picture *picture, cli_worker *worker, const io_source *source, dwt_decode_options options)
+/* The library's planes and palette last only until it next reads headers. */
+static bool copy_description(cli_picture *picture)
 {
-    if (!source_is_coded(source))
-        return fail_not_coded(worker, source);
-    *picture = (cli_picture){
-        .worker = worker, .source = source, .is_coded = true, .options = options, .image = DWT_IMAGE_DEFAULTS};
-    const dwt_input input = picture_input(picture);
-    return worker_check(worker, dwt_decode_layout(worker->context, &input, &picture->options, &picture->image));
+    dwt_image *image = &picture->image;
+    if (picture->options.render == DWT_RENDER_COMPONENTS) {
+        dwt_plane *planes = picture->planes = calloc(image->components, sizeof *planes);
+        for (uint32_t c = 0; planes && c < image->components; c++) {
+            planes[c] = dwt_image_plane(image, c);
+            planes[c].sample_stride = planes[c].row_stride = 0;
+        }
+        image->planes = planes;
+        return planes || report_no_memory(&picture->worker->report);
+    }
+    if (!image->palette)
+        return true;
+    const size_t size = (size_t)image->palette->entries * image->palette->columns * sizeof(uint16_t);
+    void *values = malloc(size);
+    picture->palette = *image->palette;
+    picture->palette.values = values ? memcpy(values, image->palette->values, size) : NULL;
+    image->palette = &picture->palette;
+    return values || report_no_memory(&picture->worker->report);
 }
 
-bool picture_open_coded(cli_picture *picture, cli_worker *worker, const io_source *source, dwt_render render)
+static void forget_description(cli_picture *picture)
 {
-    dwt_decode_options options = worker->settings->decode;
-    options.render = render;
-    return picture_open_part(picture, worker, source, options);
+    free(picture->planes);
+    free((void *)picture->palette.values);
+    picture->planes = NULL;
+    picture->palette.values = NULL;
+}
+
+bool picture_describe(cli_picture *picture)
+{
+    const dwt_input input = picture_input(picture);
+    forget_description(picture);
+    picture->held = false;
+    picture->image = (dwt_image)DWT_IMAGE_DEFAULTS;
+    return worker_check(picture->worker,
+                        dwt_decode_layout(picture->worker->context, &input, &picture->options, &picture->image)) &&
+           copy_description(picture);
+}
+
+/* As coded is how a palette's indices are asked for, but it is not wanted of any other picture. */
+static bool describe_page(cli_picture *picture)
+{
+    if (!picture->keeps_indices)
+        return picture_describe(picture);
+    picture->options.render = DWT_RENDER_AS_CODED;
+    if (!picture_describe(picture))
+        return false;
+    if (picture->image.palette && picture->image.colour != DWT_COLOUR_YCC)
+        return true;
+    picture->options.render = DWT_RENDER_PICTURE;
+    return picture_describe(picture);
+}
+
+/* GDAL keeps the mask of valid pixels there, unless it is told to put it inside a TIFF. */
+static bool open_mask(cli_picture *picture)
+{
+    char *path;
+    struct stat status;
+    if (!picture->path)
+        return true;
+    if (asprintf(&path, "%s.msk", picture->path) < 0)
+        return report_no_memory(&picture->worker->report);
+    io_report own = {0};
+    const bool opened =
+        stat(path, &status) != 0 || !S_ISREG(status.st_mode) || source_open(&picture->mask, path, &own) ||
+        report_fail(&picture->worker->report, "cannot use %s, which lies beside it: %s", path, own.error);
+    free(path);
+    return opened;
+}
+
+static bool open_coded(cli_picture *picture, picture_request request)
+{
+    const dwt_input input = picture_input(picture);
+    picture->is_coded = true;
+    picture->options = request.options ? *request.options : (dwt_decode_options)DWT_DECODE_DEFAULTS;
+    picture->borrows_pages = request.twin;
+    if (request.twin)
+        picture->pages = request.twin->pages;
+    else if (!worker_check(picture->worker, dwt_pages_find(picture->worker->context, &input, &picture->pages)))
+        return false;
+    return picture_turn_page(picture, request.page);
+}
+
+static bool open_image(cli_picture *picture, picture_request request)
+{
+    read_options options = picture->worker->settings->read;
+    options.page = picture->page = request.page;
+    options.keeps_indices = request.keeps_indices;
+    options.mask = picture->mask.size ? &picture->mask : NULL;
+    if (!reader_open(&picture->reader, picture->source, &options, &picture->worker->report))
+        return false;
+    picture->image = picture->reader.picture;
+    return true;
+}
+
+bool picture_open(cli_picture *picture, cli_worker *worker, picture_request request)
+{
+    const bool is_coded = source_is_coded(request.source) && (request.options || !worker->settings->read.raw.width);
+    if (request.options && !is_coded)
+        return fail_not_coded(worker, request.source);
+    *picture = (cli_picture){.worker = worker,
+                             .source = request.source,
+                             .path = request.path && strcmp(request.path, "-") != 0 ? request.path : NULL,
+                             .keeps_indices = request.keeps_indices};
+    if (open_mask(picture) && (is_coded ? open_coded : open_image)(picture, request))
+        return true;
+    picture_close(picture);
+    return false;
 }
 
 bool picture_info(const cli_picture *picture, dwt_info *info)
@@ -94,95 +191,89 @@ bool picture_info(const cli_picture *picture, dwt_info *info)
     return worker_check(worker, status);
 }
 
+bool is_reversible(const dwt_info *info)
+{
+    for (uint32_t c = 0; c < info->components; c++)
+        if (dwt_info_component(info, c)->wavelet != DWT_WAVELET_53)
+            return false;
+    return true;
+}
+
 bool picture_boxes(const cli_picture *picture, dwt_metadata *boxed)
 {
     const dwt_input input = picture_input(picture);
     return worker_check(picture->worker, dwt_read_metadata(picture->worker->context, &input, boxed));
 }
 
-bool picture_metadata(const cli_picture *picture, image_metadata *metadata)
+bool picture_check_pages(const cli_picture *picture, uint32_t can_take)
 {
-    if (picture->worker->settings->strip)
+    const page_choice choice = picture->worker->settings->pages;
+    const uint32_t pages = picture_pages(picture);
+    io_report *report = &picture->worker->report;
+    if (choice == PAGE_ONE)
         return true;
-    if (!picture->is_coded)
-        return reader_metadata(&picture->reader, metadata);
-    dwt_info info = DWT_INFO_DEFAULTS;
-    dwt_metadata boxed = DWT_METADATA_DEFAULTS;
-    if (!picture_info(picture, &info) || !picture_boxes(picture, &boxed))
-        return false;
-    metadata_from_boxes(metadata, &boxed);
-    if (info.palette_entries && picture->options.render == DWT_RENDER_PICTURE)
-        metadata_lose_palette(metadata);
-    metadata_fit_part(metadata, &info, &picture->options);
-    return true;
-}
-
-static bool check_pages(const image_reader *reader, const cli_settings *settings)
-{
-    if (reader->pages_are_cut && (settings->pages == PAGE_ALL || (settings->pages != PAGE_ONE && settings->verify)))
-        return report_fail(reader->report,
-                           "its list of pages is cut short or damaged after %u of them; --page N takes one of those",
-                           reader->pages);
-    if (reader->pages_are_cut)
-        report_warn(reader->report, "its list of pages is cut short or damaged after %u of them", reader->pages);
-    if (reader->pages == 1 || settings->pages != PAGE_UNSTATED)
-        return true;
-    if (settings->verify)
-        return report_fail(reader->report, "has %u pages, and --verify will not drop any; use --page all or --page N",
-                           reader->pages);
-    report_warn(reader->report, "has %u pages, and only the first is used; see --page", reader->pages);
-    return true;
-}
-
-bool picture_open(cli_picture *picture, cli_worker *worker, const io_source *source)
-{
-    const cli_settings *settings = worker->settings;
-    if (source_is_coded(source) && !settings->read.raw.width)
-        return settings->read.page == 0
-                   ? picture_open_coded(picture, worker, source, DWT_RENDER_PICTURE)
-                   : report_fail(&worker->report, "has no page %u: JPEG 2000 holds one picture", settings->read.page);
-    *picture = (cli_picture){.worker = worker, .source = source};
-    if (!reader_open(&picture->reader, source, &settings->read, &worker->report))
-        return false;
-    picture->image = picture->reader.image;
-    if (check_pages(&picture->reader, settings))
-        return true;
-    picture_close(picture);
-    return false;
+    if (!picture->is_coded && picture->reader.unreachable)
+        return report_fail(report, "%s; --page 0%s takes what can be read", picture->reader.unreachable,
+                           pages > 1 ? " or a later one" : "");
+    return choice == PAGE_ALL || pages <= can_take ||
+           report_fail(report, "has %u pages, and one output holds only one; use --page N%s", pages,
+                       picture->worker->settings->command == &transform_command ? "" : ", --page all or --output-dir");
 }
 
 bool picture_turn_page(cli_picture *picture, uint32_t page)
 {
+    if (picture->is_coded && page >= picture_pages(picture))
+        return report_no_page(&picture->worker->report, page, picture_pages(picture));
+    picture->page = page;
+    picture->held = false;
+    if (picture->is_coded)
+        return describe_page(picture);
     if (!reader_turn_page(&picture->reader, page))
         return false;
-    picture->image = picture->reader.image;
-    picture->held = false;
+    picture->image = picture->reader.picture;
     return true;
 }
 
 void picture_close(cli_picture *picture)
 {
-    if (!picture->is_coded)
-        reader_close(&picture->reader);
-    free(picture->planes);
+    reader_close(&picture->reader);
+    if (!picture->borrows_pages)
+        dwt_pages_free(picture->pages);
+    if (picture->mask.size)
+        source_close(&picture->mask);
+    forget_description(picture);
+    *picture = (cli_picture){0};
 }
 
+/* A reduced picture may be made from samples of the full size, which the library then holds unless it streams. */
 bool picture_streams(const cli_picture *picture)
 {
-    return image_bytes(&picture->image) > smaller(MAX_HELD_BYTES, memory_limit(picture->worker->settings) / 4);
+    const uint32_t shift = picture->is_coded && picture->may_decimate ? 2 * picture->options.reduce : 0;
+    return image_bytes(&picture->image) > smaller(MAX_HELD_BYTES, memory_limit(picture->worker->settings) / 4) >>
+           smaller(shift, 63);
 }
 
 /* Waits for the batch to have room for the picture; a copy to check it against is counted with the original. */
 static void reserve(const cli_picture *picture, uint64_t size)
 {
     if (picture->role == BUFFER_MAIN)
-        worker_reserve(picture->worker, picture->worker->settings->verify ? 2 * size : size);
+        worker_reserve(picture->worker,
+                       (picture->worker->settings->verify ? 2 * size : size) + picture->reader.buffer_bytes);
 }
 
 static void *take_buffer(const cli_picture *picture, uint64_t size)
 {
     if (!worker_within_limits(picture->worker, (dwt_extent){picture->image.width, picture->image.height}, size))
         return NULL;
+    /* The other half is for the rows and the codec. */
+    const uint64_t limit = memory_limit(picture->worker->settings);
+    if (picture->reader.buffer_bytes > limit / 2) {
+        report_record(&picture->worker->report,
+                      "the way that it is stored takes %" PRIu64
+                      " bytes to read, which needs a --max-memory of twice that, not %" PRIu64,
+                      picture->reader.buffer_bytes, limit);
+        return NULL;
+    }
     reserve(picture, picture->held ? size : MAX_HELD_BYTES / 2);
     return worker_buffer(picture->worker, picture->role, size);
 }
@@ -195,22 +286,16 @@ static uint64_t plane_bytes(const dwt_plane *plane)
 
 static bool place_planes(cli_picture *picture)
 {
-    dwt_image *image = &picture->image;
-    dwt_plane *planes = picture->planes = calloc(image->components, sizeof *planes);
-    if (!planes)
-        return report_no_memory(&picture->worker->report);
+    const dwt_image *image = &picture->image;
+    dwt_plane *planes = picture->planes;
     uint64_t total = 0;
-    for (uint32_t c = 0; c < image->components; c++) {
-        planes[c] = dwt_image_plane(image, c);
-        planes[c].sample_stride = planes[c].row_stride = 0;
+    for (uint32_t c = 0; c < image->components; c++)
         total += plane_bytes(&planes[c]);
-    }
     uint8_t *next = take_buffer(picture, total);
     for (uint32_t c = 0; c < image->components && next; c++) {
         planes[c].data = next;
         next += plane_bytes(&planes[c]);
     }
-    image->planes = planes;
     return next;
 }
 
@@ -253,7 +338,7 @@ static bool read_rows(void *user, uint32_t y, uint32_t count, void *pixels)
     bool read = true;
     if (y < picture->reader.next_row) {
         worker->muted = true; /* the file's warnings have been given */
-        read = reader_rewind(&picture->reader);
+        read = reader_turn_page(&picture->reader, picture->page);
     }
     for (uint32_t done = 0; done < count && read; done += band_height(image, count - done)) {
         if (picture->held)

@@ -11,12 +11,20 @@ typedef struct cli_picture {
     cli_worker *worker;
     buffer_role role;
     const io_source *source;
-    bool is_coded; /* JPEG 2000, decoded with `options`; otherwise an image, through `reader` */
+    const char *path; /* beside which other files may say more of it; or NULL */
+    bool is_coded;    /* JPEG 2000, decoded with `options`; otherwise an image, through `reader` */
+    bool keeps_indices;
+    bool may_decimate; /* it has a palette or a no-data value; see dwt_decode_options.reduce */
+    uint32_t page;
     dwt_decode_options options;
+    dwt_pages *pages;
+    bool borrows_pages;
     image_reader reader;
+    io_source mask; /* NAME.msk, if it has bytes */
     dwt_image image;
     bool held;
     dwt_plane *planes;
+    dwt_palette palette;
     void *band;
 } cli_picture;
 
@@ -25,32 +33,43 @@ typedef bool (*band_callback)(void *user, uint32_t y, const dwt_image *band);
 
 bool source_is_coded(const io_source *source);
 
-/* The coded bytes, as the library takes them. Needs only the picture's worker and source. */
+/* The coded bytes of the page, as the library takes them. Needs only the picture's worker and source. */
 dwt_input picture_input(const cli_picture *picture);
 
-/*
- * These read the headers, and describe the picture in `image`. The first takes any file; the second only JPEG 2000,
- * to be decoded as the settings say, and the third as its options do. After a failure there is nothing to close.
- */
-bool picture_open(cli_picture *picture, cli_worker *worker, const io_source *source);
-bool picture_open_coded(cli_picture *picture, cli_worker *worker, const io_source *source, dwt_render render);
-bool picture_open_part(cli_picture *picture, cli_worker *worker, const io_source *source, dwt_decode_options options);
+/* What to open. */
+typedef struct picture_request {
+    const io_source *source;
+    const char *path;
+    uint32_t page;
+    bool keeps_indices; /* of a palette, in place of their colours */
+    /* If not NULL, the file must be JPEG 2000, and is decoded so. Otherwise it may be any, and gives its picture. */
+    const dwt_decode_options *options;
+    const cli_picture *twin; /* an open picture of the same coded file, which outlasts this one; or NULL */
+} picture_request;
+
+/* Reads the headers, and describes the page in `image`. After a failure there is nothing to close. It must not move. */
+bool picture_open(cli_picture *picture, cli_worker *worker, picture_request request);
 bool picture_turn_page(cli_picture *picture, uint32_t page);
+/* Describes a coded picture again, after its options have changed. */
+bool picture_describe(cli_picture *picture);
 void picture_close(cli_picture *picture);
+
+/* Fails if the settings name no page, and the file has more pictures than `can_take`, or some that cannot be read. */
+bool picture_check_pages(const cli_picture *picture, uint32_t can_take);
 
 /* Whether a call that read a coded picture succeeded, as worker_ran(). */
 bool picture_ran(const cli_picture *picture, dwt_status status);
 
-/* These need only the worker and the source of a coded picture. The first ends the life of the layout's `planes`. */
+/* These need only the worker and the source of a coded picture. */
 bool picture_info(const cli_picture *picture, dwt_info *info);
 bool picture_boxes(const cli_picture *picture, dwt_metadata *boxed);
 
-/* Adds the metadata of the page, or of the part that is decoded; under --strip, nothing. Calls picture_info(). */
-bool picture_metadata(const cli_picture *picture, image_metadata *metadata);
+/* Whether every component has the 5/3 wavelet. */
+bool is_reversible(const dwt_info *info);
 
 static inline uint32_t picture_pages(const cli_picture *picture)
 {
-    return picture->is_coded ? 1 : picture->reader.pages;
+    return picture->is_coded ? dwt_pages_count(picture->pages) : picture->reader.pages;
 }
 
 /* Gives `image` all its pixels, however many. Those of DWT_RENDER_COMPONENTS are planes without gaps. */

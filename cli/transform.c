@@ -54,7 +54,7 @@ static void copy_samples(const npy_array *array, const dwt_image *image)
 static bool read_picture(cli_worker *worker, const io_source *source, npy_array *array)
 {
     cli_picture picture;
-    if (!picture_open(&picture, worker, source))
+    if (!picture_open(&picture, worker, (picture_request){.source = source, .page = worker->settings->read.page}))
         return false;
     const dwt_image *image = &picture.image;
     *array = (npy_array){.rank = image->components == 1 ? 2 : 3,
@@ -62,10 +62,11 @@ static bool read_picture(cli_worker *worker, const io_source *source, npy_array 
                          .width = image->width,
                          .height = image->height,
                          .planes = image->components};
-    const bool loaded = image->components > NPY_MAX_PLANES
-                            ? report_fail(&worker->report, "has %u components, and transform takes at most %d",
-                                          image->components, NPY_MAX_PLANES)
-                            : picture_hold(&picture) && allocate_array(worker, array);
+    const bool loaded =
+        image->components > NPY_MAX_PLANES
+            ? report_fail(&worker->report, "has %u components, and transform takes at most %d", image->components,
+                          NPY_MAX_PLANES)
+            : picture_check_pages(&picture, 1) && picture_hold(&picture) && allocate_array(worker, array);
     if (loaded)
         copy_samples(array, image);
     picture_close(&picture);
@@ -128,7 +129,7 @@ static exit_status run(cli_settings *settings)
     static const cli_converter transformer = {
         .default_format = default_format, .formats = "npy or png", .writes = writes, .convert = convert};
     if (settings->pages == PAGE_ALL)
-        return usage_error(settings, "--page all is only for encode");
+        return usage_error(settings, "--page all is for encode, decode and transcode");
     return run_conversion(settings, &transformer);
 }
 

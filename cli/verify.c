@@ -22,17 +22,37 @@ static bool judge(const picture_difference *found, double psnr, const cli_settin
     return true;
 }
 
+static bool same_meaning(const dwt_image *a, const dwt_image *b)
+{
+    const dwt_palette *first = a->palette, *second = b->palette;
+    if (!first || !second)
+        return first == second && a->maximum == b->maximum;
+    return first->entries == second->entries && first->columns == second->columns && first->bits == second->bits &&
+           memcmp(first->values, second->values, (size_t)first->entries * first->columns * sizeof *first->values) == 0;
+}
+
+/* What is compared is what the file holds, so no sample is moved off a no-data value. */
+static dwt_decode_options unadapted(dwt_render render)
+{
+    dwt_decode_options options = DWT_DECODE_DEFAULTS;
+    options.render = render;
+    options.no_data.rule = DWT_NO_DATA_BLEND;
+    return options;
+}
+
 static bool check_samples(cli_picture *original, const io_source *written, double *psnr)
 {
     cli_worker *worker = original->worker;
+    const dwt_decode_options options = unadapted(original->image.palette ? DWT_RENDER_AS_CODED : DWT_RENDER_PICTURE);
     cli_picture decoded;
-    if (!picture_open_coded(&decoded, worker, written, DWT_RENDER_PICTURE))
+    if (!picture_open(&decoded, worker, (picture_request){.source = written, .options = &options}))
         return false;
     decoded.role = BUFFER_CHECK;
     picture_difference found;
-    const bool measured = same_size(&decoded.image, &original->image) && same_depth(&decoded.image, &original->image)
+    const bool measured = same_size(&decoded.image, &original->image) && same_depth(&decoded.image, &original->image) &&
+                                  same_meaning(&decoded.image, &original->image)
                               ? measure_difference(&found, &decoded, original)
-                              : report_fail(&worker->report, "its size or depth is not the input's");
+                              : report_fail(&worker->report, "its size, depth or palette is not the input's");
     picture_close(&decoded);
     if (!measured)
         return false;
@@ -57,8 +77,8 @@ static bool blame(cli_worker *worker, verify_target target)
     worker->report.error[0] = '\0';
     if (target.sink)
         return report_fail(&worker->report, "the output failed --verify, and was not kept: %s", cause.error);
-    return report_fail(&worker->report, "%s exists and was left as it is, but failed --verify: %s", target.path,
-                       cause.error);
+    return report_fail(&worker->report, "%s exists and was left as it is, but failed --verify: %s; --force replaces it",
+                       target.path, cause.error);
 }
 
 static bool open_target(cli_worker *worker, verify_target target, io_source *written)
@@ -79,13 +99,15 @@ bool verify_encoded(cli_picture *original, const dwt_metadata *metadata, verify_
     return verified || blame(worker, target);
 }
 
-static bool hold_part(cli_picture *part, cli_worker *worker, const io_source *source, dwt_region region,
-                      buffer_role role)
+/* `twin` is the open picture whose page is meant, or NULL for the only one of a file. */
+static bool hold_part(cli_picture *part, cli_worker *worker, const io_source *source, const cli_picture *twin,
+                      dwt_region region, buffer_role role)
 {
-    dwt_decode_options options = DWT_DECODE_DEFAULTS;
-    options.render = DWT_RENDER_COMPONENTS;
+    dwt_decode_options options = unadapted(DWT_RENDER_COMPONENTS);
     options.region = region;
-    const bool opened = picture_open_part(part, worker, source, options);
+    const bool opened = picture_open(
+        part, worker,
+        (picture_request){.source = source, .page = twin ? twin->page : 0, .options = &options, .twin = twin});
     part->role = role;
     return opened && picture_hold(part);
 }
@@ -104,10 +126,10 @@ static bool same_planes(const dwt_image *a, const dwt_image *b)
 static bool check_strip(const cli_picture *original, const io_source *written, dwt_region strip)
 {
     cli_worker *worker = original->worker;
-    cli_picture before = {.is_coded = true}, after = before;
+    cli_picture before = {0}, after = {0};
     const bool same =
-        hold_part(&before, worker, original->source, strip, BUFFER_MAIN) &&
-        hold_part(&after, worker, written, strip, BUFFER_CHECK) &&
+        hold_part(&before, worker, original->source, original, strip, BUFFER_MAIN) &&
+        hold_part(&after, worker, written, NULL, strip, BUFFER_CHECK) &&
         (same_planes(&before.image, &after.image) ||
          report_fail(&worker->report, "samples differ in rows %u to %u", strip.y, strip.y + strip.height - 1));
     picture_close(&before);
@@ -131,18 +153,31 @@ static bool check_components(const cli_picture *original, const io_source *writt
     return same;
 }
 
-bool verify_transcoded(const cli_picture *original, verify_target target)
+static bool check_carried(const cli_picture *original, const dwt_metadata *replacement, const io_source *written)
+{
+    dwt_metadata expected = DWT_METADATA_DEFAULTS;
+    if (!picture_boxes(original, &expected))
+        return false;
+    if (replacement) {
+        expected.xmp = replacement->xmp;
+        expected.exif = replacement->exif;
+        expected.geotiff = replacement->geotiff;
+        expected.boxes = replacement->boxes;
+        expected.box_count = replacement->box_count;
+    }
+    return check_metadata(original->worker, written, &expected);
+}
+
+bool verify_transcoded(const cli_picture *original, const dwt_metadata *replacement, verify_target target)
 {
     cli_worker *worker = original->worker;
     io_source written;
     if (!open_target(worker, target, &written))
         return false;
     const bool keeps_boxes = !worker->settings->strip && worker->settings->encode.container == DWT_CONTAINER_BOXES;
-    dwt_metadata metadata = DWT_METADATA_DEFAULTS;
     worker->muted = true; /* transcoding has given the original's warnings */
     const bool verified =
-        check_components(original, &written) &&
-        (!keeps_boxes || (picture_boxes(original, &metadata) && check_metadata(worker, &written, &metadata)));
+        check_components(original, &written) && (!keeps_boxes || check_carried(original, replacement, &written));
     worker->muted = false;
     source_close(&written);
     return verified || blame(worker, target);

@@ -16,7 +16,10 @@ typedef struct verify_target {
  */
 bool verify_encoded(cli_picture *original, const dwt_metadata *metadata, verify_target target, double *psnr);
 
-/* Every sample of every component must be that of the original, which was opened with DWT_RENDER_COMPONENTS. */
-bool verify_transcoded(const cli_picture *original, verify_target target);
+/*
+ * Every sample of every component must be that of the original, which was opened with DWT_RENDER_COMPONENTS.
+ * `replacement` is as in dwt_transcode_options.
+ */
+bool verify_transcoded(const cli_picture *original, const dwt_metadata *replacement, verify_target target);
 
 #endif

@@ -108,6 +108,8 @@ bool worker_check(cli_worker *worker, dwt_status status)
     if (status == DWT_OK)
         return true;
     const char *reason = worker->context ? dwt_context_error(worker->context) : dwt_status_name(status);
+    if (status == DWT_ERROR_NO_DATA)
+        return report_fail(&worker->report, "%s; --no-data blend allows that", reason);
     /* The library names its limits as a program sets them. */
     const char *limit = status == DWT_ERROR_LIMIT ? strstr(reason, "max_") : NULL;
     if (limit)

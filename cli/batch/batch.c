@@ -24,11 +24,13 @@ typedef struct batch_run {
     file_list list;
     uint64_t total_size;
     memory_gate gate;
+    publish_queue *queue;
     atomic_size_t next;
     atomic_bool broken; /* a worker could not start */
 
     pthread_mutex_t lock; /* over the rest */
-    size_t done, checked, failed, warned;
+    size_t done, skipped, failed, warned;
+    size_t unpublished; /* of those done */
     uint64_t size_passed, pixels, bytes_written;
     bool used_cpu;
     uint64_t used_gpus; /* a bit for each entry of the settings' list */
@@ -49,7 +51,7 @@ typedef struct batch_survey {
 static void show_progress(const batch_run *run)
 {
     const double seconds = console_seconds();
-    const size_t passed = run->done + run->checked + run->failed;
+    const size_t passed = run->done + run->skipped + run->failed;
     const double share = (double)(run->size_passed + 1) / (double)(run->total_size + 1);
     const unsigned long left = (unsigned long)(seconds * (1 - share) / share + 0.5);
     console_progress("%zu of %zu files, %.1f a second, %.0f Mpixel/s, %lu:%02lu:%02lu left", passed, run->list.count,
@@ -57,19 +59,29 @@ static void show_progress(const batch_run *run)
                      left % 60);
 }
 
+static void on_unpublished(void *user, const char *input, const char *message)
+{
+    batch_run *run = user;
+    console_say(CONSOLE_ERROR, "%s: %s", input, message);
+    pthread_mutex_lock(&run->lock);
+    run->unpublished++;
+    pthread_mutex_unlock(&run->lock);
+}
+
 static void convert_listed(const batch_thread *thread, cli_worker *worker, const batch_file *file)
 {
     batch_run *run = thread->run;
-    cli_task task = {.input = file->input, .output = file->output, .exists = file->exists};
-    const bool has_folder = path_make_folders(file->output);
+    cli_task task = {
+        .input = file->input, .output = file->output, .had_output = file->had_output, .outputs = {.queue = run->queue}};
+    const bool has_folder = make_output_folders(file);
     if (!has_folder)
         console_say(CONSOLE_ERROR, "%s: cannot make the folder for %s: %s", file->input, file->output, strerror(errno));
     const bool converted = has_folder && convert_file(worker, run->converter, &task, CONSOLE_VERBOSE);
 
     pthread_mutex_lock(&run->lock);
     run->size_passed += file->size;
-    if (converted && file->exists) {
-        run->checked++;
+    if (converted && !task.made) {
+        run->skipped++;
     } else if (converted) {
         run->done++;
         run->warned += worker->warned;
@@ -121,15 +133,19 @@ static batch_survey survey_files(const batch_run *run, cli_worker *probe)
         cli_picture picture;
         if (file->size == 0 || !source_open(&source, file->input, &probe->report)) /* a pipe is read only once */
             continue;
-        if (picture_open(&picture, probe, &source)) {
-            samples += (double)image_samples(&picture.image);
+        if (picture_open(&picture, probe, (picture_request){.source = &source})) {
+            samples += (double)image_samples(&picture.image) *
+                       (run->settings->pages == PAGE_ONE ? 1 : picture_pages(&picture));
             size += (double)source.size;
             survey.classic = survey.classic || is_classic(&picture);
             picture_close(&picture);
         }
         source_close(&source);
     }
-    survey.samples = size > 0 ? (uint64_t)fmin(samples / size * (double)run->total_size, 0x1p63) : 0;
+    double to_convert = 0; /* outputs that exist are most likely whole */
+    for (const batch_file *file = run->list.files; file < run->list.files + run->list.count; file++)
+        to_convert += file->had_output && !run->settings->force && !run->settings->verify ? 0 : (double)file->size;
+    survey.samples = size > 0 ? (uint64_t)fmin(samples / size * to_convert, 0x1p63) : 0;
     return survey;
 }
 
@@ -188,8 +204,12 @@ static bool convert_list(batch_run *run, cli_settings *settings)
     for (size_t i = 0; i < run->list.count; i++)
         run->total_size += run->list.files[i].size;
     cli_worker probe;
-    const bool started =
-        worker_create_light(&probe, settings) && choose_gpus(settings, &probe) && share_out(run, &probe);
+    run->queue = publish_queue_start(on_unpublished, run);
+    const bool started = worker_create_light(&probe, settings) && (run->queue || report_no_memory(&probe.report)) &&
+                         choose_gpus(settings, &probe) && share_out(run, &probe);
+    if (run->queue)
+        publish_queue_finish(run->queue);
+    run->done -= run->unpublished;
     worker_end_file(&probe, started);
     worker_destroy(&probe);
     return started && !run->broken;
@@ -215,10 +235,10 @@ static void tell_totals(const batch_run *run, size_t failed)
     char warned[64] = "";
     if (run->warned)
         snprintf(warned, sizeof warned, "; %zu of those done had warnings", run->warned);
-    const size_t skipped = run->list.skipped + run->checked;
+    const size_t skipped = run->skipped;
     if (skipped)
         console_say(CONSOLE_SUMMARY, "outputs that exist were %sleft as they are; --force replaces them",
-                    run->checked ? "verified and " : "");
+                    run->settings->verify ? "verified and " : "");
     console_say(failed ? CONSOLE_ERROR : CONSOLE_SUMMARY, "%zu done, %zu skipped, %zu failed%s%s", run->done, skipped,
                 failed, warned, work_done);
 }
@@ -239,7 +259,7 @@ exit_status convert_many(cli_settings *settings, const cli_converter *converter)
                      .lock = PTHREAD_MUTEX_INITIALIZER};
     const bool ran =
         file_list_gather(&run.list, settings, converter) && (run.list.count == 0 || convert_list(&run, settings));
-    const size_t failed = run.list.failed + run.list.count - run.done - run.checked;
+    const size_t failed = run.list.failed + run.list.count - run.done - run.skipped;
     tell_totals(&run, failed);
     file_list_free(&run.list);
     return ran && failed == 0 ? STATUS_OK : STATUS_FAILED;

@@ -1,5 +1,6 @@
 /* From the operands to the list of work. Its order depends only on the names, so every shard sees the same one. */
 #include "cli/batch/batch.h"
+#include "cli/metadata/sidecars.h"
 #include "cli/paths.h"
 
 #include <errno.h>
@@ -20,7 +21,8 @@ typedef struct passed_over {
     char example[REPORT_SIZE];
 } passed_over;
 
-static bool add_file(const gathering *gather, const char *path, const char *relative, const struct stat *status)
+static bool add_file(const gathering *gather, const char *path, const char *relative, unsigned depth,
+                     const struct stat *status)
 {
     file_list *list = gather->list;
     if (list->count == list->capacity) {
@@ -36,7 +38,8 @@ static bool add_file(const gathering *gather, const char *path, const char *rela
                          .output = path_under(gather->settings->output_dir, relative, gather->settings->format),
                          .size = (uint64_t)status->st_size,
                          .device = status->st_dev,
-                         .inode = status->st_ino};
+                         .inode = status->st_ino,
+                         .depth = depth};
     return file->input && file->output;
 }
 
@@ -67,8 +70,10 @@ static bool visit(const gathering *gather, FTS *walk, FTSENT *entry, size_t root
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
         count_unreadable(gather->list, entry->fts_path, entry->fts_errno);
     else if (wanted && (entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE)) /* a broken link fails later */
-        return add_file(gather, entry->fts_path, relative + strspn(relative, "/"), entry->fts_statp);
-    else if (entry->fts_info == FTS_F && strcasecmp(extension, gather->settings->format) != 0)
+        return add_file(gather, entry->fts_path, relative + strspn(relative, "/"), (unsigned)entry->fts_level,
+                        entry->fts_statp);
+    else if (entry->fts_info == FTS_F && strcasecmp(extension, gather->settings->format) != 0 &&
+             !is_sidecar_name(entry->fts_name))
         pass_over(others, entry);
     return true;
 }
@@ -103,7 +108,7 @@ static bool add_operand(const gathering *gather, char *path)
     struct stat status = {0};
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         return search_folder(gather, path);
-    return add_file(gather, path, path_name(path), &status);
+    return add_file(gather, path, path_name(path), 0, &status);
 }
 
 static int compare_files(const void *a, const void *b)
@@ -119,58 +124,27 @@ static void free_file(const batch_file *file)
     free(file->output);
 }
 
-/* The end of the run of files that share the output of `first`. A file that is merely named twice is no clash. */
-static size_t end_of_run(const file_list *list, size_t first, bool *clash)
+/* A file's share follows from the place of its output among all, so that what others have done does not move it. */
+static void keep_own_work(file_list *list, const cli_shard *shard)
 {
-    const batch_file *files = list->files;
-    size_t end = first + 1;
-    for (*clash = false; end < list->count && strcmp(files[end].output, files[first].output) == 0; end++)
-        *clash = *clash || files[end].device != files[first].device || files[end].inode != files[first].inode;
-    return end;
-}
-
-static void report_clash(file_list *list, size_t first, size_t end)
-{
-    for (size_t i = first; i < end; i++)
-        console_say(CONSOLE_ERROR, "%s: not converted, because %s would also become %s", list->files[i].input,
-                    list->files[i == first ? first + 1 : first].input, list->files[i].output);
-    list->failed += end - first;
-}
-
-static bool is_done(const gathering *gather, const batch_file *file)
-{
-    if (gather->settings->force)
-        return false;
-    const bool numbers = gather->converter->numbers_outputs && gather->converter->numbers_outputs(gather->settings);
-    char *numbered = numbers ? path_numbered(file->output, 0) : NULL;
-    const char *path = numbered ? numbered : file->output;
-    struct stat status;
-    const bool done = stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    if (done)
-        sink_remove_stale(path);
-    free(numbered);
-    return done;
-}
-
-static void keep_own_work(const gathering *gather)
-{
-    file_list *list = gather->list;
-    const cli_shard *shard = &gather->settings->shard;
-    size_t kept = 0;
-    for (size_t first = 0, number = 0, end; first < list->count; first = end, number++) {
-        bool clash;
-        end = end_of_run(list, first, &clash);
+    for (size_t i = 0, number = 0; i < list->count; i++) {
+        batch_file *file = &list->files[i];
+        const bool repeats = i > 0 && strcmp(file->output, file[-1].output) == 0;
+        number += i > 0 && !repeats;
         const bool own = shard->count == 0 || number % shard->count == shard->index;
-        list->files[first].exists = own && !clash && is_done(gather, &list->files[first]);
-        if (own && clash)
-            report_clash(list, first, end);
-        else if (list->files[first].exists && !gather->settings->verify)
-            list->skipped++;
-        else if (own)
-            list->files[kept++] = list->files[first++];
-        for (; first < end; first++)
-            free_file(&list->files[first]);
+        file->is_wanted = own && !repeats && !file->rival;
+        if (!own || !file->rival)
+            continue;
+        console_say(CONSOLE_ERROR, "%s: not converted, because %s would also become %s, or one of its pages would",
+                    file->input, file->rival, file->output);
+        list->failed++;
     }
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->files[i].is_wanted)
+            list->files[kept++] = list->files[i];
+        else
+            free_file(&list->files[i]);
     list->count = kept;
 }
 
@@ -183,9 +157,15 @@ bool file_list_gather(file_list *list, const cli_settings *settings, const cli_c
             console_say(CONSOLE_ERROR, "%s: cannot list its files: %s", settings->files[i], strerror(errno));
             return false;
         }
-    if (list->count > 0)
-        qsort(list->files, list->count, sizeof *list->files, compare_files);
-    keep_own_work(&gather);
+    if (list->count == 0)
+        return true;
+    qsort(list->files, list->count, sizeof *list->files, compare_files);
+    if (!find_rivals(list, settings)) {
+        console_say(CONSOLE_ERROR, "cannot list the outputs: out of memory");
+        return false;
+    }
+    keep_own_work(list, &settings->shard);
+    sweep_output_folders(list);
     return true;
 }
 

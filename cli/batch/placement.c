@@ -11,7 +11,12 @@ static const struct {
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
     {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK"},
     {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"},
     {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID"},
+};
+
+enum {
+    SLURM_LAUNCHERS = 2
 };
 
 static bool read_variable(const char *name, uint32_t *value)
@@ -20,12 +25,23 @@ static bool read_variable(const char *name, uint32_t *value)
     return text && parse_count(text, 0, UINT32_MAX, value);
 }
 
+/*
+ * A batch script and the shell of salloc or of srun --pty are told the job's count of tasks too, but are one process,
+ * and would do just one share. Slurm gives the first two no step, or one of the numbers that it reserves.
+ */
+static bool is_lone_in_slurm_job(void)
+{
+    const uint32_t first_reserved_step = 0xfffffff0;
+    uint32_t step;
+    const bool has_step = read_variable("SLURM_STEP_ID", &step) || read_variable("SLURM_STEPID", &step);
+    return has_step ? step >= first_reserved_step || getenv("SLURM_PTY_PORT")
+                    : getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID");
+}
+
 exit_status find_rank(cli_settings *settings)
 {
     cli_shard *shard = &settings->shard;
-    /* A batch script is told the job's count too, but is only one process, and would do just one share. */
-    const bool in_batch_script = getenv("SLURM_JOB_ID") && !getenv("SLURM_STEP_ID");
-    for (size_t i = 0; i < COUNT_OF(launchers) - in_batch_script; i++) {
+    for (size_t i = 0; i < COUNT_OF(launchers) - (is_lone_in_slurm_job() ? SLURM_LAUNCHERS : 0); i++) {
         if (!read_variable(launchers[i].rank, &shard->index) || !read_variable(launchers[i].count, &shard->count))
             continue;
         if (shard->index >= shard->count)

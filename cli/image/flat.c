@@ -45,13 +45,19 @@ static bool read_planar_rows(image_reader *reader, uint8_t *rows, uint32_t count
     return true;
 }
 
+picture_extent extent_of_body(const io_source *source, uint64_t offset, uint64_t size)
+{
+    return size <= source->size - offset ? (picture_extent){.size = offset + size} : (picture_extent){.is_cut = true};
+}
+
 bool reader_expect_body(const image_reader *reader, uint64_t offset, uint64_t size)
 {
     const uint64_t present = reader->source->size - offset;
     if (present < size)
         return report_fail(reader->report, "the file is cut short: it has %" PRIu64 " of %" PRIu64 " bytes of samples",
                            present, size);
-    if (present > size)
+    /* Between joined pictures there is only white space. */
+    if (present > size && reader->page + 1 >= reader->pages)
         report_warn(reader->report, "ignoring what follows the picture (%" PRIu64 " bytes)", present - size);
     return true;
 }
@@ -62,7 +68,7 @@ void reader_use_flat(image_reader *reader, flat_layout layout)
     const size_t size = dwt_sample_size(image->type);
     reader->flat = layout;
     reader->read_rows = layout.planar ? read_planar_rows : read_interleaved_rows;
-    if (needs_swap(image, layout.big_endian) || layout.offset % size != 0)
+    if (needs_swap(image, layout.big_endian) || (reader->source->origin + layout.offset) % size != 0)
         return;
     image->data = (void *)(reader->source->bytes + layout.offset);
     if (layout.planar) {

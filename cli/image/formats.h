@@ -8,6 +8,16 @@
 bool reader_set_shape(image_reader *reader, uint64_t width, uint64_t height, uint64_t components, uint32_t bits,
                       bool is_signed);
 
+/* Makes the image's first component indices. Returns the palette's values, which are 0, to be filled; or NULL. */
+uint16_t *reader_set_palette(image_reader *reader, uint32_t entries, uint32_t columns, uint32_t bits);
+
+/* Sets the reader's picture from its image, its palette and its mask; and makes rows of it from theirs. */
+bool reader_plan_assembly(image_reader *reader);
+bool reader_assemble_rows(image_reader *reader, uint8_t *rows, uint32_t count);
+
+/* That of a picture whose `size` bytes of samples start at `offset`. */
+picture_extent extent_of_body(const io_source *source, uint64_t offset, uint64_t size);
+
 /* Fails unless the file has `size` bytes of samples from `offset`, and warns of any more. */
 bool reader_expect_body(const image_reader *reader, uint64_t offset, uint64_t size);
 
@@ -16,6 +26,9 @@ void reader_use_flat(image_reader *reader, flat_layout layout);
 
 /* Appends the rows as they are, but for their byte order. */
 void writer_use_flat(image_writer *writer, bool big_endian);
+
+/* For a format that will write only the indices of any palette. */
+void writer_lose_palette(const image_writer *writer);
 
 /* What formats made for the screen cannot hold: signed or deep samples, and colours but grey and RGB. */
 const char *unfit_for_display(const dwt_image *image);

@@ -1,6 +1,6 @@
+/* The list of formats, and what writing any of them takes. */
 #include "cli/image/formats.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -29,101 +29,6 @@ const image_format *image_format_named(const char *extension)
     return NULL;
 }
 
-static void report_unknown_format(const io_source *source, io_report *report)
-{
-    static const struct {
-        const char *name, *magic;
-        size_t size;
-    } others[] = {
-        {"a JPEG", "\xff\xd8\xff", 3}, {"a GIF", "GIF8", 4},         {"a BMP", "BM", 2},
-        {"a PDF", "%PDF", 4},          {"a gzip", "\x1f\x8b", 2},    {"a NumPy", "\x93NUMPY", 6},
-        {"a RIFF or WebP", "RIFF", 4}, {"an OpenEXR", "v/1\x01", 4}, {"a Photoshop", "8BPS", 4},
-    };
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (source_starts_with(source, others[i].magic, others[i].size))
-            report_record(report, "is %s file; convert it to PNG or TIFF first", others[i].name);
-    report_record(report, "not a PNG, TIFF, Netpbm, PGX or JPEG 2000 file; bare samples need --raw");
-}
-
-bool reader_open(image_reader *reader, const io_source *source, const read_options *options, io_report *report)
-{
-    *reader = (image_reader){.format = options->raw.width ? &format_raw : image_format_of(source),
-                             .source = source,
-                             .report = report,
-                             .image = DWT_IMAGE_DEFAULTS,
-                             .pages = 1,
-                             .options = options};
-    if (!reader->format) {
-        report_unknown_format(source, report);
-        return false;
-    }
-    if (reader->format->open_reader(reader) && reader_turn_page(reader, options->page))
-        return true;
-    reader_close(reader);
-    return false;
-}
-
-bool reader_turn_page(image_reader *reader, uint32_t page)
-{
-    if (page >= reader->pages)
-        return report_fail(reader->report, "has no page %u: pages count from 0, and the last is %u", page,
-                           reader->pages - 1);
-    reader->page = page;
-    return !reader->format->turn_page || reader->format->turn_page(reader, page);
-}
-
-bool reader_rewind(image_reader *reader)
-{
-    if (reader->format->turn_page)
-        return reader_turn_page(reader, reader->page);
-    reader_close(reader);
-    return reader->format->open_reader(reader);
-}
-
-bool reader_rows(image_reader *reader, void *rows, uint32_t count)
-{
-    if (!reader->read_rows(reader, rows, count))
-        return false;
-    reader->next_row += count;
-    return true;
-}
-
-bool reader_metadata(const image_reader *reader, image_metadata *metadata)
-{
-    return !reader->format->read_metadata || reader->format->read_metadata(reader, metadata);
-}
-
-void reader_close(image_reader *reader)
-{
-    if (reader->state && reader->format->close_reader)
-        reader->format->close_reader(reader);
-    free(reader->state);
-    reader->state = NULL;
-}
-
-bool reader_set_shape(image_reader *reader, uint64_t width, uint64_t height, uint64_t components, uint32_t bits,
-                      bool is_signed)
-{
-    if (width == 0 || height == 0)
-        return report_fail(reader->report, "the picture is empty: %" PRIu64 "x%" PRIu64 " pixels", width, height);
-    if (components == 0 || components > DWT_MAX_COMPONENTS)
-        return report_fail(reader->report, "has %" PRIu64 " components; JPEG 2000 allows 1 to %d", components,
-                           DWT_MAX_COMPONENTS);
-    if (bits == 0 || bits > DWT_MAX_BITS)
-        return report_fail(reader->report, "has %u-bit samples; 1 to %d bits are supported", bits, DWT_MAX_BITS);
-    /* Leaves room to count the picture's bits without overflow. */
-    if (width * height > (SIZE_MAX >> 8) / components)
-        return report_fail(reader->report, "%" PRIu64 "x%" PRIu64 " pixels are too many to address", width, height);
-    reader->image = (dwt_image)DWT_IMAGE_DEFAULTS;
-    reader->image.width = (uint32_t)width;
-    reader->image.height = (uint32_t)height;
-    reader->image.components = (uint32_t)components;
-    reader->image.type = sample_type_for(bits, is_signed);
-    reader->image.bits = bits;
-    reader->next_row = 0;
-    return true;
-}
-
 const char *unfit_for_display(const dwt_image *image)
 {
     if (is_signed_type(image->type))
@@ -135,22 +40,30 @@ const char *unfit_for_display(const dwt_image *image)
     return image->colour == DWT_COLOUR_LAB ? "Lab colour" : NULL;
 }
 
-static const char *obstacle(const image_format *format, const dwt_image *image)
+const char *format_obstacle(const image_format *format, const dwt_image *image)
 {
     return format->cannot_hold ? format->cannot_hold(image) : NULL;
 }
 
 static bool check_format(const image_format *format, const dwt_image *image, io_report *report)
 {
-    const char *what = obstacle(format, image);
+    const char *what = format_obstacle(format, image);
     if (!what)
         return true;
     size_t other = 0;
-    while (obstacle(formats[other].format, image)) /* raw holds anything */
+    while (format_obstacle(formats[other].format, image)) /* raw holds anything */
         other++;
-    return report_fail(report, "%s cannot hold %s (the picture has %u component%s of %u bits); use .%s", format->name,
+    dwt_image scaled = *image;
+    scaled.type = DWT_SAMPLE_U8;
+    scaled.bits = 8;
+    return report_fail(report, "%s cannot hold %s (the picture has %u component%s of %u bits); use .%s%s", format->name,
                        what, image->components, image->components == 1 ? "" : "s", image->bits,
-                       formats[other].extension);
+                       formats[other].extension, format_obstacle(format, &scaled) ? "" : ", or decode with --bits 8");
+}
+
+void writer_lose_palette(const image_writer *writer)
+{
+    writer->metadata->lost |= writer->image.palette ? KIND_PALETTE : 0;
 }
 
 bool writer_open(image_writer *writer, const image_format *format, const dwt_image *image, write_options options,
@@ -164,6 +77,10 @@ bool writer_open(image_writer *writer, const image_format *format, const dwt_ima
     if (!check_format(format, image, outputs->report))
         return false;
     metadata_lose(options.metadata, ~format->holds);
+    options.metadata->lost |=
+        ((image->palette ? KIND_PALETTE : 0) | (image->maximum ? KIND_MAXIMUM : 0)) & ~format->holds;
+    if (format->needs_straight_alpha && image->alpha == DWT_ALPHA_PREMULTIPLIED)
+        report_warn(outputs->report, "%s cannot mark alpha as premultiplied, as .tif can", format->name);
     writer->sink = sink_open(outputs, path, format->access);
     if (writer->sink && format->open_writer(writer))
         return true;
@@ -205,33 +122,4 @@ bool image_save(const dwt_image *image, const image_format *format, io_outputs *
     }
     metadata_free(&none);
     return saved;
-}
-
-static bool read_whole(image_reader *reader, dwt_image *image)
-{
-    *image = reader->image;
-    image->component_stride = image->pixel_stride = image->row_stride = 0;
-    image->data = malloc(image_bytes(image));
-    if (!image->data)
-        return report_no_memory(reader->report);
-    if (reader_rows(reader, image->data, image->height))
-        return true;
-    free(image->data);
-    return false;
-}
-
-bool image_load(const char *path, dwt_image *image, io_report *report)
-{
-    io_source source;
-    if (!source_open(&source, path, report))
-        return false;
-    const read_options options = {0};
-    image_reader reader;
-    bool loaded = reader_open(&reader, &source, &options, report);
-    if (loaded) {
-        loaded = read_whole(&reader, image);
-        reader_close(&reader);
-    }
-    source_close(&source);
-    return loaded;
 }

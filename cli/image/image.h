@@ -19,6 +19,9 @@ typedef struct raw_description {
 typedef struct read_options {
     raw_description raw;
     uint32_t page;
+    bool keeps_indices;    /* of a palette, in place of their colours */
+    const io_source *mask; /* a TIFF beside the file that marks its valid pixels; or NULL */
+    uint64_t directory;    /* not 0: of a TIFF, only the one at this offset */
 } read_options;
 
 typedef enum tiff_compression {
@@ -41,20 +44,39 @@ typedef struct flat_layout {
 
 typedef struct image_format image_format;
 
+/* How far the picture at the start of some bytes goes. */
+typedef struct picture_extent {
+    uint64_t size; /* 0 if it is cut, or too damaged to tell */
+    bool is_cut;
+    bool is_animated; /* it has more frames than the one that is read */
+} picture_extent;
+
+/* It must not move. */
 typedef struct image_reader {
-    const image_format *format;
-    const io_source *source;
-    io_report *report;
-    dwt_image image; /* its data is NULL unless the samples can be used in place */
+    dwt_image picture; /* as its rows are given; the data is NULL unless the samples can be used in place */
     uint32_t pages, page;
-    bool pages_are_cut; /* more may have followed */
+    const char *unreachable; /* not NULL: why there may be more pictures than those pages */
+    uint64_t buffer_bytes;   /* that reading the page takes, beside the rows */
+    dwt_no_data void_index;  /* DWT_NO_DATA_KEEP: an index that must not be replaced by its colour */
     uint32_t next_row;
 
-    /* For the formats. */
-    const read_options *options;
+    /* For the formats, which read `image`: the picture before any palette is applied and any mask is added. */
+    const image_format *format;
+    const io_source *source; /* of pictures that are joined end to end, only the one in hand */
+    io_report *report;
+    read_options options;
+    dwt_image image;
+    dwt_palette palette; /* what the image's points to; its values are freed with the page */
+    uint64_t mask_directory;
     bool (*read_rows)(struct image_reader *reader, uint8_t *rows, uint32_t count);
     flat_layout flat;
     void *state; /* freed with the reader */
+
+    const io_source *file;
+    io_source part;
+    uint64_t *starts; /* of joined pictures; NULL if the file has one, or pages of its own */
+    struct image_reader *mask;
+    uint8_t *line, *mask_line;
 } image_reader;
 
 typedef struct image_writer {
@@ -76,6 +98,7 @@ typedef struct image_writer {
 struct image_format {
     const char *name;
     bool (*recognise)(const io_source *source);
+    picture_extent (*measure)(const io_source *source);
     bool (*open_reader)(image_reader *reader);
     bool (*turn_page)(image_reader *reader, uint32_t page);
     bool (*read_metadata)(const image_reader *reader, image_metadata *metadata);
@@ -83,7 +106,8 @@ struct image_format {
 
     /* What about this image the format cannot hold, or NULL. */
     const char *(*cannot_hold)(const dwt_image *image);
-    uint32_t holds; /* KIND_* */
+    uint32_t holds;            /* KIND_* */
+    bool needs_straight_alpha; /* it has alpha, and cannot mark it as premultiplied */
     sink_access access;
     bool file_per_component;
     bool (*open_writer)(image_writer *writer);
@@ -101,14 +125,15 @@ const image_format *image_format_named(const char *extension);
 
 /* After a failure there is nothing to close. */
 bool reader_open(image_reader *reader, const io_source *source, const read_options *options, io_report *report);
-/* Starts on another of the reader's pages. */
+/* Starts on one of the reader's pages, or on the same one again. */
 bool reader_turn_page(image_reader *reader, uint32_t page);
-/* Starts the page again. */
-bool reader_rewind(image_reader *reader);
 bool reader_rows(image_reader *reader, void *rows, uint32_t count);
 /* Adds that of the page. */
 bool reader_metadata(const image_reader *reader, image_metadata *metadata);
 void reader_close(image_reader *reader);
+
+/* What about this image the format cannot hold, or NULL. */
+const char *format_obstacle(const image_format *format, const dwt_image *image);
 
 /* The pixels are not read. If the format cannot hold the image, names one that can. A failure leaves nothing open. */
 bool writer_open(image_writer *writer, const image_format *format, const dwt_image *image, write_options options,

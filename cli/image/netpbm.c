@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    KINDS_OF_NETPBM = KIND_COMMENT | KIND_MAXIMUM
+};
+
 typedef struct netpbm_header {
     int kind; /* the digit after the P */
     uint32_t width, height, components, maxval;
@@ -134,6 +138,11 @@ static bool read_bitmap_rows(image_reader *reader, uint8_t *rows, uint32_t count
     return true;
 }
 
+static uint64_t binary_size(const dwt_image *image, int kind)
+{
+    return kind == 4 ? (uint64_t)packed_bytes(image->width, 1) * image->height : image_bytes(image);
+}
+
 static bool find_body(image_reader *reader, netpbm_reading *reading)
 {
     const dwt_image *image = &reader->image;
@@ -144,7 +153,7 @@ static bool find_body(image_reader *reader, netpbm_reading *reading)
                            image->height);
     }
     const bool is_bitmap = reading->header.kind == 4;
-    const uint64_t size = is_bitmap ? (uint64_t)packed_bytes(image->width, 1) * image->height : image_bytes(image);
+    const uint64_t size = binary_size(image, reading->header.kind);
     const uint64_t offset = text_end_header(&reading->body, reader->source, size);
     if (!reader_expect_body(reader, offset, size))
         return false;
@@ -155,11 +164,9 @@ static bool find_body(image_reader *reader, netpbm_reading *reading)
     return true;
 }
 
-static bool open_reader(image_reader *reader)
+/* Sets the reader's image, and leaves the body at the end of the header's last word. */
+static bool read_header(image_reader *reader, netpbm_reading *reading)
 {
-    netpbm_reading *reading = reader->state = malloc(sizeof *reading);
-    if (!reading)
-        return report_no_memory(reader->report);
     const netpbm_header *header = &reading->header;
     reading->body = after_byte_order_mark(reader->source);
     if (!parse_header(&reading->body, &reading->header))
@@ -174,10 +181,33 @@ static bool open_reader(image_reader *reader)
         return false;
     reader->image.colour = header->colour;
     reader->image.alpha = header->alpha;
-    if (header->maxval != highest_value(bits))
-        report_warn(reader->report, "its maximum value of %u becomes %u (%u bits); the samples are not scaled",
-                    header->maxval, highest_value(bits), bits);
-    return find_body(reader, reading);
+    reader->image.maximum = header->maxval != highest_value(bits) ? header->maxval : 0;
+    return true;
+}
+
+static picture_extent measure(const io_source *source)
+{
+    image_reader reader = {.source = source, .report = &(io_report){0}};
+    netpbm_reading reading;
+    bool valid = read_header(&reader, &reading);
+    if (valid && reading.header.kind > 3) {
+        const uint64_t size = binary_size(&reader.image, reading.header.kind);
+        return extent_of_body(source, text_end_header(&reading.body, source, size), size);
+    }
+    uint32_t value;
+    for (uint64_t left = valid ? image_samples(&reader.image) : 0; left > 0 && valid; left--)
+        valid = take_text_sample(&reading, &value);
+    if (!valid)
+        return (picture_extent){.is_cut = reading.body.at == reading.body.end};
+    return (picture_extent){.size = (uint64_t)(reading.body.at - source->bytes)};
+}
+
+static bool open_reader(image_reader *reader)
+{
+    netpbm_reading *reading = reader->state = malloc(sizeof *reading);
+    if (!reading)
+        return report_no_memory(reader->report);
+    return read_header(reader, reading) && find_body(reader, reading);
 }
 
 static const char *pbm_cannot_hold(const dwt_image *image)
@@ -223,26 +253,50 @@ static bool write_bitmap_rows(image_writer *writer, const uint8_t *rows, uint32_
     return true;
 }
 
+/* The first line of the header, and the comments. */
+static bool write_magic(image_writer *writer, int kind)
+{
+    char *comments = metadata_take_comments(writer->metadata), *rest = NULL;
+    bool written = sink_print(writer->sink, "P%d\n", kind);
+    for (char *line = comments ? strtok_r(comments, "\r\n", &rest) : NULL; line && written;
+         line = strtok_r(NULL, "\r\n", &rest))
+        written = sink_print(writer->sink, "# %s\n", line);
+    free(comments);
+    return written;
+}
+
+/* The maximum also tells whether a sample takes one byte or two. */
+static uint32_t maxval_of(const image_writer *writer)
+{
+    const dwt_image *image = &writer->image;
+    if (image->maximum && (image->maximum > UINT8_MAX) == (image->bits > 8))
+        return image->maximum;
+    writer->metadata->lost |= image->maximum ? KIND_MAXIMUM : 0;
+    return highest_value(image->bits);
+}
+
 static bool open_pbm_writer(image_writer *writer)
 {
     writer->state = malloc(packed_bytes(writer->image.width, 1));
     if (!writer->state)
         return report_no_memory(writer->report);
     writer->write_rows = write_bitmap_rows;
-    return sink_print(writer->sink, "P4\n%u %u\n", writer->image.width, writer->image.height);
+    return write_magic(writer, 4) && sink_print(writer->sink, "%u %u\n", writer->image.width, writer->image.height);
 }
 
 static bool open_pnm_writer(image_writer *writer)
 {
     const dwt_image *image = &writer->image;
     writer_use_flat(writer, true);
-    return sink_print(writer->sink, "P%d\n%u %u\n%u\n", image->components == 1 ? 5 : 6, image->width, image->height,
-                      highest_value(image->bits));
+    return write_magic(writer, image->components == 1 ? 5 : 6) &&
+           sink_print(writer->sink, "%u %u\n%u\n", image->width, image->height, maxval_of(writer));
 }
 
 static const char *tuple_type_of(const dwt_image *image)
 {
     const bool has_alpha = image->alpha != DWT_ALPHA_NONE;
+    if (image->palette || image->colour == DWT_COLOUR_YCC)
+        return "";
     for (size_t i = 0; i < COUNT_OF(tuple_types); i++)
         if (tuple_types[i].components == colour_components(image) + has_alpha &&
             (tuple_types[i].alpha != DWT_ALPHA_NONE) == has_alpha)
@@ -253,20 +307,28 @@ static const char *tuple_type_of(const dwt_image *image)
 static bool open_pam_writer(image_writer *writer)
 {
     const dwt_image *image = &writer->image;
-    if (image->alpha == DWT_ALPHA_PREMULTIPLIED)
-        report_warn(writer->report, "PAM cannot mark alpha as premultiplied, as .tif can; the samples are unchanged");
     writer_use_flat(writer, true);
-    return sink_print(writer->sink, "P7\nWIDTH %u\nHEIGHT %u\nDEPTH %u\nMAXVAL %u\nTUPLTYPE %s\nENDHDR\n", image->width,
-                      image->height, image->components, highest_value(image->bits), tuple_type_of(image));
+    return write_magic(writer, 7) &&
+           sink_print(writer->sink, "WIDTH %u\nHEIGHT %u\nDEPTH %u\nMAXVAL %u\nTUPLTYPE %s\nENDHDR\n", image->width,
+                      image->height, image->components, maxval_of(writer), tuple_type_of(image));
 }
 
 /* One reader serves every kind. */
 const image_format format_pnm = {.name = "Netpbm",
                                  .recognise = recognise,
+                                 .measure = measure,
                                  .open_reader = open_reader,
                                  .cannot_hold = pnm_cannot_hold,
+                                 .holds = KINDS_OF_NETPBM,
                                  .open_writer = open_pnm_writer};
-const image_format format_pbm = {.name = "PBM", .cannot_hold = pbm_cannot_hold, .open_writer = open_pbm_writer};
-const image_format format_pgm = {.name = "PGM", .cannot_hold = pgm_cannot_hold, .open_writer = open_pnm_writer};
-const image_format format_ppm = {.name = "PPM", .cannot_hold = ppm_cannot_hold, .open_writer = open_pnm_writer};
-const image_format format_pam = {.name = "PAM", .cannot_hold = pam_cannot_hold, .open_writer = open_pam_writer};
+const image_format format_pbm = {
+    .name = "PBM", .cannot_hold = pbm_cannot_hold, .holds = KINDS_OF_NETPBM, .open_writer = open_pbm_writer};
+const image_format format_pgm = {
+    .name = "PGM", .cannot_hold = pgm_cannot_hold, .holds = KINDS_OF_NETPBM, .open_writer = open_pnm_writer};
+const image_format format_ppm = {
+    .name = "PPM", .cannot_hold = ppm_cannot_hold, .holds = KINDS_OF_NETPBM, .open_writer = open_pnm_writer};
+const image_format format_pam = {.name = "PAM",
+                                 .cannot_hold = pam_cannot_hold,
+                                 .holds = KINDS_OF_NETPBM,
+                                 .needs_straight_alpha = true,
+                                 .open_writer = open_pam_writer};

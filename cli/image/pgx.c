@@ -16,19 +16,37 @@ static bool recognise(const io_source *source)
     return take_magic(&text, &big_endian);
 }
 
-static bool open_reader(image_reader *reader)
+/* Sets the reader's image, and where its samples lie. */
+static bool read_header(image_reader *reader, flat_layout *layout)
 {
     text_cursor text = text_of(reader->source, 0);
-    flat_layout layout = {0};
-    take_magic(&text, &layout.big_endian);
+    *layout = (flat_layout){0};
+    take_magic(&text, &layout->big_endian);
     const bool is_signed = !text_take(&text, "+") && text_take(&text, "-");
     uint32_t bits, width, height;
-    if (!text_number(&text, &bits) || !text_number(&text, &width) || !text_number(&text, &height))
+    if (!text_number(&text, &bits) || !text_number(&text, &width) || !text_number(&text, &height)) {
+        layout->offset = (uint64_t)(text.at - reader->source->bytes);
         return report_fail(reader->report, "the PGX header lacks a valid depth, width or height");
+    }
     if (!reader_set_shape(reader, width, height, 1, bits, is_signed))
         return false;
-    layout.offset = text_end_header(&text, reader->source, image_bytes(&reader->image));
-    if (!reader_expect_body(reader, layout.offset, image_bytes(&reader->image)))
+    layout->offset = text_end_header(&text, reader->source, image_bytes(&reader->image));
+    return true;
+}
+
+static picture_extent measure(const io_source *source)
+{
+    image_reader reader = {.source = source, .report = &(io_report){0}};
+    flat_layout layout;
+    if (!read_header(&reader, &layout))
+        return (picture_extent){.is_cut = layout.offset == source->size};
+    return extent_of_body(source, layout.offset, image_bytes(&reader.image));
+}
+
+static bool open_reader(image_reader *reader)
+{
+    flat_layout layout;
+    if (!read_header(reader, &layout) || !reader_expect_body(reader, layout.offset, image_bytes(&reader->image)))
         return false;
     reader_use_flat(reader, layout);
     return true;
@@ -49,6 +67,7 @@ static bool open_writer(image_writer *writer)
 
 const image_format format_pgx = {.name = "PGX",
                                  .recognise = recognise,
+                                 .measure = measure,
                                  .open_reader = open_reader,
                                  .cannot_hold = cannot_hold,
                                  .file_per_component = true,

@@ -5,7 +5,7 @@
 
 static bool open_reader(image_reader *reader)
 {
-    const raw_description *raw = &reader->options->raw;
+    const raw_description *raw = &reader->options.raw;
     if (!reader_set_shape(reader, raw->width, raw->height, raw->components, raw->bits, raw->is_signed))
         return false;
     /* Any other size means that the description is wrong, and every sample with it. */

@@ -24,5 +24,7 @@ void report_warn(const io_report *report, const char *format, ...) PRINTF_LIKE(2
 /* `return report_fail(report, "...", ...)`. A macro, so that analysers see that it is false. */
 #define report_fail(report, ...) (report_record((report), __VA_ARGS__), false)
 #define report_no_memory(report) report_fail((report), "out of memory")
+#define report_no_page(report, page, pages)                                                                            \
+    report_fail((report), "has no page %u: pages count from 0, and the last is %u", (page), (pages)-1)
 
 #endif

@@ -11,18 +11,17 @@ dwt_sample_type sample_type_for(uint32_t bits, bool is_signed)
     return is_signed ? DWT_SAMPLE_S32 : DWT_SAMPLE_U32;
 }
 
+dwt_colour stated_colour(const dwt_image *image)
+{
+    if (image->colour != DWT_COLOUR_UNKNOWN)
+        return image->colour;
+    return channel_count(image) - (image->alpha != DWT_ALPHA_NONE) == 3 ? DWT_COLOUR_RGB : DWT_COLOUR_GREY;
+}
+
 uint32_t colour_components(const dwt_image *image)
 {
-    switch (image->colour) {
-    case DWT_COLOUR_UNKNOWN:
-        return image->components - (image->alpha != DWT_ALPHA_NONE) == 3 ? 3 : 1;
-    case DWT_COLOUR_GREY:
-        return 1;
-    case DWT_COLOUR_CMYK:
-        return 4;
-    default:
-        return 3;
-    }
+    const dwt_colour colour = stated_colour(image);
+    return colour == DWT_COLOUR_GREY ? 1 : colour == DWT_COLOUR_CMYK ? 4 : 3;
 }
 
 void swap_samples(void *target, const void *source, size_t count, size_t sample_size)

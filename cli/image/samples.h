@@ -71,7 +71,16 @@ static inline void store_sample(void *samples, size_t index, size_t sample_size,
 /* The smallest type that holds such samples. */
 dwt_sample_type sample_type_for(uint32_t bits, bool is_signed);
 
-/* How many components the colour takes, before any alpha and plain bands. */
+/* The components, with a palette's columns in place of its indices. */
+static inline uint32_t channel_count(const dwt_image *image)
+{
+    return image->components + (image->palette ? image->palette->columns - 1 : 0);
+}
+
+/* The colour that the library takes the image to have: never unknown. */
+dwt_colour stated_colour(const dwt_image *image);
+
+/* How many channels the colour takes, before any alpha and plain bands. */
 uint32_t colour_components(const dwt_image *image);
 
 /* Reverses each sample's bytes. The arrays are the same or apart. */

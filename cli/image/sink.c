@@ -1,102 +1,40 @@
-/*
- * A temporary file's name follows from its target's, and its writer holds a lock on it. So whoever next writes that
- * target can tell the remains of a killed process from the work of a live one, on network file systems too.
- */
 #include "cli/image/sink.h"
 
 #include "cli/image/descriptor.h"
+#include "cli/image/rights.h"
+#include "cli/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <libgen.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/queue.h>
 #include <unistd.h>
+
+enum {
+    /* A run for one file looks only so far for the remains of others. A folder run looks at everything. */
+    ENTRIES_SWEPT = 1024
+};
 
 struct io_sink {
     io_outputs *outputs;
     io_sink *older;
-    LIST_ENTRY(io_sink) link;
     char *target;
-    char *temporary; /* NULL unless a file of ours has this name */
+    temporary_file *temporary; /* NULL if the target is written directly */
     int descriptor;
     int stream; /* the pipe that `descriptor` is a spool for, or -1 */
-    bool in_order, durable;
+    bool in_order;
     uint64_t size;
     uint8_t *mapping; /* from the start of the file */
     size_t mapped_size;
 };
 
-/* Temporary files come and go under the read lock; a fatal signal takes the write lock, and so sees them all. */
-static pthread_rwlock_t alive = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-static pthread_mutex_t unfinished_lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, io_sink) unfinished;
-
-static pthread_t watcher;
-
-/* These go to the thread that caused them: a write to a closed pipe, or a fault in a mapped file. */
-static const int thread_signals[] = {SIGPIPE, SIGBUS};
-
-static void hand_to_watcher(int number)
+void sinks_start(void)
 {
-    pthread_kill(watcher, number);
-    for (;;)
-        pause();
-}
-
-static void *await_signal(void *signals)
-{
-    static const char fault[] = "dwt-cli: stopped, because a file was cut short while in use, or its disk failed\n";
-    int number;
-    sigwait(signals, &number);
-    pthread_rwlock_wrlock(&alive);
-    for (const io_sink *sink = LIST_FIRST(&unfinished); sink; sink = LIST_NEXT(sink, link))
-        unlink(sink->temporary);
-    if (number == SIGBUS) {
-        write_all(STDERR_FILENO, fault, strlen(fault));
-        _exit(EXIT_FAILURE);
-    }
-    signal(number, SIG_DFL);
-    sigemptyset(signals);
-    sigaddset(signals, number);
-    pthread_sigmask(SIG_UNBLOCK, signals, NULL);
-    raise(number);
-    return NULL;
-}
-
-void sinks_watch_signals(void)
-{
-    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2, SIGPIPE, SIGBUS};
-    static sigset_t watched;
-    sigemptyset(&watched);
-    for (size_t i = 0; i < COUNT_OF(fatal); i++) {
-        struct sigaction action;
-        if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) /* as under nohup */
-            sigaddset(&watched, fatal[i]);
-    }
-    signal(SIGXFSZ, SIG_IGN); /* so that the write fails instead */
-    pthread_sigmask(SIG_BLOCK, &watched, NULL);
-    if (pthread_create(&watcher, NULL, await_signal, &watched) != 0) {
-        pthread_sigmask(SIG_UNBLOCK, &watched, NULL);
-        return;
-    }
-    pthread_detach(watcher);
-    sigset_t handed;
-    sigemptyset(&handed);
-    for (size_t i = 0; i < COUNT_OF(thread_signals); i++)
-        if (sigismember(&watched, thread_signals[i])) {
-            signal(thread_signals[i], hand_to_watcher);
-            sigaddset(&handed, thread_signals[i]);
-        }
-    pthread_sigmask(SIG_UNBLOCK, &handed, NULL);
+    rights_start();
+    temporaries_watch_signals();
 }
 
 static bool fail_with_errno(const io_sink *sink)
@@ -104,76 +42,25 @@ static bool fail_with_errno(const io_sink *sink)
     return report_fail(sink->outputs->report, "cannot write %s: %s", sink->target, strerror(errno));
 }
 
-/* Hashed (FNV-1a), because the target's name may already be as long as a name can be. */
-static char *temporary_path(const char *target)
+/* A symbolic link is written through, also to a file that does not exist yet. `old` is NULL in that case. */
+static bool create_temporary(io_sink *sink, const struct stat *old)
 {
-    const char *slash = strrchr(target, '/');
-    const char *name = slash ? slash + 1 : target;
-    uint64_t hash = 0xcbf29ce484222325;
-    for (const char *at = name; *at; at++)
-        hash = (hash ^ (uint8_t)*at) * 0x100000001b3;
-    char *path;
-    return asprintf(&path, "%.*s.dwt-%016" PRIx64 ".part", (int)(name - target), target, hash) < 0 ? NULL : path;
-}
-
-static void remove_if_stale(const char *temporary)
-{
-    const int descriptor = open(temporary, O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
-    if (descriptor < 0)
-        return;
-    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-        unlink(temporary);
-    close(descriptor);
-}
-
-void sink_remove_stale(const char *path)
-{
-    char *temporary = temporary_path(path);
-    if (temporary)
-        remove_if_stale(temporary);
-    free(temporary);
-}
-
-static bool create_temporary(io_sink *sink)
-{
-    char *temporary = temporary_path(sink->target);
-    if (!temporary)
-        return report_no_memory(sink->outputs->report);
-    remove_if_stale(temporary);
-    pthread_rwlock_rdlock(&alive);
-    sink->descriptor = open(temporary, O_RDWR | O_CREAT | O_EXCL, 0666);
-    if (sink->descriptor >= 0) {
-        flock(sink->descriptor, LOCK_EX | LOCK_NB);
-        sink->temporary = temporary;
-        pthread_mutex_lock(&unfinished_lock);
-        LIST_INSERT_HEAD(&unfinished, sink, link);
-        pthread_mutex_unlock(&unfinished_lock);
-    } else {
-        report_record(sink->outputs->report, "cannot write %s: %s", sink->target,
-                      errno == EEXIST ? "another process is writing it" : strerror(errno));
-        free(temporary);
+    const io_outputs *outputs = sink->outputs;
+    if (old && outputs->spares_targets)
+        return report_fail(outputs->report, "cannot write %s: %s", sink->target, TAKEN_MEANWHILE);
+    char *target = old && access(sink->target, W_OK) != 0 ? NULL : path_behind_links(sink->target);
+    char *folder = target && !outputs->queue && !sink->older ? path_folder(target) : NULL;
+    if (folder)
+        temporaries_sweep(folder, ENTRIES_SWEPT);
+    free(folder);
+    sink->temporary = target ? temporary_create(target, rights_at_first(outputs->input, old), &sink->descriptor) : NULL;
+    const bool created = sink->temporary || fail_with_errno(sink);
+    if (created) {
+        sink->temporary->may_replace = !outputs->spares_targets;
+        rights_settle(sink->descriptor, outputs->input, target, old);
     }
-    pthread_rwlock_unlock(&alive);
-    return sink->descriptor >= 0;
-}
-
-/* A symbolic link is written through, and the old file's permissions carry over. */
-static bool replace_file(io_sink *sink, const struct stat *old)
-{
-    if (access(sink->target, W_OK) != 0)
-        return fail_with_errno(sink);
-    struct stat name;
-    if (lstat(sink->target, &name) == 0 && S_ISLNK(name.st_mode)) {
-        char *resolved = realpath(sink->target, NULL);
-        if (!resolved)
-            return fail_with_errno(sink);
-        free(sink->target);
-        sink->target = resolved;
-    }
-    if (!create_temporary(sink))
-        return false;
-    fchmod(sink->descriptor, old->st_mode & 0777); /* some file systems have no modes */
-    return true;
+    free(target);
+    return created;
 }
 
 static bool use_stream(io_sink *sink, int descriptor)
@@ -195,12 +82,13 @@ static bool open_target(io_sink *sink, bool standard)
 {
     struct stat old;
     if ((standard ? fstat(STDOUT_FILENO, &old) : stat(sink->target, &old)) != 0)
-        return errno == ENOENT ? create_temporary(sink) : fail_with_errno(sink);
+        return errno == ENOENT ? create_temporary(sink, NULL) : fail_with_errno(sink);
     if (!S_ISSOCK(old.st_mode) && same_file(&old, &sink->outputs->input->identity))
         return report_fail(sink->outputs->report, "the output (%s) is the same file as the input", sink->target);
     if (standard)
         return use_stream(sink, dup(STDOUT_FILENO));
-    return S_ISREG(old.st_mode) ? replace_file(sink, &old) : use_stream(sink, open(sink->target, O_WRONLY | O_NOCTTY));
+    return S_ISREG(old.st_mode) ? create_temporary(sink, &old)
+                                : use_stream(sink, open(sink->target, O_WRONLY | O_NOCTTY));
 }
 
 io_sink *sink_open(io_outputs *outputs, const char *path, sink_access order)
@@ -301,49 +189,30 @@ bool sink_view(io_sink *sink, io_source *written)
 
 bool sink_read_back(io_sink *sink, io_source *written)
 {
-    sink->durable = sink->temporary;
-    if (sink->durable && fsync(sink->descriptor) != 0)
+    if (sink->temporary && !(sink->temporary->is_synced = fsync(sink->descriptor) == 0))
         return fail_with_errno(sink);
     posix_fadvise(sink->descriptor, 0, 0, POSIX_FADV_DONTNEED);
     return sink_view(sink, written);
 }
 
-/* Not every file system can sync a folder, and the file is in place by now, so a failure changes nothing. */
-static void sync_folder(char *path)
+bool outputs_finish(io_outputs *outputs, bool complete, const char *input)
 {
-    const int folder = open(dirname(path), O_RDONLY | O_DIRECTORY);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
-}
-
-static bool settle_temporary(io_sink *sink, bool keep)
-{
-    const bool kept = keep && (rename(sink->temporary, sink->target) == 0 || fail_with_errno(sink));
-    if (!kept)
-        unlink(sink->temporary);
-    pthread_mutex_lock(&unfinished_lock);
-    LIST_REMOVE(sink, link);
-    pthread_mutex_unlock(&unfinished_lock);
-    if (kept && sink->durable)
-        sync_folder(sink->temporary);
-    return kept;
-}
-
-bool outputs_finish(io_outputs *outputs, bool complete)
-{
-    pthread_rwlock_rdlock(&alive);
+    temporary_file *first = NULL;
     while (outputs->newest) {
         io_sink *sink = outputs->newest;
         outputs->newest = sink->older;
-        if (sink->temporary)
-            complete = settle_temporary(sink, complete);
+        if (sink->temporary) {
+            sink->temporary->next = first;
+            first = sink->temporary;
+        }
         close_descriptors(sink);
-        free(sink->temporary);
         free(sink->target);
         free(sink);
     }
-    pthread_rwlock_unlock(&alive);
-    return complete;
+    if (!complete)
+        temporaries_remove(first);
+    if (!complete || !first)
+        return complete;
+    return outputs->queue ? publish_later(outputs->queue, first, input, outputs->report)
+                          : publish_now(first, outputs->report);
 }

@@ -5,6 +5,7 @@
 #ifndef DWT_CLI_SINK_H
 #define DWT_CLI_SINK_H
 
+#include "cli/image/publish.h"
 #include "cli/image/source.h"
 
 typedef struct io_sink io_sink;
@@ -13,6 +14,8 @@ typedef struct io_sink io_sink;
 typedef struct io_outputs {
     const io_source *input; /* no output may be this file */
     io_report *report;
+    publish_queue *queue; /* NULL: they are published at once */
+    bool spares_targets;  /* the next to be opened must not replace a file */
     io_sink *newest;
     uint64_t bytes; /* of those that are closed */
 } io_outputs;
@@ -22,8 +25,8 @@ typedef enum sink_access {
     SINK_ANY_ORDER, /* so a pipe gets its bytes when the sink is closed */
 } sink_access;
 
-/* Call before any thread starts. From then on, a signal that ends the process first removes unfinished outputs. */
-void sinks_watch_signals(void);
+/* Call before any thread starts. */
+void sinks_start(void);
 
 /* "-" is standard output. The sink belongs to `outputs`. NULL on failure. */
 io_sink *sink_open(io_outputs *outputs, const char *path, sink_access order);
@@ -44,16 +47,13 @@ bool sink_close(io_sink *sink);
 /* Opens what a SINK_ANY_ORDER file holds so far. */
 bool sink_view(io_sink *sink, io_source *written);
 
-/* The same from the disk, after making the file durable; its name will be too, once it has one. */
+/* The same from the disk, after syncing the file. */
 bool sink_read_back(io_sink *sink, io_source *written);
 
 /*
- * Frees the sinks. If `complete`, they take their targets' places, the first last, so that its presence vouches for
- * the rest; otherwise they are removed. Returns whether all are in place.
+ * Frees the sinks. If `complete`, they take their targets' places in the order in which they were opened; otherwise
+ * they are removed. Returns whether all are in place or queued. `input` names them if the queue fails.
  */
-bool outputs_finish(io_outputs *outputs, bool complete);
-
-/* Removes what a killed process left of an attempt at `path`. */
-void sink_remove_stale(const char *path);
+bool outputs_finish(io_outputs *outputs, bool complete, const char *input);
 
 #endif

@@ -63,14 +63,33 @@ void source_close(io_source *source)
     close(source->descriptor);
 }
 
+io_source source_part(const io_source *source, uint64_t start, uint64_t end)
+{
+    return (io_source){source->descriptor, source->bytes + start, end - start, source->origin + start,
+                       source->identity};
+}
+
+bool source_check_unchanged(const io_source *source, io_report *report)
+{
+    const struct stat *then = &source->identity;
+    struct stat now;
+    if (fstat(source->descriptor, &now) != 0)
+        return report_fail(report, "cannot read: %s", strerror(errno));
+    const bool is_spool = !same_file(&now, then);
+    return is_spool ||
+           (now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
+            now.st_mtim.tv_nsec == then->st_mtim.tv_nsec) ||
+           report_fail(report, "the file changed while it was read");
+}
+
 void source_forget_pages(const io_source *source)
 {
-    madvise((void *)source->bytes, source->size, MADV_DONTNEED);
+    madvise((void *)(source->bytes - source->origin), source->origin + source->size, MADV_DONTNEED);
 }
 
 bool source_read(const io_source *source, uint64_t offset, void *bytes, size_t size, io_report *report)
 {
-    return read_all_at(source->descriptor, offset, bytes, size) ||
+    return read_all_at(source->descriptor, source->origin + offset, bytes, size) ||
            report_fail(report, "cannot read: %s", strerror(errno));
 }
 

@@ -11,7 +11,8 @@
 typedef struct io_source {
     int descriptor;
     const uint8_t *bytes;
-    size_t size; /* never 0 */
+    size_t size;     /* never 0 */
+    uint64_t origin; /* of the bytes in the file: not 0 for a part of it */
     struct stat identity;
 } io_source;
 
@@ -20,6 +21,12 @@ bool source_open(io_source *source, const char *path, io_report *report);
 /* The same for a descriptor, which the source then owns. */
 bool source_adopt(io_source *source, int descriptor, io_report *report);
 void source_close(io_source *source);
+
+/* A view of the bytes from `start` to `end`, which lasts as long as the source and is not to be closed. */
+io_source source_part(const io_source *source, uint64_t start, uint64_t end);
+
+/* Fails if the file has been written to since it was opened, since what was read may be of neither version. */
+bool source_check_unchanged(const io_source *source, io_report *report);
 
 /* Takes the pages touched so far out of the process; they come back if touched again. */
 void source_forget_pages(const io_source *source);

@@ -20,6 +20,10 @@ static void on_warning(thandle_t handle, const char *module, const char *format,
     if (!file || !file->in_samples || file->complaint[0])
         return;
     on_error(handle, module, format, arguments);
+    if (file->may_pad_lines && strstr(file->complaint, "Premature EOL")) {
+        file->padded_lines = true;
+        file->complaint[0] = '\0';
+    }
     for (size_t i = 0; i < COUNT_OF(damage); i++)
         if (strstr(file->complaint, damage[i]))
             return;
@@ -130,11 +134,12 @@ static bool recognise(const io_source *source)
 
 const image_format format_tiff = {.name = "TIFF",
                                   .recognise = recognise,
+                                  .measure = tiff_measure,
                                   .open_reader = tiff_open_reader,
                                   .turn_page = tiff_turn_page,
                                   .read_metadata = tiff_read_metadata,
                                   .close_reader = tiff_close_reader,
-                                  .holds = KINDS_OF_TAGS,
+                                  .holds = KINDS_OF_TAGS | KIND_BAND_ROLES | KIND_COMMENT | KIND_PALETTE | KIND_MAXIMUM,
                                   .access = SINK_ANY_ORDER,
                                   .open_writer = tiff_open_writer,
                                   .close_writer = tiff_close_writer};

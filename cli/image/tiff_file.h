@@ -13,6 +13,8 @@ typedef struct tiff_file {
     io_report *report;
     uint64_t position;
     bool in_samples;     /* while samples are decoded, libtiff's warnings mean damage too */
+    bool may_pad_lines;  /* but for those of a fax's lines that end early, */
+    bool padded_lines;   /* which only set this */
     char complaint[256]; /* libtiff's first since this was cleared; it survives some of them */
 } tiff_file;
 
@@ -36,6 +38,26 @@ void tiff_flip_lab(uint8_t *rows, const dwt_image *image, uint32_t count);
 /* Fails unless a Deflate strip or tile has the right checksum. `decoded` is what libtiff made of it, or nothing. */
 bool tiff_check_deflate(const tiff_file *file, uint32_t index, dwt_bytes decoded);
 
+/* Where a page's directory lies, and that of its mask or 0. */
+typedef struct tiff_place {
+    uint64_t directory, mask;
+} tiff_place;
+
+typedef struct tiff_pages {
+    tiff_place *places; /* for the caller to free */
+    uint32_t count;
+    /* Not 0: the one directory describes a stack of so many planes, which follow its own in the file. */
+    uint32_t planes;
+    bool is_cut; /* more may have followed */
+} tiff_pages;
+
+/* Lists the full pictures of a file that has just been opened, passing over thumbnails and overviews. */
+bool tiff_find_pages(tiff_file *file, tiff_pages *pages);
+
+/* Makes a stack's metadata true of one plane. */
+void tiff_unstack_metadata(image_metadata *metadata);
+
+picture_extent tiff_measure(const io_source *source);
 bool tiff_open_reader(image_reader *reader);
 bool tiff_turn_page(image_reader *reader, uint32_t page);
 bool tiff_read_metadata(const image_reader *reader, image_metadata *metadata);

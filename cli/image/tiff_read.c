@@ -24,15 +24,14 @@ typedef struct tiff_page {
     int32_t hole_value;
     uint64_t directory;
     uint32_t chunk_width, chunk_height;
-    const uint16_t *palette[3];
-    uint32_t palette_shift;
+    uint64_t stack_offset; /* from the samples that the directory describes to this plane's */
+    bool has_other_roles;  /* than the image's colour and alpha can state */
     uint8_t *chunk, *line, *slab;
 } tiff_page;
 
 typedef struct tiff_reading {
     tiff_file file;
-    uint64_t *directories; /* the offset of each full page's */
-    bool has_mask;
+    tiff_pages pages;
     tiff_page page;
 } tiff_reading;
 
@@ -56,8 +55,7 @@ static bool in_whole_bytes(const tiff_page *page)
 static bool strips_are_rows(const tiff_reading *reading)
 {
     const tiff_page *page = &reading->page;
-    return !TIFFIsTiled(reading->file.tiff) && !page->planar && in_whole_bytes(page) && !page->palette[0] &&
-           !page->as_rgba;
+    return !TIFFIsTiled(reading->file.tiff) && !page->planar && in_whole_bytes(page) && !page->as_rgba;
 }
 
 /* GDAL can leave out chunks that hold nothing. */
@@ -123,6 +121,33 @@ static bool check_chunk(const tiff_reading *reading, uint32_t index, uint32_t y,
     return !starts_strip || tiff_check_deflate(&reading->file, index, (dwt_bytes){0});
 }
 
+/* libtiff knows only a stack's first plane. The others are stored as it is, uncompressed. */
+static bool read_from_stack(const tiff_reading *reading, uint32_t index, uint32_t y, uint8_t *bytes, size_t size)
+{
+    TIFF *tiff = reading->file.tiff;
+    const tiff_page *page = &reading->page;
+    const uint64_t skipped = page->by_lines ? y % tiff_long(tiff, TIFFTAG_ROWSPERSTRIP, UINT32_MAX) * size : 0;
+    if (!source_read(reading->file.source, page->stack_offset + TIFFGetStrileOffset(tiff, index) + skipped, bytes, size,
+                     reading->file.report))
+        return false;
+    if (page->bits > 8 && page->bits % 8 == 0 && TIFFIsByteSwapped(tiff))
+        swap_samples(bytes, bytes, size / (page->bits / 8), page->bits / 8);
+    return true;
+}
+
+static bool fail_to_decode(const tiff_reading *reading)
+{
+    static const char *const excuses[] = {"not supported",  "nsupported",     "not implemented",
+                                          "not configured", "Can not handle", "can not handle"};
+    const tiff_file *file = &reading->file;
+    if (reading->page.compression == COMPRESSION_JPEG && reading->page.bits != 8)
+        return report_fail(file->report, "holds JPEG of %u bits, which this libtiff cannot read", reading->page.bits);
+    for (size_t i = 0; i < COUNT_OF(excuses); i++)
+        if (strstr(file->complaint, excuses[i]))
+            return tiff_fail(file, "this libtiff cannot read it");
+    return tiff_fail(file, "the TIFF is cut short or damaged");
+}
+
 static bool decode_chunk(tiff_reading *reading, uint8_t *bytes, uint32_t x, uint32_t y, uint16_t plane, uint32_t rows)
 {
     TIFF *tiff = reading->file.tiff;
@@ -131,6 +156,9 @@ static bool decode_chunk(tiff_reading *reading, uint8_t *bytes, uint32_t x, uint
     const tmsize_t size = (tmsize_t)((tiled ? reading->page.chunk_height : rows) * chunk_row_bytes(&reading->page));
     if (is_hole(reading, index))
         return fill_hole(reading, bytes, (size_t)size);
+    if (reading->page.stack_offset)
+        return read_from_stack(reading, index, y, bytes, (size_t)size);
+    const bool had_padded_lines = reading->file.padded_lines;
     reading->file.complaint[0] = '\0';
     reading->file.in_samples = true;
     bool decoded;
@@ -143,7 +171,9 @@ static bool decode_chunk(tiff_reading *reading, uint8_t *bytes, uint32_t x, uint
         decoded = (tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, index, bytes, size) == size;
     reading->file.in_samples = false;
     if (!decoded || reading->file.complaint[0])
-        return tiff_fail(&reading->file, "the TIFF is cut short or damaged");
+        return fail_to_decode(reading);
+    if (reading->file.padded_lines && !had_padded_lines)
+        report_warn(reading->file.report, "some lines of the fax end early, and the rest of each is taken as white");
     return check_chunk(reading, index, y, (dwt_bytes){bytes, (size_t)size});
 }
 
@@ -154,22 +184,6 @@ static void place_rgba(uint8_t *target, const uint32_t *pixels, size_t width)
         target[3 * x + 1] = TIFFGetG(pixels[x]);
         target[3 * x + 2] = TIFFGetB(pixels[x]);
     }
-}
-
-/* Any samples beside the index follow the three colours, scaled to their depth. */
-static void place_indexed(const dwt_image *image, const tiff_page *page, uint8_t *target, const uint8_t *line,
-                          size_t width, uint16_t plane)
-{
-    const size_t size = dwt_sample_size(image->type), samples = chunk_samples(page);
-    const dwt_sample_type type = sample_type_for(page->bits, false);
-    for (size_t x = 0; x < width; x++, target += image->components * size)
-        for (size_t s = plane; s < plane + samples; s++) {
-            const uint32_t value = load_sample(line, x * samples + s - plane, type);
-            for (size_t c = 0; c < 3 && s == 0; c++)
-                store_sample(target, c, size, page->palette[c][value] >> page->palette_shift);
-            if (s > 0)
-                store_sample(target, 2 + s, size, value * highest_value(image->bits) / highest_value(page->bits));
-        }
 }
 
 /* From one row of a chunk to the `width` pixels at `target`. */
@@ -184,8 +198,6 @@ static void place_line(const dwt_image *image, const tiff_page *page, uint8_t *t
     }
     if (page->as_rgba)
         place_rgba(target, (const uint32_t *)line, width);
-    else if (page->palette[0])
-        place_indexed(image, page, target, line, width, plane);
     else
         spread_samples(target + plane * size, page->planar ? image->components : 1, line, count, size);
 }
@@ -226,7 +238,7 @@ static bool decode_slab(image_reader *reader, uint8_t *rows, uint32_t top, uint3
     if (reading->page.photometric == PHOTOMETRIC_MINISWHITE)
         xor_samples(rows, image->components, (size_t)count * image->width, dwt_sample_size(image->type),
                     is_signed_type(image->type) ? UINT32_MAX : highest_value(image->bits));
-    if (image->colour == DWT_COLOUR_LAB)
+    if (image->colour == DWT_COLOUR_LAB && reading->page.photometric == PHOTOMETRIC_CIELAB)
         tiff_flip_lab(rows, image, count);
     return true;
 }
@@ -253,24 +265,28 @@ static bool read_rows(image_reader *reader, uint8_t *rows, uint32_t count)
 
 /*
  * A colour map has 16 bits an entry, but most hold 8-bit values: repeated in both bytes, in the high one or, from
- * old writers, in the low one. Returns the depth that loses nothing.
+ * old writers, in the low one. The palette gets the depth that loses nothing.
  */
-static uint32_t read_palette(TIFF *tiff, tiff_page *page)
+static bool read_palette(image_reader *reader, TIFF *tiff, const tiff_page *page)
 {
-    if (page->bits > 16 ||
-        !TIFFGetField(tiff, TIFFTAG_COLORMAP, &page->palette[0], &page->palette[1], &page->palette[2]))
-        return 0;
+    const uint16_t *map[3];
+    if (page->bits > 16 || !TIFFGetField(tiff, TIFFTAG_COLORMAP, &map[0], &map[1], &map[2]))
+        return report_fail(reader->report, "its palette is missing");
+    uint32_t entries = 1u << page->bits, needed = 1; /* the last entry stands for all after it */
     bool repeated = true, high = true, low = true;
-    for (size_t c = 0; c < 3; c++)
-        for (uint32_t i = 0; i <= highest_value(page->bits); i++) {
-            const uint16_t entry = page->palette[c][i];
-            repeated = repeated && entry % 257 == 0;
-            high = high && entry % 256 == 0;
-            low = low && entry < 256;
+    for (uint32_t i = 0; i < entries; i++)
+        for (size_t c = 0; c < 3; c++) {
+            repeated = repeated && map[c][i] % 257 == 0;
+            high = high && map[c][i] % 256 == 0;
+            low = low && map[c][i] < 256;
+            needed = i > 0 && map[c][i] != map[c][i - 1] ? i + 1 : needed;
         }
     const bool fits = (repeated || high || low) && (page->samples == 1 || page->bits <= 8);
-    page->palette_shift = fits && !low ? 8 : 0;
-    return fits ? 8 : 16;
+    entries = page->bits > 8 ? needed : entries;
+    uint16_t *values = reader_set_palette(reader, entries, 3, fits ? 8 : 16);
+    for (size_t i = 0; values && i < 3 * (size_t)entries; i++)
+        values[i] = map[i % 3][i / 3] >> (fits && !low ? 8 : 0);
+    return values;
 }
 
 static bool prepare_ycbcr(image_reader *reader, tiff_reading *reading)
@@ -282,6 +298,10 @@ static bool prepare_ycbcr(image_reader *reader, tiff_reading *reading)
                tiff_fail(&reading->file, "cannot read its JPEG compression");
     if (page->bits != 8 || page->samples != 3)
         return report_fail(reader->report, "YCbCr is supported only as three samples of 8 bits");
+    uint16_t across = 1, down = 1;
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
+    if (page->planar && (across != 1 || down != 1))
+        return report_fail(reader->report, "subsampled YCbCr in separate planes is not supported");
     report_warn(reader->report, "its YCbCr samples are converted to RGB");
     page->as_rgba = true;
     page->planar = false;
@@ -289,39 +309,40 @@ static bool prepare_ycbcr(image_reader *reader, tiff_reading *reading)
     return TIFFSetField(tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
 }
 
-static dwt_colour colour_of(image_reader *reader, TIFF *tiff, const tiff_page *page)
+static dwt_colour colour_of(const dwt_image *image, TIFF *tiff, const tiff_page *page)
 {
-    const uint32_t components = reader->image.components;
+    const uint32_t channels = channel_count(image);
     const uint16_t kind = page->photometric;
-    if (kind == PHOTOMETRIC_MINISBLACK || kind == PHOTOMETRIC_MINISWHITE || components == 1)
-        return DWT_COLOUR_GREY;
-    if ((kind == PHOTOMETRIC_RGB || kind == PHOTOMETRIC_PALETTE || kind == PHOTOMETRIC_YCBCR) && components >= 3)
+    if ((kind == PHOTOMETRIC_RGB || kind == PHOTOMETRIC_PALETTE || kind == PHOTOMETRIC_YCBCR) && channels >= 3)
         return DWT_COLOUR_RGB;
-    if (kind == PHOTOMETRIC_SEPARATED && components >= 4 && tiff_short(tiff, TIFFTAG_INKSET, 1) == INKSET_CMYK)
+    if (kind == PHOTOMETRIC_SEPARATED && channels >= 4 && tiff_short(tiff, TIFFTAG_INKSET, 1) == INKSET_CMYK)
         return DWT_COLOUR_CMYK;
-    if (kind == PHOTOMETRIC_CIELAB && components >= 3 && page->format != SAMPLEFORMAT_INT)
+    if ((kind == PHOTOMETRIC_CIELAB || kind == PHOTOMETRIC_ICCLAB) && channels >= 3 && page->format != SAMPLEFORMAT_INT)
         return DWT_COLOUR_LAB;
-    report_warn(reader->report, "its colour model (photometric %u) is kept as plain bands", kind);
     return DWT_COLOUR_GREY;
 }
 
+/* Whether grey, or plain bands, is what the photometric interpretation says. */
+static bool means_grey(const tiff_page *page)
+{
+    const uint16_t kind = page->photometric;
+    return kind <= PHOTOMETRIC_MASK || kind == PHOTOMETRIC_YCBCR;
+}
+
 /* The library takes alpha only straight after the colours. */
-static dwt_alpha alpha_of(image_reader *reader, TIFF *tiff)
+static void find_alpha(dwt_image *image, TIFF *tiff, tiff_page *page)
 {
     uint16_t count = 0;
     const uint16_t *kinds = NULL;
     TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
-    dwt_alpha alpha = DWT_ALPHA_NONE;
-    for (uint32_t i = 0; i < count && count <= reader->image.components; i++) {
+    for (uint32_t i = 0; i < count && count <= image->components; i++) {
         if (kinds[i] != EXTRASAMPLE_ASSOCALPHA && kinds[i] != EXTRASAMPLE_UNASSALPHA)
             continue;
-        const uint32_t component = reader->image.components - count + i;
-        if (component == colour_components(&reader->image))
-            alpha = kinds[i] == EXTRASAMPLE_ASSOCALPHA ? DWT_ALPHA_PREMULTIPLIED : DWT_ALPHA_STRAIGHT;
+        if (channel_count(image) - count + i == colour_components(image))
+            image->alpha = kinds[i] == EXTRASAMPLE_ASSOCALPHA ? DWT_ALPHA_PREMULTIPLIED : DWT_ALPHA_STRAIGHT;
         else
-            report_warn(reader->report, "component %u is alpha, and is kept as a plain band", component);
+            page->has_other_roles = true;
     }
-    return alpha;
 }
 
 static bool describe_samples(image_reader *reader, tiff_reading *reading)
@@ -340,14 +361,13 @@ static bool describe_samples(image_reader *reader, tiff_reading *reading)
     if (page->photometric == PHOTOMETRIC_YCBCR && page->samples > 1 && !prepare_ycbcr(reader, reading))
         return false;
     const bool indexed = page->photometric == PHOTOMETRIC_PALETTE;
-    const uint32_t bits = indexed ? read_palette(tiff, page) : page->bits;
-    if (indexed && !bits)
-        return report_fail(reader->report, "its palette is missing");
     if (!reader_set_shape(reader, tiff_long(tiff, TIFFTAG_IMAGEWIDTH, 0), tiff_long(tiff, TIFFTAG_IMAGELENGTH, 0),
-                          page->samples + (indexed ? 2 : 0), bits, !indexed && page->format == SAMPLEFORMAT_INT))
+                          page->samples, page->bits, !indexed && page->format == SAMPLEFORMAT_INT) ||
+        (indexed && !read_palette(reader, tiff, page)))
         return false;
-    reader->image.colour = colour_of(reader, tiff, page);
-    reader->image.alpha = alpha_of(reader, tiff);
+    reader->image.colour = colour_of(&reader->image, tiff, page);
+    page->has_other_roles = reader->image.colour == DWT_COLOUR_GREY && !means_grey(page);
+    find_alpha(&reader->image, tiff, page);
     return true;
 }
 
@@ -356,16 +376,17 @@ static bool is_flat(const image_reader *reader, const tiff_reading *reading)
 {
     TIFF *tiff = reading->file.tiff;
     const tiff_page *page = &reading->page;
-    if (page->compression != COMPRESSION_NONE || TIFFIsTiled(tiff) || !in_whole_bytes(page) || page->palette[0] ||
-        page->as_rgba || page->photometric == PHOTOMETRIC_MINISWHITE || reader->image.colour == DWT_COLOUR_LAB ||
+    if (page->compression != COMPRESSION_NONE || TIFFIsTiled(tiff) || !in_whole_bytes(page) || page->as_rgba ||
+        page->photometric == PHOTOMETRIC_MINISWHITE || reader->image.colour == DWT_COLOUR_LAB ||
         tiff_short(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB)
         return false;
     uint64_t next = TIFFGetStrileOffset(tiff, 0);
+    const uint64_t end = reader->source->size - page->stack_offset;
     for (uint32_t strip = 0, y = 0; strip < TIFFNumberOfStrips(tiff); strip++) {
         const uint32_t rows = smaller(page->chunk_height, reader->image.height - y);
         const uint64_t size = rows * chunk_row_bytes(page);
-        if (TIFFGetStrileOffset(tiff, strip) != next || TIFFGetStrileByteCount(tiff, strip) < size ||
-            next > reader->source->size || size > reader->source->size - next)
+        if (TIFFGetStrileOffset(tiff, strip) != next || TIFFGetStrileByteCount(tiff, strip) < size || next > end ||
+            size > end - next)
             return false;
         next += size;
         y = (y + rows) % reader->image.height;
@@ -381,6 +402,22 @@ static void free_page(tiff_page *page)
     *page = (tiff_page){0};
 }
 
+/* A slab, a chunk and libtiff's own copy of it. Some codecs decode a whole strip however it is asked for. */
+static uint64_t count_buffer_bytes(const image_reader *reader, const tiff_reading *reading)
+{
+    TIFF *tiff = reading->file.tiff;
+    const tiff_page *page = &reading->page;
+    const bool keeps_copy = page->as_rgba || page->compression == COMPRESSION_WEBP ||
+                            page->compression == COMPRESSION_JBIG || page->compression == COMPRESSION_LERC ||
+                            page->compression == COMPRESSION_PIXARLOG;
+    const double copy = keeps_copy ? (double)(TIFFIsTiled(tiff) ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff)) : 0;
+    const double slab = (double)smaller(page->chunk_height, reader->image.height) * (double)row_bytes(&reader->image);
+    const double line = (double)page->chunk_width * page->samples * sizeof(uint32_t);
+    const double chunk =
+        strips_are_rows(reading) ? 0 : (double)page->chunk_height * (double)chunk_row_bytes(page) + line;
+    return (uint64_t)fmin(copy + slab + chunk, 0x1p60);
+}
+
 bool tiff_turn_page(image_reader *reader, uint32_t number)
 {
     tiff_reading *reading = reader->state;
@@ -388,7 +425,9 @@ bool tiff_turn_page(image_reader *reader, uint32_t number)
     tiff_page *page = &reading->page;
     free_page(page);
     reading->file.complaint[0] = '\0';
-    page->directory = reading->directories[number];
+    const tiff_place *place = &reading->pages.places[reading->pages.planes ? 0 : number];
+    page->directory = place->directory;
+    reader->mask_directory = place->mask;
     if (!TIFFSetSubDirectory(tiff, page->directory))
         return tiff_fail(&reading->file, "the TIFF is cut short or damaged");
     page->bits = tiff_short(tiff, TIFFTAG_BITSPERSAMPLE, 1);
@@ -412,13 +451,43 @@ bool tiff_turn_page(image_reader *reader, uint32_t number)
         return report_fail(reader->report, "the TIFF is damaged: its %ux%u tiles dwarf the picture", page->chunk_width,
                            page->chunk_height);
     reader->read_rows = read_rows;
-    if (is_flat(reader, reading))
-        reader_use_flat(reader, (flat_layout){TIFFGetStrileOffset(tiff, 0), page->planar, TIFFIsBigEndian(tiff)});
+    reading->file.may_pad_lines = page->compression == COMPRESSION_CCITTFAX3;
+    if (reading->pages.planes && number > 0) {
+        if (page->as_rgba)
+            return report_fail(reader->report, "a stack of YCbCr planes is not supported");
+        const uint32_t last = TIFFNumberOfStrips(tiff) - 1;
+        page->stack_offset = number * (TIFFGetStrileOffset(tiff, last) + TIFFGetStrileByteCount(tiff, last) -
+                                       TIFFGetStrileOffset(tiff, 0));
+    }
+    if (is_flat(reader, reading)) {
+        reader_use_flat(reader, (flat_layout){page->stack_offset + TIFFGetStrileOffset(tiff, 0), page->planar,
+                                              TIFFIsBigEndian(tiff)});
+        return true;
+    }
     page->by_lines = !TIFFIsTiled(tiff) && !page->planar && !page->as_rgba &&
                      (uint64_t)page->chunk_height * row_bytes(image) > MAX_STRIP_BYTES;
     if (page->by_lines)
         page->chunk_height = 1;
+    reader->buffer_bytes = count_buffer_bytes(reader, reading);
     return true;
+}
+
+/* The samples are stored as plain bands, and a TIFF that is made from them can say again what they are. */
+static void add_band_roles(const image_reader *reader, image_metadata *metadata)
+{
+    const tiff_reading *reading = reader->state;
+    const uint32_t components = reader->picture.components, own = components - (reader->mask != NULL);
+    uint16_t count = 0;
+    const uint16_t *kinds = NULL;
+    TIFFGetField(reading->file.tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    const uint16_t photometric =
+        reader->image.colour == DWT_COLOUR_GREY && !means_grey(&reading->page) ? reading->page.photometric : UINT16_MAX;
+    uint8_t roles[2 + DWT_MAX_COMPONENTS] = {photometric >> 8, photometric & 0xff};
+    for (uint32_t i = 0; i < count && count <= own; i++)
+        roles[2 + own - count + i] = 1 + (kinds[i] <= EXTRASAMPLE_UNASSALPHA ? kinds[i] : 0);
+    if (reader->mask)
+        roles[2 + own] = 1 + EXTRASAMPLE_UNASSALPHA;
+    metadata_add_box(metadata, "uuid", (dwt_bytes){band_roles_uuid, UUID_SIZE}, (dwt_bytes){roles, 2 + components});
 }
 
 bool tiff_read_metadata(const image_reader *reader, image_metadata *metadata)
@@ -426,46 +495,18 @@ bool tiff_read_metadata(const image_reader *reader, image_metadata *metadata)
     const tiff_reading *reading = reader->state;
     const dwt_bytes file = {reader->source->bytes, reader->source->size};
     metadata->lost |= directory_read(&metadata->tags, file, reading->page.directory, KINDS_OF_TAGS);
-    metadata->lost |= reading->has_mask ? KIND_MASK : 0;
-    if (reading->page.palette[0])
-        metadata_lose_palette(metadata);
+    if (reader->pages > 1)
+        tiff_unstack_metadata(metadata);
+    if (reading->page.has_other_roles || (reader->mask && reader->picture.alpha == reader->image.alpha))
+        add_band_roles(reader, metadata);
     if (reading->page.photometric == PHOTOMETRIC_MINISWHITE) { /* these speak of the samples before inversion */
+        const dwt_no_data stored = metadata_no_data(metadata, DWT_NO_DATA_KEEP);
+        const int32_t sum = is_signed_type(reader->image.type) ? -1 : (int32_t)highest_value(reader->image.bits);
+        if (stored.rule)
+            metadata_set_no_data(metadata, sum - stored.value);
         tags_remove_kinds(&metadata->tags, KIND_SAMPLE_RANGE);
-        metadata_lose(metadata, KIND_NO_DATA);
     }
     return true;
-}
-
-static bool add_page(image_reader *reader, uint64_t directory)
-{
-    tiff_reading *reading = reader->state;
-    if ((reader->pages & (reader->pages + 1)) == 0) { /* the list doubles */
-        uint64_t *grown = reallocarray(reading->directories, 2 * (size_t)reader->pages + 1, sizeof *grown);
-        if (!grown)
-            return report_no_memory(reader->report);
-        reading->directories = grown;
-    }
-    reading->directories[reader->pages++] = directory;
-    return true;
-}
-
-static bool find_pages(image_reader *reader, tiff_reading *reading)
-{
-    const tiff_file *file = &reading->file;
-    const uint64_t first = TIFFCurrentDirOffset(file->tiff);
-    reader->pages = 0;
-    bool damaged = false;
-    for (bool last = false; !last && !damaged;) {
-        const uint32_t type = tiff_long(file->tiff, TIFFTAG_SUBFILETYPE, 0);
-        const bool is_page = !(type & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
-        reading->has_mask |= (type & FILETYPE_MASK) != 0;
-        if (is_page && !add_page(reader, TIFFCurrentDirOffset(file->tiff)))
-            return false;
-        last = TIFFLastDirectory(file->tiff);
-        damaged = !last && !TIFFReadDirectory(file->tiff);
-    }
-    reader->pages_are_cut = damaged;
-    return reader->pages > 0 || add_page(reader, first);
 }
 
 bool tiff_open_reader(image_reader *reader)
@@ -474,7 +515,20 @@ bool tiff_open_reader(image_reader *reader)
     if (!reading)
         return report_no_memory(reader->report);
     reading->file = (tiff_file){.source = reader->source, .report = reader->report};
-    return tiff_open(&reading->file, "r") && find_pages(reader, reading);
+    tiff_pages *pages = &reading->pages;
+    if (!tiff_open(&reading->file, "r"))
+        return false;
+    if (reader->options.directory) {
+        pages->places = calloc(1, sizeof *pages->places);
+        if (pages->places)
+            pages->places->directory = reader->options.directory;
+        return pages->places || report_no_memory(reader->report);
+    }
+    if (!tiff_find_pages(&reading->file, pages))
+        return false;
+    reader->pages = pages->planes ? pages->planes : pages->count;
+    reader->unreachable = pages->is_cut ? "its list of pages is cut short or damaged" : NULL;
+    return true;
 }
 
 void tiff_close_reader(image_reader *reader)
@@ -483,5 +537,5 @@ void tiff_close_reader(image_reader *reader)
     if (reading->file.tiff)
         TIFFClose(reading->file.tiff);
     free_page(&reading->page);
-    free(reading->directories);
+    free(reading->pages.places);
 }

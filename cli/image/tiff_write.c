@@ -1,4 +1,4 @@
-/* Writing TIFF: interleaved strips at the image's true depth, in the machine's byte order. */
+/* Writing TIFF: interleaved strips at the image's true depth. */
 #include "cli/image/tiff_file.h"
 #include "cli/metadata/directory.h"
 
@@ -11,7 +11,7 @@ enum {
 
 typedef struct tiff_writing {
     tiff_file file;
-    bool bigtiff;
+    bool bigtiff, big_endian;
     uint32_t strip_height;
     size_t line_bytes;
     uint8_t *strip; /* the packed rows so far */
@@ -62,19 +62,68 @@ static bool write_rows(image_writer *writer, const uint8_t *rows, uint32_t count
     return true;
 }
 
-static bool set_colour(TIFF *tiff, const dwt_image *image)
+static bool holds_palette(const dwt_image *image)
 {
-    const uint32_t colours = colour_components(image) <= image->components ? colour_components(image) : 1;
-    const int photometric = colours == 1                      ? PHOTOMETRIC_MINISBLACK
-                            : colours == 4                    ? PHOTOMETRIC_SEPARATED
-                            : image->colour == DWT_COLOUR_LAB ? PHOTOMETRIC_CIELAB
-                                                              : PHOTOMETRIC_RGB;
-    uint16_t extras[DWT_MAX_COMPONENTS] = {EXTRASAMPLE_UNSPECIFIED};
-    if (image->alpha != DWT_ALPHA_NONE)
-        extras[0] = image->alpha == DWT_ALPHA_PREMULTIPLIED ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
+    return image->palette && image->palette->columns == 3 && image->colour == DWT_COLOUR_RGB && image->bits <= 16;
+}
+
+static bool set_palette(TIFF *tiff, const image_writer *writer)
+{
+    const dwt_palette *palette = writer->image.palette;
+    const size_t count = (size_t)1 << writer->image.bits;
+    uint16_t *map = calloc(count, 3 * sizeof *map);
+    if (!map)
+        return report_no_memory(writer->report);
+    for (size_t i = 0; i < 3 * count; i++) {
+        const uint32_t value = palette->values[3 * smaller(i % count, palette->entries - 1) + i / count];
+        map[i] = (uint16_t)(value * UINT16_MAX / highest_value(palette->bits));
+    }
+    const bool set = TIFFSetField(tiff, TIFFTAG_COLORMAP, map, map + count, map + 2 * count);
+    free(map);
+    return set;
+}
+
+/* What the TIFF that these samples came from said of them, if it fits the image; or NULL. */
+static const uint8_t *find_band_roles(const image_writer *writer)
+{
+    for (size_t i = 0; i < writer->metadata->box_count; i++) {
+        const dwt_bytes roles = box_under_uuid(&writer->metadata->boxes[i], band_roles_uuid);
+        if (roles.size == 2 + writer->image.components && ((const uint8_t *)roles.data)[2] == 0)
+            return roles.data;
+    }
+    metadata_lose(writer->metadata, KIND_BAND_ROLES);
+    return NULL;
+}
+
+static bool set_colour(TIFF *tiff, const image_writer *writer)
+{
+    const dwt_image *image = &writer->image;
+    const bool is_plain =
+        image->palette || image->colour == DWT_COLOUR_YCC || colour_components(image) > image->components;
+    uint32_t colours = is_plain ? 1 : colour_components(image);
+    int photometric = holds_palette(image)              ? PHOTOMETRIC_PALETTE
+                      : colours == 1                    ? PHOTOMETRIC_MINISBLACK
+                      : colours == 4                    ? PHOTOMETRIC_SEPARATED
+                      : image->colour == DWT_COLOUR_LAB ? PHOTOMETRIC_CIELAB
+                                                        : PHOTOMETRIC_RGB;
+    uint16_t kinds[DWT_MAX_COMPONENTS + 1] = {EXTRASAMPLE_UNSPECIFIED}; /* by component */
+    const uint32_t alpha = colour_components(image) - (channel_count(image) - image->components);
+    if (image->alpha != DWT_ALPHA_NONE && alpha < image->components)
+        kinds[alpha] = image->alpha == DWT_ALPHA_PREMULTIPLIED ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
+    const uint8_t *roles = find_band_roles(writer);
+    if (roles && photometric == PHOTOMETRIC_MINISBLACK && (roles[0] << 8 | roles[1]) != UINT16_MAX) {
+        photometric = roles[0] << 8 | roles[1];
+        while (colours < image->components && !roles[2 + colours])
+            colours++;
+    }
+    for (uint32_t c = colours; roles && c < image->components; c++)
+        kinds[c] = roles[2 + c] ? smaller(roles[2 + c] - 1, EXTRASAMPLE_UNASSALPHA) : EXTRASAMPLE_UNSPECIFIED;
+    if (!holds_palette(image))
+        writer_lose_palette(writer);
     return TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, photometric) &&
+           (!holds_palette(image) || set_palette(tiff, writer)) &&
            (colours == image->components ||
-            TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, (int)(image->components - colours), extras));
+            TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, (int)(image->components - colours), kinds + colours));
 }
 
 static bool set_compression(TIFF *tiff, const image_writer *writer)
@@ -101,7 +150,7 @@ static bool set_fields(TIFF *tiff, const image_writer *writer, uint32_t strip_he
            TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT,
                         is_signed_type(image->type) ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT) &&
            TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
-           TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, strip_height) && set_colour(tiff, image) &&
+           TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, strip_height) && set_colour(tiff, writer) &&
            set_compression(tiff, writer);
 }
 
@@ -129,10 +178,35 @@ static void check_sample_range(const image_writer *writer)
         metadata_lose(writer->metadata, KIND_SAMPLE_RANGE);
 }
 
+/* TIFF has no tag for comments as such, so they take the first of these that is free. */
+static void place_comments(image_metadata *metadata)
+{
+    tag_list *tags = &metadata->tags;
+    char *comments = metadata_take_comments(metadata);
+    const uint16_t number = tags_find(tags, TIFFTAG_IMAGEDESCRIPTION) ? EXIFTAG_USERCOMMENT : TIFFTAG_IMAGEDESCRIPTION;
+    if (comments && tags_find(tags, number))
+        metadata->lost |= KIND_COMMENT;
+    else if (comments)
+        tags_set(tags, number, TIFF_ASCII, strlen(comments) + 1, comments);
+    free(comments);
+}
+
+/* Photoshop's layers are in the byte order of the file around them, which their first signature shows. */
+static bool needs_big_endian(const tag_list *tags)
+{
+    const dwt_bytes layers = tag_bytes(tags_find(tags, TAG_PHOTOSHOP_LAYERS));
+    const size_t title = layers.size ? strnlen(layers.data, layers.size) + 1 : 0;
+    return title + 4 <= layers.size ? ((const char *)layers.data)[title] == '8' : HOST_IS_BIG_ENDIAN;
+}
+
 /* libtiff has ended the file with its directory. One that also has the metadata takes its place. */
-static bool add_metadata(const image_writer *writer, bool bigtiff)
+static bool add_metadata(const image_writer *writer, const tiff_writing *writing)
 {
     tag_list *tags = &writer->metadata->tags;
+    if (writer->image.maximum > UINT16_MAX)
+        writer->metadata->lost |= KIND_MAXIMUM;
+    else if (writer->image.maximum)
+        tags_set(tags, TIFFTAG_MAXSAMPLEVALUE, TIFF_SHORT, 1, &(uint16_t){writer->image.maximum});
     io_source written;
     check_sample_range(writer);
     if (tags->count == 0)
@@ -143,9 +217,10 @@ static bool add_metadata(const image_writer *writer, bool bigtiff)
     const uint64_t offset = directory_first(file);
     directory_read(tags, file, offset, KIND_STRUCTURE);
     source_close(&written);
-    const dwt_bytes directory = directory_write(tags, KINDS_OF_TAGS | KIND_STRUCTURE, offset, bigtiff);
-    const bool added = tags->no_memory ? report_no_memory(writer->report)
-                                       : sink_write_at(writer->sink, offset, directory.data, directory.size);
+    const dwt_bytes directory =
+        directory_write(tags, KINDS_OF_TAGS | KIND_STRUCTURE, offset, writing->bigtiff, writing->big_endian);
+    const bool added = metadata_check(writer->metadata, writer->report) &&
+                       sink_write_at(writer->sink, offset, directory.data, directory.size);
     free((void *)directory.data);
     return added;
 }
@@ -164,10 +239,13 @@ bool tiff_open_writer(image_writer *writer)
     if (!writing->strip || !writing->row)
         return report_no_memory(writer->report);
     writer->write_rows = write_rows;
-    /* libtiff's predictor changes what it is given, so only uncompressed rows can be handed over as they are. */
-    writer->verbatim = in_whole_bytes(image) && !is_lab(image) && writer->compression == TIFF_COMPRESS_NONE;
+    place_comments(writer->metadata);
+    writing->big_endian = needs_big_endian(&writer->metadata->tags);
+    /* libtiff predicts and swaps in place, so only rows that need neither can be handed over as they are. */
+    writer->verbatim = in_whole_bytes(image) && !is_lab(image) && writer->compression == TIFF_COMPRESS_NONE &&
+                       writing->big_endian == HOST_IS_BIG_ENDIAN;
     writing->bigtiff = needs_bigtiff(writer, writing->line_bytes);
-    if (!tiff_open(&writing->file, writing->bigtiff ? "w8" : "w"))
+    if (!tiff_open(&writing->file, (char[]){'w', writing->big_endian ? 'b' : 'l', writing->bigtiff ? '8' : '\0', '\0'}))
         return false;
     return set_fields(writing->file.tiff, writer, writing->strip_height) ||
            tiff_fail(&writing->file, "cannot describe the picture in TIFF");
@@ -179,7 +257,7 @@ bool tiff_close_writer(image_writer *writer, bool complete)
     complete = complete && (TIFFFlush(writing->file.tiff) || tiff_fail(&writing->file, "cannot write the TIFF"));
     if (writing->file.tiff)
         TIFFClose(writing->file.tiff);
-    complete = complete && add_metadata(writer, writing->bigtiff);
+    complete = complete && add_metadata(writer, writing);
     free(writing->strip);
     free(writing->row);
     return complete;

@@ -1,11 +1,25 @@
 #include "cli/metadata/boxes.h"
 
+#include "cli/metadata/chunks.h"
 #include "cli/metadata/directory.h"
+#include "cli/metadata/gdal.h"
+#include "cli/metadata/georeference.h"
 #include "cli/metadata/gml.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <zlib.h>
+
+enum {
+    /* Of H.273. */
+    PRIMARIES_SRGB = 1,
+    TRANSFER_SRGB = 13,
+    CODE_UNSPECIFIED = 2,
+    /* Of T.801: those whose primaries or curve are not sRGB's. */
+    SPACE_ESRGB = 20,
+    SPACE_ROMM_RGB = 21,
+};
 
 /* As Photoshop writes it. */
 static const char iptc_uuid[UUID_SIZE] = "\x33\xc7\xa4\xd2\xb8\x1d\x47\x23\xa0\xba\xf1\xa3\xe0\x97\xad\x38";
@@ -23,11 +37,57 @@ static void add_directory(image_metadata *metadata, dwt_bytes file, uint32_t kin
             directory_read(&metadata->tags, file, directory_first(file), kinds) & (KIND_DAMAGED | KIND_UNMOVABLE);
 }
 
+static bool is_signature(dwt_comment comment)
+{
+    static const char *const starts[] = {"Created by OpenJPEG", "Created by Grok",
+                                         "Created by: JJ2000",  "Creator: JasPer",
+                                         "Creator: AV-J2K",     "Kakadu-",
+                                         "Kdu-Layer-Info",      "OpenJPH Ver",
+                                         "OpenHTJ2K version",   "Lavc"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (comment.contents.size >= strlen(starts[i]) &&
+            memcmp(comment.contents.data, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
+/* Where the Exif has the same grid, it has the tags as they were before write_geojp2() restated them. */
+static void add_geojp2(image_metadata *metadata, dwt_bytes geotiff)
+{
+    tag_list own = {0};
+    geo_transform before, after;
+    if (geotiff.size)
+        directory_read(&own, geotiff, directory_first(geotiff), KIND_GEOREFERENCING);
+    bool is_restated = geo_find_transform(&metadata->tags, &before) && geo_find_transform(&own, &after) &&
+                       geo_code(&metadata->tags) == geo_code(&own);
+    for (size_t i = 0; i < COUNT_OF(before.terms) && is_restated; i++)
+        is_restated = before.terms[i] == after.terms[i];
+    if (!is_restated && own.count)
+        tags_remove_kinds(&metadata->tags, KIND_GEOREFERENCING);
+    tags_free(&own);
+    add_directory(metadata, geotiff, is_restated ? KINDS_GEOGRAPHIC & ~KIND_GEOREFERENCING : KINDS_GEOGRAPHIC);
+}
+
+void metadata_from_info(image_metadata *metadata, const dwt_info *info)
+{
+    const uint8_t primaries = info->colour_primaries, transfer = info->transfer_function;
+    if ((primaries && primaries != PRIMARIES_SRGB && primaries != CODE_UNSPECIFIED) ||
+        (transfer && transfer != TRANSFER_SRGB && transfer != CODE_UNSPECIFIED))
+        metadata_add_code_points(metadata, primaries, transfer);
+    if (info->colour_space == SPACE_ESRGB || info->colour_space == SPACE_ROMM_RGB)
+        metadata->lost |= info->icc_profile_size ? 0 : KIND_COLOUR_SPACE;
+    if (info->no_data.rule && !tags_find(&metadata->tags, TAG_GDAL_NO_DATA))
+        metadata_set_no_data(metadata, info->no_data.value);
+}
+
 void metadata_from_boxes(image_metadata *metadata, const dwt_metadata *boxed)
 {
     tag_list *tags = &metadata->tags;
+    for (size_t i = 0; i < boxed->comment_count; i++)
+        if (!is_signature(boxed->comments[i]))
+            metadata_add_comment(metadata, boxed->comments[i]);
     add_directory(metadata, boxed->exif, KINDS_OF_TAGS);
-    add_directory(metadata, boxed->geotiff, KINDS_GEOGRAPHIC);
+    add_geojp2(metadata, boxed->geotiff);
     tags_set(tags, TIFFTAG_ICCPROFILE, TIFF_UNDEFINED, boxed->icc_profile.size, boxed->icc_profile.data);
     tags_set(tags, TIFFTAG_XMLPACKET, TIFF_BYTE, boxed->xmp.size, boxed->xmp.data);
 
@@ -37,14 +97,17 @@ void metadata_from_boxes(image_metadata *metadata, const dwt_metadata *boxed)
     if (x > 0 && !(nearly_equal(known.x * scale, x) && nearly_equal(known.y * scale, y)))
         metadata_set_resolution(metadata, (image_resolution){x * METRES_AN_INCH, y * METRES_AN_INCH, RESUNIT_INCH});
 
-    for (size_t i = 0; i < boxed->box_count; i++) {
-        const dwt_bytes iptc = box_under_uuid(&boxed->boxes[i], iptc_uuid);
+    bool has_gdal_box = false; /* GDAL reads only one */
+    for (const dwt_metadata_box *box = boxed->boxes; box && box < boxed->boxes + boxed->box_count; box++) {
+        const dwt_bytes iptc = box_under_uuid(box, iptc_uuid);
         tags_set(tags, TIFFTAG_RICHTIFFIPTC, TIFF_UNDEFINED, iptc.size, iptc.data);
-        if (!iptc.size)
-            metadata_add_box(metadata, boxed->boxes[i].type, (dwt_bytes){0}, boxed->boxes[i].contents);
+        const bool is_gdal_box = !has_gdal_box && gdal_is_box(box);
+        has_gdal_box |= is_gdal_box;
+        if (!iptc.size && !(is_gdal_box && gdal_absorb_box(metadata, box)))
+            metadata_add_box(metadata, box->type, (dwt_bytes){0}, box->contents);
     }
     for (size_t i = 0; i < metadata->box_count; i++)
-        if (is_gml_box(&metadata->boxes[i]) && !(tags_kinds(tags) & KIND_GEOREFERENCING))
+        if (is_gml_box(&metadata->boxes[i]) && !tags_find(tags, TAG_TIEPOINTS) && !tags_find(tags, TAG_TRANSFORMATION))
             metadata_read_gml(metadata, &metadata->boxes[i]);
 }
 
@@ -70,10 +133,15 @@ dwt_metadata metadata_to_boxes(image_metadata *metadata)
     const image_resolution resolution = metadata_resolution(metadata);
     boxed.x_resolution = resolution.x * units_a_metre(resolution.unit);
     boxed.y_resolution = resolution.y * units_a_metre(resolution.unit);
-    const uint32_t for_exif = KINDS_DESCRIBING | KIND_SAMPLE_RANGE;
+    /* GDAL misplaces a GeoJP2 whose matrix counts from pixels' centres, so there it is restated. */
+    const bool restates = is_pixel_a_point(tags) && tags_find(tags, TAG_TRANSFORMATION);
+    const uint32_t for_exif = KINDS_DESCRIBING | KIND_SAMPLE_RANGE | KIND_LAYERS | (restates ? KIND_GEOREFERENCING : 0);
     if (tags_kinds(tags) & for_exif || resolution.unit != RESUNIT_INCH)
         boxed.exif = directory_write_file(tags, for_exif | KIND_RESOLUTION);
+    if (restates)
+        geo_count_from_corner(tags);
     boxed.geotiff = write_geojp2(tags);
+    gdal_add_box(metadata);
     boxed.icc_profile = tag_bytes(tags_find(tags, TIFFTAG_ICCPROFILE));
     boxed.xmp = tag_bytes(tags_find(tags, TIFFTAG_XMLPACKET));
     const dwt_bytes iptc = tag_bytes(tags_find(tags, TIFFTAG_RICHTIFFIPTC));
@@ -81,6 +149,8 @@ dwt_metadata metadata_to_boxes(image_metadata *metadata)
         metadata_add_box(metadata, "uuid", (dwt_bytes){iptc_uuid, UUID_SIZE}, iptc);
     boxed.boxes = metadata->boxes;
     boxed.box_count = metadata->box_count;
+    boxed.comments = metadata->comments;
+    boxed.comment_count = metadata->comment_count;
     return boxed;
 }
 
@@ -106,6 +176,8 @@ boxes_digest digest_of_boxes(const dwt_metadata *boxed)
         add_bytes(&digest, (dwt_bytes){boxed->boxes[i].type, sizeof boxed->boxes[i].type});
         add_bytes(&digest, boxed->boxes[i].contents);
     }
+    for (size_t i = 0; i < boxed->comment_count; i++)
+        add_bytes(&digest, boxed->comments[i].contents);
     return digest;
 }
 

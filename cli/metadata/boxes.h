@@ -3,8 +3,13 @@
 #define DWT_CLI_BOXES_H
 
 #include "cli/metadata/metadata.h"
+#include "dwt/decode.h"
 
+/* Leaves out the comments in which an encoder signs its work, since they speak only of that codestream. */
 void metadata_from_boxes(image_metadata *metadata, const dwt_metadata *boxed);
+
+/* Adds what only the file's headers tell: a colour space by its numbers, and the no-data value that libdwt noted. */
+void metadata_from_info(image_metadata *metadata, const dwt_info *info);
 
 /* The result points into `metadata`, and has bytes of its own for boxes_free(). */
 dwt_metadata metadata_to_boxes(image_metadata *metadata);

@@ -1,5 +1,6 @@
 #include "cli/metadata/chunks.h"
 
+#include "cli/image/descriptor.h"
 #include "cli/metadata/directory.h"
 
 #include <ctype.h>
@@ -10,12 +11,11 @@
 #include <zlib.h>
 
 enum {
-    SIGNATURE_SIZE = 8,
     CHUNK_HEAD_SIZE = 8,
     CRC_SIZE = 4,
     PHYS_SIZE = 9,
     MAX_KEYWORD = 79,
-    MAX_INFLATED_BYTES = 1 << 28,
+    INFLATED_PIECE = 1 << 14,
     MAX_CHUNKS = 1 << 14, /* ancillary ones */
 };
 
@@ -74,18 +74,24 @@ static dwt_bytes after_string(dwt_bytes bytes)
     return bytes.data ? after(bytes, strnlen(bytes.data, bytes.size) + 1) : bytes;
 }
 
-static dwt_bytes inflated(dwt_bytes packed)
+/* Counts the bytes first, so that a stream that passes the limit takes no memory. */
+static dwt_bytes inflate_whole(dwt_bytes packed, uint64_t *inflated)
 {
-    for (size_t capacity = 4 * packed.size + 256; packed.data && capacity <= MAX_INFLATED_BYTES; capacity *= 4) {
-        uint8_t *bytes = calloc(capacity + 1, 1);
-        uLongf size = capacity;
-        const int status = bytes ? uncompress(bytes, &size, packed.data, packed.size) : Z_MEM_ERROR;
-        if (status == Z_OK)
-            return (dwt_bytes){bytes, size};
-        free(bytes);
-        if (status != Z_BUF_ERROR)
-            break;
+    uint8_t piece[INFLATED_PIECE];
+    z_stream stream = {.next_in = (Bytef *)packed.data, .avail_in = (uInt)packed.size};
+    int status = inflateInit(&stream);
+    while (status == Z_OK && *inflated + stream.total_out <= MAX_INFLATED_BYTES) {
+        stream.next_out = piece;
+        stream.avail_out = sizeof piece;
+        status = inflate(&stream, Z_NO_FLUSH);
     }
+    uLongf size = stream.total_out;
+    *inflated += size;
+    inflateEnd(&stream);
+    uint8_t *bytes = status == Z_STREAM_END ? calloc(size + 1, 1) : NULL;
+    if (bytes && uncompress(bytes, &size, packed.data, packed.size) == Z_OK)
+        return (dwt_bytes){bytes, size};
+    free(bytes);
     return (dwt_bytes){0};
 }
 
@@ -103,20 +109,20 @@ static dwt_bytes as_utf8(dwt_bytes text, bool is_latin1)
     return (dwt_bytes){copy, size};
 }
 
-dwt_bytes chunk_text(const png_chunk *chunk)
+dwt_bytes chunk_text(const png_chunk *chunk, uint64_t *inflated)
 {
     const dwt_bytes rest = after_string(chunk->data);
     if (is_among(chunk, "tEXt "))
         return as_utf8(rest, true);
     if (is_among(chunk, "zTXt ")) {
-        const dwt_bytes latin1 = inflated(after(rest, 1)), text = as_utf8(latin1, true);
+        const dwt_bytes latin1 = inflate_whole(after(rest, 1), inflated), text = as_utf8(latin1, true);
         free((void *)latin1.data);
         return text;
     }
     if (!is_among(chunk, "iTXt ") || rest.size < 2)
         return (dwt_bytes){0};
     const dwt_bytes text = after_string(after_string(after(rest, 2))); /* past the language and the keyword in it */
-    return *(const char *)rest.data ? inflated(text) : as_utf8(text, false);
+    return *(const char *)rest.data ? inflate_whole(text, inflated) : as_utf8(text, false);
 }
 
 static bool names_language(const png_chunk *chunk)
@@ -125,14 +131,15 @@ static bool names_language(const png_chunk *chunk)
     return is_among(chunk, "iTXt ") && language.size > 0 && *(const char *)language.data;
 }
 
-static bool absorb_text(tag_list *tags, const png_chunk *chunk)
+static bool absorb_text(image_metadata *metadata, const png_chunk *chunk)
 {
+    tag_list *tags = &metadata->tags;
     const bool is_xmp = strcmp(chunk->data.data, xmp_keyword) == 0 && !tags_find(tags, TIFFTAG_XMLPACKET);
     uint16_t tag = is_xmp ? TIFFTAG_XMLPACKET : 0;
     for (size_t i = 0; i < COUNT_OF(text_tags) && !names_language(chunk); i++)
         if (strcmp(chunk->data.data, text_tags[i].keyword) == 0)
             tag = text_tags[i].tag;
-    const dwt_bytes text = tag ? chunk_text(chunk) : (dwt_bytes){0};
+    const dwt_bytes text = tag ? chunk_text(chunk, &metadata->inflated) : (dwt_bytes){0};
     const char *known = tags_text(tags, tag);
     const bool absorbed = text.size > 0 && (!known || strcmp(known, text.data) == 0);
     if (absorbed)
@@ -161,17 +168,18 @@ static void absorb_resolution(image_metadata *metadata, const uint8_t *fields)
 static bool absorb_chunk(image_metadata *metadata, const png_chunk *chunk)
 {
     if (is_among(chunk, "iCCP ")) {
-        const dwt_bytes profile = inflated(after(after_string(chunk->data), 1));
+        const dwt_bytes profile = inflate_whole(after(after_string(chunk->data), 1), &metadata->inflated);
+        const bool is_too_large = !profile.size && metadata->inflated > MAX_INFLATED_BYTES;
         tags_set(&metadata->tags, TIFFTAG_ICCPROFILE, TIFF_UNDEFINED, profile.size, profile.data);
-        metadata->lost |= profile.size ? 0 : KIND_DAMAGED;
+        metadata->lost |= profile.size || is_too_large ? 0 : KIND_DAMAGED;
         free((void *)profile.data);
-        return true;
+        return !is_too_large;
     }
     if (is_among(chunk, "pHYs ") && chunk->data.size == PHYS_SIZE) {
         absorb_resolution(metadata, chunk->data.data);
         return true;
     }
-    return is_among(chunk, "tEXt zTXt iTXt ") && absorb_text(&metadata->tags, chunk);
+    return is_among(chunk, "tEXt zTXt iTXt ") && absorb_text(metadata, chunk);
 }
 
 static bool absorb_exif(image_metadata *metadata, dwt_bytes exif)
@@ -196,7 +204,7 @@ static bool absorb_exif_text(image_metadata *metadata, const png_chunk *chunk)
     static const char keyword[] = "Raw profile type exif";
     if (chunk->data.size < sizeof keyword || memcmp(chunk->data.data, keyword, sizeof keyword) != 0)
         return false;
-    char *text = (char *)chunk_text(chunk).data;
+    char *text = (char *)chunk_text(chunk, &metadata->inflated).data;
     const char *at = text ? strpbrk(text, "0123456789") : NULL;
     size_t size = 0;
     for (at = at ? strchr(at, '\n') : NULL; at && *at; at++)
@@ -224,20 +232,29 @@ static void take_chunk(image_metadata *metadata, const png_chunk *chunk)
         add_chunk(metadata, chunk->type, "", 0, chunk->data);
 }
 
-bool metadata_from_png(image_metadata *metadata, const io_source *source, io_report *report)
+/* The heads are read, not mapped, which would bring all of a large file into the process. */
+bool next_chunk(const io_source *source, size_t *offset, png_chunk *chunk)
 {
-    for (size_t offset = SIGNATURE_SIZE; source->size - offset >= CHUNK_HEAD_SIZE + CRC_SIZE;) {
-        uint8_t head[CHUNK_HEAD_SIZE];
-        if (!source_read(source, offset, head, sizeof head, report))
-            return false;
-        png_chunk chunk = {.data = {source->bytes + offset + CHUNK_HEAD_SIZE, png_get_uint_32(head)}};
-        memcpy(chunk.type, head + 4, 4);
-        offset += CHUNK_HEAD_SIZE + chunk.data.size + CRC_SIZE;
-        if (offset > source->size || is_among(&chunk, "IEND "))
-            break;
-        if (!is_among(&chunk, "IHDR PLTE IDAT tRNS hIST "))
-            take_chunk(metadata, &chunk);
-    }
+    uint8_t head[CHUNK_HEAD_SIZE];
+    if (*offset + CHUNK_HEAD_SIZE + CRC_SIZE > source->size ||
+        !read_all_at(source->descriptor, source->origin + *offset, head, sizeof head))
+        return false;
+    *chunk = (png_chunk){.data = {source->bytes + *offset + CHUNK_HEAD_SIZE, png_get_uint_32(head)}};
+    memcpy(chunk->type, head + 4, 4);
+    *offset += CHUNK_HEAD_SIZE + chunk->data.size + CRC_SIZE;
+    return *offset <= source->size;
+}
+
+void metadata_from_png(image_metadata *metadata, const io_source *source)
+{
+    /* Text is held inflated, as UTF-8 and as a tag at once. What passes the limit stays compressed, and is kept so. */
+    const uint64_t room = metadata->tags.limit / 4;
+    if (metadata->tags.limit && room < MAX_INFLATED_BYTES)
+        metadata->inflated = MAX_INFLATED_BYTES - room;
+    png_chunk each;
+    for (size_t offset = PNG_SIGNATURE_SIZE; next_chunk(source, &offset, &each) && !is_among(&each, "IEND ");)
+        if (!is_among(&each, "IHDR PLTE IDAT tRNS hIST "))
+            take_chunk(metadata, &each);
     for (size_t i = 0; i < metadata->box_count;) { /* after Exif, over which PNG's own chunks have precedence */
         const png_chunk chunk = chunk_in_box(&metadata->boxes[i]);
         if (absorb_chunk(metadata, &chunk))
@@ -245,16 +262,15 @@ bool metadata_from_png(image_metadata *metadata, const io_source *source, io_rep
         else
             i++;
     }
-    return true;
 }
 
 /* sBIT and bKGD speak of one colour type and depth. */
 static bool suits_image(const png_chunk *chunk, const dwt_image *image, bool rescaled)
 {
     if (is_among(chunk, "sBIT "))
-        return !rescaled && chunk->data.size == image->components;
+        return !rescaled && chunk->data.size == (image->palette ? 3 : image->components);
     if (is_among(chunk, "bKGD "))
-        return !rescaled && chunk->data.size == (image->components < 3 ? 2 : 6);
+        return !rescaled && chunk->data.size == (image->palette ? 1 : image->components < 3 ? 2 : 6);
     return can_be_copied(chunk);
 }
 
@@ -293,6 +309,11 @@ static void add_text(image_metadata *metadata, const char *keyword, const char *
     add_chunk(metadata, wide ? "iTXt" : "tEXt", keyword, wide ? 5 : 1, (dwt_bytes){text, size});
 }
 
+void metadata_add_code_points(image_metadata *metadata, uint8_t primaries, uint8_t transfer)
+{
+    add_chunk(metadata, "cICP", "", 0, (dwt_bytes){(uint8_t[]){primaries, transfer, 0, 1}, 4});
+}
+
 void metadata_to_chunks(image_metadata *metadata, const dwt_image *image, bool rescaled)
 {
     tag_list *tags = &metadata->tags;
@@ -301,7 +322,7 @@ void metadata_to_chunks(image_metadata *metadata, const dwt_image *image, bool r
         if (!suits_image(&chunk, image, rescaled))
             metadata_lose_box(metadata, i);
     }
-    if (metadata_profile_misfits(metadata, image->components < 3 ? DWT_COLOUR_GREY : DWT_COLOUR_RGB))
+    if (metadata_profile_misfits(metadata, image->components < 3 && !image->palette ? DWT_COLOUR_GREY : DWT_COLOUR_RGB))
         metadata_lose(metadata, KIND_PROFILE);
     if (tags_find(tags, TIFFTAG_ICCPROFILE))
         add_profile(metadata, tag_bytes(tags_find(tags, TIFFTAG_ICCPROFILE)));
@@ -311,6 +332,10 @@ void metadata_to_chunks(image_metadata *metadata, const dwt_image *image, bool r
     for (size_t i = 0; i < COUNT_OF(text_tags); i++)
         if (tags_text(tags, text_tags[i].tag))
             add_text(metadata, text_tags[i].keyword, tags_text(tags, text_tags[i].tag));
+    char *comments = metadata_take_comments(metadata);
+    if (comments)
+        add_text(metadata, "Comment", comments);
+    free(comments);
     const dwt_bytes exif = directory_write_file(tags, KINDS_DESCRIBING | KIND_IPTC);
     if (exif.size)
         add_chunk(metadata, "eXIf", "", 0, exif);

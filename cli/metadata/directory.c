@@ -29,6 +29,7 @@ typedef struct directory_reading {
     bool big_endian;
     field_sizes sizes;
     uint32_t kinds, passed_over;
+    bool ran_out;    /* something lies past the file's end */
     uint64_t budget; /* of bytes to copy; tags that overlap could otherwise claim any amount */
     uint64_t offsets[DIRECTORIES];
 } directory_reading;
@@ -71,6 +72,13 @@ uint64_t directory_first(dwt_bytes file)
     return begin_reading(file).offsets[DIRECTORY_MAIN];
 }
 
+static void swap_values(void *values, size_t size, uint16_t type)
+{
+    const size_t unit = type == TIFF_RATIONAL || type == TIFF_SRATIONAL ? 4 : tag_type_size(type);
+    if (unit > 1)
+        swap_samples(values, values, size / unit, unit);
+}
+
 static void copy_tag(directory_reading *reading, tiff_tag tag)
 {
     const size_t size = tag_bytes(&tag).size;
@@ -78,9 +86,8 @@ static void copy_tag(directory_reading *reading, tiff_tag tag)
         tag = (tiff_tag){tag.directory, tag.number, TIFF_UNDEFINED, size, tag.values};
     reading->budget -= size;
     void *values = tags_add(reading->list, tag);
-    const size_t unit = tag.type == TIFF_RATIONAL || tag.type == TIFF_SRATIONAL ? 4 : tag_type_size(tag.type);
-    if (values && unit > 1 && reading->big_endian != HOST_IS_BIG_ENDIAN)
-        swap_samples(values, values, size / unit, unit);
+    if (values && reading->big_endian != HOST_IS_BIG_ENDIAN)
+        swap_values(values, size, tag.type);
 }
 
 static void read_entry(directory_reading *reading, tag_directory directory, uint64_t entry)
@@ -98,6 +105,7 @@ static void read_entry(directory_reading *reading, tag_directory directory, uint
     if (tag.count == 0)
         return;
     const uint64_t offset = size <= word ? field : number_at(reading, field, word);
+    reading->ran_out |= !holds(reading->file, offset, size);
     if (!(tag_kind(&tag) & reading->kinds)) {
         reading->passed_over |= tag_kind(&tag);
     } else if (size == 0 || size > reading->budget || !holds(reading->file, offset, size)) {
@@ -108,7 +116,7 @@ static void read_entry(directory_reading *reading, tag_directory directory, uint
     }
 }
 
-uint32_t directory_read(tag_list *list, dwt_bytes file, uint64_t offset, uint32_t kinds)
+static directory_reading read_directories(tag_list *list, dwt_bytes file, uint64_t offset, uint32_t kinds)
 {
     directory_reading reading = begin_reading(file);
     reading.list = list;
@@ -119,12 +127,24 @@ uint32_t directory_read(tag_list *list, dwt_bytes file, uint64_t offset, uint32_
         const uint64_t start = reading.offsets[directory];
         const uint64_t count = start ? number_at(&reading, start, sizes.entry_count) : 0;
         const bool whole = count <= MAX_ENTRIES && holds(file, start, sizes.entry_count + count * sizes.entry);
+        reading.ran_out |=
+            start && !holds(file, start, sizes.entry_count + smaller(count, MAX_ENTRIES) * sizes.entry + sizes.word);
         if (start ? !whole : directory == DIRECTORY_MAIN)
             reading.passed_over |= KIND_DAMAGED;
         for (uint64_t i = 0; i < count && whole; i++)
             read_entry(&reading, directory, start + sizes.entry_count + i * sizes.entry);
     }
-    return reading.passed_over;
+    return reading;
+}
+
+uint32_t directory_read(tag_list *list, dwt_bytes file, uint64_t offset, uint32_t kinds)
+{
+    return read_directories(list, file, offset, kinds).passed_over;
+}
+
+bool directory_is_cut(dwt_bytes file)
+{
+    return file.size < 2 * HEADER_SIZE || read_directories(NULL, file, directory_first(file), 0).ran_out;
 }
 
 /* Everything is laid out twice: once without `bytes`, to find the size and where the directories start. */
@@ -134,13 +154,18 @@ typedef struct directory_writing {
     field_sizes sizes;
     uint64_t origin; /* the offset of `bytes` in the file */
     uint8_t *bytes;
+    bool swapped; /* the file's byte order is not the machine's */
     uint64_t starts[DIRECTORIES];
 } directory_writing;
 
-static void put_bytes(const directory_writing *writing, uint64_t offset, const void *bytes, size_t size)
+static void put_values(const directory_writing *writing, uint64_t offset, const void *values, size_t size,
+                       uint16_t type)
 {
-    if (writing->bytes)
-        memcpy(writing->bytes + (offset - writing->origin), bytes, size);
+    if (!writing->bytes)
+        return;
+    void *place = memcpy(writing->bytes + (offset - writing->origin), values, size);
+    if (writing->swapped)
+        swap_values(place, size, type);
 }
 
 static const void *low_bytes(const uint64_t *number, size_t size)
@@ -150,7 +175,10 @@ static const void *low_bytes(const uint64_t *number, size_t size)
 
 static void put_number(const directory_writing *writing, uint64_t offset, uint64_t number, size_t size)
 {
-    put_bytes(writing, offset, low_bytes(&number, size), size);
+    put_values(writing, offset, low_bytes(&number, size), size,
+               size == 2   ? TIFF_SHORT
+               : size == 4 ? TIFF_LONG
+                           : TIFF_LONG8);
 }
 
 /* Returns the offset of its end. */
@@ -165,7 +193,7 @@ static uint64_t put_directory(const directory_writing *writing, uint64_t start, 
         put_number(writing, entry, tag->number, 2);
         put_number(writing, entry + 2, tag->type, 2);
         put_number(writing, entry + 4, tag->count, sizes.word);
-        put_bytes(writing, values.size <= sizes.word ? field : end, values.data, values.size);
+        put_values(writing, values.size <= sizes.word ? field : end, values.data, values.size, tag->type);
         if (values.size > sizes.word) {
             put_number(writing, field, end, sizes.word);
             end += values.size + values.size % 2;
@@ -212,12 +240,15 @@ static void choose_tags(directory_writing *writing, const tag_list *list, uint32
 }
 
 /* The bytes start at `origin`, and are 0 up to the directory. */
-static dwt_bytes write_from(tag_list *list, uint32_t kinds, uint64_t origin, uint64_t offset, bool bigtiff)
+static dwt_bytes write_from(tag_list *list, uint32_t kinds, uint64_t origin, uint64_t offset, bool bigtiff,
+                            bool big_endian)
 {
     if (!(tags_kinds(list) & kinds))
         return (dwt_bytes){0};
-    directory_writing writing = {
-        .tags = calloc(list->count + DIRECTORIES, sizeof *writing.tags), .sizes = sizes_of(bigtiff), .origin = origin};
+    directory_writing writing = {.tags = calloc(list->count + DIRECTORIES, sizeof *writing.tags),
+                                 .sizes = sizes_of(bigtiff),
+                                 .origin = origin,
+                                 .swapped = big_endian != HOST_IS_BIG_ENDIAN};
     size_t size = 0;
     if (writing.tags) {
         choose_tags(&writing, list, kinds);
@@ -230,14 +261,14 @@ static dwt_bytes write_from(tag_list *list, uint32_t kinds, uint64_t origin, uin
     return (dwt_bytes){writing.bytes, writing.bytes ? size : 0};
 }
 
-dwt_bytes directory_write(tag_list *list, uint32_t kinds, uint64_t offset, bool bigtiff)
+dwt_bytes directory_write(tag_list *list, uint32_t kinds, uint64_t offset, bool bigtiff, bool big_endian)
 {
-    return write_from(list, kinds, offset, offset, bigtiff);
+    return write_from(list, kinds, offset, offset, bigtiff, big_endian);
 }
 
 dwt_bytes directory_write_file(tag_list *list, uint32_t kinds)
 {
-    const dwt_bytes file = write_from(list, kinds, 0, HEADER_SIZE, false);
+    const dwt_bytes file = write_from(list, kinds, 0, HEADER_SIZE, false, HOST_IS_BIG_ENDIAN);
     if (file.data)
         memcpy((void *)file.data, HOST_IS_BIG_ENDIAN ? "MM\0*\0\0\0\x08" : "II*\0\x08\0\0\0", HEADER_SIZE);
     return file;

@@ -4,7 +4,7 @@
 
 #include "cli/metadata/metadata.h"
 
-/* Adds GeoTIFF tags if the box, which is one of the metadata's own, states a north-up grid on WGS 84 or its UTM. */
+/* Adds GeoTIFF tags if the box states one grid, on an EPSG system whose order of axes is known. */
 void metadata_read_gml(image_metadata *metadata, const dwt_metadata_box *box);
 
 #endif

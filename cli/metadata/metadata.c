@@ -11,6 +11,8 @@ enum {
 
 const char png_chunk_uuid[UUID_SIZE] = "\x6f\x1d\x52\xc4\x9b\x37\x4e\x0a\xa8\x65\x3c\xd1\x70\x4e\x47\x92";
 
+const char band_roles_uuid[UUID_SIZE] = "\x9a\x41\xe3\x6c\x52\xb8\x4d\x17\x8f\x2b\x60\xd4\x1e\xa7\xc5\x93";
+
 /* By bit number. Chunks and boxes are named one by one. */
 static const char *const kind_names[] = {"the ICC profile",
                                          "the resolution",
@@ -25,16 +27,38 @@ static const char *const kind_names[] = {"the ICC profile",
                                          "RPC coefficients",
                                          "the no-data value",
                                          "GDAL metadata",
-                                         NULL,
-                                         NULL,
-                                         "the palette's indices (their colours are stored)",
-                                         "the transparency mask",
-                                         "the frames of the animation",
                                          "Photoshop's layers",
+                                         NULL,
+                                         NULL,
+                                         NULL,
+                                         "comments",
+                                         "the palette's indices (their colours are stored)",
+                                         "the palette",
+                                         "the maximum value",
+                                         "the colour space",
+                                         "the frames of the animation",
+                                         "some of what lies beside the input",
+                                         "private data that might show the whole picture",
                                          "private data that cannot be moved",
                                          "metadata that is damaged",
                                          "which components are alpha, CMYK or Lab"};
 _Static_assert(1 << COUNT_OF(kind_names) == KIND_STRUCTURE, "a name for each kind");
+
+bool text_begin(text_builder *text, tag_list *tags)
+{
+    *text = (text_builder){0};
+    text->stream = open_memstream(&text->bytes, &text->size);
+    tags->no_memory |= !text->stream;
+    return text->stream;
+}
+
+bool text_end(text_builder *text, tag_list *tags)
+{
+    const bool printed = !ferror(text->stream);
+    const bool whole = fclose(text->stream) == 0 && printed && text->bytes;
+    tags->no_memory |= !whole;
+    return whole;
+}
 
 image_resolution metadata_resolution(const image_metadata *metadata)
 {
@@ -77,6 +101,8 @@ double units_a_metre(uint16_t unit)
 
 void metadata_add_box(image_metadata *metadata, const char type[4], dwt_bytes head, dwt_bytes body)
 {
+    if (!tags_make_room(&metadata->tags, head.size + body.size))
+        return;
     dwt_metadata_box *grown = reallocarray(metadata->boxes, metadata->box_count + 1, sizeof *grown);
     if (grown)
         metadata->boxes = grown;
@@ -122,6 +148,10 @@ box_name name_of_box(const dwt_metadata_box *box)
     const uint8_t *id = box->contents.data;
     if (chunk.size > 4 && memcmp(type + 2, "Xt", 2) == 0)
         snprintf(name.text, sizeof name.text, "PNG text '%.79s'", type + 4);
+    else if (chunk.size > 4 && memcmp(type, "cICP", 4) == 0)
+        snprintf(name.text, sizeof name.text, "the colour primaries and transfer curve");
+    else if (box_under_uuid(box, band_roles_uuid).size)
+        snprintf(name.text, sizeof name.text, "what the bands mean");
     else if (chunk.size)
         snprintf(name.text, sizeof name.text, "PNG's %.4s chunk", type);
     else if (memcmp(box->type, "uuid", 4) == 0 && box->contents.size >= UUID_SIZE)
@@ -146,18 +176,85 @@ void metadata_lose_box(image_metadata *metadata, size_t index)
     metadata_remove_box(metadata, index);
 }
 
-void metadata_lose(image_metadata *metadata, uint32_t kinds)
+void metadata_add_comment(image_metadata *metadata, dwt_comment comment)
 {
-    metadata->lost |= tags_kinds(&metadata->tags) & kinds;
-    tags_remove_kinds(&metadata->tags, kinds);
-    for (size_t i = metadata->box_count; i-- > 0;)
-        if (kinds & (box_under_uuid(&metadata->boxes[i], png_chunk_uuid).size ? KIND_PNG_CHUNK : KIND_BOX))
-            metadata_lose_box(metadata, i);
+    const dwt_bytes contents = comment.contents;
+    dwt_comment *grown = tags_make_room(&metadata->tags, contents.size)
+                             ? reallocarray(metadata->comments, metadata->comment_count + 1, sizeof *grown)
+                             : NULL;
+    if (grown)
+        metadata->comments = grown;
+    void *copy = grown ? calloc(contents.size + 1, 1) : NULL;
+    metadata->tags.no_memory |= !copy;
+    if (copy)
+        grown[metadata->comment_count++] =
+            (dwt_comment){{memcpy(copy, contents.data, contents.size), contents.size}, comment.is_binary};
 }
 
-void metadata_lose_palette(image_metadata *metadata)
+static void remove_comments(image_metadata *metadata)
 {
-    metadata->lost |= KIND_PALETTE;
+    for (; metadata->comment_count; metadata->comment_count--)
+        free((void *)metadata->comments[metadata->comment_count - 1].contents.data);
+}
+
+char *metadata_take_comments(image_metadata *metadata)
+{
+    text_builder text;
+    if (!metadata->comment_count || !text_begin(&text, &metadata->tags))
+        return NULL;
+    for (const dwt_comment *comment = metadata->comments; comment < metadata->comments + metadata->comment_count;
+         comment++) {
+        const char *line = comment->contents.data;
+        const bool is_text = !comment->is_binary && strlen(line) + 1 >= comment->contents.size;
+        if (is_text)
+            fprintf(text.stream, "%s%s", ftell(text.stream) ? "\n" : "", line);
+        metadata->lost |= is_text ? 0 : KIND_COMMENT;
+    }
+    remove_comments(metadata);
+    if (text_end(&text, &metadata->tags) && text.size)
+        return text.bytes;
+    free(text.bytes);
+    return NULL;
+}
+
+dwt_no_data metadata_no_data(const image_metadata *metadata, dwt_no_data_rule rule)
+{
+    const char *text = tags_text(&metadata->tags, TAG_GDAL_NO_DATA);
+    char *end = NULL;
+    const double value = text ? strtod(text, &end) : NAN;
+    const bool is_sample = end != text && fabs(value) <= 1 << DWT_MAX_BITS && value == rint(value);
+    return is_sample ? (dwt_no_data){rule, (int32_t)value} : (dwt_no_data){DWT_NO_DATA_UNSTATED, 0};
+}
+
+void metadata_set_no_data(image_metadata *metadata, int32_t value)
+{
+    char text[16];
+    tags_set(&metadata->tags, TAG_GDAL_NO_DATA, TIFF_ASCII, (size_t)snprintf(text, sizeof text, "%d", value) + 1, text);
+}
+
+static uint32_t box_kind(const dwt_metadata_box *box)
+{
+    return box_under_uuid(box, png_chunk_uuid).size    ? KIND_PNG_CHUNK
+           : box_under_uuid(box, band_roles_uuid).size ? KIND_BAND_ROLES
+                                                       : KIND_BOX;
+}
+
+void metadata_lose(image_metadata *metadata, uint32_t kinds)
+{
+    for (size_t i = metadata->box_count; i-- > 0;)
+        if (kinds & box_kind(&metadata->boxes[i]))
+            metadata_lose_box(metadata, i);
+    metadata->lost |= tags_kinds(&metadata->tags) & kinds;
+    tags_remove_kinds(&metadata->tags, kinds);
+    if (kinds & KIND_COMMENT && metadata->comment_count) {
+        metadata->lost |= KIND_COMMENT;
+        remove_comments(metadata);
+    }
+}
+
+void metadata_lose_indices(image_metadata *metadata)
+{
+    metadata->lost |= KIND_INDICES;
     metadata_lose(metadata, KIND_NO_DATA);
     tags_remove_kinds(&metadata->tags, KIND_SAMPLE_RANGE);
 }
@@ -172,10 +269,18 @@ bool metadata_profile_misfits(const image_metadata *metadata, dwt_colour colour)
                             memcmp((const char *)profile.data + ICC_SPACE_OFFSET, spaces[colour], 4) != 0);
 }
 
+bool metadata_check(const image_metadata *metadata, io_report *report)
+{
+    const tag_list *tags = &metadata->tags;
+    if (tags->limit && tags->used > tags->limit)
+        return report_fail(report, "its metadata is too large for --max-memory; --strip goes without");
+    return !tags->no_memory || report_no_memory(report);
+}
+
 bool metadata_settle(const image_metadata *metadata, const char *extension, io_report *report)
 {
-    if (metadata->tags.no_memory)
-        return report_no_memory(report);
+    if (!metadata_check(metadata, report))
+        return false;
     char names[REPORT_SIZE];
     int length = 0;
     for (size_t bit = 0; bit < COUNT_OF(kind_names); bit++)
@@ -193,4 +298,6 @@ void metadata_free(image_metadata *metadata)
     for (size_t i = 0; i < metadata->box_count; i++)
         free((void *)metadata->boxes[i].contents.data);
     free(metadata->boxes);
+    remove_comments(metadata);
+    free(metadata->comments);
 }

@@ -7,7 +7,10 @@
 
 #include "cli/image/report.h"
 #include "cli/metadata/tags.h"
+#include "dwt/coding.h"
 #include "dwt/image.h"
+
+#include <stdio.h>
 
 enum {
     UUID_SIZE = 16
@@ -20,8 +23,12 @@ typedef struct image_metadata {
     tag_list tags; /* its no_memory stands for the whole */
     dwt_metadata_box *boxes;
     size_t box_count;
-    uint32_t lost;        /* KIND_* */
-    char lost_boxes[256]; /* their names, each after ", " */
+    dwt_comment *comments; /* each followed by a 0 byte */
+    size_t comment_count;
+    uint64_t inflated;      /* bytes of PNG's compressed chunks, so far */
+    uint32_t from_sidecars; /* KIND_* */
+    uint32_t lost;          /* KIND_* */
+    char lost_boxes[256];   /* their names, each after ", " */
 } image_metadata;
 
 typedef struct image_resolution {
@@ -32,6 +39,23 @@ typedef struct image_resolution {
 typedef struct box_name {
     char text[96];
 } box_name;
+
+/* Text that is printed into memory. Its bytes are for the caller to free once it has ended. */
+typedef struct text_builder {
+    FILE *stream;
+    char *bytes;
+    size_t size;
+} text_builder;
+
+/* These fail only for want of memory, which they note in the tags. The builder must not move. */
+bool text_begin(text_builder *text, tag_list *tags);
+bool text_end(text_builder *text, tag_list *tags);
+
+/*
+ * KIND_BAND_ROLES travels in a "uuid" box: this identifier, the photometric interpretation in two bytes, and a byte for
+ * each component, which is 0 for a colour and otherwise 1 more than its entry in ExtraSamples.
+ */
+extern const char band_roles_uuid[UUID_SIZE];
 
 /* A PNG chunk that no tag can state travels in a "uuid" box: this identifier, its type, and its data. */
 extern const char png_chunk_uuid[UUID_SIZE];
@@ -50,15 +74,25 @@ dwt_bytes box_under_uuid(const dwt_metadata_box *box, const char uuid[UUID_SIZE]
 bool is_gml_box(const dwt_metadata_box *box);
 box_name name_of_box(const dwt_metadata_box *box);
 
+void metadata_add_comment(image_metadata *metadata, dwt_comment comment);
+/* Takes out the comments as lines of text, for the caller to free; NULL if there are none. Binary ones are lost. */
+char *metadata_take_comments(image_metadata *metadata);
+
+/* The no-data value, under this rule. It is unstated if there is none that an integer sample could have. */
+dwt_no_data metadata_no_data(const image_metadata *metadata, dwt_no_data_rule rule);
+void metadata_set_no_data(image_metadata *metadata, int32_t value);
+
 /* Drops whatever is of these kinds, and notes the loss. */
 void metadata_lose(image_metadata *metadata, uint32_t kinds);
 /* Notes that indices have become colours, and drops what spoke of the indices. */
-void metadata_lose_palette(image_metadata *metadata);
+void metadata_lose_indices(image_metadata *metadata);
 
 /* Whether there is a profile, and it is for another colour model than this. */
 bool metadata_profile_misfits(const image_metadata *metadata, dwt_colour colour);
 
-/* Warns of what a file with this extension goes without. Fails if memory has run out at any point. */
+/* Fails if memory or its limit has run out at any point. */
+bool metadata_check(const image_metadata *metadata, io_report *report);
+/* Warns of what a file with this extension goes without. Fails as that does. */
 bool metadata_settle(const image_metadata *metadata, const char *extension, io_report *report);
 void metadata_free(image_metadata *metadata);
 

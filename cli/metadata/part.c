@@ -1,11 +1,11 @@
 #include "cli/metadata/part.h"
 
 #include "cli/image/samples.h"
+#include "cli/metadata/gdal.h"
+#include "cli/metadata/georeference.h"
+#include "cli/metadata/previews.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum {
     MATRIX_SIDE = 4,
@@ -18,20 +18,6 @@ enum {
 typedef struct part_grid {
     double origin[2], scale;
 } part_grid;
-
-uint32_t geo_key(const tag_list *tags, uint32_t key)
-{
-    const tiff_tag *keys = tags_find(tags, TAG_GEO_KEYS);
-    for (size_t i = 4; keys && keys->type == TIFF_SHORT && i + 3 < keys->count; i += 4)
-        if (tag_number(keys, i) == key && tag_number(keys, i + 1) == 0)
-            return (uint32_t)tag_number(keys, i + 3);
-    return 0;
-}
-
-bool is_pixel_a_point(const tag_list *tags)
-{
-    return geo_key(tags, GEO_KEY_RASTER_TYPE) == RASTER_PIXEL_IS_POINT;
-}
 
 /* Counted from pixels' corners. A reduced pixel covers the square that starts at its sample, as in GDAL's overviews. */
 static part_grid grid_of(const dwt_info *whole, const dwt_decode_options *options)
@@ -112,48 +98,6 @@ static void fit_geometry(image_metadata *metadata, part_grid corners)
     tags_remove(&metadata->tags, DIRECTORY_EXIF, EXIFTAG_PIXELYDIMENSION);
 }
 
-/* An item that names a band is written once for each place that the band now has. */
-static void put_gdal_item(FILE *stream, const char *item, const char *end, const dwt_decode_options *options)
-{
-    static const char band_key[] = " sample=\"", statistics[] = " name=\"STATISTICS_";
-    const size_t attributes = strcspn(item, ">");
-    if ((options->region.width || options->reduce) && memmem(item, attributes, statistics, strlen(statistics)))
-        return;
-    const char *key = memmem(item, attributes, band_key, strlen(band_key));
-    if (!key || !options->component_count) {
-        fwrite(item, 1, (size_t)(end - item), stream);
-        return;
-    }
-    char *rest;
-    const unsigned long band = strtoul(key + strlen(band_key), &rest, 10);
-    for (uint32_t place = 0; place < options->component_count; place++)
-        if (options->components[place] == band)
-            fprintf(stream, "%.*s%s%u%.*s", (int)(key - item), item, band_key, place, (int)(end - rest), rest);
-}
-
-/* GDAL's tag is a flat list of <Item name="..." sample="BAND">, with any markup in their values escaped. */
-static void fit_gdal_metadata(tag_list *tags, const dwt_decode_options *options)
-{
-    static const char closing[] = "</Item>";
-    const char *text = tags_text(tags, TAG_GDAL_METADATA);
-    if (!text)
-        return;
-    char *fitted = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&fitted, &length);
-    for (const char *item, *end; stream && (item = strstr(text, "<Item ")) && (end = strstr(item, closing));) {
-        fwrite(text, 1, (size_t)(item - text), stream);
-        text = end + strlen(closing);
-        put_gdal_item(stream, item, text, options);
-    }
-    const bool written = stream && fputs(text, stream) >= 0 && !ferror(stream);
-    if (stream && fclose(stream) == 0 && written && fitted)
-        tags_set(tags, TAG_GDAL_METADATA, TIFF_ASCII, length + 1, fitted);
-    else
-        tags->no_memory = true;
-    free(fitted);
-}
-
 static bool keeps_colours(const dwt_info *whole, const dwt_decode_options *options)
 {
     const uint32_t colours = colour_components(&(dwt_image){.colour = whole->colour, .components = whole->components});
@@ -168,8 +112,13 @@ void metadata_fit_part(image_metadata *metadata, const dwt_info *whole, const dw
     const bool window = options->region.width || options->reduce;
     if (window)
         fit_geometry(metadata, grid_of(whole, options));
+    if (options->region.width && (options->region.width < whole->width || options->region.height < whole->height))
+        metadata_remove_previews(metadata);
     if (options->component_count)
-        metadata_lose(metadata, KIND_SAMPLE_RANGE | (keeps_colours(whole, options) ? 0 : KIND_PROFILE));
-    if (window || options->component_count)
-        fit_gdal_metadata(&metadata->tags, options);
+        metadata_lose(metadata,
+                      KIND_SAMPLE_RANGE | KIND_BAND_ROLES | (keeps_colours(whole, options) ? 0 : KIND_PROFILE));
+    if (window || options->component_count) {
+        metadata_lose(metadata, KIND_LAYERS);
+        gdal_fit_part(metadata, options);
+    }
 }

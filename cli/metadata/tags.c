@@ -37,7 +37,7 @@ static const struct {
     {TAG_TRANSFORMATION, TAG_TRANSFORMATION, KIND_GEOREFERENCING},
     {TIFFTAG_ICCPROFILE, TIFFTAG_ICCPROFILE, KIND_PROFILE},
     {TAG_GEO_KEYS, TAG_GEO_TEXT, KIND_GEOREFERENCING},
-    {37724, 37724, KIND_LAYERS}, /* Photoshop's ImageSourceData */
+    {TAG_PHOTOSHOP_LAYERS, TAG_PHOTOSHOP_LAYERS, KIND_LAYERS},
     {TAG_GDAL_METADATA, TAG_GDAL_METADATA, KIND_GDAL_METADATA},
     {TAG_GDAL_NO_DATA, TAG_GDAL_NO_DATA, KIND_NO_DATA},
     {50674, 50674, KIND_STRUCTURE}, /* LERC's parameters */
@@ -78,6 +78,8 @@ double tag_number(const tiff_tag *tag, size_t index)
         return ((const uint16_t *)tag->values)[index];
     case TIFF_LONG:
         return longs[index];
+    case TIFF_LONG8:
+        return (double)((const uint64_t *)tag->values)[index];
     case TIFF_RATIONAL:
         return longs[2 * index + 1] ? (double)longs[2 * index] / longs[2 * index + 1] : NAN;
     case TIFF_FLOAT:
@@ -110,9 +112,18 @@ void tags_remove(tag_list *list, tag_directory directory, uint16_t number)
         remove_tag(list, tag);
 }
 
+bool tags_make_room(tag_list *list, uint64_t size)
+{
+    list->used += size;
+    list->no_memory |= list->limit && list->used > list->limit;
+    return !list->no_memory;
+}
+
 void *tags_add(tag_list *list, tiff_tag tag)
 {
     const dwt_bytes values = tag_bytes(&tag);
+    if (!tags_make_room(list, values.size))
+        return NULL;
     tiff_tag *grown = reallocarray(list->tags, list->count + 1, sizeof *grown);
     if (grown)
         list->tags = grown;

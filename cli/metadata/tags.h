@@ -15,6 +15,7 @@ enum {
     TAG_TRANSFORMATION = 34264,
     TAG_GEO_KEYS = 34735,
     TAG_GEO_TEXT = 34737,
+    TAG_PHOTOSHOP_LAYERS = 37724,
     TAG_GDAL_METADATA = 42112,
     TAG_GDAL_NO_DATA = 42113,
     TAG_RPC = 50844,
@@ -35,17 +36,23 @@ enum {
     KIND_RPC = 1 << 10,
     KIND_NO_DATA = 1 << 11,
     KIND_GDAL_METADATA = 1 << 12,
-    KIND_PNG_CHUNK = 1 << 13,
-    KIND_BOX = 1 << 14,
+    KIND_LAYERS = 1 << 13,
+    KIND_PNG_CHUNK = 1 << 14,
+    KIND_BOX = 1 << 15,
+    KIND_BAND_ROLES = 1 << 16, /* what a TIFF says of its samples, where no dwt_colour or dwt_alpha can */
+    KIND_COMMENT = 1 << 17,
     /* These are only ever noted as lost. */
-    KIND_PALETTE = 1 << 15,
-    KIND_MASK = 1 << 16,
-    KIND_FRAMES = 1 << 17,
-    KIND_LAYERS = 1 << 18,
-    KIND_UNMOVABLE = 1 << 19, /* it means something only where it is */
-    KIND_DAMAGED = 1 << 20,
-    KIND_MEANING = 1 << 21,   /* of the components */
-    KIND_STRUCTURE = 1 << 22, /* how one file stores its samples, which is no loss */
+    KIND_INDICES = 1 << 18,
+    KIND_PALETTE = 1 << 19,
+    KIND_MAXIMUM = 1 << 20,
+    KIND_COLOUR_SPACE = 1 << 21,
+    KIND_FRAMES = 1 << 22,
+    KIND_SIDECAR = 1 << 23,
+    KIND_OPAQUE = 1 << 24,    /* it might show what a window leaves out */
+    KIND_UNMOVABLE = 1 << 25, /* it means something only where it is */
+    KIND_DAMAGED = 1 << 26,
+    KIND_MEANING = 1 << 27,   /* of the components */
+    KIND_STRUCTURE = 1 << 28, /* how one file stores its samples, which is no loss */
 
     KINDS_GEOGRAPHIC = KIND_GEOREFERENCING | KIND_RPC | KIND_NO_DATA | KIND_GDAL_METADATA,
     KINDS_DESCRIBING = KIND_ORIENTATION | KIND_DESCRIPTIVE | KIND_EXIF | KIND_GPS,
@@ -71,7 +78,8 @@ typedef struct tiff_tag {
 typedef struct tag_list {
     tiff_tag *tags;
     size_t count;
-    bool no_memory; /* something is missing for want of it */
+    uint64_t limit, used; /* of the bytes that are copied; a limit of 0: none */
+    bool no_memory;       /* something is missing for want of it */
 } tag_list;
 
 /* Of one value; 0 for an unknown type. */
@@ -81,6 +89,9 @@ uint32_t tag_kind(const tiff_tag *tag);
 
 /* NAN if the tag is NULL or has no such number. */
 double tag_number(const tiff_tag *tag, size_t index);
+
+/* Counts bytes that are about to be copied. False, with no_memory set, if they pass the limit. */
+bool tags_make_room(tag_list *list, uint64_t size);
 
 /* Copies the tag, in place of any of its number. Returns the copy's values, or NULL. */
 void *tags_add(tag_list *list, tiff_tag tag);

@@ -64,4 +64,16 @@ typedef struct dwt_region {
     uint32_t x, y, width, height;
 } dwt_region;
 
+typedef enum dwt_no_data_rule {
+    DWT_NO_DATA_UNSTATED = 0, /* encoding: there is no such value. Decoding: keep the one that the file records. */
+    DWT_NO_DATA_KEEP = 1,     /* no sample takes the value or loses it, or else the call gives DWT_ERROR_NO_DATA */
+    DWT_NO_DATA_BLEND = 2,    /* it is filtered and quantised like any other value */
+} dwt_no_data_rule;
+
+/* The sample value that stands for "nothing was measured here", in every component. This struct will not grow. */
+typedef struct dwt_no_data {
+    dwt_no_data_rule rule;
+    int32_t value;
+} dwt_no_data;
+
 #endif

@@ -30,6 +30,7 @@ typedef enum dwt_status {
     DWT_ERROR_NO_DEVICE = 10,   /* CUDA was asked for and cannot be used */
     DWT_ERROR_DEVICE = 11,      /* a CUDA call or kernel failed */
     DWT_ERROR_TARGET = 12,      /* no file is that small; the message gives the least size */
+    DWT_ERROR_NO_DATA = 13,     /* the no-data value would be blended with data */
 } dwt_status;
 
 typedef enum dwt_backend {
@@ -94,7 +95,7 @@ typedef struct dwt_device_info {
 
 /*
  * Owns threads, streams and scratch memory. One thread uses a context at a time; contexts share nothing. The child of
- * a fork() must neither use nor destroy its parent's.
+ * a fork() may destroy its parent's, which does nothing; any call that has a status fails there.
  */
 typedef struct dwt_context dwt_context;
 

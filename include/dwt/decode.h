@@ -13,6 +13,9 @@ extern "C" {
 /* Fetches exactly `size` bytes from `offset` in the file, and returns false if it cannot. */
 typedef bool (*dwt_read_callback)(void *user, uint64_t offset, void *bytes, size_t size);
 
+/* Where a file's pictures lie: the codestreams of a JPX, or codestreams and whole files joined end to end. */
+typedef struct dwt_pages dwt_pages;
+
 /* A file of `size` bytes: in host memory at `data`, or, if that is NULL, behind `read_at`. */
 typedef struct dwt_input {
     size_t struct_size;
@@ -20,10 +23,16 @@ typedef struct dwt_input {
     uint64_t size;
     dwt_read_callback read_at;
     void *user;
+    /*
+     * Picks one of several pictures, from 0; `pages` is what dwt_pages_find() gave for this file. Without it, decoding
+     * takes the first and warns of any more, and transcoding refuses a file that has more.
+     */
+    const dwt_pages *pages;
+    uint32_t page;
 } dwt_input;
 
 // clang-format off
-#define DWT_INPUT_DEFAULTS {sizeof(dwt_input), NULL, 0, NULL, NULL}
+#define DWT_INPUT_DEFAULTS {sizeof(dwt_input), NULL, 0, NULL, NULL, NULL, 0}
 // clang-format on
 
 /* One component of a codestream, as the main header codes it. Only the library makes these, and they may grow. */
@@ -64,40 +73,69 @@ typedef struct dwt_info {
     bool tiles_differ;   /* some tile overrides the coding given here */
     uint32_t markers;    /* DWT_MARKERS_* */
     const void *details; /* for dwt_info_component() */
+    bool is_cut;         /* the codestream has no end marker */
+    bool lacks_tiles;    /* a tile, or the end of one, is missing */
+    /* H.273's code points, where the file states its colour space by them; otherwise 0. */
+    uint8_t colour_primaries, transfer_function;
+    uint32_t colour_space; /* T.801's number for it, where the file states it so; otherwise UINT32_MAX */
+    dwt_no_data no_data;   /* DWT_NO_DATA_KEEP and the value, if the file records one */
 } dwt_info;
 
 // clang-format off
 #define DWT_INFO_DEFAULTS \
     {sizeof(dwt_info), 0, 0, 0, 0, 0, DWT_CONTAINER_BOXES, {0}, DWT_COLOUR_UNKNOWN, DWT_ALPHA_NONE, 0, 0, 0, {0, 0}, \
-     0, 0, 0, 0, 0, DWT_ORDER_LRCP, 0, 0, false, false, false, 0, NULL}
+     0, 0, 0, 0, 0, DWT_ORDER_LRCP, 0, 0, false, false, false, 0, NULL, false, false, 0, 0, 0, {DWT_NO_DATA_UNSTATED, 0}}
 // clang-format on
 
 typedef enum dwt_render {
     /*
-     * The picture that the file describes: palette applied, channels in order with alpha after the colours, sYCC
-     * as RGB, and every channel at the full size and the greatest depth.
+     * The picture that the file describes: palette applied, channels in order with alpha after the colours, YCbCr as
+     * RGB, YCCK as CMYK, Lab in the ranges of TIFF, and every channel at the full size and the greatest depth.
      */
     DWT_RENDER_PICTURE = 0,
     DWT_RENDER_COMPONENTS = 1, /* the codestream's own components, each at its own size and depth */
     /* One or three channels whatever the file holds, scaled to fill U8, U16 or F32. Alpha is left out. */
     DWT_RENDER_GREY = 2,
     DWT_RENDER_RGB = 3,
+    /* As a picture, but no colour is converted, and a palette is given with the indices where dwt_palette holds it. */
+    DWT_RENDER_AS_CODED = 4,
 } dwt_render;
 
 typedef struct dwt_decode_options {
     size_t struct_size;
     dwt_render render;
-    uint32_t reduce;   /* resolution levels to drop; each halves the size */
+    /*
+     * Resolution levels to drop; each halves the size. A palette's indices, and samples among which a no-data value may
+     * occur, cannot be filtered: those are decoded at full size, and every 2^reduce-th is taken.
+     */
+    uint32_t reduce;
     dwt_region region; /* in full-resolution pixels from the picture's top left; 0 by 0: all of it */
     uint32_t layers;   /* only this many quality layers; 0: all */
     /* Only these channels of what `render` gives, in this order. A count of 0: all. */
     uint32_t component_count;
     const uint32_t *components;
-    bool partial; /* decode what a cut or damaged file still holds, with a warning in place of the error */
+    bool partial;      /* decode what a cut or damaged file still holds, with a warning in place of the error */
+    uint8_t unused[7]; /* never read: a program built for 1.0 leaves anything here */
+    /*
+     * DWT_NO_DATA_KEEP names a value that the file may not record. Where the file records that the value does not
+     * occur, a sample that loss or reduction would give that value gets the next one.
+     */
+    dwt_no_data no_data;
+    /* RGB or YCC: what the first three components are, if no box or colour transform says. */
+    dwt_colour assume_colour;
+
+    /* These two are for DWT_RENDER_PICTURE. GREY or RGB converts the colours, keeps alpha, and drops plain bands. */
+    dwt_colour colour;
+    bool straighten_alpha; /* divide premultiplied alpha out of the colours */
+    /* For that and AS_CODED. 8 scales the whole range to unsigned bytes; 16 widens, and keeps the values. 0: neither.
+     */
+    uint32_t bits;
 } dwt_decode_options;
 
 // clang-format off
-#define DWT_DECODE_DEFAULTS {sizeof(dwt_decode_options), DWT_RENDER_PICTURE, 0, {0, 0, 0, 0}, 0, 0, NULL, false}
+#define DWT_DECODE_DEFAULTS \
+    {sizeof(dwt_decode_options), DWT_RENDER_PICTURE, 0, {0, 0, 0, 0}, 0, 0, NULL, false, {0}, {DWT_NO_DATA_UNSTATED, 0}, \
+     DWT_COLOUR_UNKNOWN, DWT_COLOUR_UNKNOWN, false, 0}
 // clang-format on
 
 /* One picture of a batch. This struct will not grow. */
@@ -111,6 +149,14 @@ typedef struct dwt_decode_item {
 /* Whether the first bytes of a file are those of JPEG 2000 or HTJ2K. Twelve are enough. */
 DWT_API bool dwt_recognise(const void *bytes, size_t size);
 
+/*
+ * Finds the file's pictures, of which there is at least one. The result outlives the context, may be shared among
+ * threads, and is for dwt_pages_free(), which accepts NULL. A damaged picture is listed, and fails when it is opened.
+ */
+DWT_API dwt_status dwt_pages_find(dwt_context *context, const dwt_input *input, dwt_pages **pages);
+DWT_API uint32_t dwt_pages_count(const dwt_pages *pages);
+DWT_API void dwt_pages_free(dwt_pages *pages);
+
 /* Reads the headers only. */
 DWT_API dwt_status dwt_read_info(dwt_context *context, const dwt_input *input, dwt_info *info);
 
@@ -121,10 +167,10 @@ DWT_API const dwt_component_info *dwt_info_component(const dwt_info *info, uint3
 DWT_API dwt_status dwt_read_metadata(dwt_context *context, const dwt_input *input, dwt_metadata *metadata);
 
 /*
- * Describes what dwt_decode() will give with these options: sets the image's size, components, depth, colour, alpha
- * and the smallest type that holds the samples, and clears its pointer and strides. Then give it pixels, your own or
- * with dwt_image_allocate(). `planes` is set only for DWT_RENDER_COMPONENTS of unlike components, and is valid until
- * the context next runs this function or dwt_read_info().
+ * Describes what dwt_decode() will give with these options: sets the image's size, components, depth, colour, alpha,
+ * maximum and the smallest type that holds the samples, and clears its pointer and strides. Then give it pixels, your
+ * own or with dwt_image_allocate(). `planes` is set only for DWT_RENDER_COMPONENTS of unlike components, and `palette`
+ * only for DWT_RENDER_AS_CODED. Both are valid until the context next runs this function or dwt_read_info().
  */
 DWT_API dwt_status dwt_decode_layout(dwt_context *context, const dwt_input *input, const dwt_decode_options *options,
                                      dwt_image *image);

@@ -38,13 +38,18 @@ typedef enum dwt_tile_parts {
     DWT_TILE_PARTS_BY_RESOLUTION = 1,
 } dwt_tile_parts;
 
+/* The least and the greatest value of a component. This struct will not grow. */
+typedef struct dwt_range {
+    int32_t least, most;
+} dwt_range;
+
 typedef struct dwt_encode_options {
     size_t struct_size;
     dwt_coder coder;
     dwt_container container;
 
     /* Set at most one of these. With none the file is lossless. */
-    double quality; /* 1 to 100, on the scale of JPEG */
+    double quality; /* 1 to 100, on the scale of JPEG. Above 8 bits it follows the range in use; see `ranges`. */
     double step;    /* the base quantiser step, as a fraction of the sample range */
     /* Three ways to put a ceiling on the whole file. It is met within 1% where the picture allows, or losslessly. */
     uint64_t max_bytes;
@@ -63,13 +68,23 @@ typedef struct dwt_encode_options {
     dwt_tile_parts tile_parts;
     uint32_t style;               /* DWT_STYLE_*; classic only */
     uint32_t layers;              /* above 1, classic only; each about doubles the bytes */
-    const dwt_metadata *metadata; /* NULL: none. A bare codestream cannot hold it, and gives a warning. */
+    const dwt_metadata *metadata; /* NULL: none. A bare codestream holds only comments, and warns of the rest. */
+    /*
+     * For `quality`: the range in use, one for each component, as dwt_measure_ranges() gives them. With NULL, pixels in
+     * memory are measured, and rows by callback count as using their whole depth.
+     */
+    const dwt_range *ranges;
+    /*
+     * Under DWT_NO_DATA_KEEP, lossy coding fails if the value occurs. If `metadata` is not NULL, the file records the
+     * value and whether it occurs, for the decoder.
+     */
+    dwt_no_data no_data;
 } dwt_encode_options;
 
 // clang-format off
 #define DWT_ENCODE_DEFAULTS \
     {sizeof(dwt_encode_options), DWT_CODER_HT, DWT_CONTAINER_BOXES, 0, 0, 0, 0, 0, 0, 5, {64, 64}, {0, 0}, {{0, 0}}, \
-     DWT_ORDER_RPCL, DWT_SWITCH_AUTO, 0, DWT_TILE_PARTS_NONE, 0, 1, NULL}
+     DWT_ORDER_RPCL, DWT_SWITCH_AUTO, 0, DWT_TILE_PARTS_NONE, 0, 1, NULL, NULL, {DWT_NO_DATA_UNSTATED, 0}}
 // clang-format on
 
 /* One picture of a batch. This struct will not grow. */
@@ -86,6 +101,13 @@ DWT_API dwt_status dwt_encode_check(dwt_context *context, const dwt_encode_optio
 /* A capacity that is enough whatever the samples are. The image's pixels are not read, and may be NULL. */
 DWT_API dwt_status dwt_encode_bound(dwt_context *context, const dwt_image *image, const dwt_encode_options *options,
                                     uint64_t *size);
+
+/*
+ * Finds the range in use of each component, less any no-data value. Colours share one. Rows by callback are asked for
+ * once. A component with nothing but no-data gets a range from 0 to 0.
+ */
+DWT_API dwt_status dwt_measure_ranges(dwt_context *context, const dwt_image *image, dwt_no_data no_data,
+                                      dwt_range *ranges);
 
 /* NULL options mean the defaults. After a failure the output holds nothing of use. */
 DWT_API dwt_status dwt_encode(dwt_context *context, const dwt_image *image, const dwt_encode_options *options,

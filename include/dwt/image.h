@@ -49,6 +49,14 @@ typedef struct dwt_plane {
     uint32_t bits; /* 0: all of an 8- or 16-bit type */
 } dwt_plane;
 
+/* The colours that a first component of indices stands for. This struct will not grow. */
+typedef struct dwt_palette {
+    uint32_t entries;       /* 1 to 65536. An index past the last entry means that entry. */
+    uint32_t columns;       /* 1 to 255: the channels that take the place of the first component */
+    uint32_t bits;          /* 1 to 16 */
+    const uint16_t *values; /* entry after entry, in host memory */
+} dwt_palette;
+
 /*
  * Fills (when encoding) or takes (when decoding) `count` rows from row `y` on, and returns false if it cannot. They are
  * interleaved and without gaps. Bands come from top to bottom; a size or PSNR target may start again from the top.
@@ -80,12 +88,16 @@ typedef struct dwt_image {
      */
     dwt_rows_callback on_rows;
     void *user;
+    /* With a palette, colour and alpha speak of its columns and the components after the first. Lossless only. */
+    const dwt_palette *palette;
+    /* The value of white, where unsigned samples of one depth stop short of 2^bits - 1; otherwise 0. */
+    uint32_t maximum;
 } dwt_image;
 
 // clang-format off
 #define DWT_IMAGE_DEFAULTS \
     {sizeof(dwt_image), 0, 0, 0, DWT_SAMPLE_U8, 0, DWT_COLOUR_UNKNOWN, DWT_ALPHA_NONE, DWT_MEMORY_HOST, NULL, 0, 0, 0, \
-     NULL, NULL, NULL}
+     NULL, NULL, NULL, NULL, 0}
 // clang-format on
 
 /* In bytes; 0 for an unknown type. */

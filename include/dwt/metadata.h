@@ -1,7 +1,8 @@
-/* What a JP2 or JPH file carries beside its samples. None of it changes a sample. */
+/* What a file carries beside its samples. None of it changes a sample. */
 #ifndef DWT_METADATA_H
 #define DWT_METADATA_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* A size of 0: there is none. At most 1 GiB. */
@@ -16,6 +17,12 @@ typedef struct dwt_metadata_box {
     dwt_bytes contents; /* those of a "uuid" box start with its 16-byte identifier */
 } dwt_metadata_box;
 
+/* A COM marker, of at most 65531 bytes. This struct will not grow. */
+typedef struct dwt_comment {
+    dwt_bytes contents;
+    bool is_binary; /* otherwise text */
+} dwt_comment;
+
 typedef struct dwt_metadata {
     size_t struct_size;
     /* One that is not a plain curve-and-matrix profile makes the file JPX, with a warning. */
@@ -27,10 +34,13 @@ typedef struct dwt_metadata {
     /* Any other boxes at the top level, such as "xml ", "asoc" and "uuid". */
     const dwt_metadata_box *boxes;
     size_t box_count;
+    /* These are in the codestream, so a bare one holds them too. */
+    const dwt_comment *comments;
+    size_t comment_count;
 } dwt_metadata;
 
 // clang-format off
-#define DWT_METADATA_DEFAULTS {sizeof(dwt_metadata), {NULL, 0}, 0, 0, {NULL, 0}, {NULL, 0}, {NULL, 0}, NULL, 0}
+#define DWT_METADATA_DEFAULTS {sizeof(dwt_metadata), {NULL, 0}, 0, 0, {NULL, 0}, {NULL, 0}, {NULL, 0}, NULL, 0, NULL, 0}
 // clang-format on
 
 #endif

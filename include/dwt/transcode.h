@@ -13,11 +13,17 @@ typedef struct dwt_transcode_options {
     size_t struct_size;
     dwt_coder coder; /* of the output */
     dwt_container container;
-    bool strip; /* keep only the boxes and markers that say what the samples are */
+    /*
+     * Keep only the boxes and markers that say what the samples are. Without it, a bare codestream is refused where it
+     * would show another picture, as for a palette.
+     */
+    bool strip;
+    /* Not NULL: its XMP, Exif, GeoJP2 and boxes take the place of the file's. The rest of it is not read. */
+    const dwt_metadata *metadata;
 } dwt_transcode_options;
 
 // clang-format off
-#define DWT_TRANSCODE_DEFAULTS {sizeof(dwt_transcode_options), DWT_CODER_HT, DWT_CONTAINER_BOXES, false}
+#define DWT_TRANSCODE_DEFAULTS {sizeof(dwt_transcode_options), DWT_CODER_HT, DWT_CONTAINER_BOXES, false, NULL}
 // clang-format on
 
 /*

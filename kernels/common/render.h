@@ -6,9 +6,12 @@
 
 #include "kernels/common/samples.h"
 
-/* Which decoded sample a pixel takes along one axis: (pixel + phase) / factor, counted from `skip`, and clamped. */
+/*
+ * Which decoded sample a pixel takes along one axis: ((pixel << shift) + phase) / factor, counted from `skip`, and
+ * clamped. A factor repeats samples, and a shift passes over some.
+ */
 typedef struct dwt_render_axis {
-    uint32_t factor, phase, skip, count;
+    uint32_t factor, shift, phase, skip, count;
 } dwt_render_axis;
 
 typedef struct dwt_render_source {
@@ -16,15 +19,20 @@ typedef struct dwt_render_source {
     dwt_render_axis across, down;
     const int32_t *palette; /* NULL if the samples are used directly */
     uint32_t palette_entries;
-    int32_t lowest;  /* of the channel's values */
-    uint32_t spread; /* its highest value less the lowest */
+    int32_t no_data, nudge; /* a sample that has the first value gets the second added */
+    int32_t lowest;         /* of the channel's values */
+    uint32_t spread;        /* its highest value less the lowest */
+    float zero, span;       /* a value, counted from the lowest, has the level (value - zero) / span */
 } dwt_render_source;
 
 typedef enum dwt_render_model {
-    DWT_MODEL_DIRECT, /* one source */
+    DWT_MODEL_DIRECT, /* one source, rescaled in integers */
+    DWT_MODEL_LEVEL,  /* one source, by its level */
     DWT_MODEL_RGB,    /* three, and so on */
     DWT_MODEL_YCC,
+    DWT_MODEL_LAB,
     DWT_MODEL_CMYK,
+    DWT_MODEL_YCCK,
 } dwt_render_model;
 
 enum {
@@ -35,7 +43,10 @@ enum {
 typedef struct dwt_render_task {
     dwt_render_model model;
     uint32_t primary; /* which of red, green, blue and luma the model is to give */
-    dwt_render_source sources[4];
+    bool straightens; /* the source after the model's own is alpha, which is divided out of them */
+    dwt_render_source sources[5];
+    float chroma[3][2]; /* what the two chroma levels add to luma for red, green and blue */
+    float gain, bias;   /* from the model's level to the target's */
     dwt_view target;
     uint32_t width, height;
     int32_t lowest; /* an integer target's range, as in a source */
@@ -44,11 +55,17 @@ typedef struct dwt_render_task {
 
 DWT_INLINE unsigned dwt_model_sources(dwt_render_model model)
 {
-    return model == DWT_MODEL_DIRECT ? 1 : model == DWT_MODEL_CMYK ? 4 : 3;
+    return model <= DWT_MODEL_LEVEL ? 1 : model <= DWT_MODEL_LAB ? 3 : 4;
+}
+
+DWT_INLINE unsigned dwt_task_sources(const dwt_render_task *task)
+{
+    return dwt_model_sources(task->model) + task->straightens;
 }
 
 DWT_INLINE uint32_t dwt_render_position(const dwt_render_axis *axis, uint32_t pixel)
 {
+    pixel <<= axis->shift;
     const uint32_t position = axis->factor == 1 ? pixel : (pixel + axis->phase) / axis->factor;
     return DWT_MIN(position - DWT_MIN(position, axis->skip), axis->count - 1);
 }
@@ -59,54 +76,110 @@ DWT_INLINE uint32_t dwt_render_fetch(const dwt_render_source *source, uint32_t x
     const uint8_t *at =
         dwt_view_at(&source->samples, dwt_render_position(&source->across, x), dwt_render_position(&source->down, y));
     int32_t value = dwt_load_sample(at, source->samples.type);
+    value += value == source->no_data ? source->nudge : 0;
     if (source->palette)
         value = source->palette[value < 0 ? 0 : DWT_MIN((uint32_t)value, source->palette_entries - 1)];
-    return (uint32_t)(value - source->lowest);
+    return DWT_MIN((uint32_t)(value - source->lowest), source->spread);
 }
 
-/* From 0 to 1. */
-DWT_INLINE float dwt_render_level(const dwt_render_source *source, uint32_t value)
+DWT_INLINE float dwt_render_level(const dwt_render_source *source, uint32_t x, uint32_t y)
 {
-    return (float)value / (float)source->spread;
+    return ((float)dwt_render_fetch(source, x, y) - source->zero) / source->span;
 }
 
-/* From about -1/2 to 1/2, with 0 where the level shift puts it. */
-DWT_INLINE float dwt_render_chroma(const dwt_render_source *source, uint32_t value)
+DWT_INLINE float dwt_clamp_level(float level)
 {
-    const uint32_t neutral = (source->spread + 1) / 2;
-    return ((float)value - (float)neutral) / (float)source->spread;
+    return level < 0.0f ? 0.0f : level > 1.0f ? 1.0f : level;
 }
 
 typedef struct dwt_rgb {
     float red, green, blue;
 } dwt_rgb;
 
-DWT_INLINE dwt_rgb dwt_render_colour(const dwt_render_task *task, uint32_t first, uint32_t x, uint32_t y)
+/*
+ * The curve of sRGB (IEC 61966-2-1). powf() differs between back ends, so the power 5/12 is made of a cube root, by
+ * Newton's method from the power 5/16, and square roots, which are exact on all.
+ */
+DWT_INLINE float dwt_srgb_curve(float linear)
 {
-    const dwt_render_source *sources = task->sources;
-    const uint32_t second = dwt_render_fetch(&sources[1], x, y), third = dwt_render_fetch(&sources[2], x, y);
-    if (task->model == DWT_MODEL_YCC) {
-        const float luma = dwt_render_level(&sources[0], first);
-        const float cb = dwt_render_chroma(&sources[1], second), cr = dwt_render_chroma(&sources[2], third);
-        const dwt_rgb converted = {DWT_ICT_RED(luma, cr), DWT_ICT_GREEN(luma, cb, cr), DWT_ICT_BLUE(luma, cb)};
-        return converted;
+    if (linear <= 0.0031308f)
+        return 12.92f * linear;
+    const float fourth_root = sqrtf(sqrtf(linear));
+    float root = fourth_root * sqrtf(sqrtf(fourth_root));
+    for (int step = 0; step < 3; step++)
+        root = (2.0f * root + linear / (root * root)) / 3.0f;
+    return 1.055f * root * sqrtf(sqrtf(root)) - 0.055f;
+}
+
+DWT_INLINE float dwt_undo_lab_curve(float f)
+{
+    return f > 6.0f / 29 ? f * f * f : (f - 4.0f / 29) * (108.0f / 841);
+}
+
+/* From L* / 100, a* / 255 and b* / 255 under D50 to sRGB, with Bradford's adaptation as in ICC profiles. */
+DWT_INLINE dwt_rgb dwt_rgb_of_lab(float lightness, float a, float b)
+{
+    const float f = (100.0f * lightness + 16.0f) / 116.0f;
+    const float x = 0.96422f * dwt_undo_lab_curve(f + a * (255.0f / 500));
+    const float y = dwt_undo_lab_curve(f);
+    const float z = 0.82521f * dwt_undo_lab_curve(f - b * (255.0f / 200));
+    const dwt_rgb colour = {dwt_srgb_curve(dwt_clamp_level(3.1338561f * x - 1.6168667f * y - 0.4906146f * z)),
+                            dwt_srgb_curve(dwt_clamp_level(-0.9787684f * x + 1.9161415f * y + 0.0334540f * z)),
+                            dwt_srgb_curve(dwt_clamp_level(0.0719453f * x - 0.2289914f * y + 1.4052427f * z))};
+    return colour;
+}
+
+DWT_INLINE float dwt_add_chroma(float luma, float first, float second, const float weights[2])
+{
+    return dwt_clamp_level(luma + (weights[0] * first + weights[1] * second));
+}
+
+/* A source's level, with any alpha divided out. */
+DWT_INLINE float dwt_straight_level(const dwt_render_task *task, unsigned index, float alpha, uint32_t x, uint32_t y)
+{
+    const float level = dwt_render_level(&task->sources[index], x, y);
+    return task->straightens && alpha > 0.0f ? level / alpha : level;
+}
+
+DWT_INLINE dwt_rgb dwt_render_colour(const dwt_render_task *task, float alpha, uint32_t x, uint32_t y)
+{
+    const float first = dwt_straight_level(task, 0, alpha, x, y), second = dwt_straight_level(task, 1, alpha, x, y),
+                third = dwt_straight_level(task, 2, alpha, x, y);
+    dwt_rgb colour = {first, second, third};
+    if (task->model == DWT_MODEL_LAB)
+        return dwt_rgb_of_lab(first, second, third);
+    if (task->model == DWT_MODEL_YCC || task->model == DWT_MODEL_YCCK) {
+        colour.red = dwt_add_chroma(first, second, third, task->chroma[0]);
+        colour.green = dwt_add_chroma(first, second, third, task->chroma[1]);
+        colour.blue = dwt_add_chroma(first, second, third, task->chroma[2]);
     }
-    const dwt_rgb levels = {dwt_render_level(&sources[0], first), dwt_render_level(&sources[1], second),
-                            dwt_render_level(&sources[2], third)};
-    if (task->model == DWT_MODEL_RGB)
-        return levels;
-    const float white = 1.0f - dwt_render_level(&sources[3], dwt_render_fetch(&sources[3], x, y));
-    const dwt_rgb inked = {(1.0f - levels.red) * white, (1.0f - levels.green) * white, (1.0f - levels.blue) * white};
+    if (task->model == DWT_MODEL_CMYK) {
+        const dwt_rgb paper = {1.0f - first, 1.0f - second, 1.0f - third};
+        colour = paper;
+    }
+    if (dwt_model_sources(task->model) < 4)
+        return colour;
+    const float white = dwt_clamp_level(1.0f - dwt_straight_level(task, 3, alpha, x, y));
+    const dwt_rgb inked = {colour.red * white, colour.green * white, colour.blue * white};
     return inked;
 }
 
-DWT_INLINE float dwt_render_primary(dwt_rgb colour, uint32_t primary)
+/* The target's level, from 0 to 1, for any model but the direct one. */
+DWT_INLINE float dwt_render_mix(const dwt_render_task *task, uint32_t x, uint32_t y)
 {
-    const float level = primary == DWT_RENDER_LUMA ? DWT_ICT_Y(colour.red, colour.green, colour.blue)
-                        : primary == 0             ? colour.red
-                        : primary == 1             ? colour.green
-                                                   : colour.blue;
-    return level < 0.0f ? 0.0f : level > 1.0f ? 1.0f : level;
+    const float alpha =
+        task->straightens ? dwt_render_level(&task->sources[dwt_model_sources(task->model)], x, y) : 1.0f;
+    float level;
+    if (task->model == DWT_MODEL_LEVEL) {
+        level = dwt_straight_level(task, 0, alpha, x, y);
+    } else {
+        const dwt_rgb colour = dwt_render_colour(task, alpha, x, y);
+        level = task->primary == DWT_RENDER_LUMA ? DWT_ICT_Y(colour.red, colour.green, colour.blue)
+                : task->primary == 0             ? colour.red
+                : task->primary == 1             ? colour.green
+                                                 : colour.blue;
+    }
+    return dwt_clamp_level(task->bias + task->gain * level);
 }
 
 /* In integers, so that it is exact at any depth. */
@@ -121,15 +194,14 @@ DWT_INLINE void dwt_render_pixel(const dwt_render_task *task, uint32_t x, uint32
 {
     uint8_t *at = dwt_view_at(&task->target, x, y);
     const dwt_render_source *source = &task->sources[0];
-    const uint32_t first = dwt_render_fetch(source, x, y);
     const bool direct = task->model == DWT_MODEL_DIRECT;
-    const float mixed = direct ? 0.0f : dwt_render_primary(dwt_render_colour(task, first, x, y), task->primary);
     if (task->target.type == DWT_SAMPLE_F32) {
-        *(float *)at = direct ? dwt_render_level(source, first) : mixed;
+        *(float *)at =
+            direct ? (float)dwt_render_fetch(source, x, y) / (float)source->spread : dwt_render_mix(task, x, y);
         return;
     }
-    const uint32_t value =
-        direct ? dwt_render_rescale(first, source->spread, task->spread) : (uint32_t)rintf(mixed * (float)task->spread);
+    const uint32_t value = direct ? dwt_render_rescale(dwt_render_fetch(source, x, y), source->spread, task->spread)
+                                  : (uint32_t)rintf(dwt_render_mix(task, x, y) * (float)task->spread);
     dwt_store_sample(at, task->target.type, (int32_t)value + task->lowest);
 }
 

@@ -1,4 +1,4 @@
-cuda_kernel_sources += files('bytes.cu', 'render.cu')
+cuda_kernel_sources += files('bytes.cu', 'range.cu', 'render.cu')
 subdir('wavelet')
 subdir('ht')
 subdir('classic')

@@ -33,6 +33,7 @@ const char *dwt_status_name(dwt_status status)
         [DWT_ERROR_NO_DEVICE] = "no usable GPU",
         [DWT_ERROR_DEVICE] = "CUDA failure",
         [DWT_ERROR_TARGET] = "size target too small",
+        [DWT_ERROR_NO_DATA] = "no-data would be blended",
     };
     return (size_t)status < DWT_COUNT(names) ? names[status] : "unknown status";
 }
@@ -88,12 +89,17 @@ static void forget_item_errors(dwt_context *context)
     context->item_error_count = 0;
 }
 
-void dwt_begin_call(dwt_context *context)
+bool dwt_begin_call(dwt_context *context)
 {
     dwt_diag_clear(&context->diag);
     forget_item_errors(context);
+    if (!dwt_is_own_context(context)) {
+        (void)dwt_invalid(&context->diag, "the context was made before a fork(); make another in this process");
+        return false;
+    }
     for (unsigned i = 0; context->options.time_stages && i < context->options.threads; i++)
         memset(context->lanes[i].stage_seconds, 0, sizeof context->lanes[i].stage_seconds);
+    return true;
 }
 
 dwt_status dwt_end_call(dwt_context *context, dwt_status status)
@@ -156,13 +162,14 @@ dwt_status dwt_context_create(const dwt_context_options *options, dwt_context **
     *context = malloc(sizeof **context);
     if (!*context)
         return DWT_ERROR_OUT_OF_MEMORY;
-    **context = (dwt_context){.options = DWT_CONTEXT_DEFAULTS, .callback_lock = PTHREAD_MUTEX_INITIALIZER};
+    **context =
+        (dwt_context){.options = DWT_CONTEXT_DEFAULTS, .process = getpid(), .callback_lock = PTHREAD_MUTEX_INITIALIZER};
     return dwt_end_call(*context, start(*context, options));
 }
 
 void dwt_context_destroy(dwt_context *context)
 {
-    if (!context)
+    if (!context || !dwt_is_own_context(context))
         return;
     dwt_free_allocations(context);
     for (unsigned i = 0; context->lanes && i < context->options.threads; i++)

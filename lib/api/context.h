@@ -3,12 +3,14 @@
 #define DWT_API_CONTEXT_H
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include "lib/api/lane.h"
 #include "lib/cuda/cuda.h"
 
 struct dwt_context {
     dwt_context_options options; /* with the defaults of threads and max_pixels worked out */
+    pid_t process;
     uint64_t host_memory;
     dwt_pool *pool;
     dwt_diag diag;
@@ -30,16 +32,22 @@ struct dwt_context {
     void *allocations;      /* a search tree of what dwt_allocate() gave */
 };
 
-/* Forgets the last call's errors and times. */
-void dwt_begin_call(dwt_context *context);
+/* The child of a fork() has none of the context's threads, and must not touch its GPU. */
+static inline bool dwt_is_own_context(const dwt_context *context)
+{
+    return context->process == getpid();
+}
+
+/* Forgets the last call's errors and times. False, with the reason as the error, if the context cannot be used. */
+bool dwt_begin_call(dwt_context *context);
 
 /* Reports a failure to the message callback, and returns the status. */
 dwt_status dwt_end_call(dwt_context *context, dwt_status status);
 
 /* The body of an entry point. `work` is evaluated only for a context that was created. */
 #define DWT_CALL(context, work)                                                                                        \
-    ((context) && (context)->lanes ? (dwt_begin_call(context), dwt_end_call((context), (work)))                        \
-                                   : DWT_ERROR_INVALID_ARGUMENT)
+    ((context) && (context)->lanes && dwt_begin_call(context) ? dwt_end_call((context), (work))                        \
+                                                              : DWT_ERROR_INVALID_ARGUMENT)
 
 /* Makes `diag` empty, with the context's message callback. */
 void dwt_init_diag(const dwt_context *context, dwt_diag *diag);

@@ -5,6 +5,7 @@
 #include "lib/api/image.h"
 #include "lib/api/render.h"
 #include "lib/api/routes.h"
+#include "lib/format/pages.h"
 
 /* For an image with on_rows: the least and the most bytes that a band should have. */
 enum {
@@ -22,7 +23,8 @@ typedef struct decoding {
     dwt_selection selection;
     uint32_t layers;
     dwt_rect tiles; /* the indices of those that the selection meets */
-    uint64_t damaged_blocks;
+    uint64_t damaged_blocks, stray_bytes;
+    bool lacks_layers;
 } decoding;
 
 static bool has_classic_blocks(const dwt_file *file)
@@ -65,7 +67,8 @@ static dwt_status aim(dwt_lane *lane, decoding *picture, dwt_arena *arena)
 {
     DWT_TRY(dwt_make_routes(&picture->routes, lane, &picture->file, &picture->layout, &picture->image, arena,
                             &picture->item.diag));
-    picture->selection = (dwt_selection){picture->layout.reduce, picture->routes.windows};
+    picture->selection =
+        (dwt_selection){picture->layout.decimates ? 0 : picture->layout.reduce, picture->routes.windows};
     picture->tiles = (dwt_rect){0};
     const dwt_frame *frame = &picture->file.frame;
     uint64_t samples = 0;
@@ -111,6 +114,10 @@ static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *reque
     if (!item->alone)
         DWT_TRY(preload(lane, picture));
     DWT_TRY(dwt_index_tiles(&picture->file, &lane->arena, diag));
+    uint32_t pages;
+    DWT_TRY(dwt_count_unpicked_pages(&picture->file, dwt_memory_limit(lane->context), &pages, diag));
+    if (pages > 1)
+        dwt_warn(diag, "the file holds %u pictures, and only the first is decoded; see dwt_pages_find()", pages);
     if (picture->layout.rescaled)
         dwt_warn(diag, "the channels differ in depth or sign, and are all scaled to %u bits",
                  picture->layout.channels->sampling.bits);
@@ -151,6 +158,8 @@ static void decode_group(dwt_lane *lane)
     for (size_t i = 0; i < lane->count; i++) {
         const dwt_slot *slot = lane->slots[i];
         decoding *picture = (decoding *)slot->item;
+        picture->stray_bytes += slot->job.stray_bytes;
+        picture->lacks_layers |= slot->job.lacks_layers;
         for (uint32_t block = 0; block < slot->job.plan.block_count; block++)
             if (slot->job.blocks[block].damaged && !picture->damaged_blocks++ && !picture->file.partial)
                 dwt_fail_block(&slot->item->diag, DWT_ERROR_CORRUPT, &slot->job.plan, tile_of(slot), block,
@@ -166,7 +175,9 @@ static uint32_t band_end(const dwt_context *context, const decoding *picture, ui
     const dwt_frame *frame = &picture->file.frame;
     const uint32_t reduce = picture->layout.reduce;
     const uint64_t room = dwt_memory_limit(context) / 4;
-    const uint64_t row = dwt_row_bytes(&picture->image);
+    /* Decimated rows are first decoded at full size. */
+    const uint32_t shift = picture->layout.decimates ? DWT_MIN(2 * reduce, 20u) : 0;
+    const uint64_t row = DWT_MIN(dwt_row_bytes(&picture->image), UINT64_MAX >> 21) << shift;
     const uint64_t least_end = DWT_MIN(y0 + DWT_MIN(room / 2, (uint64_t)LEAST_BAND_BYTES) / row + 1, bottom);
     const uint64_t tile_row = (((least_end - 1) << reduce) - frame->tile_y0) / frame->tile_height;
     const uint64_t edge = DWT_MIN(frame->tile_y0 + (tile_row + 1) * frame->tile_height, frame->area.y1);
@@ -225,6 +236,18 @@ static dwt_status render_on_device(dwt_lane *lane, dwt_diag *diag)
     return lane->context->cuda->render(lane->workspaces[DWT_BACKEND_CUDA], tasks, count, diag);
 }
 
+static void warn_of_faults(const decoding *picture)
+{
+    const dwt_diag *diag = &picture->item.diag;
+    if (picture->damaged_blocks)
+        dwt_warn(diag, "damaged code-blocks are left blank: %" PRIu64 " of them", picture->damaged_blocks);
+    if (picture->stray_bytes)
+        dwt_warn(diag, "%" PRIu64 " bytes follow the last packet that the headers announce, and are not decoded",
+                 picture->stray_bytes);
+    if (picture->lacks_layers)
+        dwt_warn(diag, "the codestream leaves out its last quality layers");
+}
+
 static void finish_pictures(dwt_lane *lane)
 {
     dwt_diag device_diag = {0};
@@ -235,9 +258,8 @@ static void finish_pictures(dwt_lane *lane)
             dwt_render_on_host(lane->context->pool, routes->tasks, routes->task_count);
         if (routes_to_render(item, DWT_MEMORY_DEVICE))
             dwt_diag_inherit(&item->diag, &device_diag);
-        const uint64_t damaged = ((const decoding *)item)->damaged_blocks;
-        if (damaged && item->diag.status == DWT_OK)
-            dwt_warn(&item->diag, "damaged code-blocks are left blank: %" PRIu64 " of them", damaged);
+        if (item->diag.status == DWT_OK)
+            warn_of_faults((const decoding *)item);
     }
     if (lane->workspaces[DWT_BACKEND_CUDA])
         dwt_cuda_backend()->recycle_canvases(lane->workspaces[DWT_BACKEND_CUDA]);

@@ -11,7 +11,8 @@ static void weigh_request(dwt_context *context, const void *request, dwt_workloa
     (void)context;
     const dwt_encode_item *callers = request;
     dwt_weigh_image(callers->image, work);
-    if (callers->options && callers->options->coder == DWT_CODER_CLASSIC)
+    if (callers->options && callers->options->struct_size > offsetof(dwt_encode_options, coder) &&
+        callers->options->coder == DWT_CODER_CLASSIC)
         work->kind = DWT_WORK_CLASSIC;
 }
 
@@ -48,6 +49,29 @@ static void warn_of_container(const dwt_encoding *picture)
         dwt_warn(&picture->item.diag, "a bare codestream cannot hold the metadata, which is left out");
 }
 
+/* Rows by callback are asked for only once, so a no-data value is sought among them as they pass. */
+static dwt_status fit_to_samples(dwt_lane *lane, dwt_encoding *picture)
+{
+    const dwt_encode_options *options = &picture->options;
+    const uint32_t components = picture->image.components;
+    const bool measures = dwt_follows_range(&picture->draft, options) && !options->ranges && !picture->image.on_rows;
+    if (!measures && options->no_data.rule == DWT_NO_DATA_UNSTATED)
+        return DWT_OK;
+    picture->seen = dwt_take_values_seen(&lane->arena, components);
+    dwt_range *ranges = dwt_arena_take(&lane->arena, components, sizeof *ranges);
+    if (!picture->seen || !ranges)
+        return dwt_out_of_memory(&picture->item.diag);
+    if (!picture->image.on_rows)
+        DWT_TRY(dwt_see_samples(lane, picture, picture->image.height));
+    if (!measures)
+        return DWT_OK;
+    for (uint32_t c = 0; c < components; c++)
+        ranges[c] = dwt_range_of(picture->seen[c]);
+    picture->draft.ranges = ranges;
+    dwt_set_step(&picture->draft, dwt_step_of(options));
+    return DWT_OK;
+}
+
 static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *request)
 {
     const dwt_encode_item *callers = request;
@@ -55,8 +79,10 @@ static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *reque
     DWT_TRY(dwt_sink_open(&picture->sink, callers->output, &item->diag));
     DWT_TRY(draft_picture(lane->context, picture, callers->image, callers->options, &lane->arena, &item->diag));
     warn_of_container(picture);
+    DWT_TRY(dwt_check_pixels(lane, &picture->image, &item->diag));
+    DWT_TRY(fit_to_samples(lane, picture));
     dwt_sink_begin(&picture->sink, &picture->draft);
-    return dwt_check_pixels(lane, &picture->image, &item->diag);
+    return DWT_OK;
 }
 
 static dwt_status run_alone(dwt_lane *lane, dwt_item *item)
@@ -119,6 +145,15 @@ static dwt_status bound_file(dwt_context *context, const dwt_image *image, const
     dwt_arena_reset(&lane->survey_arena);
     DWT_TRY(draft_picture(context, &picture, image, options, &lane->survey_arena, diag));
     DWT_TRY(bound_draft(&picture.draft, size, &lane->trial_arena, diag));
+    if (dwt_follows_range(&picture.draft, &picture.options)) {
+        /* The narrowest ranges give the finest steps, and each component may need a segment for its own. */
+        picture.draft.ranges = dwt_arena_take_zeroed(&lane->survey_arena, picture.image.components, sizeof(dwt_range));
+        if (!picture.draft.ranges)
+            return dwt_out_of_memory(diag);
+        dwt_set_step(&picture.draft, dwt_step_of(&picture.options));
+        DWT_TRY(bound_draft(&picture.draft, size, &lane->trial_arena, diag));
+        *size += (uint64_t)picture.image.components * DWT_MOST_QCC_SIZE;
+    }
     /* With a target the draft starts lossless, and may end at any step. */
     const uint64_t ceiling = dwt_size_ceiling(&picture);
     if (picture.options.psnr != 0 || ceiling != UINT64_MAX) {

@@ -62,12 +62,33 @@ void dwt_assemble_group(dwt_lane *lane)
     dwt_lane_each(lane, write_tile);
 }
 
+dwt_status dwt_see_samples(dwt_lane *lane, dwt_encoding *picture, uint32_t rows)
+{
+    dwt_image image = picture->image;
+    image.height = rows;
+    DWT_TRY(dwt_see_image(lane, &image, picture->options.no_data, picture->seen, &picture->item.diag));
+    for (uint32_t c = 0; c < image.components; c++)
+        picture->draft.notes.no_data_occurs |= picture->seen[c].no_data;
+    return DWT_OK;
+}
+
+/* Only now is it known whether a target has left the file lossless. */
+static dwt_status check_no_data(dwt_encoding *picture)
+{
+    const dwt_no_data no_data = picture->options.no_data;
+    if (no_data.rule == DWT_NO_DATA_KEEP && picture->draft.notes.no_data_occurs &&
+        picture->draft.coding.components->wavelet == DWT_WAVELET_97)
+        return dwt_fail(&picture->item.diag, DWT_ERROR_NO_DATA,
+                        "lossy coding would blend the no-data value %d with data", no_data.value);
+    return DWT_OK;
+}
+
 void dwt_emit_group(dwt_lane *lane)
 {
     dwt_encoding *picture;
     for (size_t i = 0; i < lane->count; i++) {
         lane->jobs[i]->destination = NULL;
-        if ((picture = unfailed_picture(lane->slots[i])))
+        if ((picture = unfailed_picture(lane->slots[i])) && check_no_data(picture) == DWT_OK)
             dwt_sink_place(&picture->sink, lane->jobs[i], &lane->slots[i]->file_offset, &picture->item.diag);
     }
     dwt_lane_submit(lane, dwt_ops_of(lane->context->backend)->gather);
@@ -118,7 +139,10 @@ static dwt_status fetch_band(dwt_lane *lane, dwt_encoding *picture, uint32_t fir
     picture->pixels = dwt_rect_within(frame->area, 0, (uint64_t)first_row * frame->tile_height, frame->area.x1,
                                       ((uint64_t)first_row + rows) * frame->tile_height);
     DWT_TRY(dwt_take_band(lane, image, dwt_rect_height(picture->pixels), &picture->item.diag));
-    return dwt_pass_band(image, picture->pixels.y0, dwt_rect_height(picture->pixels), &picture->item.diag);
+    DWT_TRY(dwt_pass_band(image, picture->pixels.y0, dwt_rect_height(picture->pixels), &picture->item.diag));
+    const bool seeks_no_data =
+        picture->options.no_data.rule != DWT_NO_DATA_UNSTATED && !picture->draft.notes.no_data_occurs;
+    return seeks_no_data ? dwt_see_samples(lane, picture, dwt_rect_height(picture->pixels)) : DWT_OK;
 }
 
 static dwt_status sweep_afresh(dwt_lane *lane, dwt_encoding *picture)

@@ -2,7 +2,7 @@
 #ifndef DWT_API_ENCODING_H
 #define DWT_API_ENCODING_H
 
-#include "lib/api/lane.h"
+#include "lib/api/ranges.h"
 #include "lib/api/sink.h"
 
 /* What a lane still has of a picture whose jobs make one group. */
@@ -24,6 +24,7 @@ struct dwt_encoding {
     dwt_rect pixels; /* the part of the picture that the image's data holds */
     dwt_draft draft;
     dwt_sink sink;
+    dwt_values_seen *seen; /* for each component; NULL unless the quality or a no-data value needs it */
     bool wants_gains, may_requantise;
 
     dwt_held held;
@@ -40,6 +41,9 @@ void dwt_emit_group(dwt_lane *lane);
 
 /* Completes the files of the lane's items. */
 void dwt_close_files(dwt_lane *lane);
+
+/* Looks at the samples that the picture's image holds, which are `rows` high. */
+dwt_status dwt_see_samples(dwt_lane *lane, dwt_encoding *picture, uint32_t rows);
 
 /* Gives the item a job for each tile. */
 void dwt_count_tiles(dwt_item *item, const dwt_frame *frame);

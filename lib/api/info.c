@@ -1,10 +1,12 @@
 /* What a file's headers say, and what decoding it would give. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/api/image.h"
 #include "lib/api/layout.h"
 #include "lib/format/metadata.h"
+#include "lib/format/pages.h"
 #include "lib/plan/steps.h"
 
 static dwt_component_info describe_component(const dwt_file *file, uint32_t index)
@@ -45,7 +47,7 @@ static dwt_info describe_file(const dwt_file *file, const dwt_component_info *co
         .x_offset = frame->area.x0,
         .y_offset = frame->area.y0,
         .container = file->brand[0] ? DWT_CONTAINER_BOXES : DWT_CONTAINER_BARE,
-        .colour = file->picture.colour,
+        .colour = file->picture.space.colour,
         .alpha = file->picture.alpha,
         .palette_entries = file->picture.palette_entries,
         .icc_profile_size = file->picture.icc_profile_size,
@@ -64,6 +66,12 @@ static dwt_info describe_file(const dwt_file *file, const dwt_component_info *co
         .tiles_differ = file->tiles_differ,
         .markers = file->markers,
         .details = components,
+        .is_cut = file->is_cut,
+        .lacks_tiles = file->lacks_tiles,
+        .colour_primaries = file->picture.space.primaries,
+        .transfer_function = file->picture.space.transfer,
+        .colour_space = file->picture.space.enumerated,
+        .no_data = file->notes.no_data,
     };
     memcpy(info.brand, file->brand, sizeof info.brand);
     return info;
@@ -100,7 +108,45 @@ dwt_status dwt_read_info(dwt_context *context, const dwt_input *input, dwt_info 
 
 const dwt_component_info *dwt_info_component(const dwt_info *info, uint32_t index)
 {
-    return info && info->details && index < info->components ? (const dwt_component_info *)info->details + index : NULL;
+    const bool has_details =
+        info && info->struct_size >= offsetof(dwt_info, details) + sizeof info->details && info->details;
+    return has_details && index < info->components ? (const dwt_component_info *)info->details + index : NULL;
+}
+
+static dwt_status find_pages(dwt_context *context, const dwt_input *callers, dwt_pages **pages)
+{
+    dwt_input input;
+    if (!pages)
+        return dwt_invalid(&context->diag, "the place for the pages is NULL");
+    *pages = NULL;
+    DWT_TRY(dwt_adopt_input(&input, callers, &context->diag));
+    dwt_pages *found = calloc(1, sizeof *found);
+    if (!found)
+        return dwt_out_of_memory(&context->diag);
+    found->arena.limit = dwt_memory_limit(context);
+    const dwt_status status = dwt_find_pages(&input, found, &context->diag);
+    if (status == DWT_OK)
+        *pages = found;
+    else
+        dwt_pages_free(found);
+    return status;
+}
+
+dwt_status dwt_pages_find(dwt_context *context, const dwt_input *input, dwt_pages **pages)
+{
+    return DWT_CALL(context, find_pages(context, input, pages));
+}
+
+uint32_t dwt_pages_count(const dwt_pages *pages)
+{
+    return pages ? (uint32_t)pages->list.count : 0;
+}
+
+void dwt_pages_free(dwt_pages *pages)
+{
+    if (pages)
+        dwt_arena_release(&pages->arena);
+    free(pages);
 }
 
 /* The decode that goes with the call gives the warnings. */
@@ -122,6 +168,10 @@ static dwt_status read_metadata(dwt_context *context, const dwt_input *input, dw
     DWT_TRY(dwt_adopt(&metadata, callers, "dwt_metadata", diag));
     dwt_arena_reset(&context->metadata);
     DWT_TRY(open_quietly(&file, &options, input, NULL, &context->metadata, diag));
+    /* For the comments of tile-parts. Those of a damaged file may be missed. */
+    dwt_diag quiet = {0};
+    if (dwt_index_tiles(&file, &context->metadata, &quiet) == DWT_ERROR_IO)
+        return dwt_fail(diag, DWT_ERROR_IO, "%s", quiet.message);
     DWT_TRY(dwt_read_file_metadata(&file, &metadata, &context->metadata, diag));
     dwt_hand_back(callers, &metadata);
     return DWT_OK;
@@ -142,6 +192,22 @@ static dwt_plane plane_for(const dwt_output_channel *channel)
         .type = dwt_type_for(channel->sampling.bits, channel->sampling.is_signed),
         .bits = channel->sampling.bits,
     };
+}
+
+static dwt_status describe_palette(const dwt_file *file, uint32_t columns, dwt_arena *arena, const dwt_palette **result,
+                                   dwt_diag *diag)
+{
+    const dwt_picture *picture = &file->picture;
+    dwt_palette *palette = dwt_arena_take(arena, 1, sizeof *palette);
+    uint16_t *values = dwt_arena_take(arena, (size_t)picture->palette_entries * columns, sizeof *values);
+    if (!palette || !values)
+        return dwt_out_of_memory(diag);
+    *palette = (dwt_palette){picture->palette_entries, columns, picture->channels->bits, values};
+    for (uint32_t entry = 0; entry < palette->entries; entry++)
+        for (uint32_t column = 0; column < columns; column++)
+            *values++ = (uint16_t)picture->channels[column].palette[entry];
+    *result = palette;
+    return DWT_OK;
 }
 
 static bool needs_planes(const dwt_layout *layout)
@@ -174,19 +240,25 @@ static dwt_status describe_output(dwt_context *context, const dwt_input *input,
         return dwt_out_of_memory(diag);
     for (uint32_t i = 0; planes && i < layout.channel_count; i++)
         planes[i] = plane_for(&layout.channels[i]);
-    const dwt_plane first = plane_for(layout.channels);
+    const dwt_palette *palette = NULL;
+    if (layout.palette_columns)
+        DWT_TRY(describe_palette(&file, layout.palette_columns, arena, &palette, diag));
+    const dwt_sampling first = layout.channels->sampling;
+    const uint32_t bits = layout.widened_bits ? layout.widened_bits : first.bits;
     image = (dwt_image){
         .width = dwt_rect_width(layout.area),
         .height = dwt_rect_height(layout.area),
         .components = layout.channel_count,
-        .type = first.type,
-        .bits = first.bits,
+        .type = dwt_type_for(bits, first.is_signed),
+        .bits = bits,
         .colour = layout.colour,
         .alpha = layout.alpha,
         .memory = image.memory,
         .planes = planes,
         .on_rows = image.on_rows,
         .user = image.user,
+        .palette = palette,
+        .maximum = layout.scales_white || layout.widened_bits ? 0 : layout.white,
     };
     dwt_hand_back(callers, &image);
     return DWT_OK;

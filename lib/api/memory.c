@@ -92,8 +92,9 @@ dwt_status dwt_allocate(dwt_context *context, dwt_memory memory, size_t size, vo
 
 void dwt_free(dwt_context *context, void *pointer)
 {
-    allocation **found =
-        context ? tfind(&(allocation){.pointer = pointer}, &context->allocations, compare_pointers) : NULL;
+    allocation **found = context && dwt_is_own_context(context)
+                             ? tfind(&(allocation){.pointer = pointer}, &context->allocations, compare_pointers)
+                             : NULL;
     if (!found)
         return;
     allocation *block = *found;
@@ -164,9 +165,11 @@ dwt_status dwt_image_allocate(dwt_context *context, dwt_image *image)
 
 void dwt_image_free(dwt_context *context, dwt_image *image)
 {
-    if (!image)
+    dwt_image adopted = DWT_IMAGE_DEFAULTS;
+    if (dwt_adopt(&adopted, image, "dwt_image", &(dwt_diag){0}) != DWT_OK)
         return;
-    dwt_free(context, image->data);
-    image->data = NULL;
-    image->planes = NULL;
+    dwt_free(context, adopted.data);
+    adopted.data = NULL;
+    adopted.planes = NULL;
+    dwt_hand_back(image, &adopted);
 }

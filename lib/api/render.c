@@ -21,8 +21,9 @@ static bool only_makes_floats(const dwt_render_task *task, dwt_sample_type from)
 {
     const dwt_render_source *source = &task->sources[0];
     return task->model == DWT_MODEL_DIRECT && task->target.type == DWT_SAMPLE_F32 && source->samples.type == from &&
-           !source->palette && source->across.factor == 1 && !source->across.skip &&
-           source->across.count >= task->width && source->samples.sample_stride == (ptrdiff_t)dwt_sample_bytes(from);
+           !source->palette && !source->nudge && source->across.factor == 1 && !source->across.shift &&
+           !source->across.skip && source->across.count >= task->width &&
+           source->samples.sample_stride == (ptrdiff_t)dwt_sample_bytes(from);
 }
 
 /* Restates what only_makes_floats() found as constants, which gives the usual tensor a loop without tests. */
@@ -33,6 +34,7 @@ DWT_INLINE dwt_render_task making_floats(dwt_render_task task, dwt_sample_type f
     task.sources[0].samples.type = from;
     task.sources[0].samples.sample_stride = (ptrdiff_t)dwt_sample_bytes(from);
     task.sources[0].palette = NULL;
+    task.sources[0].nudge = 0;
     task.sources[0].across = (dwt_render_axis){.factor = 1}; /* a count of 0 clamps nothing */
     return task;
 }

@@ -58,13 +58,22 @@ dwt_status dwt_check_targets(const dwt_layout *layout, const dwt_image *image, d
     return DWT_OK;
 }
 
-/* A pixel takes the last sample at or before it, or the component's first if there is none. */
-static dwt_render_axis upsampling_axis(uint32_t from, uint32_t to, uint32_t factor, uint32_t first_sample,
-                                       uint32_t *start)
+/* Pixel p lies at p << shift, and takes the last sample at or before it, or the component's first if there is none. */
+static dwt_render_axis resampling_axis(uint32_t from, uint32_t to, uint32_t shift, uint32_t factor,
+                                       uint32_t first_sample, uint32_t *start)
 {
+    from <<= shift;
     *start = DWT_MAX(from / factor, first_sample);
-    const uint32_t last = DWT_MAX((to - 1) / factor, first_sample);
-    return (dwt_render_axis){factor, from % factor, *start - from / factor, last + 1 - *start};
+    const uint32_t last = DWT_MAX(((to - 1) << shift) / factor, first_sample);
+    return (dwt_render_axis){factor, shift, from % factor, *start - from / factor, last + 1 - *start};
+}
+
+/* The next value up, unless there is none. */
+static int32_t nudge_for(const dwt_layout *layout, dwt_sampling sampling)
+{
+    const int32_t highest = lowest_value(sampling.bits, sampling.is_signed) +
+                            (int32_t)(layout->white ? layout->white : spread_of(sampling.bits));
+    return layout->avoided.rule != DWT_NO_DATA_KEEP ? 0 : layout->avoided.value < highest ? 1 : -1;
 }
 
 static dwt_status take_canvas(const router *state, uint32_t component)
@@ -90,24 +99,36 @@ static dwt_status take_canvas(const router *state, uint32_t component)
 }
 
 static dwt_status route_source(const router *state, const dwt_output_channel *target, const dwt_channel *channel,
-                               dwt_render_source *source)
+                               uint32_t colour_index, dwt_render_source *source)
 {
+    const dwt_layout *layout = state->layout;
+    const uint32_t shift = layout->decimates ? layout->reduce : 0;
     const dwt_frame *frame = &state->file->frame;
     const dwt_sampling sampling = frame->components[channel->component];
     const dwt_rect whole =
-        dwt_rect_reduce(dwt_rect_subsample(frame->area, sampling.dx, sampling.dy), state->layout->reduce);
+        dwt_rect_reduce(dwt_rect_subsample(frame->area, sampling.dx, sampling.dy), layout->reduce - shift);
     if (dwt_rect_is_empty(whole))
         return dwt_fail(state->diag, DWT_ERROR_UNSUPPORTED, "component %u has no samples to make a picture from",
                         channel->component);
     const dwt_rect area = target->area;
     dwt_rect *window = &state->routes->windows[channel->component];
+    const uint32_t spread =
+        layout->white ? layout->white : spread_of(target->is_index ? target->sampling.bits : channel->bits);
+    const dwt_levels levels =
+        colour_index == DWT_NOT_A_COLOUR || layout->white
+            ? (dwt_levels){0, (float)spread}
+            : dwt_colour_levels(&state->file->picture.space, colour_index, channel->bits, channel->is_signed);
     *source = (dwt_render_source){
-        .across = upsampling_axis(area.x0, area.x1, sampling.dx / target->sampling.dx, whole.x0, &window->x0),
-        .down = upsampling_axis(area.y0, area.y1, sampling.dy / target->sampling.dy, whole.y0, &window->y0),
+        .across = resampling_axis(area.x0, area.x1, shift, sampling.dx / target->sampling.dx, whole.x0, &window->x0),
+        .down = resampling_axis(area.y0, area.y1, shift, sampling.dy / target->sampling.dy, whole.y0, &window->y0),
         .palette = channel->palette,
         .palette_entries = state->file->picture.palette_entries,
+        .no_data = layout->avoided.value,
+        .nudge = nudge_for(layout, sampling),
         .lowest = lowest_value(channel->bits, channel->is_signed),
-        .spread = spread_of(channel->bits),
+        .spread = spread,
+        .zero = levels.zero,
+        .span = levels.span,
     };
     window->x1 = window->x0 + source->across.count;
     window->y1 = window->y0 + source->down.count;
@@ -121,9 +142,12 @@ static bool needs_no_rendering(const router *state, const dwt_output_channel *ch
 {
     const dwt_channel *source = channel->sources;
     const dwt_sampling stored = state->file->frame.components[source->component];
-    return channel->model == DWT_MODEL_DIRECT && !source->palette && state->uses[source->component] == 1 &&
-           stored.bits == wanted.bits && stored.is_signed == wanted.is_signed && stored.dx == wanted.dx &&
-           stored.dy == wanted.dy;
+    const dwt_layout *layout = state->layout;
+    const bool guarded =
+        layout->avoided.rule == DWT_NO_DATA_KEEP || (layout->white && (layout->scales_white || !layout->is_exact));
+    return channel->model == DWT_MODEL_DIRECT && !source->palette && !guarded && !layout->decimates &&
+           state->uses[source->component] == 1 && stored.bits == wanted.bits && stored.is_signed == wanted.is_signed &&
+           stored.dx == wanted.dx && stored.dy == wanted.dy;
 }
 
 static dwt_status route_channel(const router *state, const dwt_output_channel *channel, const dwt_plane *plane)
@@ -143,18 +167,29 @@ static dwt_status route_channel(const router *state, const dwt_output_channel *c
         !(routes->tasks = dwt_arena_take(state->arena, state->layout->channel_count, sizeof *routes->tasks)))
         return dwt_out_of_memory(state->diag);
     dwt_render_task *task = &routes->tasks[routes->task_count++];
+    const dwt_layout *layout = state->layout;
+    const uint32_t spread = layout->white && !layout->scales_white ? layout->white : spread_of(wanted.bits);
+    const uint32_t middle = (spread + 1) / 2;
     *task = (dwt_render_task){
         .model = channel->model,
         .primary = channel->primary,
+        .straightens = channel->alpha,
+        .gain = channel->is_ink ? -1 : 1,
+        .bias = channel->is_ink          ? 1
+                : channel->is_lab_chroma ? (float)middle / (float)spread
+                                         : 0,
         .target = dwt_view_of(plane),
         .width = plane->width,
         .height = plane->height,
         .lowest = lowest_value(wanted.bits, wanted.is_signed),
-        .spread = spread_of(wanted.bits),
+        .spread = spread,
     };
-    for (unsigned i = 0; i < dwt_model_sources(channel->model); i++)
-        DWT_TRY(route_source(state, channel, &channel->sources[i], &task->sources[i]));
-    return DWT_OK;
+    dwt_chroma_weights(state->file->picture.space.matrix, task->chroma);
+    const unsigned count = dwt_model_sources(channel->model);
+    for (unsigned i = 0; i < count; i++)
+        DWT_TRY(route_source(state, channel, &channel->sources[i], channel->colour_index + i, &task->sources[i]));
+    return channel->alpha ? route_source(state, channel, channel->alpha, DWT_NOT_A_COLOUR, &task->sources[count])
+                          : DWT_OK;
 }
 
 dwt_status dwt_make_routes(dwt_routes *routes, dwt_lane *lane, const dwt_file *file, const dwt_layout *layout,
@@ -170,9 +205,13 @@ dwt_status dwt_make_routes(dwt_routes *routes, dwt_lane *lane, const dwt_file *f
                           diag};
     if (!routes->windows || !routes->views || !state.uses)
         return dwt_out_of_memory(diag);
-    for (uint32_t i = 0; i < layout->channel_count; i++)
-        for (unsigned s = 0; s < dwt_model_sources(layout->channels[i].model); s++)
-            state.uses[layout->channels[i].sources[s].component]++;
+    for (const dwt_output_channel *channel = layout->channels; channel < layout->channels + layout->channel_count;
+         channel++) {
+        for (unsigned s = 0; s < dwt_model_sources(channel->model); s++)
+            state.uses[channel->sources[s].component]++;
+        if (channel->alpha)
+            state.uses[channel->alpha->component]++;
+    }
     for (uint32_t i = 0; i < layout->channel_count; i++) {
         const dwt_plane plane = dwt_plane_of(image, i);
         DWT_TRY(route_channel(&state, &layout->channels[i], &plane));

@@ -16,6 +16,10 @@ enum {
     MOST_LAYERS = 32, /* each doubles the bytes */
     MOST_UNTILED_PIXELS = 8192 * 8192,
     DEFAULT_TILE_SIDE = 1024,
+    LEAST_RANGE = 256, /* so that the grain of a blank page is not stretched */
+    MOST_PALETTE_ENTRIES = 65536,
+    MOST_PALETTE_COLUMNS = 255,
+    MOST_PALETTE_BITS = 16,
     ALL_MARKERS = DWT_MARKERS_SOP | DWT_MARKERS_EPH | DWT_MARKERS_PLT | DWT_MARKERS_TLM,
     ALL_STYLES = 2 * DWT_STYLE_SEGSYM - 1,
 };
@@ -67,7 +71,7 @@ static dwt_status check_choices(const dwt_encode_options *options, dwt_diag *dia
         {"coder", options->coder, DWT_CODER_CLASSIC}, {"container", options->container, DWT_CONTAINER_BARE},
         {"order", options->order, DWT_ORDER_CPRL},    {"colour_transform", options->colour_transform, DWT_SWITCH_OFF},
         {"markers", options->markers, ALL_MARKERS},   {"tile_parts", options->tile_parts, DWT_TILE_PARTS_BY_RESOLUTION},
-        {"style", options->style, ALL_STYLES},
+        {"style", options->style, ALL_STYLES},        {"rule for no-data", options->no_data.rule, DWT_NO_DATA_BLEND},
     };
     for (size_t i = 0; i < DWT_COUNT(choices); i++)
         if (choices[i].value > choices[i].most)
@@ -147,13 +151,49 @@ static dwt_status describe_component(dwt_sampling *sampling, const dwt_image *im
     return DWT_OK;
 }
 
+static dwt_status describe_palette(dwt_draft *draft, const dwt_palette *palette, const dwt_encode_options *options,
+                                   dwt_diag *diag)
+{
+    if (!palette->entries || palette->entries > MOST_PALETTE_ENTRIES || !palette->columns ||
+        palette->columns > MOST_PALETTE_COLUMNS || !palette->bits || palette->bits > MOST_PALETTE_BITS ||
+        !palette->values)
+        return dwt_invalid(diag, "a palette needs values, in 1 to %d entries of 1 to %d columns of 1 to %d bits",
+                           MOST_PALETTE_ENTRIES, MOST_PALETTE_COLUMNS, MOST_PALETTE_BITS);
+    for (size_t i = 0; i < (size_t)palette->entries * palette->columns; i++)
+        if (palette->values[i] >> palette->bits)
+            return dwt_fail(diag, DWT_ERROR_SAMPLE_RANGE, "entry %zu of the palette does not fit %u bits",
+                            i / palette->columns, palette->bits);
+    if (dwt_step_of(options) != 0 || options->max_bytes || options->bits_per_pixel != 0 || options->ratio != 0 ||
+        options->psnr != 0 || options->colour_transform == DWT_SWITCH_ON || options->container == DWT_CONTAINER_BARE)
+        return dwt_invalid(diag,
+                           "a palette needs lossless coding, boxes and no colour transform; give its colours instead");
+    if (draft->frame.components->is_signed)
+        return dwt_invalid(diag, "a palette's indices cannot be signed");
+    draft->palette = palette;
+    return DWT_OK;
+}
+
+static dwt_status describe_maximum(dwt_draft *draft, const dwt_image *image, dwt_diag *diag)
+{
+    const dwt_sampling *components = draft->frame.components;
+    for (uint32_t c = 0; c < image->components; c++)
+        if (components[c].is_signed || components[c].bits != components->bits || image->maximum >> components->bits ||
+            image->palette)
+            return dwt_invalid(diag,
+                               "a maximum of %u needs unsigned samples of one depth that holds it, and no palette",
+                               image->maximum);
+    draft->notes.maximum = image->maximum + 1 == 1u << components->bits ? 0 : image->maximum;
+    return DWT_OK;
+}
+
 static dwt_status describe_colour(dwt_draft *draft, const dwt_image *image, dwt_diag *diag)
 {
     if ((unsigned)image->colour > DWT_COLOUR_LAB || (unsigned)image->alpha > DWT_ALPHA_PREMULTIPLIED)
         return dwt_invalid(diag, "the image's colour or alpha is not a valid one");
-    const uint32_t beside_alpha = image->components - (image->alpha != DWT_ALPHA_NONE);
+    const uint32_t channels = image->components + (image->palette ? image->palette->columns - 1 : 0);
+    const uint32_t beside_alpha = channels - (image->alpha != DWT_ALPHA_NONE);
     draft->alpha = image->alpha;
-    draft->colour = dwt_stated_colour(image->colour, image->alpha, image->components);
+    draft->colour = dwt_stated_colour(image->colour, image->alpha, channels);
     if (beside_alpha < dwt_colour_channels(draft->colour))
         return dwt_invalid(diag, "%u components are too few for the image's colour and alpha", image->components);
     return DWT_OK;
@@ -202,8 +242,8 @@ static dwt_status choose_colour_transform(dwt_draft *draft, dwt_switch choice, d
     const bool possible = first_three_alike(&draft->frame);
     if (choice == DWT_SWITCH_ON && !possible)
         return dwt_invalid(diag, "the colour transform needs three components of one size and depth");
-    draft->coding.colour_transform =
-        choice == DWT_SWITCH_ON || (choice == DWT_SWITCH_AUTO && possible && draft->colour == DWT_COLOUR_RGB);
+    draft->coding.colour_transform = choice == DWT_SWITCH_ON || (choice == DWT_SWITCH_AUTO && possible &&
+                                                                 !draft->palette && draft->colour == DWT_COLOUR_RGB);
     return DWT_OK;
 }
 
@@ -229,17 +269,39 @@ double dwt_step_of(const dwt_encode_options *options)
     return options->quality != 0 ? dwt_step_for_quality(options->quality) : options->step;
 }
 
+bool dwt_follows_range(const dwt_draft *draft, const dwt_encode_options *options)
+{
+    for (uint32_t c = 0; c < draft->frame.component_count && options->quality != 0; c++)
+        if (1u << draft->frame.components[c].bits > LEAST_RANGE)
+            return true;
+    return false;
+}
+
+/* How much of its depth a component uses. The colour transform mixes the first three, so they count as one. */
+static double share_in_use(const dwt_draft *draft, uint32_t component)
+{
+    if (!draft->ranges)
+        return 1;
+    const bool is_mixed = draft->coding.colour_transform && component < 3;
+    double values = LEAST_RANGE;
+    for (uint32_t c = is_mixed ? 0 : component; c <= (is_mixed ? 2 : component); c++)
+        values = fmax(values, (double)draft->ranges[c].most - draft->ranges[c].least + 1);
+    return fmin(1, ldexp(values, -draft->frame.components[component].bits));
+}
+
 /* Every component gets the RCT's extra bit, which costs no bytes and lets them share one set of steps. */
 void dwt_set_step(dwt_draft *draft, double step)
 {
     dwt_component_coding *codings = draft->coding.components;
     codings->wavelet = step != 0 ? DWT_WAVELET_97 : DWT_WAVELET_53;
-    if (step != 0)
-        dwt_choose_lossy_steps(codings, step);
-    for (uint32_t c = 1; c < draft->frame.component_count; c++)
-        codings[c] = codings[0];
-    for (uint32_t c = 0; step == 0 && c < draft->frame.component_count; c++)
-        dwt_choose_lossless_steps(&codings[c], draft->frame.components[c].bits + draft->coding.colour_transform);
+    for (uint32_t c = 0; c < draft->frame.component_count; c++) {
+        if (c > 0)
+            codings[c] = codings[c - 1];
+        if (step == 0)
+            dwt_choose_lossless_steps(&codings[c], draft->frame.components[c].bits + draft->coding.colour_transform);
+        else if (c == 0 || share_in_use(draft, c) != share_in_use(draft, c - 1))
+            dwt_choose_lossy_steps(&codings[c], step * share_in_use(draft, c));
+    }
 }
 
 dwt_status dwt_make_draft(dwt_draft *draft, const dwt_image *image, const dwt_encode_options *options, dwt_arena *arena,
@@ -267,6 +329,13 @@ dwt_status dwt_make_draft(dwt_draft *draft, const dwt_image *image, const dwt_en
     if (options->metadata)
         DWT_TRY(dwt_adopt(&draft->metadata, options->metadata, "dwt_metadata", diag));
     DWT_TRY(dwt_check_metadata(&draft->metadata, diag));
+    if (image->palette)
+        DWT_TRY(describe_palette(draft, image->palette, options, diag));
+    if (image->maximum)
+        DWT_TRY(describe_maximum(draft, image, diag));
+    if (options->metadata)
+        draft->notes.no_data = options->no_data;
+    draft->ranges = dwt_follows_range(draft, options) ? options->ranges : NULL;
     DWT_TRY(describe_colour(draft, image, diag));
     DWT_TRY(choose_tiles(draft, options->tile, diag));
     DWT_TRY(choose_colour_transform(draft, options->colour_transform, diag));

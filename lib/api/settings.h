@@ -14,6 +14,9 @@ dwt_status dwt_make_draft(dwt_draft *draft, const dwt_image *image, const dwt_en
 /* The base step that the quality or the step gives; 0 with neither. */
 double dwt_step_of(const dwt_encode_options *options);
 
+/* Whether the steps depend on the range that the samples use. */
+bool dwt_follows_range(const dwt_draft *draft, const dwt_encode_options *options);
+
 /* Sets the wavelet and the steps of every component; a step of 0 is lossless. */
 void dwt_set_step(dwt_draft *draft, double step);
 

@@ -1,10 +1,13 @@
 /* Transcoding, as the batch loop sees it: a decoder's first step, the back end's recode, and an encoder's last. */
 #include "dwt/transcode.h"
 
+#include <inttypes.h>
+
 #include "lib/api/batch.h"
 #include "lib/api/encoding.h"
 #include "lib/api/layout.h"
 #include "lib/format/metadata.h"
+#include "lib/format/pages.h"
 
 typedef struct transcode_request {
     const dwt_input *input;
@@ -67,7 +70,7 @@ static dwt_status draft_like_file(transcoding *picture, dwt_arena *arena, dwt_di
     dwt_draft *draft = &picture->encoding.draft;
     *draft = (dwt_draft){
         .container = picture->options.container,
-        .colour = dwt_stated_colour(file->picture.colour, file->picture.alpha, file->frame.component_count),
+        .colour = dwt_stated_colour(file->picture.space.colour, file->picture.alpha, file->frame.component_count),
         .alpha = file->picture.alpha,
         .frame = file->frame,
         .plt = file->markers & DWT_MARKERS_PLT,
@@ -77,10 +80,19 @@ static dwt_status draft_like_file(transcoding *picture, dwt_arena *arena, dwt_di
         .tiles_differ = file->tiles_differ,
     };
     DWT_TRY(recast(&draft->coding, &file->coding, picture, arena, diag));
-    DWT_TRY(dwt_carry_over(file, picture->options.strip, draft, arena, diag));
-    if (file->brand[0] && draft->container == DWT_CONTAINER_BARE && !picture->options.strip)
-        dwt_warn(diag,
-                 "a bare codestream cannot hold the boxes: colour space, palette, alpha and metadata are left out");
+    dwt_metadata replacement = DWT_METADATA_DEFAULTS;
+    if (picture->options.metadata)
+        DWT_TRY(dwt_adopt(&replacement, picture->options.metadata, "dwt_metadata", diag));
+    DWT_TRY(dwt_check_metadata(&replacement, diag));
+    DWT_TRY(dwt_carry_over(file, picture->options.strip, picture->options.metadata ? &replacement : NULL, draft, arena,
+                           diag));
+    if (file->brand[0] && draft->container == DWT_CONTAINER_BARE && !picture->options.strip) {
+        if (dwt_needs_boxes(file))
+            return dwt_fail(
+                diag, DWT_ERROR_UNSUPPORTED,
+                "without its boxes the codestream would show other colours; keep them, or ask to strip them");
+        dwt_warn(diag, "a bare codestream cannot hold the boxes: colour space, alpha and metadata are left out");
+    }
     draft->part_lengths = dwt_arena_take_zeroed(arena, (size_t)tiles * dwt_parts_per_tile(draft), sizeof(uint64_t));
     return draft->part_lengths ? DWT_OK : dwt_out_of_memory(diag);
 }
@@ -100,6 +112,11 @@ static dwt_status open_picture(dwt_lane *lane, dwt_item *item, const void *reque
     DWT_TRY(dwt_check_pixel_limit(lane->context, dwt_rect_width(file->frame.area), dwt_rect_height(file->frame.area),
                                   diag));
     DWT_TRY(dwt_index_tiles(file, &lane->arena, diag));
+    uint32_t pages;
+    DWT_TRY(dwt_count_unpicked_pages(file, dwt_memory_limit(lane->context), &pages, diag));
+    if (pages > 1)
+        return dwt_fail(diag, DWT_ERROR_UNSUPPORTED,
+                        "the file holds %u pictures, and only one could be kept; see dwt_pages_find()", pages);
     DWT_TRY(dwt_survey_tiles(file, &lane->arena, diag));
     DWT_TRY(draft_like_file(picture, &lane->arena, diag));
     dwt_sink_begin(&picture->encoding.sink, &picture->encoding.draft);
@@ -119,6 +136,9 @@ static dwt_status read_tile(dwt_slot *slot)
 static dwt_status adopt_blocks(dwt_slot *slot, transcoding *picture, dwt_diag *diag)
 {
     dwt_plan *plan = &slot->job.plan;
+    if (slot->job.stray_bytes)
+        return dwt_fail(diag, DWT_ERROR_CORRUPT, "tile %u: %" PRIu64 " bytes follow its last packet, and would be lost",
+                        slot->number, slot->job.stray_bytes);
     for (uint32_t block = 0; block < plan->block_count; block++) {
         if (slot->job.blocks[block].damaged)
             return dwt_fail_block(diag, DWT_ERROR_CORRUPT, plan, slot->number, block, "is damaged");

@@ -134,6 +134,11 @@ static dwt_status render(dwt_workspace *workspace, const dwt_render_task *const 
     return ON_DEVICE(workspace, diag, dwt_cuda_render(recycled(workspace), tasks, count));
 }
 
+static dwt_status find_ranges(dwt_workspace *workspace, dwt_range_task *tasks, uint32_t count, dwt_diag *diag)
+{
+    return ON_DEVICE(workspace, diag, dwt_cuda_find_ranges(recycled(workspace), tasks, count));
+}
+
 static dwt_status checked(cudaError_t error, const char *call, dwt_diag *diag)
 {
     return error == cudaSuccess ? DWT_OK : dwt_cuda_fail(diag, error, __FILE__, __LINE__, call);
@@ -230,6 +235,7 @@ const dwt_cuda_ops *dwt_cuda_backend(void)
         .preload = preload,
         .recycle_canvases = recycle_canvases,
         .render = render,
+        .find_ranges = find_ranges,
     };
     return &ops;
 }

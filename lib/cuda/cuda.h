@@ -8,6 +8,7 @@
 #include "lib/plan/backend.h"
 
 typedef struct dwt_render_task dwt_render_task;
+typedef struct dwt_range_task dwt_range_task;
 
 typedef struct dwt_cuda_ops {
     dwt_backend_ops backend;
@@ -31,6 +32,8 @@ typedef struct dwt_cuda_ops {
     dwt_status (*preload)(dwt_workspace *workspace, const void *bytes, size_t size, dwt_diag *diag);
     void (*recycle_canvases)(dwt_workspace *workspace);
     dwt_status (*render)(dwt_workspace *workspace, const dwt_render_task *const *tasks, size_t count, dwt_diag *diag);
+    /* Adds to what each task has seen of its samples, which are in device memory. */
+    dwt_status (*find_ranges)(dwt_workspace *workspace, dwt_range_task *tasks, uint32_t count, dwt_diag *diag);
 } dwt_cuda_ops;
 
 /* NULL in a build without CUDA. */

@@ -1,5 +1,5 @@
 cuda_host_sources += files('backend.c', 'bounce.c', 'crew.c', 'decode.c', 'encode.c', 'gather.c', 'group.c',
-  'render.c', 'workspace.c', 'transfer.c')
+  'range.c', 'render.c', 'workspace.c', 'transfer.c')
 subdir('wavelet')
 subdir('ht')
 subdir('classic')

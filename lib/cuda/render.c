@@ -7,7 +7,7 @@
 static size_t count_palette_entries(const dwt_render_task *task)
 {
     size_t entries = 0;
-    for (unsigned s = 0; s < dwt_model_sources(task->model); s++)
+    for (unsigned s = 0; s < dwt_task_sources(task); s++)
         entries += task->sources[s].palette ? task->sources[s].palette_entries : 0;
     return entries;
 }
@@ -16,7 +16,7 @@ static size_t count_palette_entries(const dwt_render_task *task)
 static size_t move_palettes(dwt_render_task *task, int32_t *pinned, const int32_t *device)
 {
     size_t entries = 0;
-    for (dwt_render_source *source = task->sources; source < task->sources + dwt_model_sources(task->model); source++) {
+    for (dwt_render_source *source = task->sources; source < task->sources + dwt_task_sources(task); source++) {
         if (!source->palette)
             continue;
         memcpy(pinned + entries, source->palette, source->palette_entries * sizeof *pinned);

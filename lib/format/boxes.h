@@ -3,6 +3,7 @@
 #define DWT_FORMAT_BOXES_H
 
 #include "lib/format/format.h"
+#include "lib/format/list.h"
 #include "lib/format/source.h"
 #include "lib/format/syntax.h"
 
@@ -12,22 +13,36 @@ typedef struct dwt_box {
     uint64_t offset, size;
 } dwt_box;
 
-/* The first of each kind that bears on the picture. All zeros describes a bare codestream. */
+enum {
+    DWT_MOST_BOX_DEPTH = 16
+};
+
+/* The first of each kind that bears on the picture. */
 typedef struct dwt_boxes {
     char brand[5];
     dwt_box image_header, palette, mapping, channels, codestream;
-    dwt_colour colour;   /* of the first colr box that is understood */
-    dwt_box icc_profile; /* the profile alone */
+    dwt_box long_palette;   /* what follows its identifier */
+    dwt_colour_space space; /* of the first colr box that is understood */
+    dwt_box icc_profile;    /* the profile alone */
     dwt_box capture_resolution, display_resolution;
 } dwt_boxes;
 
-dwt_status dwt_read_boxes(dwt_source *source, dwt_boxes *boxes);
+/* Those of a bare codestream. */
+#define DWT_NO_BOXES ((dwt_boxes){.space = DWT_NO_COLOUR_SPACE})
+
+/* Takes a list of the page's boxes at the top level. */
+dwt_status dwt_read_boxes(dwt_source *source, const dwt_list *top_level, dwt_boxes *boxes);
 
 /* False if the box does not fit before `end`. The codestream's own markers say where it ends, so it always does. */
 bool dwt_read_box_header(dwt_source *source, uint64_t offset, uint64_t end, dwt_box *box);
 
-/* Takes the colour space in a profile's header. */
-dwt_colour dwt_profile_colour(uint32_t space);
+/* Whether a file of boxes starts here. */
+bool dwt_has_signature(dwt_source *source, uint64_t offset);
+
+/* A box whose own boxes say what the picture is. */
+bool dwt_holds_header_boxes(uint32_t type);
+
+bool dwt_is_long_palette(dwt_source *source, const dwt_box *box);
 
 /* Sets file->picture. Where the boxes disagree with the main header, that wins, with a warning. */
 dwt_status dwt_describe_picture(dwt_file *file, const dwt_boxes *boxes, dwt_source *source);

@@ -1,86 +1,32 @@
 /* Finds the boxes that bear on the picture, and passes over all others. */
 #include "lib/format/boxes.h"
 
-enum {
-    MOST_DEPTH = 16,
-    COLOUR_FIELDS_SIZE = 3,
-};
-
-typedef struct box_walk {
-    dwt_source *source;
-    dwt_boxes *boxes;
-    bool has_header, has_fragments;
-} box_walk;
-
-static dwt_colour enumerated_colour(uint32_t space)
-{
-    switch (space) {
-    case DWT_SPACE_GREY:
-    case DWT_SPACE_BILEVEL:
-        return DWT_COLOUR_GREY;
-    case DWT_SPACE_SRGB:
-    case DWT_SPACE_ESRGB:
-    case DWT_SPACE_ROMM_RGB:
-        return DWT_COLOUR_RGB;
-    case DWT_SPACE_SYCC:
-    case DWT_SPACE_ESYCC:
-        return DWT_COLOUR_YCC;
-    case DWT_SPACE_CMYK:
-        return DWT_COLOUR_CMYK;
-    case DWT_SPACE_LAB:
-        return DWT_COLOUR_LAB;
-    default:
-        return DWT_COLOUR_UNKNOWN;
-    }
-}
-
-dwt_colour dwt_profile_colour(uint32_t space)
-{
-    switch (space) {
-    case DWT_TAG('G', 'R', 'A', 'Y'):
-        return DWT_COLOUR_GREY;
-    case DWT_TAG('R', 'G', 'B', ' '):
-        return DWT_COLOUR_RGB;
-    case DWT_TAG('Y', 'C', 'b', 'r'):
-        return DWT_COLOUR_YCC;
-    case DWT_TAG('C', 'M', 'Y', 'K'):
-        return DWT_COLOUR_CMYK;
-    case DWT_TAG('L', 'a', 'b', ' '):
-        return DWT_COLOUR_LAB;
-    default:
-        return DWT_COLOUR_UNKNOWN;
-    }
-}
-
 static uint32_t field_of(dwt_source *source, const dwt_box *box, uint64_t position)
 {
     return position + 4 <= box->size ? (uint32_t)(dwt_source_word(source, box->offset + position) >> 32) : 0;
 }
 
-static void read_colour(const box_walk *walk, const dwt_box *box)
+static dwt_status read_colour(dwt_source *source, const dwt_box *box, dwt_boxes *boxes)
 {
-    dwt_boxes *boxes = walk->boxes;
-    const uint32_t method = field_of(walk->source, box, 0) >> 24;
-    dwt_colour colour = DWT_COLOUR_UNKNOWN;
-    if (method == DWT_COLR_ENUMERATED) {
-        colour = enumerated_colour(field_of(walk->source, box, COLOUR_FIELDS_SIZE));
-    } else if (method == DWT_COLR_RESTRICTED_ICC || method == DWT_COLR_ANY_ICC) {
-        colour = dwt_profile_colour(field_of(walk->source, box, COLOUR_FIELDS_SIZE + DWT_ICC_SPACE_OFFSET));
-        if (!boxes->icc_profile.offset && box->size > COLOUR_FIELDS_SIZE)
-            boxes->icc_profile = (dwt_box){box->type, box->offset + COLOUR_FIELDS_SIZE, box->size - COLOUR_FIELDS_SIZE};
-    }
-    if (boxes->colour == DWT_COLOUR_UNKNOWN)
-        boxes->colour = colour;
+    dwt_reader in;
+    DWT_TRY(dwt_source_view(source, box->offset, DWT_MIN(box->size, (uint64_t)DWT_COLR_MOST_SIZE), &in));
+    const dwt_colour_space space = dwt_read_colour_space(in);
+    const bool is_profile = space.method == DWT_COLR_RESTRICTED_ICC || space.method == DWT_COLR_ANY_ICC;
+    if (is_profile && !boxes->icc_profile.offset && box->size > DWT_COLR_FIELDS_SIZE)
+        boxes->icc_profile = (dwt_box){box->type, box->offset + DWT_COLR_FIELDS_SIZE, box->size - DWT_COLR_FIELDS_SIZE};
+    if (!boxes->space.method || (boxes->space.colour == DWT_COLOUR_UNKNOWN && space.colour != DWT_COLOUR_UNKNOWN))
+        boxes->space = space;
+    return DWT_OK;
 }
 
 /* The brand reaches terminals and JSON, so it is kept to plain letters and digits. */
-static void read_brand(const box_walk *walk, const dwt_box *box)
+static void read_brand(dwt_source *source, const dwt_box *box, dwt_boxes *boxes)
 {
-    const uint32_t brand = field_of(walk->source, box, 0);
+    const uint32_t brand = field_of(source, box, 0);
     for (unsigned i = 0; i < 4; i++) {
         const int letter = (int)(brand >> (24 - 8 * i) & 0xFF);
         const bool plain = letter == ' ' || (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z');
-        walk->boxes->brand[i] = (char)(plain ? letter : '?');
+        boxes->brand[i] = (char)(plain ? letter : '?');
     }
 }
 
@@ -100,18 +46,29 @@ static void keep_first(dwt_box *kept, const dwt_box *box)
         *kept = *box;
 }
 
-static dwt_status note_box(box_walk *walk, const dwt_box *box)
+bool dwt_is_long_palette(dwt_source *source, const dwt_box *box)
 {
-    dwt_boxes *boxes = walk->boxes;
+    dwt_reader in;
+    return box->type == DWT_BOX_UUID && box->size > DWT_UUID_SIZE &&
+           dwt_source_view(source, box->offset, DWT_UUID_SIZE, &in) == DWT_OK && in.left == DWT_UUID_SIZE &&
+           memcmp(in.next, DWT_LONG_PALETTE_UUID, DWT_UUID_SIZE) == 0;
+}
+
+static dwt_status note_box(dwt_source *source, const dwt_box *box, dwt_boxes *boxes)
+{
     switch (box->type) {
     case DWT_BOX_FILE_TYPE:
-        read_brand(walk, box);
+        read_brand(source, box, boxes);
         break;
     case DWT_BOX_IMAGE_HEADER:
         keep_first(&boxes->image_header, box);
         break;
     case DWT_BOX_COLOUR:
-        read_colour(walk, box);
+        return read_colour(source, box, boxes);
+    case DWT_BOX_UUID:
+        if (dwt_is_long_palette(source, box))
+            keep_first(&boxes->long_palette,
+                       &(dwt_box){box->type, box->offset + DWT_UUID_SIZE, box->size - DWT_UUID_SIZE});
         break;
     case DWT_BOX_PALETTE:
         keep_first(&boxes->palette, box);
@@ -131,11 +88,8 @@ static dwt_status note_box(box_walk *walk, const dwt_box *box)
     case DWT_BOX_CODESTREAM:
         keep_first(&boxes->codestream, box);
         break;
-    case DWT_BOX_FRAGMENTS:
-        walk->has_fragments = true;
-        break;
     case DWT_BOX_PIXEL_FORMAT:
-        return check_pixel_format(walk->source, box);
+        return check_pixel_format(source, box);
     default:
         break;
     }
@@ -158,45 +112,57 @@ bool dwt_read_box_header(dwt_source *source, uint64_t offset, uint64_t end, dwt_
     return true;
 }
 
-static bool holds_header_boxes(uint32_t type)
+bool dwt_has_signature(dwt_source *source, uint64_t offset)
+{
+    return dwt_source_word(source, offset) == ((uint64_t)DWT_SIGNATURE_BOX_SIZE << 32 | DWT_BOX_SIGNATURE);
+}
+
+bool dwt_holds_header_boxes(uint32_t type)
 {
     return type == DWT_BOX_HEADER || type == DWT_BOX_CODESTREAM_HEADER || type == DWT_BOX_LAYER_HEADER ||
            type == DWT_BOX_COLOUR_GROUP || type == DWT_BOX_RESOLUTION;
 }
 
-/* Goes on past the codestream only for a header box that should have come before it. */
-static dwt_status walk_boxes(box_walk *walk, uint64_t offset, uint64_t end, unsigned depth)
+static dwt_status read_box(dwt_source *source, const dwt_box *box, unsigned depth, dwt_boxes *boxes)
 {
-    dwt_source *source = walk->source;
-    if (depth > MOST_DEPTH)
-        return dwt_fail(source->diag, DWT_ERROR_CORRUPT, "boxes are nested more than %d deep", MOST_DEPTH);
-    while (end - offset >= DWT_BOX_HEADER_SIZE && !(walk->has_header && walk->boxes->codestream.offset)) {
-        dwt_box box;
-        const bool fits = dwt_read_box_header(source, offset, end, &box);
+    if (!dwt_holds_header_boxes(box->type))
+        return note_box(source, box, boxes);
+    if (depth == DWT_MOST_BOX_DEPTH)
+        return dwt_fail(source->diag, DWT_ERROR_CORRUPT, "boxes are nested more than %d deep", DWT_MOST_BOX_DEPTH);
+    const uint64_t end = box->offset + box->size;
+    dwt_box inner;
+    for (uint64_t offset = box->offset; end - offset >= DWT_BOX_HEADER_SIZE; offset = inner.offset + inner.size) {
+        const bool fits = dwt_read_box_header(source, offset, end, &inner);
         DWT_TRY(source->status);
-        if (!fits && depth > 0)
+        if (!fits) {
             dwt_warn(source->diag, "the box at byte %" PRIu64 " does not fit in the one around it; skipped", offset);
-        if (!fits && (depth > 0 || walk->boxes->codestream.offset))
             break;
-        if (!fits)
-            return dwt_fail(source->diag, DWT_ERROR_TRUNCATED,
-                            "the box at byte %" PRIu64 " is cut short, or its length is damaged", offset);
-        offset = box.offset + box.size;
-        DWT_TRY(holds_header_boxes(box.type) ? walk_boxes(walk, box.offset, offset, depth + 1) : note_box(walk, &box));
-        walk->has_header |= box.type == DWT_BOX_HEADER;
+        }
+        DWT_TRY(read_box(source, &inner, depth + 1, boxes));
     }
     return source->status;
 }
 
-dwt_status dwt_read_boxes(dwt_source *source, dwt_boxes *boxes)
+/* In JPX the jp2h box holds only the defaults for a codestream's and a layer's own header boxes, so it comes last. */
+dwt_status dwt_read_boxes(dwt_source *source, const dwt_list *top_level, dwt_boxes *boxes)
 {
-    box_walk walk = {.source = source, .boxes = boxes};
-    *boxes = (dwt_boxes){.brand = "jp2 "};
-    DWT_TRY(walk_boxes(&walk, 0, source->input->size, 0));
+    const dwt_box *list = top_level->items;
+    const char *elsewhere = NULL;
+    *boxes = (dwt_boxes){.brand = "jp2 ", .space = DWT_NO_COLOUR_SPACE};
+    for (size_t i = 0; i < top_level->count; i++) {
+        if (list[i].type == DWT_BOX_FRAGMENTS || list[i].type == DWT_BOX_MOVIE)
+            elsewhere =
+                list[i].type == DWT_BOX_MOVIE ? "the frames of Motion JPEG 2000" : "codestreams in fragments (JPX)";
+        if (list[i].type != DWT_BOX_HEADER)
+            DWT_TRY(read_box(source, &list[i], 0, boxes));
+    }
+    for (size_t i = 0; i < top_level->count; i++)
+        if (list[i].type == DWT_BOX_HEADER)
+            DWT_TRY(read_box(source, &list[i], 0, boxes));
     if (boxes->codestream.offset)
         return DWT_OK;
-    if (walk.has_fragments)
-        return dwt_fail(source->diag, DWT_ERROR_UNSUPPORTED, "codestreams in fragments (JPX) are not supported");
+    if (elsewhere)
+        return dwt_fail(source->diag, DWT_ERROR_UNSUPPORTED, "%s are not supported", elsewhere);
     return dwt_fail(source->diag, DWT_ERROR_TRUNCATED, "the file ends at byte %" PRIu64 ", before any codestream box",
                     source->input->size);
 }

@@ -7,6 +7,7 @@ enum {
     DEPTHS_DIFFER = 0xFF,
     ILLUMINANT_D50 = DWT_TAG(0, 'D', '5', '0'),
     /* The standard features of a reader requirements box. */
+    FEATURE_NO_EXTENSIONS = 1,
     FEATURE_ANY_ICC = 44,
     FEATURE_CMYK = 55,
     FEATURE_LAB_WITH_PARAMETERS = 57,
@@ -28,9 +29,10 @@ static void put_file_type(dwt_writer *out, const dwt_draft *draft)
 static void put_requirements(dwt_writer *out, const dwt_draft *draft)
 {
     const uint32_t mask = 0x80;
-    const uint32_t feature = draft->colour == DWT_COLOUR_CMYK  ? FEATURE_CMYK
-                             : draft->colour == DWT_COLOUR_LAB ? FEATURE_LAB_WITH_PARAMETERS
-                                                               : FEATURE_ANY_ICC;
+    const uint32_t feature = draft->carried_brand               ? FEATURE_NO_EXTENSIONS
+                             : draft->colour == DWT_COLOUR_CMYK ? FEATURE_CMYK
+                             : draft->colour == DWT_COLOUR_LAB  ? FEATURE_LAB_WITH_PARAMETERS
+                                                                : FEATURE_ANY_ICC;
     const size_t box = dwt_begin_box(out, DWT_BOX_REQUIREMENTS);
     dwt_put(out, 1, 1); /* bytes in a mask */
     dwt_put(out, mask, 1);
@@ -125,14 +127,39 @@ static void put_resolutions(dwt_writer *out, const dwt_metadata *metadata)
     dwt_end_box(out, outer);
 }
 
+/* T.800 I.5.3.4, but for the size of the count. */
+static void put_palette_fields(dwt_writer *out, const dwt_palette *palette, unsigned count_size)
+{
+    dwt_put(out, palette->entries, count_size);
+    dwt_put(out, palette->columns, 1);
+    for (uint32_t column = 0; column < palette->columns; column++)
+        dwt_put(out, palette->bits - 1, 1);
+    for (size_t i = 0; i < (size_t)palette->entries * palette->columns; i++)
+        dwt_put(out, palette->values[i], DIVANDRND(palette->bits, 8));
+}
+
+static void put_palette(dwt_writer *out, const dwt_draft *draft)
+{
+    size_t box = dwt_begin_box(out, DWT_BOX_PALETTE);
+    put_palette_fields(out, draft->palette, 2);
+    dwt_end_box(out, box);
+    box = dwt_begin_box(out, DWT_BOX_MAPPING);
+    for (uint32_t column = 0; column < draft->palette->columns; column++)
+        dwt_put(out, 1 << 8 | column, 4); /* component 0, through the palette */
+    for (uint32_t c = 1; c < draft->frame.component_count; c++)
+        dwt_put(out, c << 16, 4);
+    dwt_end_box(out, box);
+}
+
 static void put_channels(dwt_writer *out, const dwt_draft *draft)
 {
     const uint32_t colours = dwt_colour_channels(draft->colour);
-    if (draft->frame.component_count == colours)
+    const uint32_t count = draft->frame.component_count + (draft->palette ? draft->palette->columns - 1 : 0);
+    if (count == colours)
         return;
     const size_t box = dwt_begin_box(out, DWT_BOX_CHANNELS);
-    dwt_put(out, draft->frame.component_count, 2);
-    for (uint32_t c = 0; c < draft->frame.component_count; c++) {
+    dwt_put(out, count, 2);
+    for (uint32_t c = 0; c < count; c++) {
         uint32_t type = DWT_CDEF_UNSPECIFIED;
         uint32_t association = DWT_CDEF_UNSPECIFIED;
         if (c < colours) {
@@ -151,13 +178,28 @@ static void put_channels(dwt_writer *out, const dwt_draft *draft)
 
 static void put_header_boxes(dwt_writer *out, const dwt_draft *draft)
 {
-    if (dwt_needs_jpx(draft))
-        put_requirements(out, draft);
     const size_t box = dwt_begin_box(out, DWT_BOX_HEADER);
     put_size_and_depths(out, &draft->frame);
     put_colour(out, draft);
+    if (draft->palette)
+        put_palette(out, draft);
     put_channels(out, draft);
     put_resolutions(out, &draft->metadata);
+    dwt_end_box(out, box);
+}
+
+/* Readers refuse a pclr box that is too long, so to them the indices are grey. */
+static void put_boxes_with_long_palette(dwt_writer *out, const dwt_draft *draft)
+{
+    dwt_draft as_grey = *draft;
+    as_grey.palette = NULL;
+    as_grey.colour = DWT_COLOUR_GREY;
+    if (draft->palette->columns != dwt_colour_channels(draft->colour))
+        as_grey.alpha = DWT_ALPHA_NONE;
+    put_header_boxes(out, &as_grey);
+    const size_t box = dwt_begin_box(out, DWT_BOX_UUID);
+    dwt_put_bytes(out, DWT_LONG_PALETTE_UUID, DWT_UUID_SIZE);
+    put_palette_fields(out, draft->palette, 4);
     dwt_end_box(out, box);
 }
 
@@ -167,7 +209,11 @@ void dwt_write_boxes(dwt_writer *out, const dwt_draft *draft, uint64_t file_size
     dwt_put(out, DWT_SIGNATURE, 4);
     dwt_end_box(out, box);
     put_file_type(out, draft);
-    if (!draft->carried_brand)
+    if (draft->carried_brand ? draft->adds_requirements : dwt_needs_jpx(draft))
+        put_requirements(out, draft);
+    if (dwt_has_long_palette(draft))
+        put_boxes_with_long_palette(out, draft);
+    else if (!draft->carried_brand)
         put_header_boxes(out, draft);
     dwt_put_metadata_boxes(out, &draft->metadata);
 

@@ -4,6 +4,7 @@
 
 #include "dwt/decode.h"
 #include "dwt/encode.h"
+#include "lib/format/colour_space.h"
 #include "lib/plan/job.h"
 
 /* How many components a colour model takes. */
@@ -28,9 +29,10 @@ typedef struct dwt_channel {
     const int32_t *palette; /* palette_entries values that the component indexes; NULL if it is used directly */
 } dwt_channel;
 
-/* What the components mean. A bare codestream has a channel for each, and RGB only under a colour transform. */
+/* What the components mean. A bare codestream has a channel for each, and a colour only where its coding shows one. */
 typedef struct dwt_picture {
-    dwt_colour colour; /* there are at least as many channels as it and alpha need */
+    dwt_colour_space space; /* there are at least as many channels as its colour and alpha need */
+    bool colour_is_guessed; /* neither a box nor a colour transform states it */
     dwt_alpha alpha;
     uint32_t channel_count;
     dwt_channel *channels; /* the colours in order, then alpha, then the rest */
@@ -38,31 +40,50 @@ typedef struct dwt_picture {
     uint32_t icc_profile_size;
 } dwt_picture;
 
+/* What libdwt records of the samples in comments of its own. */
+typedef struct dwt_notes {
+    uint32_t maximum; /* as in dwt_image */
+    dwt_no_data no_data;
+    bool no_data_occurs;
+} dwt_notes;
+
 typedef struct dwt_main_header dwt_main_header;
 typedef struct dwt_tile_index dwt_tile_index;
 
 /* A file that is open for reading. Everything in it is checked against T.800's ranges, and lives in one arena. */
 typedef struct dwt_file {
-    dwt_input input;
-    bool partial;  /* cut or damaged data is a warning */
-    char brand[5]; /* "" for a bare codestream */
+    dwt_input input; /* it ends where the page's file does */
+    bool partial;    /* cut or damaged data is a warning */
+    char brand[5];   /* "" for a bare codestream */
     dwt_picture picture;
+    dwt_notes notes;
     uint32_t profile;
     dwt_frame frame;
     dwt_tile_coding coding; /* of the main header */
     dwt_main_header *header;
     dwt_tile_index *tiles;
 
+    bool is_cut, lacks_tiles; /* as in dwt_info; set by dwt_index_tiles() */
+
     /* As in dwt_info; complete after dwt_survey_tiles(). */
     uint32_t markers, tile_parts;
     bool packed_headers, tiles_differ;
 } dwt_file;
 
-/* Reads the boxes and the main header. */
+/* Reads the boxes and the main header of the input's page. */
 dwt_status dwt_open_file(dwt_file *file, const dwt_input *input, bool partial, dwt_arena *arena, dwt_diag *diag);
 
 /* Finds the tile-parts, and fails for a cut file unless it is `partial`. Needed before either function below. */
 dwt_status dwt_index_tiles(dwt_file *file, dwt_arena *arena, dwt_diag *diag);
+
+/* Takes the first three channels as RGB or YCC, if the file leaves their colour to be guessed. */
+void dwt_assume_colour(dwt_picture *picture, dwt_colour colour);
+
+/* Whether the colour channels have to be converted to show their colour, by more than dwt_colour says. */
+bool dwt_has_coded_colours(const dwt_picture *picture);
+
+/* Whether the codestream alone would show other colours than it does in its boxes. */
+bool dwt_needs_boxes(const dwt_file *file);
 
 /* Looks through the tile-part headers for what dwt_info reports. */
 dwt_status dwt_survey_tiles(dwt_file *file, dwt_arena *arena, dwt_diag *diag);
@@ -83,8 +104,11 @@ typedef struct dwt_draft {
     dwt_container container;
     dwt_colour colour;
     dwt_alpha alpha;
+    const dwt_palette *palette;
+    dwt_notes notes;
     dwt_frame frame;
     dwt_tile_coding coding;
+    const dwt_range *ranges; /* for each component, if its steps follow its range in use */
     bool plt, tlm;
     dwt_tile_parts tile_parts;
     uint64_t *part_lengths; /* [tile][dwt_parts_per_tile()]: filled by dwt_write_tile(), read for TLM */
@@ -93,11 +117,13 @@ typedef struct dwt_draft {
     /* For a file that is made from another. */
     bool tiles_differ;          /* jobs may have their own coding; there is one tile-part each then */
     uint32_t carried_brand;     /* not 0: the metadata's boxes include the other file's header boxes */
+    bool adds_requirements;     /* those lack the box that a JPX file must have */
     dwt_bytes carried_segments; /* for the main header */
 } dwt_draft;
 
 enum {
-    DWT_TAIL_SIZE = 2
+    DWT_TAIL_SIZE = 2,
+    DWT_MOST_QCC_SIZE = 7 + 2 * DWT_MAX_BANDS,
 };
 
 /* 1 unless the order keeps each resolution's packets together: RPCL, RLCP, or LRCP with one layer. */

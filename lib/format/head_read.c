@@ -1,9 +1,9 @@
 /* Opening a file: its boxes, and the main header (T.800 A.5, T.814 A.3). */
-#include "lib/format/boxes.h"
+#include "lib/format/comments.h"
+#include "lib/format/page_boxes.h"
 #include "lib/format/tile_index.h"
 
 enum {
-    SIGNATURE_BOX_SIZE = 12,
     MOST_STANDARD_BITS = 38,
     SIZ_COMPONENT_SIZE = 3,
     /* Each resolution of each tile-component costs time, and, unless it is empty, at least a byte of the file. */
@@ -82,6 +82,9 @@ static dwt_status read_main_segment(dwt_file *file, dwt_coding_reader *coding, c
     switch (segment->marker) {
     case DWT_CAP:
         return check_capabilities(segment->fields, source->diag);
+    case DWT_COM:
+        dwt_read_note(segment->fields, &file->notes);
+        return DWT_OK;
     case DWT_PPM:
         file->packed_headers = true;
         return dwt_note_instalment(source, &file->header->ppm, segment);
@@ -98,6 +101,7 @@ static dwt_status read_main_segment(dwt_file *file, dwt_coding_reader *coding, c
 static dwt_status read_main_header(dwt_file *file, uint64_t offset, dwt_source *source)
 {
     const uint64_t end = file->input.size;
+    file->header->start = offset;
     const bool has_soc = dwt_source_marker(source, offset) == DWT_SOC;
     DWT_TRY(source->status);
     if (!has_soc && offset + DWT_MARKER_SIZE <= end)
@@ -142,18 +146,11 @@ static dwt_status check_limits(const dwt_file *file, dwt_diag *diag)
     return DWT_OK;
 }
 
-/* Takes a file's first eight bytes. */
-static bool starts_with_boxes(uint64_t first)
-{
-    return first == ((uint64_t)SIGNATURE_BOX_SIZE << 32 | DWT_BOX_SIGNATURE);
-}
-
 bool dwt_recognise(const void *bytes, size_t size)
 {
     const dwt_input input = {.data = bytes, .size = bytes ? size : 0};
     dwt_source source = dwt_source_of(&input, NULL, NULL);
-    const uint64_t first = dwt_source_word(&source, 0);
-    return starts_with_boxes(first) || first >> 32 == ((uint32_t)DWT_SOC << 16 | DWT_SIZ);
+    return dwt_has_signature(&source, 0) || dwt_source_word(&source, 0) >> 32 == ((uint32_t)DWT_SOC << 16 | DWT_SIZ);
 }
 
 dwt_status dwt_open_file(dwt_file *file, const dwt_input *input, bool partial, dwt_arena *arena, dwt_diag *diag)
@@ -162,17 +159,25 @@ dwt_status dwt_open_file(dwt_file *file, const dwt_input *input, bool partial, d
     file->header = dwt_arena_take_zeroed(arena, 1, sizeof *file->header);
     if (!file->header)
         return dwt_out_of_memory(diag);
+    const dwt_page *page = dwt_page_of(input);
+    const uint64_t start = page ? page->start : 0;
+    file->input.size = page ? page->end : input->size;
     dwt_source source = dwt_source_of(&file->input, arena, diag);
-    const uint64_t first = dwt_source_word(&source, 0);
+    const bool is_boxed = dwt_has_signature(&source, start);
+    const bool is_bare = dwt_source_marker(&source, start) == DWT_SOC;
     DWT_TRY(source.status);
+    if (!is_boxed && !is_bare)
+        return dwt_fail(diag, DWT_ERROR_CORRUPT, "not a JPEG 2000 or HTJ2K file");
 
     dwt_boxes *boxes = &file->header->boxes;
-    if (starts_with_boxes(first))
-        DWT_TRY(dwt_read_boxes(&source, boxes));
-    else if (first >> 48 != DWT_SOC)
-        return dwt_fail(diag, DWT_ERROR_CORRUPT, "not a JPEG 2000 or HTJ2K file");
+    *boxes = DWT_NO_BOXES;
+    if (is_boxed) {
+        dwt_list top_level;
+        DWT_TRY(dwt_list_page_boxes(&source, false, &top_level));
+        DWT_TRY(dwt_read_boxes(&source, &top_level, boxes));
+    }
     memcpy(file->brand, boxes->brand, sizeof file->brand);
-    DWT_TRY(read_main_header(file, boxes->codestream.offset, &source));
+    DWT_TRY(read_main_header(file, is_boxed ? boxes->codestream.offset : start, &source));
     DWT_TRY(check_limits(file, diag));
     return dwt_describe_picture(file, boxes, &source);
 }

@@ -2,6 +2,7 @@
 #include "lib/format/head_write.h"
 #include "kernels/common/quantiser.h"
 #include "lib/format/boxes.h"
+#include "lib/format/comments.h"
 #include "lib/plan/steps.h"
 
 enum {
@@ -206,6 +207,7 @@ static size_t put_head(dwt_writer out, const dwt_draft *draft, uint64_t file_siz
         put_cap(&out, draft);
     dwt_put_coding(&out, draft, &draft->coding);
     dwt_put_bytes(&out, draft->carried_segments.data, draft->carried_segments.size);
+    dwt_put_comments(&out, draft);
     if (draft->tlm)
         put_tlm(&out, draft);
     return out.size;

@@ -4,6 +4,7 @@
 
 #include "lib/format/bytes.h"
 #include "lib/format/format.h"
+#include "lib/format/syntax.h"
 
 /* Checks what a caller wants written. */
 dwt_status dwt_check_metadata(const dwt_metadata *metadata, dwt_diag *diag);
@@ -14,17 +15,26 @@ bool dwt_is_restricted_profile(dwt_bytes profile, dwt_colour colour);
 /* Whether the draft's colour or profile makes the file JPX. */
 bool dwt_needs_jpx(const dwt_draft *draft);
 
+static inline bool dwt_has_long_palette(const dwt_draft *draft)
+{
+    return draft->palette && draft->palette->entries > DWT_MOST_PCLR_ENTRIES;
+}
+
 /* The six fields of a capture or display resolution box. */
 void dwt_put_resolution(dwt_writer *out, const dwt_metadata *metadata);
 
 /* The boxes that follow the header box. */
 void dwt_put_metadata_boxes(dwt_writer *out, const dwt_metadata *metadata);
 
-/* Everything is copied to the arena. Leaves struct_size as it is. */
+/* Everything is copied to the arena. Leaves struct_size as it is. Tile-parts' comments need the tiles indexed. */
 dwt_status dwt_read_file_metadata(const dwt_file *file, dwt_metadata *metadata, dwt_arena *arena, dwt_diag *diag);
 
-/* Gives a draft the file's own boxes and comments as they stand, or with `strip` only those that the picture needs. */
-dwt_status dwt_carry_over(const dwt_file *file, bool strip, dwt_draft *draft, dwt_arena *arena, dwt_diag *diag);
+/*
+ * Gives a draft the file's own boxes and comments as they stand, or with `strip` only those that the picture needs.
+ * `replacement` is NULL, or as in dwt_transcode_options.
+ */
+dwt_status dwt_carry_over(const dwt_file *file, bool strip, const dwt_metadata *replacement, dwt_draft *draft,
+                          dwt_arena *arena, dwt_diag *diag);
 
 /* Shared by reading and writing: the identifiers of the uuid boxes that dwt_metadata has fields for. */
 typedef struct dwt_known_uuid {
@@ -33,7 +43,6 @@ typedef struct dwt_known_uuid {
 } dwt_known_uuid;
 
 enum {
-    DWT_UUID_SIZE = 16,
     DWT_KNOWN_UUIDS = 3,
     DWT_MOST_METADATA_BYTES = 1 << 30,
 };

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "lib/format/boxes.h"
+#include "lib/format/comments.h"
 #include "lib/format/metadata.h"
 
 enum {
@@ -25,7 +26,7 @@ bool dwt_is_structural_box(uint32_t type)
 {
     return type == DWT_BOX_SIGNATURE || type == DWT_BOX_FILE_TYPE || type == DWT_BOX_REQUIREMENTS ||
            type == DWT_BOX_HEADER || type == DWT_BOX_CODESTREAM_HEADER || type == DWT_BOX_LAYER_HEADER ||
-           type == DWT_BOX_CODESTREAM || type == DWT_BOX_FRAGMENTS || type == DWT_BOX_MEDIA;
+           type == DWT_BOX_CODESTREAM || type == DWT_BOX_FRAGMENTS || type == DWT_BOX_MEDIA || type == DWT_BOX_MOVIE;
 }
 
 static dwt_status check_bytes(dwt_bytes bytes, dwt_diag *diag)
@@ -44,8 +45,13 @@ dwt_status dwt_check_metadata(const dwt_metadata *metadata, dwt_diag *diag)
     DWT_TRY(check_bytes(metadata->icc_profile, diag));
     for (size_t i = 0; i < DWT_KNOWN_UUIDS; i++)
         DWT_TRY(check_bytes(known_field(metadata, i), diag));
-    if (metadata->box_count && !metadata->boxes)
-        return dwt_invalid(diag, "the metadata's boxes are NULL");
+    if ((metadata->box_count && !metadata->boxes) || (metadata->comment_count && !metadata->comments))
+        return dwt_invalid(diag, "the metadata's boxes or comments are NULL");
+    for (size_t i = 0; i < metadata->comment_count; i++) {
+        const dwt_bytes contents = metadata->comments[i].contents;
+        if (!contents.data || !contents.size || contents.size > DWT_MOST_COMMENT_SIZE)
+            return dwt_invalid(diag, "comment %zu is empty, or longer than %d bytes", i, DWT_MOST_COMMENT_SIZE);
+    }
     for (size_t i = 0; i < metadata->box_count; i++) {
         if (dwt_is_structural_box(dwt_type_of(&metadata->boxes[i])))
             return dwt_invalid(diag, "a \"%.4s\" box is part of the file's structure, not metadata",
@@ -89,7 +95,7 @@ bool dwt_needs_jpx(const dwt_draft *draft)
         return draft->carried_brand == DWT_BRAND_JPX;
     const dwt_bytes profile = draft->metadata.icc_profile;
     return draft->colour == DWT_COLOUR_CMYK || draft->colour == DWT_COLOUR_LAB ||
-           (profile.size && !dwt_is_restricted_profile(profile, draft->colour));
+           (profile.size && (dwt_has_long_palette(draft) || !dwt_is_restricted_profile(profile, draft->colour)));
 }
 
 typedef struct stated_number {

@@ -3,6 +3,7 @@
 
 enum {
     MOST_BOX_SIZE = 4 << 20, /* more than the fields of any of these boxes can fill in a valid file */
+    MOST_PALETTE_SIZE = 64 << 20,
     MAPPING_ENTRY_SIZE = 4,
     NO_CHANNEL = UINT16_MAX,
     MOST_COLOURS = 4,
@@ -41,18 +42,30 @@ static dwt_status check_image_header(const dwt_frame *frame, const dwt_boxes *bo
     return DWT_OK;
 }
 
-static int32_t palette_value(dwt_reader *in, const dwt_channel *column)
+/* Some writers state the depth of the indices. Values that do not fit it show that they fill their bytes. */
+static void settle_depths(palette *table, int32_t *values, dwt_diag *diag)
 {
-    const uint32_t range = (uint32_t)1 << column->bits;
-    const uint32_t value = dwt_get(in, (column->bits + 7u) / 8) & (range - 1);
-    return (int32_t)value - (column->is_signed && value >= range / 2 ? (int32_t)range : 0);
+    bool understated = false;
+    for (const dwt_channel *column = table->columns; column < table->columns + table->column_count; column++)
+        for (uint32_t entry = 0; entry < table->entries && !column->is_signed; entry++)
+            understated |= column->palette[entry] >> column->bits != 0;
+    if (understated)
+        dwt_warn(diag, "the palette's values do not fit its stated depth, and are taken to fill their bytes");
+    for (dwt_channel *column = table->columns; column < table->columns + table->column_count; column++) {
+        if (understated)
+            column->bits = DIVANDRND(column->bits, 8) * 8;
+        const int32_t sign = column->is_signed ? 1 << (column->bits - 1) : 0;
+        for (uint32_t entry = 0; entry < table->entries; entry++, values++)
+            *values = ((*values & ((1 << column->bits) - 1)) ^ sign) - sign;
+    }
 }
 
+/* T.800 I.5.3.4. */
 static dwt_status read_palette(dwt_source *source, const dwt_box *box, palette *table)
 {
     dwt_reader in;
-    DWT_TRY(view_box(source, box, &in));
-    table->entries = dwt_get(&in, 2);
+    DWT_TRY(dwt_source_view(source, box->offset, DWT_MIN(box->size, (uint64_t)MOST_PALETTE_SIZE), &in));
+    table->entries = dwt_get(&in, box->type == DWT_BOX_UUID ? 4 : 2);
     table->column_count = dwt_get(&in, 1);
     const size_t count = (size_t)table->entries * table->column_count;
     if (count == 0 || count > in.left)
@@ -73,7 +86,8 @@ static dwt_status read_palette(dwt_source *source, const dwt_box *box, palette *
     }
     for (uint32_t entry = 0; entry < table->entries; entry++)
         for (uint32_t i = 0; i < table->column_count; i++)
-            values[(size_t)i * table->entries + entry] = palette_value(&in, &table->columns[i]);
+            values[(size_t)i * table->entries + entry] = (int32_t)dwt_get(&in, DIVANDRND(table->columns[i].bits, 8u));
+    settle_depths(table, values, source->diag);
     return in.overrun ? dwt_fail(source->diag, DWT_ERROR_CORRUPT, "the palette box is too short") : DWT_OK;
 }
 
@@ -89,6 +103,49 @@ static dwt_status take_channels(dwt_picture *picture, uint32_t count, const dwt_
     return picture->channels ? DWT_OK : dwt_out_of_memory(source->diag);
 }
 
+/* Makes the palette's columns the first channels, in place of `replaced` others. They are indexed by `component`. */
+static dwt_status lead_with_palette(dwt_picture *picture, const palette *table, uint32_t component, uint32_t replaced,
+                                    const dwt_source *source)
+{
+    const dwt_channel *rest = picture->channels + replaced;
+    const uint32_t rest_count = picture->channel_count - replaced;
+    DWT_TRY(take_channels(picture, table->column_count + rest_count, source));
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        picture->channels[i] = table->columns[i];
+        picture->channels[i].component = component;
+    }
+    memcpy(picture->channels + table->column_count, rest, rest_count * sizeof *rest);
+    picture->palette_entries = table->entries;
+    return DWT_OK;
+}
+
+static dwt_status map_directly(dwt_file *file, const dwt_source *source)
+{
+    DWT_TRY(take_channels(&file->picture, file->frame.component_count, source));
+    for (uint32_t c = 0; c < file->frame.component_count; c++)
+        file->picture.channels[c] = direct_channel(&file->frame, c);
+    return DWT_OK;
+}
+
+/* Whether the channels that should be the palette's colours all come from one component, yet leave a column unused. */
+static bool mapping_is_faulty(const dwt_picture *picture, const palette *table)
+{
+    const uint32_t colours = picture->space.colour ? dwt_colour_channels(picture->space.colour) : table->column_count;
+    const uint32_t leading = DWT_MIN(table->column_count, picture->channel_count);
+    uint32_t columns_used = 0;
+    for (uint32_t i = 0; i < leading; i++) {
+        const dwt_channel *channel = &picture->channels[i];
+        if (channel->component != picture->channels->component)
+            return false;
+        bool is_new = channel->palette;
+        for (uint32_t earlier = 0; earlier < i; earlier++)
+            is_new &= picture->channels[earlier].palette != channel->palette;
+        columns_used += is_new;
+    }
+    return columns_used < DWT_MIN(colours, table->column_count);
+}
+
+/* T.800 I.5.3.5. */
 static dwt_status map_palette(dwt_file *file, const dwt_boxes *boxes, dwt_source *source)
 {
     dwt_picture *picture = &file->picture;
@@ -99,9 +156,8 @@ static dwt_status map_palette(dwt_file *file, const dwt_boxes *boxes, dwt_source
     picture->palette_entries = table.entries;
     if (in.left < MAPPING_ENTRY_SIZE) {
         dwt_warn(source->diag, "the palette has no mapping box; it is applied to the first component");
-        picture->channel_count = table.column_count;
-        picture->channels = table.columns;
-        return DWT_OK;
+        DWT_TRY(map_directly(file, source));
+        return lead_with_palette(picture, &table, 0, 1, source);
     }
     if (in.left / MAPPING_ENTRY_SIZE > DWT_MAX_COMPONENTS)
         return dwt_fail(source->diag, DWT_ERROR_CORRUPT, "the mapping box has over %d channels", DWT_MAX_COMPONENTS);
@@ -116,15 +172,11 @@ static dwt_status map_palette(dwt_file *file, const dwt_boxes *boxes, dwt_source
         picture->channels[i] = indexed ? table.columns[column] : direct_channel(&file->frame, component);
         picture->channels[i].component = component;
     }
-    return DWT_OK;
-}
-
-static dwt_status map_directly(dwt_file *file, const dwt_source *source)
-{
-    DWT_TRY(take_channels(&file->picture, file->frame.component_count, source));
-    for (uint32_t c = 0; c < file->frame.component_count; c++)
-        file->picture.channels[c] = direct_channel(&file->frame, c);
-    return DWT_OK;
+    if (!mapping_is_faulty(picture, &table))
+        return DWT_OK;
+    dwt_warn(source->diag, "the mapping box leaves out colours of the palette; all are applied");
+    return lead_with_palette(picture, &table, picture->channels->component,
+                             DWT_MIN(table.column_count, picture->channel_count), source);
 }
 
 static channel_roles read_roles(dwt_reader in, uint32_t channel_count)
@@ -162,7 +214,7 @@ static bool contains(const uint32_t *list, uint32_t count, uint32_t value)
 /* Lists the colours and then any alpha, and returns their number. */
 static uint32_t choose_leaders(dwt_picture *picture, const channel_roles *roles, uint32_t *leaders, dwt_diag *diag)
 {
-    const uint32_t colours = dwt_colour_channels(picture->colour);
+    const uint32_t colours = dwt_colour_channels(picture->space.colour);
     bool complete = true;
     for (uint32_t i = 0; i < colours; i++) {
         leaders[i] = roles->colours[i];
@@ -175,7 +227,7 @@ static uint32_t choose_leaders(dwt_picture *picture, const channel_roles *roles,
     if (!roles->opacity_count)
         return colours;
     if (roles->opacity_count > 1 || (colours > 1 && !roles->opacity_covers_all) ||
-        picture->colour == DWT_COLOUR_UNKNOWN || contains(leaders, colours, roles->opacity)) {
+        picture->space.colour == DWT_COLOUR_UNKNOWN || contains(leaders, colours, roles->opacity)) {
         dwt_warn(diag, "the opacity is not one channel for all colours; its channels are given as plain bands");
         return colours;
     }
@@ -189,10 +241,10 @@ static dwt_status order_channels(dwt_picture *picture, const dwt_box *box, dwt_s
     dwt_reader in;
     DWT_TRY(view_box(source, box, &in));
     const channel_roles roles = read_roles(in, picture->channel_count);
-    if (picture->colour == DWT_COLOUR_UNKNOWN && roles.colour_count == 1)
-        picture->colour = DWT_COLOUR_GREY;
-    if (picture->colour == DWT_COLOUR_UNKNOWN && roles.colour_count == 3 && picture->channel_count >= 3)
-        picture->colour = DWT_COLOUR_RGB;
+    if (picture->space.colour == DWT_COLOUR_UNKNOWN && roles.colour_count == 1)
+        picture->space.colour = DWT_COLOUR_GREY;
+    if (picture->space.colour == DWT_COLOUR_UNKNOWN && roles.colour_count == 3 && picture->channel_count >= 3)
+        picture->space.colour = DWT_COLOUR_RGB;
     uint32_t leaders[MOST_COLOURS + 1];
     const uint32_t leader_count = choose_leaders(picture, &roles, leaders, source->diag);
 
@@ -207,19 +259,101 @@ static dwt_status order_channels(dwt_picture *picture, const dwt_box *box, dwt_s
     return DWT_OK;
 }
 
+static bool same_sampling(dwt_sampling a, dwt_sampling b)
+{
+    return a.dx == b.dx && a.dy == b.dy;
+}
+
+/* Only chroma is ever stored smaller than the first channel, and any fourth beside it is alpha. */
+static dwt_colour evident_colour(const dwt_file *file)
+{
+    const dwt_frame *frame = &file->frame;
+    const dwt_sampling *each = frame->components;
+    if (file->coding.colour_transform)
+        return DWT_COLOUR_RGB;
+    const bool has_chroma =
+        (frame->component_count == 3 || (frame->component_count == 4 && same_sampling(each[3], each[0]))) &&
+        same_sampling(each[1], each[2]) && !same_sampling(each[1], each[0]) && each[1].dx >= each[0].dx &&
+        each[1].dy >= each[0].dy;
+    return has_chroma ? DWT_COLOUR_YCC : DWT_COLOUR_UNKNOWN;
+}
+
+static void set_colour(dwt_picture *picture, dwt_colour colour)
+{
+    picture->space.colour = colour;
+    picture->space.matrix = colour == DWT_COLOUR_YCC ? DWT_MATRIX_BT601 : DWT_MATRIX_NONE;
+}
+
+void dwt_assume_colour(dwt_picture *picture, dwt_colour colour)
+{
+    if (colour != DWT_COLOUR_UNKNOWN && picture->colour_is_guessed && picture->channel_count >= 3)
+        set_colour(picture, colour);
+}
+
+static void settle_colour(dwt_file *file, dwt_diag *diag)
+{
+    dwt_picture *picture = &file->picture;
+    dwt_colour_space *space = &picture->space;
+    if (space->method == DWT_COLR_CODE_POINTS && picture->channel_count < 3) {
+        set_colour(picture, DWT_COLOUR_GREY);
+        space->unsupported = NULL;
+    }
+    if (space->colour == DWT_COLOUR_UNKNOWN && !space->unsupported && !picture->palette_entries) {
+        picture->colour_is_guessed = !file->coding.colour_transform;
+        set_colour(picture, evident_colour(file));
+    }
+    if (dwt_colour_channels(space->colour) > picture->channel_count) {
+        dwt_warn(diag, "the colour box needs %u channels and the file has %u; the box is ignored",
+                 dwt_colour_channels(space->colour), picture->channel_count);
+        *space = DWT_NO_COLOUR_SPACE;
+        space->colour = picture->channel_count == 3 ? DWT_COLOUR_UNKNOWN : DWT_COLOUR_GREY;
+    }
+}
+
+/* The standard boxes describe the indices as grey, which is what other programs show. */
+static dwt_status apply_long_palette(dwt_picture *picture, const dwt_box *box, dwt_source *source)
+{
+    palette table;
+    DWT_TRY(read_palette(source, box, &table));
+    DWT_TRY(lead_with_palette(picture, &table, picture->channels->component, 1, source));
+    picture->space = DWT_NO_COLOUR_SPACE;
+    picture->space.colour = table.column_count < 3 ? DWT_COLOUR_GREY : DWT_COLOUR_RGB;
+    if (table.column_count == dwt_colour_channels(picture->space.colour) + 1)
+        picture->alpha = DWT_ALPHA_STRAIGHT;
+    return DWT_OK;
+}
+
 dwt_status dwt_describe_picture(dwt_file *file, const dwt_boxes *boxes, dwt_source *source)
 {
     dwt_picture *picture = &file->picture;
-    *picture = (dwt_picture){.colour = boxes->colour,
+    *picture = (dwt_picture){.space = boxes->space,
                              .icc_profile_size = (uint32_t)DWT_MIN(boxes->icc_profile.size, UINT32_MAX)};
     DWT_TRY(check_image_header(&file->frame, boxes, source));
     DWT_TRY(boxes->palette.offset ? map_palette(file, boxes, source) : map_directly(file, source));
-    if (picture->colour == DWT_COLOUR_UNKNOWN && file->coding.colour_transform && !picture->palette_entries)
-        picture->colour = DWT_COLOUR_RGB;
-    if (dwt_colour_channels(picture->colour) > picture->channel_count) {
-        dwt_warn(source->diag, "the colour box needs %u channels and the file has %u; the box is ignored",
-                 dwt_colour_channels(picture->colour), picture->channel_count);
-        picture->colour = picture->channel_count == 3 ? DWT_COLOUR_UNKNOWN : DWT_COLOUR_GREY;
-    }
-    return boxes->channels.offset ? order_channels(picture, &boxes->channels, source) : DWT_OK;
+    settle_colour(file, source->diag);
+    if (boxes->channels.offset)
+        DWT_TRY(order_channels(picture, &boxes->channels, source));
+    const bool has_long_palette = boxes->long_palette.offset && !boxes->palette.offset;
+    return has_long_palette ? apply_long_palette(picture, &boxes->long_palette, source) : DWT_OK;
+}
+
+bool dwt_has_coded_colours(const dwt_picture *picture)
+{
+    const dwt_colour_space *space = &picture->space;
+    for (uint32_t i = 0; i < dwt_colour_channels(space->colour); i++)
+        if (!dwt_has_plain_levels(space, i, picture->channels[i].bits, picture->channels[i].is_signed))
+            return true;
+    const bool is_sycc =
+        space->colour == DWT_COLOUR_YCC && (space->matrix == DWT_MATRIX_BT601 || space->matrix == DWT_MATRIX_BT470);
+    return space->unsupported || (space->matrix && !is_sycc);
+}
+
+bool dwt_needs_boxes(const dwt_file *file)
+{
+    const dwt_picture *picture = &file->picture;
+    for (uint32_t i = 0; i < dwt_colour_channels(picture->space.colour); i++)
+        if (picture->channels[i].component != i)
+            return true;
+    return picture->palette_entries || dwt_has_coded_colours(picture) ||
+           (picture->space.colour == DWT_COLOUR_YCC) != (evident_colour(file) == DWT_COLOUR_YCC);
 }

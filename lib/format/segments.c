@@ -7,6 +7,7 @@ enum {
     LAST_BARE_MARKER = 0xFF3F,
     SEGMENT_HEADER_SIZE = 4,
     INSTALMENT_NUMBERS = 256,
+    SIZ_FIXED_LENGTH = 38, /* Lsiz without the components, whose count ends that part */
 };
 
 static const char *extension_of(uint32_t marker)
@@ -67,6 +68,19 @@ dwt_status dwt_read_segment(dwt_source *source, uint64_t *offset, uint64_t end, 
                         extension_of(marker));
     *offset += size;
     return dwt_source_view(source, segment->offset + SEGMENT_HEADER_SIZE, size - SEGMENT_HEADER_SIZE, &segment->fields);
+}
+
+/* Coded bytes may hold the two markers by chance, but hardly the length too. */
+dwt_status dwt_find_codestream(dwt_source *source, uint64_t *offset, uint64_t end)
+{
+    static const uint8_t markers[] = {DWT_SOC >> 8, DWT_SOC & 0xFF, DWT_SIZ >> 8, DWT_SIZ & 0xFF};
+    for (;; ++*offset) {
+        DWT_TRY(dwt_source_find(source, offset, end, markers, sizeof markers));
+        const uint32_t length = dwt_source_marker(source, *offset + sizeof markers);
+        const uint32_t components = dwt_source_marker(source, *offset + sizeof markers + SIZ_FIXED_LENGTH - 2);
+        if (*offset == end || (components && length == SIZ_FIXED_LENGTH + 3 * components))
+            return source->status;
+    }
 }
 
 dwt_status dwt_note_instalment(dwt_source *source, dwt_list *instalments, const dwt_segment *segment)

@@ -23,6 +23,9 @@ static inline bool dwt_ends_header(uint32_t marker)
     return marker == DWT_SOT || marker == DWT_SOD || marker == DWT_EOC;
 }
 
+/* Moves *offset on to the next SOC that a SIZ of the right length follows, or to `end`. */
+dwt_status dwt_find_codestream(dwt_source *source, uint64_t *offset, uint64_t end);
+
 /* PPM, PPT, PLT and TLM spread one long list over numbered segments. This is one of them, less its number. */
 typedef struct dwt_instalment {
     uint64_t offset;

@@ -2,7 +2,8 @@
 
 enum {
     LEAST_FETCH = 2048,
-    LOOK_BACK = 16, /* a bit reader steps back over the bytes that it took in advance */
+    SEARCH_SIZE = 1024, /* less than a fetch, so that false matches cost no fetch each */
+    LOOK_BACK = 16,     /* a bit reader steps back over the bytes that it took in advance */
 };
 
 dwt_source dwt_source_of(const dwt_input *input, dwt_arena *arena, dwt_diag *diag)
@@ -42,6 +43,21 @@ dwt_status dwt_source_view(dwt_source *source, uint64_t offset, size_t size, dwt
         DWT_TRY(source->status);
     }
     *view = (dwt_reader){.next = source->held + (offset - source->start), .left = size};
+    return DWT_OK;
+}
+
+dwt_status dwt_source_find(dwt_source *source, uint64_t *offset, uint64_t end, const uint8_t *pattern, size_t size)
+{
+    for (; *offset < end; *offset += SEARCH_SIZE) {
+        dwt_reader in;
+        DWT_TRY(dwt_source_view(source, *offset, SEARCH_SIZE + size - 1, &in));
+        const uint8_t *match = in.left ? memmem(in.next, in.left, pattern, size) : NULL;
+        if (match) {
+            *offset += (size_t)(match - in.next);
+            break;
+        }
+    }
+    *offset = DWT_MIN(*offset, end);
     return DWT_OK;
 }
 

@@ -76,7 +76,11 @@ enum {
     DWT_BOX_PIXEL_FORMAT = DWT_TAG('p', 'x', 'f', 'm'),
     DWT_BOX_FRAGMENTS = DWT_TAG('f', 't', 'b', 'l'),
     DWT_BOX_CODESTREAM = DWT_TAG('j', 'p', '2', 'c'),
-
+    DWT_BOX_OPACITY = DWT_TAG('o', 'p', 'c', 't'),
+    DWT_BOX_REGISTRATION = DWT_TAG('c', 'r', 'e', 'g'),
+    DWT_BOX_ASSOCIATION = DWT_TAG('a', 's', 'o', 'c'),
+    DWT_BOX_NUMBER_LIST = DWT_TAG('n', 'l', 's', 't'),
+    DWT_BOX_MOVIE = DWT_TAG('m', 'o', 'o', 'v'),
     DWT_BOX_MEDIA = DWT_TAG('m', 'd', 'a', 't'),
     DWT_BOX_RESOLUTION = DWT_TAG('r', 'e', 's', ' '),
     DWT_BOX_CAPTURE_RESOLUTION = DWT_TAG('r', 'e', 's', 'c'),
@@ -89,22 +93,39 @@ enum {
     DWT_ICC_SPACE_OFFSET = 16,
     DWT_SIGNATURE = 0x0D0A870A,
     DWT_BOX_HEADER_SIZE = 8,
+    DWT_SIGNATURE_BOX_SIZE = 12,
+    DWT_UUID_SIZE = 16,
+    DWT_MOST_PCLR_ENTRIES = 1024,
 };
 
-/* Methods and colour spaces of the colr box. */
+/* A palette too long for pclr goes in a uuid box: this identifier, then pclr's fields with a count of four bytes. */
+#define DWT_LONG_PALETTE_UUID "\x1c\x5e\x0b\x77\x4a\xd2\x4f\x61\x93\x0e\xc8\x25\xb6\x7f\x41\xda"
+
+/* Methods and colour spaces of the colr box (T.801 tables M.22 and M.25, T.814 D.4). */
 enum {
     DWT_COLR_ENUMERATED = 1,
     DWT_COLR_RESTRICTED_ICC = 2,
     DWT_COLR_ANY_ICC = 3,
+    DWT_COLR_CODE_POINTS = 5,
 
+    DWT_SPACE_INVERTED_BILEVEL = 0,
+    DWT_SPACE_YCBCR_1 = 1,
+    DWT_SPACE_YCBCR_2 = 3,
+    DWT_SPACE_YCBCR_3 = 4,
+    DWT_SPACE_PHOTO_YCC = 9,
+    DWT_SPACE_CMY = 11,
     DWT_SPACE_CMYK = 12,
+    DWT_SPACE_YCCK = 13,
     DWT_SPACE_LAB = 14,
     DWT_SPACE_BILEVEL = 15,
     DWT_SPACE_SRGB = 16,
     DWT_SPACE_GREY = 17,
     DWT_SPACE_SYCC = 18,
+    DWT_SPACE_JAB = 19,
     DWT_SPACE_ESRGB = 20,
     DWT_SPACE_ROMM_RGB = 21,
+    DWT_SPACE_YPBPR_60 = 22,
+    DWT_SPACE_YPBPR_50 = 23,
     DWT_SPACE_ESYCC = 24,
 };
 

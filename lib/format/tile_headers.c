@@ -1,11 +1,17 @@
 #include "lib/format/tile_headers.h"
 
+enum {
+    PART_NUMBERS = 256
+};
+
 typedef struct header_reader {
     const dwt_file *file;
     dwt_source *source;
     dwt_tile_headers *headers;
     bool wants_lengths;
     dwt_coding_reader *coding; /* NULL as long as the tile keeps the main header's */
+    int last_number;
+    bool out_of_order;
 } header_reader;
 
 static dwt_status read_coding(header_reader *self, const dwt_segment *segment)
@@ -59,6 +65,9 @@ static dwt_status read_part_header(header_reader *self, const dwt_tile_part *par
     if (!sot.found || sot.tile != part->tile)
         return dwt_fail(source->diag, DWT_ERROR_CORRUPT, "no tile-part of it at byte %" PRIu64 ", where TLM puts one",
                         part->start);
+    self->headers->is_in_sequence &= sot.number == self->last_number + 1;
+    self->out_of_order |= sot.number < self->last_number;
+    self->last_number = sot.number;
     dwt_list ppt = {0};
     dwt_list plt = {0};
     uint64_t offset = part->start + DWT_SOT_SIZE;
@@ -90,15 +99,50 @@ static dwt_status fail_in_tile(dwt_diag *diag, uint32_t tile, dwt_status status)
     return dwt_fail(diag, status, "tile %u: %s", tile, cause.message);
 }
 
+static void start_reading(header_reader *self)
+{
+    const dwt_main_header *header = self->file->header;
+    *self->headers =
+        (dwt_tile_headers){.coding = header->stated.coding, .is_packed = header->ppm.count > 0, .is_in_sequence = true};
+    self->coding = NULL;
+    self->last_number = -1;
+}
+
+/* False if two parts share a number. Such numbers are wrong, and the order in the file is what the writer meant. */
+static bool sort_parts(const header_reader *self, const dwt_tile_part *part, const dwt_tile_part **by_number)
+{
+    for (; part; part = dwt_tile_part_at(self->file->tiles, part->next)) {
+        const dwt_sot sot = dwt_read_sot(self->source, part->start);
+        if (by_number[sot.number])
+            return false;
+        by_number[sot.number] = part;
+    }
+    return true;
+}
+
+/* T.800 A.4.2 wants the parts in the order of their numbers, so the rare tile that has them otherwise is read twice. */
+static dwt_status read_part_headers(header_reader *self, const dwt_tile_part *first)
+{
+    start_reading(self);
+    for (const dwt_tile_part *part = first; part; part = dwt_tile_part_at(self->file->tiles, part->next))
+        DWT_TRY(read_part_header(self, part));
+    if (!self->out_of_order)
+        return DWT_OK;
+    const dwt_tile_part *by_number[PART_NUMBERS] = {NULL};
+    if (!sort_parts(self, first, by_number))
+        return DWT_OK;
+    start_reading(self);
+    for (size_t number = 0; number < PART_NUMBERS; number++)
+        if (by_number[number])
+            DWT_TRY(read_part_header(self, by_number[number]));
+    return DWT_OK;
+}
+
 dwt_status dwt_read_tile_headers(const dwt_file *file, uint32_t tile, bool wants_lengths, dwt_source *source,
                                  dwt_tile_headers *headers)
 {
-    *headers = (dwt_tile_headers){.coding = file->header->stated.coding, .is_packed = file->header->ppm.count > 0};
-    header_reader self = {file, source, headers, wants_lengths, NULL};
-    dwt_status status = DWT_OK;
-    const dwt_tile_part *part = dwt_tile_part_at(file->tiles, file->tiles->tiles[tile].first);
-    for (; part && status == DWT_OK; part = dwt_tile_part_at(file->tiles, part->next))
-        status = read_part_header(&self, part);
+    header_reader self = {.file = file, .source = source, .headers = headers, .wants_lengths = wants_lengths};
+    dwt_status status = read_part_headers(&self, dwt_tile_part_at(file->tiles, file->tiles->tiles[tile].first));
 
     /* A segment that was only cut short has changed nothing; a damaged one may have left the coding half made. */
     if (self.coding && (status == DWT_OK || status == DWT_ERROR_TRUNCATED)) {

@@ -15,6 +15,7 @@ typedef struct dwt_tile_headers {
     dwt_list bodies; /* of dwt_part_body */
     dwt_list packed; /* the bytes of the packet headers, if `is_packed` */
     bool is_packed;
+    bool is_in_sequence; /* the parts are numbered 0, 1, 2 and so on, so none is missing from among them */
 } dwt_tile_headers;
 
 /* After a failure, `headers` describes the tile-parts before the bad one. */

@@ -4,7 +4,7 @@
 enum {
     /* Fewer tile-parts cost little to visit, and SOT is right more often than TLM. */
     LEAST_USEFUL_TLM_SIZE = 256,
-    SEARCH_SIZE = 1024, /* less than a fetch, so that false matches cost no fetch each */
+    MOST_PADDING = 16,
 };
 
 typedef struct indexer {
@@ -17,10 +17,11 @@ typedef struct indexer {
 dwt_sot dwt_read_sot(dwt_source *source, uint64_t offset)
 {
     const uint64_t word = dwt_source_word(source, offset);
-    const uint32_t length = (uint32_t)dwt_source_word(source, offset + DWT_MARKER_SIZE);
+    const uint64_t fields = dwt_source_word(source, offset + 2 * DWT_MARKER_SIZE);
+    const uint32_t length = (uint32_t)(fields >> 16);
     const bool found = word >> 32 == ((uint32_t)DWT_SOT << 16 | (DWT_SOT_SIZE - DWT_MARKER_SIZE)) &&
                        offset + DWT_SOT_SIZE <= source->input->size && (length == 0 || length >= DWT_SOT_SIZE);
-    return (dwt_sot){found, (uint16_t)(word >> 16), length};
+    return (dwt_sot){found, (uint16_t)(fields >> 48), length, (uint8_t)(fields >> 8)};
 }
 
 static dwt_status add_part(indexer *self, uint32_t tile, uint64_t start, uint64_t end)
@@ -43,10 +44,20 @@ static void clear_parts(const indexer *self)
     memset(self->index->tiles, 0, self->tile_count * sizeof(dwt_tile_ends));
 }
 
+/* Subsampling can leave a narrow tile without any, and some writers then leave the tile out. */
+static bool has_samples(const dwt_frame *frame, uint32_t tile)
+{
+    const dwt_rect area = dwt_tile_area(frame, tile);
+    for (uint32_t c = 0; c < frame->component_count; c++)
+        if (!dwt_rect_is_empty(dwt_rect_subsample(area, frame->components[c].dx, frame->components[c].dy)))
+            return true;
+    return false;
+}
+
 static uint32_t first_missing_tile(const indexer *self)
 {
     uint32_t tile = 0;
-    while (tile < self->tile_count && self->index->tiles[tile].first)
+    while (tile < self->tile_count && (self->index->tiles[tile].first || !has_samples(&self->file->frame, tile)))
         tile++;
     return tile;
 }
@@ -85,6 +96,8 @@ static dwt_status follow_tlm(indexer *self)
     }
     if (!valid || dwt_source_marker(&self->source, offset) != DWT_EOC || first_missing_tile(self) < self->tile_count)
         clear_parts(self);
+    self->index->has_eoc = true;
+    self->index->end = offset + DWT_MARKER_SIZE;
     return self->source.status;
 }
 
@@ -92,17 +105,21 @@ static dwt_status follow_tlm(indexer *self)
 static dwt_status find_next_sot(indexer *self, uint64_t *offset)
 {
     static const uint8_t pattern[] = {DWT_SOT >> 8, DWT_SOT & 0xFF, 0, DWT_SOT_SIZE - DWT_MARKER_SIZE};
-    for (++*offset; *offset < self->file->input.size; *offset += SEARCH_SIZE) {
-        dwt_reader in;
-        DWT_TRY(dwt_source_view(&self->source, *offset, SEARCH_SIZE + sizeof pattern - 1, &in));
-        const uint8_t *match = in.left ? memmem(in.next, in.left, pattern, sizeof pattern) : NULL;
-        if (match) {
-            *offset += (size_t)(match - in.next);
-            return DWT_OK;
-        }
-    }
-    *offset = self->file->input.size;
-    return DWT_OK;
+    ++*offset;
+    return dwt_source_find(&self->source, offset, self->file->input.size, pattern, sizeof pattern);
+}
+
+/*
+ * The end marker before `end`, behind the padding that writers put between pictures; or 0. DICOM pads to an even
+ * length, and other containers to a few bytes more.
+ */
+static uint64_t find_eoc_before(indexer *self, uint64_t start, uint64_t end)
+{
+    for (unsigned padding = 0; padding <= MOST_PADDING && start + DWT_SOT_SIZE + DWT_MARKER_SIZE <= end;
+         padding++, end--)
+        if (dwt_source_marker(&self->source, end - DWT_MARKER_SIZE) == DWT_EOC)
+            return end - DWT_MARKER_SIZE;
+    return 0;
 }
 
 /* A length of 0 means "to the end marker", and so does one that is too long in a file that has its end marker. */
@@ -113,15 +130,17 @@ static dwt_status add_found_part(indexer *self, dwt_sot sot, uint64_t *offset)
     *offset = start + sot.length;
     if (sot.length && *offset <= size)
         return add_part(self, sot.tile, start, *offset);
-    *offset = size;
-    if (size - start >= DWT_SOT_SIZE + DWT_MARKER_SIZE &&
-        dwt_source_marker(&self->source, size - DWT_MARKER_SIZE) == DWT_EOC) {
-        *offset = start;
-        DWT_TRY(find_next_sot(self, offset));
-        *offset = DWT_MIN(*offset, size - DWT_MARKER_SIZE);
-    } else if (sot.length) {
-        DWT_TRY(report_loss(self, DWT_ERROR_TRUNCATED, "the file ends inside its data,", size, sot.tile));
-    }
+
+    uint64_t next_part = start, next_codestream = start;
+    DWT_TRY(find_next_sot(self, &next_part));
+    if (next_part < size)
+        DWT_TRY(dwt_find_codestream(&self->source, &next_codestream, next_part));
+    const bool another_follows = next_part < size && next_codestream < next_part;
+    const uint64_t end = another_follows ? next_codestream : size;
+    const uint64_t eoc = find_eoc_before(self, start, end);
+    *offset = eoc ? DWT_MIN(next_part, eoc) : end;
+    if (!eoc && sot.length)
+        DWT_TRY(report_loss(self, DWT_ERROR_TRUNCATED, "the file ends inside its data,", *offset, sot.tile));
     return add_part(self, sot.tile, start, *offset);
 }
 
@@ -141,6 +160,8 @@ static dwt_status follow_sots(indexer *self)
     }
     const bool has_eoc = dwt_source_marker(&self->source, offset) == DWT_EOC;
     DWT_TRY(self->source.status);
+    self->index->has_eoc = has_eoc;
+    self->index->end = has_eoc ? offset + DWT_MARKER_SIZE : offset;
     const uint32_t missing = first_missing_tile(self);
     if (missing == self->tile_count) {
         if (!has_eoc)
@@ -186,6 +207,8 @@ dwt_status dwt_index_tiles(dwt_file *file, dwt_arena *arena, dwt_diag *diag)
         DWT_TRY(follow_sots(&self));
     DWT_TRY(share_out_ppm(&self));
     file->tiles = self.index;
+    file->is_cut = !self.index->has_eoc;
+    file->lacks_tiles = self.index->loss_reported;
     file->tile_parts = (uint32_t)self.index->parts.count - 1;
     return DWT_OK;
 }

@@ -8,6 +8,7 @@
 struct dwt_main_header {
     dwt_boxes boxes;
     dwt_stated_coding stated;
+    uint64_t start;    /* of SOC */
     uint64_t end;      /* where the first tile-part starts */
     dwt_list ppm, tlm; /* of dwt_instalment */
 };
@@ -26,6 +27,8 @@ typedef struct dwt_tile_ends {
 struct dwt_tile_index {
     dwt_list parts; /* of dwt_tile_part in the file's order, after an unused one */
     dwt_tile_ends *tiles;
+    uint64_t end; /* of the codestream, as far as its markers tell */
+    bool has_eoc;
     bool loss_reported; /* a warning has said that data is missing, so tiles need not */
 };
 
@@ -35,10 +38,11 @@ static inline const dwt_tile_part *dwt_tile_part_at(const dwt_tile_index *index,
     return number ? (const dwt_tile_part *)index->parts.items + number : NULL;
 }
 
-/* The fields of SOT that matter. The number and count of tile-parts do not: writers often get them wrong. */
+/* The count of tile-parts is left out, since writers often get it wrong. */
 typedef struct dwt_sot {
     bool found;
     uint32_t tile, length;
+    uint8_t number; /* among the tile's parts */
 } dwt_sot;
 
 dwt_sot dwt_read_sot(dwt_source *source, uint64_t offset);

@@ -5,6 +5,10 @@
 #include "lib/format/packet_plain.h"
 #include "lib/format/tile_headers.h"
 
+enum {
+    EMPTY_PACKET_HEADER = 0x80 /* as some writers spell it: "not empty", and then no block */
+};
+
 typedef struct tile_reader {
     const dwt_file *file;
     uint32_t tile, layers;
@@ -12,6 +16,7 @@ typedef struct tile_reader {
     dwt_packet_reader packets;
     dwt_pieces pieces;
     uint64_t packet_number;
+    bool may_lack_layers; /* nothing shows that the tile has lost bytes */
 
     dwt_part_body *part, *last_part;
     uint64_t offset, packet_start;
@@ -26,7 +31,7 @@ static dwt_rect wanted_precincts(const dwt_resolution *resolution)
 }
 
 /* Saturates, at far more than any file holds. */
-static uint64_t count_wanted_packets(const dwt_plan *plan, uint32_t layers)
+static uint64_t count_wanted_precincts(const dwt_plan *plan)
 {
     const uint64_t most = UINT64_MAX >> 17;
     uint64_t precincts = 0;
@@ -36,7 +41,7 @@ static uint64_t count_wanted_packets(const dwt_plan *plan, uint32_t layers)
             precincts += DWT_MIN(count, most - precincts);
         }
     }
-    return precincts * layers;
+    return precincts;
 }
 
 static dwt_status fail_packet(const tile_reader *self, const dwt_packet *packet, dwt_status status, const char *fault)
@@ -98,10 +103,16 @@ static dwt_status read_packet(tile_reader *self, const dwt_packet *packet, bool 
     return fits ? DWT_OK : fail_overrun(self, packet);
 }
 
-static dwt_status pass_packet(tile_reader *self, const dwt_packet *packet, bool wanted, bool trusts_lengths)
+/* Returns whether the tile has more packets. An empty one with its header elsewhere takes no byte of a tile-part. */
+static bool find_next_packet(tile_reader *self)
 {
     while (self->offset == self->part->end && self->part < self->last_part)
         self->offset = (++self->part)->start;
+    return self->offset < self->part->end || (self->packed && self->packed_offset < self->packed->end);
+}
+
+static dwt_status pass_packet(tile_reader *self, const dwt_packet *packet, bool wanted, bool trusts_lengths)
+{
     self->packet_start = self->offset;
     if (!trusts_lengths || !self->part->lengths.left)
         return read_packet(self, packet, wanted);
@@ -132,16 +143,39 @@ static dwt_status read_packets(tile_reader *self, bool trusts_lengths)
     const dwt_plan *plan = &self->pieces.job->plan;
     dwt_packet_order order;
     DWT_TRY(dwt_packet_order_start(&order, plan, self->source->arena, self->source->diag));
-    for (uint64_t left = count_wanted_packets(plan, self->layers); left > 0; self->packet_number++) {
+    uint64_t left_of_first_layer = count_wanted_precincts(plan);
+    for (uint64_t left = left_of_first_layer * self->layers; left > 0; self->packet_number++) {
         const dwt_packet *packet;
         DWT_TRY(dwt_next_packet(&order, &packet));
         if (!packet)
             break;
+        if (!find_next_packet(self) && self->may_lack_layers && left_of_first_layer == 0) {
+            self->pieces.job->lacks_layers = true;
+            break;
+        }
         const bool wanted = packet->layer < self->layers &&
                             dwt_rect_holds(wanted_precincts(packet->resolution), packet->column, packet->row);
         DWT_TRY(pass_packet(self, packet, wanted, trusts_lengths));
         left -= wanted;
+        left_of_first_layer -= wanted && packet->layer == 0;
     }
+    return DWT_OK;
+}
+
+/* Padding, empty packets with their markers, and an end marker with whatever follows it hold nothing of the picture. */
+static dwt_status count_stray_bytes(tile_reader *self, uint64_t *count)
+{
+    while (find_next_packet(self) && self->offset < self->part->end) {
+        const uint32_t marker = dwt_source_marker(self->source, self->offset);
+        DWT_TRY(self->source->status);
+        const bool is_empty = marker >> 8 == 0 || marker >> 8 == EMPTY_PACKET_HEADER;
+        const uint64_t size = is_empty ? 1 : marker == DWT_EPH ? DWT_MARKER_SIZE : marker == DWT_SOP ? DWT_SOP_SIZE : 0;
+        if (!size && marker != DWT_EOC)
+            *count += self->part->end - self->offset;
+        self->offset = size ? DWT_MIN(self->offset + size, self->part->end) : self->part->end;
+    }
+    if (*count <= DWT_MARKER_SIZE)
+        *count = 0;
     return DWT_OK;
 }
 
@@ -184,18 +218,27 @@ static dwt_status fetch_whole_tile(const dwt_file *file, uint32_t tile, dwt_sour
     return dwt_source_view(source, start, dwt_tile_part_at(file->tiles, ends.last)->end - start + read_ahead, &view);
 }
 
-static dwt_status read_blocks(tile_reader *self, const dwt_tile_headers *headers)
+static dwt_status read_blocks(tile_reader *self, const dwt_tile_headers *headers, bool whole)
 {
     dwt_job *job = self->pieces.job;
     dwt_diag *diag = self->source->diag;
     self->part = headers->bodies.items;
     self->last_part = self->part + headers->bodies.count - 1;
     self->pieces.base = self->offset = self->part->start;
+    uint64_t size = 0;
+    for (const dwt_part_body *part = self->part; part <= self->last_part; part++) {
+        self->pieces.base = DWT_MIN(self->pieces.base, part->start);
+        self->pieces.scattered |= part > self->part && part->start < part[-1].start;
+        size += part->end - part->start;
+    }
     self->packets = (dwt_packet_reader){.pieces = &self->pieces.list, .arena = job->arena};
-    const uint64_t likely_pieces = DWT_MIN(job->plan.block_count, self->last_part->end - self->offset);
+    const uint64_t likely_pieces = DWT_MIN(job->plan.block_count, size);
     if (!dwt_list_reserve(&self->pieces.list, likely_pieces, sizeof(dwt_piece), job->arena))
         return dwt_out_of_memory(diag);
-    return forgive(self->file, read_packets(self, lengths_are_complete(headers)), diag);
+    const dwt_status status = read_packets(self, lengths_are_complete(headers));
+    if (status == DWT_OK && whole && self->layers == headers->coding->layers)
+        return count_stray_bytes(self, &job->stray_bytes);
+    return forgive(self->file, status, diag);
 }
 
 dwt_status dwt_read_tile(const dwt_file *file, uint32_t tile, const dwt_selection *selection, uint32_t layers,
@@ -220,11 +263,12 @@ dwt_status dwt_read_tile(const dwt_file *file, uint32_t tile, const dwt_selectio
         .file = file,
         .tile = tile,
         .layers = layers ? DWT_MIN(layers, headers.coding->layers) : headers.coding->layers,
+        .may_lack_layers = !file->is_cut && !file->lacks_tiles && headers.is_in_sequence,
         .source = &source,
         .pieces = {.job = job},
         .packed = headers.is_packed ? &packed : NULL,
     };
     if (headers.bodies.count)
-        DWT_TRY(read_blocks(&self, &headers));
+        DWT_TRY(read_blocks(&self, &headers, whole));
     return dwt_finish_pieces(&self.pieces, &source);
 }

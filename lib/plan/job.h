@@ -61,6 +61,9 @@ typedef struct dwt_job {
     const void *coded_buffer;  /* jobs that share it lie in one allocation, so one copy may span several */
     uint32_t *segment_lengths; /* the bytes in each codeword segment; style and passes give their number */
 
+    uint64_t stray_bytes; /* of the tile, after its last packet; counted only when all its packets are read */
+    bool lacks_layers;    /* the tile ends, whole, before its last layers */
+
     dwt_coder new_coder; /* for recoding */
 
     /* Encoding. */

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 import unittest
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -106,6 +106,21 @@ class Case(unittest.TestCase):
             self.cli("decode", *options, name, Path(scratch, "c.pgx"))
             count = len(os.listdir(scratch))
             return parse_pgx([Path(scratch, f"c_{c}.pgx").read_bytes() for c in range(count)])
+
+    def shown(self, name: str, *options: object) -> Picture:
+        """The picture that decode gives, by way of TIFF."""
+        with tempfile.TemporaryDirectory() as scratch:
+            self.cli("decode", *options, name, Path(scratch, "a.tif"))
+            return self.samples_of(Path(scratch, "a.tif"))
+
+    def samples_of(self, name: object) -> Picture:
+        """An image file's, with any palette applied."""
+        with tempfile.TemporaryDirectory() as scratch:
+            self.cli("encode", name, Path(scratch, "a.jhc"))
+            return self.components(str(Path(scratch, "a.jhc")))
+
+    def assert_close(self, found: Picture, expected: Sequence[float], within: float) -> None:
+        self.assertLessEqual(max(abs(a - b) for a, b in zip(found.samples, expected, strict=True)), within)
 
     def read_back(self, name: str, *options: object) -> Picture:
         """What an image file holds, by way of the codec."""

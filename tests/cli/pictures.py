@@ -210,12 +210,60 @@ def with_boxes(content: bytes, boxes: bytes) -> bytes:
     return content[:place] + boxes + content[place:]
 
 
+def boxed(codestream: bytes, *header: bytes, brand: bytes = b"jp2 ") -> bytes:
+    width, height = struct.unpack_from(">II", codestream, 8)
+    count, depth = struct.unpack_from(">HB", codestream, 40)
+    image_header = box(b"ihdr", struct.pack(">IIH4B", height, width, count, depth, 7, 0, 0))
+    start = box(b"jP  ", b"\r\n\x87\n") + box(b"ftyp", brand + bytes(4) + brand)
+    return start + box(b"jp2h", image_header + b"".join(header)) + box(b"jp2c", codestream)
+
+
+def colr(space: int, *parameters: int) -> bytes:
+    return box(b"colr", struct.pack(f">3B{1 + len(parameters)}I", 1, 0, 0, space, *parameters))
+
+
+def palette_boxes(
+    colours: Sequence[Sequence[int]], bits: int = 8, mapping: Sequence[tuple[int, int, int]] = ()
+) -> bytes:
+    """`mapping` has the component, the type and the column of each channel."""
+    entries = bytes(value for colour in colours for value in colour)
+    channels = mapping or [(0, 1, column) for column in range(3)]
+    palette = box(b"pclr", struct.pack(">H4B", len(colours), 3, *[bits - 1] * 3) + entries)
+    return colr(16) + palette + box(b"cmap", b"".join(struct.pack(">HBB", *channel) for channel in channels))
+
+
 def with_palette(content: bytes, colours: Sequence[Sequence[int]]) -> bytes:
     """A JP2 or JPH file of one grey component, turned into indices."""
     start = content.index(b"jp2h") - 4
     end = start + int.from_bytes(content[start : start + 4], "big")
-    entries = bytes(value for colour in colours for value in colour)
-    header = content[start + 8 :][:22] + box(b"colr", struct.pack(">3BI", 1, 0, 0, 16))
-    header += box(b"pclr", struct.pack(">H4B", len(colours), 3, 7, 7, 7) + entries)
-    header += box(b"cmap", b"".join(struct.pack(">HBB", 0, 1, column) for column in range(3)))
-    return content[:start] + box(b"jp2h", header) + content[end:]
+    return content[:start] + box(b"jp2h", content[start + 8 :][:22] + palette_boxes(colours)) + content[end:]
+
+
+def looked_up(indices: Picture, colours: Picture) -> Picture:
+    """The palette is a picture one pixel wide."""
+    rows = colours.rows()
+    samples = tuple(value for index in indices.samples for value in rows[index])
+    return replace(colours, width=indices.width, height=indices.height, samples=samples)
+
+
+def tile_parts(codestream: bytes) -> tuple[bytes, list[bytes]]:
+    """The main header, and the tile-parts."""
+    at = 2
+    while codestream[at : at + 2] != b"\xff\x90":
+        at += 2 + int.from_bytes(codestream[at + 2 : at + 4], "big")
+    header, parts = codestream[:at], []
+    while codestream[at : at + 2] == b"\xff\x90":
+        parts.append(codestream[at : at + int.from_bytes(codestream[at + 6 : at + 10], "big")])
+        at += len(parts[-1])
+    return header, parts
+
+
+def patched(content: bytes, at: int, layout: str, *values: int) -> bytes:
+    field = struct.pack(layout, *values)
+    return content[:at] + field + content[at + len(field) :]
+
+
+def with_comment(content: bytes, text: bytes, kind: int = 1) -> bytes:
+    """A bare codestream."""
+    header, _ = tile_parts(content)
+    return header + struct.pack(">3H", 0xFF64, 4 + len(text), kind) + text + content[len(header) :]

@@ -42,13 +42,71 @@ class Batch(Case):
         self.cli("decode", "--output-dir", "out", "out")
         self.assertEqual(self.files("out"), ["deep/A.jph", "deep/A.tif", "deep/b.c.jph", "deep/b.c.tif"])
 
-    def test_outputs_that_exist_are_skipped_unless_forced(self) -> None:
+    def test_whole_outputs_are_skipped_unless_forced(self) -> None:
         outputs = self.fill(4)
-        self.put("out/0/p0.jph", b"old")
+        self.cli("encode", "--levels", 1, "--output-dir", "out/0", "in/0/p0.pgm")
+        old = self.get("out/0/p0.jph")
         self.assertIn("3 done, 1 skipped", self.says("encode", "--output-dir", "out", "in"))
-        self.assertEqual(self.get("out/0/p0.jph"), b"old")
+        self.assertEqual(self.get("out/0/p0.jph"), old)
         self.assertIn("4 done, 0 skipped", self.says("encode", "--output-dir", "out", "--force", "in"))
+        self.assertNotEqual(self.get("out/0/p0.jph"), old)
         self.assert_whole("out", outputs)
+
+    def test_an_output_that_is_cut_anywhere_is_made_again(self) -> None:
+        self.put("in/a.tif", tiff(Page(noise(40, 30, 3), {315: "Zoe and friends"})))
+        self.cli("encode", "--tile", "16x16", "in/a.tif", "in/a.jp2")
+        runs = [("encode", "jph"), ("encode", "j2k"), ("transcode", "jph")]
+        for command, extension in runs + [("decode", name) for name in ("tif", "png", "ppm", "pam", "pgx", "raw")]:
+            words = (command, "--format", extension, "--output-dir", f"{command}-{extension}", "in")
+            self.cli(*words)
+            name = f"{words[-2]}/{self.files(words[-2])[-1]}"
+            whole = self.get(name)
+            self.assertIn("0 done, 1 skipped", self.says(*words))
+            for size in (0, 1, 3, 9, 20, 60, len(whole) // 2, len(whole) - 2):
+                with self.subTest(name=name, size=size):
+                    self.put(name, whole[:size])
+                    self.assertIn("1 done, 0 skipped", self.says(*words))
+                    self.assertEqual(self.get(name), whole)
+
+    def test_nothing_else_is_overwritten(self) -> None:
+        words, name = ("encode", "--output-dir", "out", "in"), "out/0/p0.jph"
+        self.fill(1)
+        self.cli(*words)
+        sound = self.get(name)
+        self.cli("encode", "--quality", 50, "in/0/p0.pgm", "lossy.jph")
+        self.cli("encode", self.put("other.pgm", pnm(noise(3, 3))), "other.jph")
+        for content, fault in (
+            (b"a letter to the editor", "cannot be read"),
+            (self.get("lossy.jph"), "is lossy"),
+            (self.get("other.jph"), "another size"),
+            (sound, "is older"),
+        ):
+            os.utime(self.folder / self.put(name, content), (1, 1) if content == sound else None)
+            self.refuses(f"{name} exists and.*{fault}.*--force", *words)
+            self.assertEqual(self.get(name), content)
+        self.assertIn("1 skipped", self.says(*words, "--verify"))
+
+    def test_names_that_fold_together(self) -> None:
+        """Links stand in for a file system that takes two names for one."""
+        self.put("in/a.pgm", pnm(noise(5, 5, seed=1)))
+        self.put("in/b.pgm", pnm(noise(5, 5, seed=2)))
+        (self.folder / "out").mkdir()
+        os.symlink("a.jph", self.folder / "out/b.jph")
+        for more in ((), ("--force",)):
+            words = ("encode", "--threads", 1, *more, "--output-dir", "out", "in")
+            self.assertRegex(self.says(*words, status=1), "takes for the same\n.*1 done, 0 skipped, 1 failed")
+            for shard in ((), ("--shard", "1/2")):
+                self.refuses("would also become", *words, *shard)
+            self.cli("compare", "in/a.pgm", "out/a.jph")
+            (self.folder / "out/a.jph").unlink()
+
+    def test_a_page_and_a_file_of_its_name(self) -> None:
+        self.put("in/book.tif", tiff(Page(noise(5, 5)), Page(noise(6, 6))))
+        self.put("in/book_2.pgm", pnm(noise(7, 7)))
+        self.cli("encode", "--output-dir", "out", "in")
+        self.assertEqual(self.files("out"), ["book_0.jph", "book_1.jph", "book_2.jph"])
+        self.put("in/book_1.pgm", pnm(noise(6, 6, seed=2)))
+        self.refuses("book_1.pgm: not converted, because in/book.tif", "encode", "--output-dir", "out", "in")
 
     def test_verify_checks_outputs_that_exist(self) -> None:
         outputs = self.fill(3)
@@ -58,7 +116,7 @@ class Batch(Case):
             first, second, third = (f"{words[-1]}/{name}" for name in outputs)
             sound = self.get(first), self.get(second)
             self.put(first, self.get(third))
-            self.put(second, b"")
+            self.put(second, b"no picture")
             said = self.says(*words, "--verify", status=1)
             for name in (first, second):
                 self.assertIn(f"{name} exists and was left as it is, but failed --verify", said)
@@ -79,7 +137,11 @@ class Batch(Case):
             self.assertIn(counts, self.says("encode", "--page", "all", "--output-dir", "out", "in"))
             self.assertEqual(self.files("out"), ["a_0.jph", "a_1.jph"])
         (self.folder / "out/a_1.jph").unlink()
-        self.refuses("a_1.jph.*failed --verify", "encode", "--verify", "--page", "all", "--output-dir", "out", "in")
+        first = (self.folder / "out/a_0.jph").stat().st_ino
+        self.assertIn("1 done", self.says("encode", "--output-dir", "out", "in"))
+        self.assertEqual(
+            (self.components("out/a_1.jph"), (self.folder / "out/a_0.jph").stat().st_ino), (noise(6, 6), first)
+        )
 
     def test_a_bad_file_does_not_stop_the_rest(self) -> None:
         outputs = self.fill(9)
@@ -91,7 +153,7 @@ class Batch(Case):
 
     def test_the_last_line_counts_warnings(self) -> None:
         self.fill(2)
-        self.put("in/odd.pgm", b"P2 1 1 1000 7")
+        self.put("in/odd.pgm", b"P2 1 1 255 7 and more")
         self.assertRegex(
             self.says("encode", "--verify", "--output-dir", "out", "in").splitlines()[-1],
             "3 done, 0 skipped, 0 failed; 1 of those done had warnings; .* written and verified",
@@ -121,7 +183,7 @@ class Batch(Case):
         (self.folder / "out/1").mkdir(parents=True)
         os.mkfifo(self.folder / "out/1/colour_1.pgx")  # where the run stalls, with a temporary file made
         process = self.start(*words, "out")
-        self.wait_until(lambda: list(self.folder.glob("out/1/.dwt-*")))
+        self.wait_until(lambda: list(self.folder.glob("out/1/.dwt-*")) and len(list(self.folder.glob("out/0/p*"))) == 2)
         process.kill()
         process.wait()
         (self.folder / "out/1/colour_1.pgx").unlink()
@@ -148,6 +210,9 @@ class Batch(Case):
         self.assertEqual(self.files("out"), outputs[1::2])
         self.environment["SLURM_JOB_ID"] = "7"  # with no step, as in the batch script itself
         self.refuses("srun", "encode", "--shard", "auto", "--output-dir", "out", "in", status=2)
+        for shell in ({"SLURM_STEP_ID": "4294967290"}, {"SLURM_STEP_ID": "0", "SLURM_PTY_PORT": "1234"}):
+            self.environment.update(shell)
+            self.refuses("srun", "encode", "--shard", "auto", "--output-dir", "out", "in", status=2)
 
     @unittest.skipUnless(shutil.which("mpirun.openmpi"), "needs Open MPI")
     def test_under_mpirun(self) -> None:

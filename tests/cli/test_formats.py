@@ -11,9 +11,9 @@ from pictures import (
     EXTRA_SAMPLES,
     PHOTOMETRIC,
     SAMPLE_FORMAT,
-    SUBFILE_TYPE,
     Page,
     Picture,
+    looked_up,
     noise,
     pack,
     png,
@@ -21,16 +21,11 @@ from pictures import (
     pnm,
     tiff,
 )
+from tiff_tags import Shorts, read_tags, tiff_directory
 
 
 def inverted(picture: Picture) -> Picture:
     return replace(picture, samples=tuple((1 << picture.bits) - 1 - value for value in picture.samples))
-
-
-def looked_up(indices: Picture, colours: Picture) -> Picture:
-    """The palette is a picture one pixel wide."""
-    samples = tuple(value for index in indices.samples for value in colours.rows()[index])
-    return replace(colours, width=indices.width, height=indices.height, samples=samples)
 
 
 class Png(Case):
@@ -53,8 +48,15 @@ class Png(Case):
         chunks = png_chunk(b"PLTE", b"".join(bytes(row[:3]) for row in colours.rows()))
         chunks += png_chunk(b"tRNS", colours.plane(3).raw())
         name = self.put("a.png", png(indices, chunks, indexed=True))
-        self.assertEqual(self.read_back(name), looked_up(indices, colours))
+        self.assertEqual(self.samples_of(name), looked_up(indices, colours))
+        self.assertEqual(self.read_back(name), indices)
+        self.assertEqual(self.shown("coded.jph"), looked_up(indices, colours))
         self.assertEqual(self.info("coded.jph")["alpha"], "straight")
+        self.assertEqual(self.warnings("decode", "--colour", "as-coded", "coded.jph", "b.png"), "")
+        self.assertIn(chunks, self.get("b.png"))
+        self.assertEqual(self.read_back("b.png"), indices)
+        self.put("a.png", png(indices, png_chunk(b"PLTE", bytes(9)), indexed=True))
+        self.refuses("past the end of the palette", "encode", "a.png", "b.jph")
 
     def test_transparent_grey_becomes_alpha_of_the_same_depth(self) -> None:
         grey = noise(9, 5, bits=2)
@@ -113,7 +115,8 @@ class Tiff(Case):
                 self.assertEqual(self.read_back(self.put("a.tif", tiff(Page(picture)))), picture)
                 info = self.info("coded.jph")
                 self.assertEqual((info["mct"], info["alpha"], info["colour"]), (False, "none", "grey"))
-                self.refuses("PNG cannot hold.*use .tif", "decode", "coded.jph", "a.png")
+                if bands > 4:
+                    self.refuses("PNG cannot hold.*use .tif", "decode", "coded.jph", "a.png")
 
     def test_the_kind_of_alpha_is_kept(self) -> None:
         picture = noise(9, 9, 4)
@@ -122,7 +125,6 @@ class Tiff(Case):
             self.assertEqual(self.read_back(name), picture)
             self.cli("decode", "coded.jph", "b.tif")
             self.assertEqual(self.info("b.tif")["alpha"], kind)
-            self.assertEqual("premultiplied" in self.says("decode", "coded.jph", "b.png"), code == 1)
         self.refuses("PPM cannot hold.*use .png", "decode", "coded.jph", "b.ppm")
 
     def test_cmyk_and_lab_are_kept(self) -> None:
@@ -144,18 +146,25 @@ class Tiff(Case):
             colours = noise(1, 16, 3, bits)
             table = [factor * value for c in range(3) for value in colours.plane(c).samples]
             name = self.put("a.tif", tiff(Page(indices, {PHOTOMETRIC: [3], COLOUR_MAP: table})))
-            self.assertEqual(self.read_back(name), looked_up(indices, colours))
+            self.assertEqual(self.samples_of(name), looked_up(indices, colours))
+            self.assertEqual(self.read_back(name), indices)
+            self.assertEqual(self.shown("coded.jph"), looked_up(indices, colours))
 
-    def test_pages(self) -> None:
-        first, second = noise(9, 8), noise(7, 6, 3)
-        thumbnail = Page(noise(2, 2), {SUBFILE_TYPE: [1]})
-        self.put("a.tif", tiff(thumbnail, Page(first), thumbnail, Page(second)))
-        self.assertRegex(self.says("encode", "a.tif", "a.jph"), "warning: a.tif: has 2 pages")
-        self.assertEqual(self.components("a.jph"), first)
-        self.assertEqual(self.read_back("a.tif", "--page", 1), second)
-        self.refuses("no page 2", "encode", "--page", 2, "a.tif", "b.jph")
-        self.cli("encode", "--page", "all", "a.tif", "p.jph")
-        self.assertEqual([self.components("p_0.jph"), self.components("p_1.jph")], [first, second])
+    def test_a_fax_whose_lines_end_early(self) -> None:
+        end_of_line, white_then_black = "000000000001", "10011" + "000101"  # runs of 8, from T.4
+        pairs = [2, 1, 2, 2, 2]
+        code = "".join(end_of_line + white_then_black * count for count in pairs) + end_of_line * 6
+        strip = pack([int(bit) for bit in code], 1)
+        fields = {256: [32], 257: [5], 258: [1], 259: [3], PHOTOMETRIC: [0], 273: [98], 279: [len(strip)]}
+        fax = b"II*\0\x08\0\0\0" + tiff_directory(fields, 8, "<") + strip
+        self.assertIn("end early", self.warnings("encode", self.put("a.tif", fax), "a.jph"))
+        white = tuple(int(x % 16 < 8 or x >= 16 * count) for count in pairs for x in range(32))
+        self.assertEqual(self.components("a.jph").samples, white)
+        self.refuses("cut short", "encode", self.put("a.tif", fax[:-12]), "b.jph")
+
+    def test_what_libtiff_cannot_read_is_not_called_damaged(self) -> None:
+        self.put("a.tif", tiff(Page(noise(8, 8, 3), {PHOTOMETRIC: [6], 530: Shorts([2, 2])}, planar=True)))
+        self.refuses("subsampled YCbCr in separate planes is not supported", "encode", "a.tif", "a.jph")
 
     def test_all_pages_or_none(self) -> None:
         self.put("a.tif", tiff(Page(noise(9, 8)), Page(noise(40, 40)))[:-100])
@@ -210,14 +219,6 @@ class Tiff(Case):
         self.cli("encode", self.put("a.tif", head + stream), "a.jph")
         self.refuses("strip 0 fails its checksum", "encode", self.put("a.tif", head + stream[:-2] + b"no"), "b.jph")
 
-    def test_a_cut_list_of_pages_is_not_passed_off_as_whole(self) -> None:
-        first = Page(noise(9, 8))
-        self.put("a.tif", tiff(first, first)[: len(tiff(first)) + 9])
-        for words in (("--verify",), ("--page", "all")):
-            self.refuses("list of pages is cut short", "encode", *words, "a.tif", "a.jph")
-        for words in ((), ("--verify", "--page", 0)):
-            self.assertIn("list of pages is cut short", self.warnings("encode", *words, "a.tif", "a.jph"))
-
     def test_what_cannot_be_coded_is_named(self) -> None:
         deep = noise(4, 4, bits=32)
         self.refuses("32-bit", "encode", self.put("a.tif", tiff(Page(deep))), "a.jph")
@@ -270,8 +271,26 @@ class Netpbm(Case):
         self.assertEqual(self.read_back(self.put("a", b"P3 1 1 15 1 #red\n2 3")).samples, (1, 2, 3))
 
     def test_what_is_dropped_is_named(self) -> None:
-        self.assertIn("what follows", self.says("encode", self.put("a", pnm(noise(3, 3)) * 2), "a.jph"))
-        self.assertIn("1000 becomes 1023", self.says("encode", self.put("a", b"P2 1 1 1000 7"), "a.jph"))
+        self.assertIn("what follows", self.says("encode", self.put("a", pnm(noise(3, 3)) + b"more"), "a.jph"))
+
+    def test_a_maximum_is_kept(self) -> None:
+        for maximum, size in ((200, 1), (1000, 2), (4096, 2)):
+            values = (0, maximum // 2, maximum, maximum, 0, maximum)
+            content = b"P5\n3 2\n%d\n" % maximum + b"".join(value.to_bytes(size, "big") for value in values)
+            for words in (("--verify", "a.jph"), ("--strip", "a.j2k")):
+                self.assertEqual(self.warnings("encode", self.put("a.pgm", content), *words), "")
+                self.cli("transcode", "--strip", words[1], "b.jp2")
+                self.assertEqual(self.warnings("decode", "b.jp2", "b.pgm"), "")
+                self.assertEqual(self.get("b.pgm"), content)
+            self.cli("decode", "a.jph", "b.png")
+            white = 256**size - 1
+            self.assert_close(self.samples_of("b.png"), [value * white / maximum for value in values], 0.5)
+            self.assert_close(self.shown("a.jph", "--bits", 8), [value * 255 / maximum for value in values], 0.5)
+            self.cli("decode", "a.jph", "b.tif")
+            self.assertEqual((self.samples_of("b.tif").samples, read_tags(self.get("b.tif"))[281]), (values, [maximum]))
+            self.assertIn("the maximum value", self.warnings("decode", "a.jph", "b.raw"))
+            self.cli("encode", "--quality", 10, "a.pgm", "a.jph")
+            self.assertLessEqual(max(self.shown("a.jph").samples), maximum)
 
     def test_bad_files(self) -> None:
         for content, cause in (

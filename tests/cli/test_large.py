@@ -2,11 +2,13 @@
 
 import os
 import random
+import resource
 import struct
 import zlib
 
 from harness import Case
 from pictures import Page, noise, png, png_chunk, tiff
+from tiff_tags import tiff_directory
 
 
 class Large(Case):
@@ -82,3 +84,25 @@ class Large(Case):
         stub = page.chunks("<")[0]
         self.put("a.tif", tiff(page).split(stub)[0] + strip)
         self.cli("compare", "a.tif", self.put("a.pgm", b"P5 5020 3500 255\n" + samples))
+
+
+class Limits(Case):
+    def test_readers_keep_to_the_memory_limit(self) -> None:
+        side, row = 4096, zlib.compress(bytes(4096 * 4096))
+        header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 1))
+        interlaced = b"\x89PNG\r\n\x1a\n" + header + png_chunk(b"IDAT", row) + png_chunk(b"IEND", b"")
+        fields = {256: [side], 257: [side], 258: [8], 259: [8], 262: [1], 322: [side], 323: [side]}
+        one_tile = b"II*\0\x08\0\0\0" + tiff_directory({**fields, 324: [122], 325: [len(row)]}, 8, "<") + row
+        for content in (interlaced, one_tile):
+            self.refuses("--max-memory", "encode", "--max-memory", "24M", self.put("a.dat", content), "a.jph")
+        self.cli("encode", "--max-memory", "256M", "a.dat", "a.jph")
+        self.put("a.tif", tiff(Page(noise(4, 4), {37724: bytes(5 << 20)})))
+        self.refuses("metadata is too large for --max-memory", "encode", "--max-memory", "8M", "a.tif", "b.jph")
+        self.cli("encode", "--max-memory", "8M", "--strip", "a.tif", "b.jph")
+
+    def test_compressed_texts_have_a_bound_in_all_and_are_kept_past_it(self) -> None:
+        chunk = png_chunk(b"zTXt", b"Raw profile type exif\0\0" + zlib.compress(b"z" * (50 << 20)))
+        self.put("a.png", png(noise(4, 4), chunk * 200))
+        for words in (("info", "--json", "a.png"), ("encode", "a.png", "a.jph"), ("decode", "a.jph", "b.png")):
+            self.cli(*words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (20, 20)))
+        self.assertEqual(self.get("b.png").count(chunk), 200)

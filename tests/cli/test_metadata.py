@@ -10,7 +10,6 @@ from harness import Case, needs
 from pictures import (
     COLOUR_MAP,
     PHOTOMETRIC,
-    SUBFILE_TYPE,
     Page,
     box,
     icc_profile,
@@ -212,9 +211,10 @@ class Losses(MetadataCase):
         indices, colours = noise(9, 9, 1, 2), [(0, 0, 0), (255, 0, 9), (1, 2, 3), (7, 200, 90)]
         colour_map = [257 * colour[c] for c in range(3) for colour in colours]
         self.put("a.tif", tiff(Page(indices, {PHOTOMETRIC: [3], COLOUR_MAP: colour_map, 42113: "0"})))
-        self.assertIn("the no-data value, the palette's indices", self.convert("a.tif", "a.jph"))
+        self.assertEqual(self.convert("a.tif", "a.jph"), "")
+        self.assertIn("the no-data value, the palette's indices", self.warnings("encode", "a.tif", "a.jhc"))
         self.put("a.png", png(indices, png_chunk(b"PLTE", b"".join(map(bytes, colours))), indexed=True))
-        self.assertIn("the palette's indices", self.convert("a.png", "a.jph"))
+        self.assertIn("the palette's indices", self.warnings("encode", "--quality", 90, "a.png", "a.jph"))
         self.cli("encode", indices.raw_option(), self.put("a.raw", indices.raw()), "grey.jp2")
         self.put("a.jp2", with_palette(self.get("grey.jp2"), colours))
         for name in ("b.tif", "b.png"):
@@ -222,12 +222,18 @@ class Losses(MetadataCase):
             self.assertEqual(self.read_back(name).samples, tuple(v for i in indices.samples for v in colours[i]))
         self.assertEqual(self.convert("a.jp2", "b.pgx"), "")
 
-    def test_masks_layers_and_frames(self) -> None:
-        mask = Page(noise(20, 12, 1, 1), {SUBFILE_TYPE: [4], PHOTOMETRIC: [4]})
-        self.put("a.tif", tiff(Page(PICTURE, {37724: b"Adobe Photoshop Document Data Block"}), mask))
-        self.assertIn("the transparency mask, Photoshop's layers", self.convert("a.tif", "a.jph"))
-        self.put("a.png", png(PICTURE, png_chunk(b"acTL", struct.pack(">II", 2, 0))))
-        self.assertIn("the frames of the animation", self.convert("a.png", "a.jph"))
+    def test_layers_stay_in_their_byte_order_and_out_of_a_window(self) -> None:
+        for order, signature in (("<", b"MIB8"), (">", b"8BIM")):
+            layers = b"Adobe Photoshop Document Data Block\0" + signature + bytes(range(200))
+            picture = noise(20, 12, 3, 16)
+            self.put("a.tif", tiff(Page(picture, {**MASTER, 37724: layers}), order=order))
+            self.assertEqual(self.convert("a.tif", "a.jph") + self.convert("a.jph", "b.tif"), "")
+            found = read_tags(self.get("b.tif"))
+            self.assertEqual((self.get("b.tif")[:2], found[37724]), (self.get("a.tif")[:2], layers))
+            self.assertEqual({tag: found[tag] for tag in MASTER}, MASTER)
+            self.assertEqual(self.samples_of("b.tif"), picture)
+            self.assertIn("Photoshop's layers", self.warnings("decode", "--region", "0,0,4,4", "a.jph", "b.tif"))
+            self.assertNotIn(layers, self.get("b.tif"))
 
     def test_other_programs_boxes(self) -> None:
         boxes = box(b"xml ", b"<mets/>") + box(b"asoc", box(b"lbl ", b"gml.data"))

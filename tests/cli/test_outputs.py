@@ -1,13 +1,14 @@
 """Outputs appear whole or not at all, and harm nothing else."""
 
 import os
+import re
 import resource
 import signal
 import stat
 import subprocess
 
-from harness import Case
-from pictures import Page, noise, pnm, tiff
+from harness import Case, needs
+from pictures import Page, noise, parse_pgx, pnm, tiff
 
 
 def limit_file_size() -> None:
@@ -70,6 +71,52 @@ class Outputs(Case):
         self.cli("encode", "a.ppm", "link.jph")
         self.assertTrue((self.folder / "link.jph").is_symlink())
         self.assertEqual((target.read_bytes(), stat.S_IMODE(target.stat().st_mode)), (self.get("a.jph"), 0o640))
+
+    def test_a_link_to_nothing_is_written_through(self) -> None:
+        (self.folder / "real").mkdir()
+        os.symlink("b.jph", self.folder / "real/second.jph")
+        os.symlink("real/second.jph", self.folder / "link.jph")
+        self.cli("encode", "a.ppm", "link.jph")
+        self.assertEqual((self.get("real/b.jph"), (self.folder / "link.jph").is_symlink()), (self.get("a.jph"), True))
+
+    def test_closed_standard_streams_reach_no_output(self) -> None:
+        self.cli("encode", self.put("a.pgm", pnm(noise(4, 4, bits=12))), "deep.jph")
+        self.assertIn("scaled", self.warnings("decode", "deep.jph", "usual.png"))
+        self.cli("decode", "deep.jph", "b.png", preexec_fn=lambda: os.closerange(0, 3))
+        self.assertEqual(self.get("b.png"), self.get("usual.png"))
+        self.cli("info", "a.jph", status=1, preexec_fn=lambda: os.close(1))
+
+    def test_a_rival_run_does_no_harm(self) -> None:
+        os.mkfifo(self.folder / "b_1.pgx")
+        first = self.stall()
+        self.cli("encode", self.put("other.ppm", pnm(noise(9, 9, 3, seed=7))), "other.jph")
+        second = self.start("decode", "other.jph", "b.pgx")
+        self.wait_until(lambda: len(list(self.folder.glob(".dwt-*"))) == 2)
+        second.kill()
+        second.wait()
+        self.get("b_1.pgx")
+        self.assertEqual(first.wait(), 0)
+        self.assertEqual(parse_pgx([self.get("b_0.pgx")]), self.picture.plane(0))
+
+    def test_an_input_that_changes_while_in_use(self) -> None:
+        os.mkfifo(self.folder / "b_1.pgx")
+        before, process = self.files(), self.stall()
+        with open(self.folder / "a.jph", "ab") as file:
+            file.write(b"\0")
+        self.get("b_1.pgx")
+        self.assertEqual((process.wait(), self.files()), (1, before))
+
+    @needs("strace")
+    def test_bytes_are_synced_before_they_get_a_name_and_names_after(self) -> None:
+        for i in range(20):
+            self.put(f"in/{i}.pgm", pnm(noise(4, 4, seed=i)))
+        for words, count in ((("a.ppm", "a.jph"), 1), (("--output-dir", "out", "in"), 20)):
+            tracer = ("strace", "-f", "-o", "calls", "-e", "trace=fsync,syncfs,rename,renameat,renameat2")
+            self.peer("env", "ASAN_OPTIONS=detect_leaks=0", *tracer, *self.command(("encode", *words)))
+            calls = "".join(name[0] for name in re.findall(r"(sync|rename)\w*\(", self.get("calls").decode()))
+            self.assertRegex(calls, "^(s+r+s+)+$")
+            self.assertEqual(calls.count("r"), count)
+            self.assertLess(calls.count("s"), 20)
 
     def test_the_longest_name(self) -> None:
         name = "n" * 251 + ".jph"

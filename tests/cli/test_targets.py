@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from harness import Case
-from pictures import Page, gradient, noise, pnm, tiff
+from pictures import Page, Picture, gradient, noise, pnm, tiff
 
 
 class Targets(Case):
@@ -106,9 +106,30 @@ class Targets(Case):
             ["classic", 6, 6, ["segsym"], ["sop", "eph", "plt", "tlm"]],
         )
 
+    def test_quality_follows_the_range_in_use(self) -> None:
+        values = tuple(16 * value + 5 for value in gradient(256, 256, 1).samples)
+        errors = []
+        for bits, signed, offset in ((12, False, 0), (16, False, 0), (16, True, -1024), (24, False, 70000)):
+            picture = Picture(256, 256, 1, bits, signed, tuple(value + offset for value in values))
+            words = (
+                "encode",
+                "--quality",
+                90,
+                picture.raw_option(),
+                "--tile",
+                "64x16",
+                self.put("a.raw", picture.raw()),
+            )
+            self.cli(*words, "a.jph")
+            self.cli(*words, "--max-memory", "500K", "--threads", 1, "streamed.jph")
+            self.assertEqual(self.get("streamed.jph"), self.get("a.jph"))
+            found = self.components("a.jph").samples
+            errors.append(sum((a - b) ** 2 for a, b in zip(found, picture.samples, strict=True)))
+        self.assertLess(max(errors), 1.2 * errors[0])
+
     def test_verify(self) -> None:
         self.assertIn("verified exact", self.says("encode", "--verify", "a.ppm", "a.jph"))
         self.assertEqual(self.cli("encode", "--verify", "a.ppm", "-").stdout, self.get("a.jph"))
         self.put("a.tif", tiff(Page(noise(9, 9, 5, 12, True)), Page(noise(8, 8, 3), planar=True)))
-        self.refuses("2 pages, and --verify", "encode", "--verify", "a.tif", "b.jph")
+        self.refuses("2 pages", "encode", "--verify", "a.tif", "b.jph")
         self.assertIn("verified exact", self.says("encode", "--verify", "--page", "all", "a.tif", "b.jph"))

@@ -56,7 +56,10 @@ class Transcode(Case):
         self.cli("transcode", "--verify", "--strip", "b.jp2", "c.jph")
         self.assertEqual(self.info("c.jph")["metadata"], {})
         self.cli("compare", "b.jp2", "c.jph")
-        self.assertRegex(self.warnings("transcode", "--verify", "b.jp2", "b.jhc"), "palette.*metadata")
+        self.refuses("would show other colours", "transcode", "b.jp2", "b.jhc")
+        self.assertEqual(self.warnings("transcode", "--verify", "--strip", "b.jp2", "b.jhc"), "")
+        self.cli("encode", "a.tif", "a.jp2")
+        self.assertRegex(self.warnings("transcode", "--verify", "a.jp2", "a.jhc"), "metadata")
 
     def test_verify_in_strips(self) -> None:
         self.put("tall.pgm", b"P5 1000 3000 255\n" + bytes(range(250)) * 12000)

@@ -1,4 +1,4 @@
-/* The image readers that are ours: Netpbm, PGX and NumPy. */
+/* The image readers: their pages, masks, palettes and metadata. */
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -24,17 +24,29 @@ static void read_array(const io_source *source, io_report *report)
     free(array.data);
 }
 
+static void read_page(image_reader *reader)
+{
+    image_metadata metadata = {0};
+    reader_metadata(reader, &metadata);
+    metadata_free(&metadata);
+    const dwt_image *picture = &reader->picture;
+    void *row = image_bytes(picture) + reader->buffer_bytes <= MOST_BYTES ? malloc(row_bytes(picture)) : NULL;
+    for (uint32_t y = 0; row && y < picture->height && reader_rows(reader, row, 1);)
+        y++;
+    free(row);
+}
+
 static void read_image(const io_source *source, io_report *report)
 {
     const image_format *format = image_format_of(source);
-    const read_options options = {0};
+    if (format)
+        format->measure(source);
     image_reader reader;
-    if (format == &format_png || format == &format_tiff || !reader_open(&reader, source, &options, report))
+    if (!reader_open(&reader, source, &(read_options){.keeps_indices = source->size % 2}, report))
         return;
-    void *row = row_bytes(&reader.image) <= MOST_BYTES ? malloc(row_bytes(&reader.image)) : NULL;
-    for (uint32_t y = 0; row && y < reader.image.height && reader_rows(&reader, row, 1);)
-        y++;
-    free(row);
+    read_page(&reader);
+    if (reader.pages > 1 && reader_turn_page(&reader, reader.pages - 1))
+        read_page(&reader);
     reader_close(&reader);
 }
 

@@ -7,5 +7,5 @@ foreach name : ['blocks', 'files', 'images', 'metadata']
 endforeach
 
 executable('fuzz-seeds', 'seeds.c', '../unit/api/pictures.c', '../unit/api/targets.c',
-  dependencies: host_test_dep,
+  dependencies: [host_test_dep, image_libraries],
   build_by_default: false)

@@ -1,7 +1,9 @@
 /* Writes the fuzzers' first inputs, from our own encoders, into the folders files, blocks and images. */
+#include <endian.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "kernels/cpu/classic_encode/encoder.h"
 #include "kernels/cpu/ht/ht.h"
@@ -11,6 +13,7 @@
 enum {
     SEEDS = 64,
     BLOCK_PLANES = 9,
+    CHOICES = 6, /* the bytes from which the file fuzzer takes its options */
 };
 
 static void save(const char *folder, size_t number, const void *head, size_t head_size, const void *tail,
@@ -34,18 +37,38 @@ START_TEST(files)
         reshape_component(&picture, 1, 2, 2, 6, false);
     }
     fill_picture(&picture, CONTENT_PHOTO, &random);
-    const dwt_metadata metadata = {sizeof metadata, {"profile", 7}, 100, 200, .xmp = {"<x/>", 4}};
+    const dwt_comment comment = {{"libdwt maximum=99", _i % 2 ? 17 : 6}, false};
+    const dwt_metadata metadata = {sizeof metadata,      {"profile", 7},    100, 200, .xmp = {"<x/>", 4},
+                                   .comments = &comment, .comment_count = 1};
     dwt_encode_options options = random_structure(&random, picture.width, picture.height);
     options.metadata = _i % 5 ? NULL : &metadata;
     options.quality = _i % 3 == 1 ? 50 : 0;
+    options.no_data.rule = _i % 10 ? DWT_NO_DATA_UNSTATED : DWT_NO_DATA_BLEND;
     if (random_between(&random, 0, 1)) {
         options.coder = DWT_CODER_CLASSIC;
         options.style = random_between(&random, 0, 63);
         options.layers = random_between(&random, 1, 3);
     }
-    const test_file file = encode_on(reference_target(), &picture, &options, 0);
-    const uint32_t choices = random_bits(&random);
-    save("files", _i, file.bytes, file.size, &choices, sizeof choices);
+    dwt_image image = place_picture(reference_target(), &picture, 0).image;
+    const dwt_palette palette = {2, 3, 4, (uint16_t[]){1, 2, 3, 4, 5, 6}};
+    if (_i % 4 == 0 && options.quality == 0 && _i % 7 && options.container == DWT_CONTAINER_BOXES)
+        image.palette = &palette;
+    if (_i % 16 == 3)
+        image = (dwt_image){sizeof image,          3, 2, 4, .colour = _i % 32 == 3 ? DWT_COLOUR_LAB : DWT_COLOUR_CMYK,
+                            .data = scratch(24, 1)};
+    dwt_output output = output_for(reference_target(), &image, &options);
+    ck_assert_ok(reference_target()->context, dwt_encode(reference_target()->context, &image, &options, &output));
+
+    /* Some hold the picture twice: as two files, or as two codestream boxes. */
+    const uint8_t *codestream = memmem(output.data, output.size, "jp2c", 4);
+    const size_t again = _i % 6 == 5                 ? 0
+                         : _i % 6 == 0 && codestream ? (size_t)(codestream - 4 - (uint8_t *)output.data)
+                                                     : output.size;
+    uint8_t *tail = scratch(output.size + CHOICES, 1);
+    memcpy(tail, (uint8_t *)output.data + again, output.size - again);
+    for (size_t i = 0; i < CHOICES; i++)
+        tail[output.size - again + i] = (uint8_t)random_bits(&random);
+    save("files", _i, output.data, output.size, tail, output.size - again + CHOICES);
 }
 END_TEST
 
@@ -100,6 +123,7 @@ START_TEST(images)
         HEADER("P5 3 2 65535\n"),
         HEADER("P6 2 2 255\n"),
         HEADER("P7\nWIDTH 2\nHEIGHT 2\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n"),
+        HEADER("P5 1 1 200\n\7\nP2 1 1 9 3 P5 2 2 255\n"),
         HEADER("PG ML -12 3 2\n"),
         HEADER("PG LM + 20 2 2\n"),
         HEADER("\x93NUMPY\1\0\x3c\0{'descr': '<i4', 'fortran_order': False, 'shape': (2, 3), }\n"),
@@ -111,10 +135,70 @@ START_TEST(images)
 }
 END_TEST
 
+/* A directory of 16-bit values, in the machine's byte order. The samples are whatever follows the header. */
+static size_t put_directory(uint16_t *file, size_t at, const uint16_t (*tags)[2], size_t count, uint16_t next)
+{
+    file[at++] = (uint16_t)count;
+    for (size_t i = 0; i < count; i++, at += 6) {
+        const bool is_text = tags[i][0] == 270, is_map = tags[i][0] == 320;
+        const uint16_t entry[6] = {
+            tags[i][0], is_text ? 2 : tags[i][0] == 330 ? 4 : 3, is_text ? 19 : is_map ? 12 : 1, 0, tags[i][1], 0};
+        memcpy(file + at, entry, sizeof entry);
+    }
+    file[at] = next;
+    return at + 2;
+}
+
+/* A stack, a palette picture with a mask, and a thumbnail before its picture. */
+START_TEST(tiffs)
+{
+    enum {
+        FIRST = 128,
+        SECOND = 384,
+    };
+    const uint16_t first[][2] = {{254, _i == 2},
+                                 {256, 4},
+                                 {257, 2},
+                                 {258, _i == 1 ? 2 : 8},
+                                 {262, _i == 1 ? 3 : 0},
+                                 {270, 96},
+                                 {273, 8},
+                                 {279, _i == 1 ? 2 : 8},
+                                 {320, 8},
+                                 {330, _i == 2 ? SECOND : 0}};
+    const uint16_t second[][2] = {{254, _i == 1 ? 4 : 0}, {256, 4}, {257, 2}, {258, 1},
+                                  {262, _i == 1 ? 4 : 1}, {273, 8}, {279, 2}};
+    uint16_t file[320] = {0x4949, 42, FIRST};
+    memcpy(file + 48, "ImageJ=1\nimages=3\n", 19);
+    put_directory(file, FIRST / 2, first, DWT_COUNT(first), _i == 1 ? SECOND : 0);
+    save("images", 100 + _i, file, 2 * put_directory(file, SECOND / 2, second, DWT_COUNT(second), 0), "", 0);
+}
+END_TEST
+
+/* Two pixels of a palette picture, twice over. */
+START_TEST(pngs)
+{
+    static const char *const chunks[] = {"IHDR\0\0\0\2\0\0\0\1\10\3\0\0\0", "PLTE\1\2\3\4\5\6", "tRNS\7",
+                                         "IDAT\x78\1\1\3\0\xfc\xff\0\0\1\0\4\0\2", "IEND"};
+    static const uint8_t sizes[] = {13, 6, 1, 14, 0};
+    uint8_t file[256] = "\x89PNG\r\n\x1a\n";
+    size_t size = 8;
+    for (size_t i = 0; i < DWT_COUNT(chunks); i++) {
+        const uint32_t sum = htobe32((uint32_t)crc32_z(0, (const uint8_t *)chunks[i], 4u + sizes[i]));
+        file[size + 3] = sizes[i];
+        memcpy(mempcpy(file + size + 4, chunks[i], 4u + sizes[i]), &sum, sizeof sum);
+        size += 12u + sizes[i];
+    }
+    save("images", 200, file, size, file, size);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     add_fixtures(tests);
     tcase_add_loop_test(tests, files, 0, SEEDS);
     tcase_add_loop_test(tests, blocks, 0, SEEDS);
     tcase_add_test(tests, images);
+    tcase_add_loop_test(tests, tiffs, 0, 3);
+    tcase_add_test(tests, pngs);
 }

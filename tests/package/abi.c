@@ -248,6 +248,62 @@ FIELD(dwt_transform, memory, 28, 4);
 FIELD(dwt_transform, source, 32, 16);
 FIELD(dwt_transform, target, 48, 16);
 
+/* Since 1.0. */
+PIN(DWT_ERROR_NO_DATA == 13 && DWT_RENDER_AS_CODED == 4);
+PIN(DWT_NO_DATA_UNSTATED == 0 && DWT_NO_DATA_KEEP == 1 && DWT_NO_DATA_BLEND == 2);
+
+FIXED(dwt_no_data, 8);
+FIELD(dwt_no_data, rule, 0, 4);
+FIELD(dwt_no_data, value, 4, 4);
+
+FIXED(dwt_range, 8);
+FIELD(dwt_range, least, 0, 4);
+FIELD(dwt_range, most, 4, 4);
+
+FIXED(dwt_palette, 24);
+FIELD(dwt_palette, entries, 0, 4);
+FIELD(dwt_palette, columns, 4, 4);
+FIELD(dwt_palette, bits, 8, 4);
+FIELD(dwt_palette, values, 16, 8);
+
+FIXED(dwt_comment, 24);
+FIELD(dwt_comment, contents, 0, 16);
+FIELD(dwt_comment, is_binary, 16, 1);
+
+MAY_GROW(dwt_image, 112);
+FIELD(dwt_image, palette, 96, 8);
+FIELD(dwt_image, maximum, 104, 4);
+
+MAY_GROW(dwt_metadata, 120);
+FIELD(dwt_metadata, comments, 104, 8);
+FIELD(dwt_metadata, comment_count, 112, 8);
+
+MAY_GROW(dwt_encode_options, 400);
+FIELD(dwt_encode_options, ranges, 384, 8);
+FIELD(dwt_encode_options, no_data, 392, 8);
+
+MAY_GROW(dwt_input, 56);
+FIELD(dwt_input, pages, 40, 8);
+FIELD(dwt_input, page, 48, 4);
+
+MAY_GROW(dwt_info, 136);
+FIELD(dwt_info, is_cut, 120, 1);
+FIELD(dwt_info, lacks_tiles, 121, 1);
+FIELD(dwt_info, colour_primaries, 122, 1);
+FIELD(dwt_info, transfer_function, 123, 1);
+FIELD(dwt_info, colour_space, 124, 4);
+FIELD(dwt_info, no_data, 128, 8);
+
+MAY_GROW(dwt_decode_options, 80);
+FIELD(dwt_decode_options, no_data, 56, 8);
+FIELD(dwt_decode_options, assume_colour, 64, 4);
+FIELD(dwt_decode_options, colour, 68, 4);
+FIELD(dwt_decode_options, straighten_alpha, 72, 1);
+FIELD(dwt_decode_options, bits, 76, 4);
+
+MAY_GROW(dwt_transcode_options, 32);
+FIELD(dwt_transcode_options, metadata, 24, 8);
+
 PIN(HAS_TYPE((dwt_message_callback)NULL, void (*)(void *, dwt_message_level, const char *)));
 PIN(HAS_TYPE((dwt_progress_callback)NULL, void (*)(void *, double)));
 PIN(HAS_TYPE((dwt_rows_callback)NULL, bool (*)(void *, uint32_t, uint32_t, void *)));
@@ -287,6 +343,10 @@ static void (*volatile const functions[])(void) = {
     FUNCTION(dwt_forward, dwt_status, dwt_context *, const dwt_transform *, const void *, void *),
     FUNCTION(dwt_inverse, dwt_status, dwt_context *, const dwt_transform *, const void *, void *),
     FUNCTION(dwt_band_region, dwt_region, const dwt_transform *, uint32_t, dwt_orientation),
+    FUNCTION(dwt_pages_find, dwt_status, dwt_context *, const dwt_input *, dwt_pages **),
+    FUNCTION(dwt_pages_count, uint32_t, const dwt_pages *),
+    FUNCTION(dwt_pages_free, void, dwt_pages *),
+    FUNCTION(dwt_measure_ranges, dwt_status, dwt_context *, const dwt_image *, dwt_no_data, dwt_range *),
 };
 
 /* To start at all, this needs the shared library to have every function. */

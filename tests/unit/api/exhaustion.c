@@ -113,7 +113,7 @@ static dwt_status use_everything(dwt_context *context, const dwt_image *image, c
     memset(out, 0, sizeof *out);
     dwt_output output = {sizeof output, out->coded, ROOM, NULL, NULL, 0};
     dwt_status status = dwt_encode(context, image, options, &output);
-    const dwt_input input = {sizeof input, out->coded, output.size, NULL, NULL};
+    const dwt_input input = {sizeof input, out->coded, output.size, NULL, NULL, NULL, 0};
     status = status ? status : dwt_read_info(context, &input, &(dwt_info)DWT_INFO_DEFAULTS);
     status = status ? status : dwt_read_metadata(context, &input, &(dwt_metadata)DWT_METADATA_DEFAULTS);
     status = status ? status : decode_into(context, &input, out->pixels);

@@ -1,5 +1,5 @@
-common_tests = ['batch', 'contract', 'damage', 'rate', 'round_trip', 'selection', 'transform']
-own_tests = {'cpu': ['exhaustion', 'metadata'], 'simt': ['exhaustion'], 'gpu': []}
+common_tests = ['batch', 'contract', 'damage', 'meaning', 'rate', 'round_trip', 'selection', 'transform']
+own_tests = {'cpu': ['exhaustion', 'hosts', 'metadata'], 'simt': ['exhaustion'], 'gpu': []}
 long_programs = ['batch-simt', 'rate-simt']
 
 wrapped_allocator = []

@@ -43,7 +43,9 @@ static dwt_metadata everything(void)
                           text("II* exif"),
                           text("II* geo"),
                           boxes,
-                          2};
+                          2,
+                          NULL,
+                          0};
 }
 
 typedef struct listener {

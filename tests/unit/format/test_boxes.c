@@ -55,7 +55,7 @@ START_TEST(colour_and_alpha_come_back)
     expect_intact(&file, &reading);
     const dwt_picture *picture = &reading.file.picture;
     ck_assert_str_eq(reading.file.brand, ours[_i].brand);
-    ck_assert(picture->colour == ours[_i].colour && picture->alpha == ours[_i].alpha && reading.warnings == 0);
+    ck_assert(picture->space.colour == ours[_i].colour && picture->alpha == ours[_i].alpha && reading.warnings == 0);
     ck_assert_uint_eq(picture->channel_count, ours[_i].components);
     for (uint32_t c = 0; c < picture->channel_count; c++)
         ck_assert_uint_eq(picture->channels[c].component, c);
@@ -120,7 +120,7 @@ START_TEST(channels_are_put_in_order)
     test_reading reading = {.by_callback = true};
     expect_intact(&file, &reading);
     const dwt_picture *picture = &reading.file.picture;
-    ck_assert(picture->colour == others[_i].colour && picture->alpha == others[_i].alpha);
+    ck_assert(picture->space.colour == others[_i].colour && picture->alpha == others[_i].alpha);
     ck_assert_uint_eq(reading.warnings, others[_i].warnings);
     char channels[8] = "";
     for (uint32_t i = 0; i < picture->channel_count; i++)

@@ -1,0 +1,107 @@
+/* From the samples that a file stores to its picture: indices become colours, and a mask becomes a last component. */
+#include "cli/image/formats.h"
+
+#include <stdlib.h>
+
+uint16_t *reader_set_palette(image_reader *reader, uint32_t entries, uint32_t columns, uint32_t bits)
+{
+    uint16_t *values = calloc(entries, columns * sizeof *values);
+    if (!values)
+        (void)report_no_memory(reader->report);
+    reader->palette = (dwt_palette){entries, columns, bits, values};
+    reader->image.palette = &reader->palette;
+    reader->image.colour = DWT_COLOUR_RGB;
+    return values;
+}
+
+bool reader_plan_assembly(image_reader *reader)
+{
+    dwt_image *picture = &reader->picture;
+    *picture = reader->image;
+    if (picture->palette && !reader->options.keeps_indices) {
+        picture->components = channel_count(picture);
+        picture->bits = picture->palette->bits;
+        picture->type = sample_type_for(picture->bits, false);
+        picture->palette = NULL;
+    }
+    if (reader->mask) {
+        picture->colour = stated_colour(picture);
+        if (channel_count(picture) == colour_components(picture))
+            picture->alpha = DWT_ALPHA_STRAIGHT;
+        picture->components++;
+    }
+    if (picture->components == reader->image.components)
+        return true;
+    picture->data = NULL;
+    picture->component_stride = picture->pixel_stride = picture->row_stride = 0;
+    reader->buffer_bytes += row_bytes(&reader->image) + (reader->mask ? row_bytes(&reader->mask->picture) : 0);
+    return picture->components <= DWT_MAX_COMPONENTS ||
+           report_fail(reader->report, "has over %d components with its palette and mask", DWT_MAX_COMPONENTS);
+}
+
+/* Any samples beside the index follow the colours, scaled to their depth. */
+static bool apply_palette(const image_reader *reader, uint8_t *row)
+{
+    const dwt_image *stored = &reader->image, *picture = &reader->picture;
+    const dwt_palette *palette = stored->palette;
+    const size_t size = dwt_sample_size(picture->type);
+    for (size_t x = 0; x < stored->width; x++, row += picture->components * size) {
+        const int32_t index = load_sample(reader->line, x * stored->components, stored->type);
+        if (reader->void_index.rule == DWT_NO_DATA_KEEP && index == reader->void_index.value)
+            return report_fail(reader->report,
+                               "lossy coding would blend the no-data index %d with data; --no-data blend allows that",
+                               index);
+        const uint16_t *entry = palette->values + smaller(index, palette->entries - 1) * palette->columns;
+        for (size_t c = 0; c < palette->columns; c++)
+            store_sample(row, c, size, entry[c]);
+        for (size_t c = 1; c < stored->components; c++) {
+            const uint64_t value = load_sample(reader->line, x * stored->components + c, stored->type);
+            store_sample(row, palette->columns + c - 1, size,
+                         value * highest_value(picture->bits) / highest_value(stored->bits));
+        }
+    }
+    return true;
+}
+
+static void copy_samples(const image_reader *reader, uint8_t *row)
+{
+    const dwt_image *stored = &reader->image;
+    for (size_t x = 0; x < stored->width; x++)
+        for (size_t c = 0; c < stored->components; c++)
+            store_sample(row, x * reader->picture.components + c, dwt_sample_size(stored->type),
+                         load_sample(reader->line, x * stored->components + c, stored->type));
+}
+
+/* Valid pixels get the highest value, and the others the lowest. */
+static void add_mask(const image_reader *reader, uint8_t *row)
+{
+    const dwt_image *picture = &reader->picture;
+    const uint32_t lowest = is_signed_type(picture->type) ? ~highest_value(picture->bits - 1) : 0;
+    const uint32_t highest = picture->maximum ? picture->maximum : lowest + highest_value(picture->bits);
+    for (size_t x = 0; x < picture->width; x++)
+        store_sample(row, (x + 1) * picture->components - 1, dwt_sample_size(picture->type),
+                     load_sample(reader->mask_line, x, reader->mask->picture.type) ? highest : lowest);
+}
+
+bool reader_assemble_rows(image_reader *reader, uint8_t *rows, uint32_t count)
+{
+    if (!reader->line)
+        reader->line = malloc(row_bytes(&reader->image));
+    if (reader->mask && !reader->mask_line)
+        reader->mask_line = malloc(row_bytes(&reader->mask->picture));
+    if (!reader->line || (reader->mask && !reader->mask_line))
+        return report_no_memory(reader->report);
+    const bool applies_palette = reader->image.palette && !reader->picture.palette;
+    for (uint32_t y = 0; y < count; y++, reader->next_row++, rows += row_bytes(&reader->picture)) {
+        if (!reader->read_rows(reader, reader->line, 1) ||
+            (reader->mask && !reader_rows(reader->mask, reader->mask_line, 1)))
+            return false;
+        if (!applies_palette)
+            copy_samples(reader, rows);
+        else if (!apply_palette(reader, rows))
+            return false;
+        if (reader->mask)
+            add_mask(reader, rows);
+    }
+    return true;
+}
