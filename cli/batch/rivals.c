@@ -51,7 +51,7 @@ static int compare_output_files(const void *a, const void *b)
 
 static bool find_folded_names(const file_list *list)
 {
-    batch_file **present = calloc(list->count, sizeof(batch_file *));
+    batch_file **present = calloc(list->count + 1, sizeof(batch_file *));
     if (!present)
         return false;
     size_t count = 0;
@@ -96,7 +96,7 @@ static uint32_t count_pages(const batch_file *file, const cli_settings *settings
 /* The pages of book.tif become book_0, book_1 and so on, and so would book_1.tif. Only such a book is opened. */
 static bool find_numbered_names(const file_list *list, const cli_settings *settings)
 {
-    uint32_t *pages = calloc(list->count, sizeof *pages);
+    uint32_t *pages = calloc(list->count + 1, sizeof *pages);
     bool found = pages;
     for (batch_file *file = list->files; file < list->files + list->count && found; file++) {
         const char *dot = path_extension(file->output) - 1, *digits = dot;

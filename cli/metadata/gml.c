@@ -73,8 +73,9 @@ static void read_grid(tag_list *tags, const xml_element *root, const xml_element
     const xml_element *position = xml_child(point, "pos") ? xml_child(point, "pos") : xml_child(point, "coordinates");
     const xml_element *across = xml_child(grid, "offsetVector"), *down = xml_next(across, "offsetVector");
     const xml_element *may_name[] = {across, position, point, grid, xml_find(root, "Envelope")};
+    const size_t candidates = sizeof may_name / sizeof(const xml_element *);
     const char *name = NULL;
-    for (size_t i = 0; i < COUNT_OF(may_name) && !name; i++)
+    for (size_t i = 0; i < candidates && !name; i++)
         name = xml_attribute(may_name[i], "srsName");
 
     double centre[2], step_across[2], step_down[2]; /* of the first pixel, and from it to its neighbours */

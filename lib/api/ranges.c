@@ -1,5 +1,7 @@
 #include "lib/api/ranges.h"
 
+#include <assert.h>
+
 #include "lib/api/image.h"
 #include "lib/format/format.h"
 
@@ -60,6 +62,7 @@ static dwt_status see_on_host(dwt_lane *lane, const dwt_image *image, dwt_range_
 {
     const unsigned threads = DWT_MAX(lane->workers, 1u);
     const uint64_t row_samples = (uint64_t)image->width * image->components;
+    assert(row_samples > 0);
     measuring work = {tasks, count, (uint32_t)DIVANDRND((uint64_t)SAMPLES_A_STRIP, row_samples),
                       dwt_take_values_seen(&lane->trial_arena, threads * count)};
     if (!work.seen)
@@ -117,8 +120,10 @@ static dwt_status see_rows(dwt_lane *lane, dwt_image image, dwt_no_data no_data,
 {
     const uint32_t height = image.height;
     const uint64_t room = DWT_MIN(dwt_memory_limit(lane->context) / 16, (uint64_t)ROWS_AT_ONCE_BYTES);
+    const size_t row_bytes = dwt_row_bytes(&image);
+    assert(row_bytes > 0);
     for (uint32_t y = 0; y < height; y += image.height) {
-        image.height = (uint32_t)DWT_MIN(room / dwt_row_bytes(&image) + 1, height - y);
+        image.height = (uint32_t)DWT_MIN(room / row_bytes + 1, height - y);
         DWT_TRY(dwt_take_band(lane, &image, image.height, diag));
         DWT_TRY(dwt_pass_band(&image, y, image.height, diag));
         DWT_TRY(dwt_see_image(lane, &image, no_data, seen, diag));
