@@ -2,7 +2,7 @@
 #ifndef DWT_CLI_COMMAND_H
 #define DWT_CLI_COMMAND_H
 
-#include "cli/console.h"
+#include "cli/support/console.h"
 #include "cli/image/image.h"
 #include "dwt/dwt.h"
 
@@ -114,12 +114,13 @@ struct cli_command {
 extern const cli_command encode_command, decode_command, transcode_command, transform_command, info_command,
     compare_command, devices_command;
 
-extern const cli_command *const all_commands[]; /* ends at NULL */
-
 extern const option_group general_options, input_options, batch_options;
 
-exit_status parse_arguments(cli_settings *settings, const cli_command *command, int count, char **arguments);
+/* `commands` are all that there are, and end at NULL: a wrong option may be that of another. */
+exit_status parse_arguments(cli_settings *settings, const cli_command *command, const cli_command *const *commands, int count, char **arguments);
 void print_command_help(const cli_command *command);
+
+bool command_has_option(const cli_command *command, const char *name);
 
 /* Whether the command line has this option of the command. */
 bool option_stated(const cli_settings *settings, const char *name);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-const cli_command *const all_commands[] = {&encode_command, &decode_command,  &transcode_command, &transform_command,
+static const cli_command *const all_commands[] = {&encode_command, &decode_command,  &transcode_command, &transform_command,
                                            &info_command,   &compare_command, &devices_command,   NULL};
 
 static void print_overview(FILE *stream)
@@ -28,7 +28,7 @@ static exit_status run_command(const char *name, int count, char **arguments)
         if (strcmp(name, all_commands[i]->name) != 0)
             continue;
         cli_settings settings;
-        const exit_status status = parse_arguments(&settings, all_commands[i], count, arguments);
+        const exit_status status = parse_arguments(&settings, all_commands[i], all_commands, count, arguments);
         if (status != STATUS_OK)
             return status;
         if (!settings.help)

@@ -4,18 +4,30 @@ image_libraries = [
   dependency('expat', required: get_option('cli'), disabler: true),
   dependency('zlib', required: get_option('cli'), disabler: true),
 ]
-metadata_sources = files('metadata/boxes.c', 'metadata/chunks.c', 'metadata/directory.c', 'metadata/epsg.c',
-  'metadata/gdal.c', 'metadata/georeference.c', 'metadata/gml.c', 'metadata/metadata.c', 'metadata/part.c',
-  'metadata/previews.c', 'metadata/sidecars.c', 'metadata/tags.c', 'metadata/xml.c', 'paths.c')
-subdir('image')
+
+# The benchmark and the fuzzers read files through this too. Whoever uses it also links libdwt.
+image_io = static_library('dwt-image-io',
+  'io/descriptor.c', 'io/paths.c', 'io/publish.c', 'io/report.c', 'io/rights.c', 'io/samples.c', 'io/sink.c',
+  'io/source.c', 'io/temporary.c',
+  'metadata/boxes.c', 'metadata/chunks.c', 'metadata/directory.c', 'metadata/epsg.c', 'metadata/gdal.c',
+  'metadata/georeference.c', 'metadata/gml.c', 'metadata/metadata.c', 'metadata/part.c', 'metadata/previews.c',
+  'metadata/sidecars.c', 'metadata/tags.c', 'metadata/xml.c',
+  'image/assemble.c', 'image/flat.c', 'image/formats.c', 'image/netpbm.c', 'image/npy.c', 'image/pgx.c', 'image/png.c',
+  'image/raw.c', 'image/reader.c', 'image/registry.c', 'image/text.c', 'image/tiff.c', 'image/tiff_deflate.c',
+  'image/tiff_file.c', 'image/tiff_pages.c', 'image/tiff_read.c', 'image/tiff_write.c', 'image/writer.c',
+  include_directories: private_includes,
+  dependencies: image_libraries + system_deps)
+image_io_dep = declare_dependency(link_with: image_io, include_directories: private_includes,
+  dependencies: image_libraries + system_deps)
 
 # Apart from libdwt, so that the tests can also link it with the stand-in for CUDA.
-cli_commands = static_library('dwt-cli-commands',
-  'arguments.c', 'console.c', 'convert.c', 'difference.c', 'drawing.c', 'existing.c', 'main.c', 'options.c', 'picture.c',
-  'picture_metadata.c',
-  'profile.c', 'record.c', 'values.c', 'verify.c', 'worker.c',
-  'batch/batch.c', 'batch/file_list.c', 'batch/folders.c', 'batch/placement.c', 'batch/rivals.c',
-  'compare.c', 'decode.c', 'devices.c', 'encode.c', 'info.c', 'info_metadata.c', 'transcode.c', 'transform.c',
+cli_commands = static_library('dwt-cli-commands', 'main.c',
+  'support/arguments.c', 'support/console.c', 'support/options.c', 'support/record.c', 'support/values.c',
+  'run/batch.c', 'run/convert.c', 'run/difference.c', 'run/existing.c', 'run/file_list.c', 'run/folders.c',
+  'run/picture.c', 'run/picture_metadata.c', 'run/placement.c', 'run/profile.c', 'run/rivals.c', 'run/verify.c',
+  'run/worker.c',
+  'commands/compare.c', 'commands/conversion.c', 'commands/decode.c', 'commands/devices.c', 'commands/drawing.c',
+  'commands/encode.c', 'commands/info.c', 'commands/info_metadata.c', 'commands/transcode.c', 'commands/transform.c',
   dependencies: image_io_dep)
 cli_commands_dep = declare_dependency(link_whole: cli_commands, dependencies: image_io_dep)
 

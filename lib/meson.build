@@ -3,6 +3,9 @@ subdir('plan')
 subdir('format')
 subdir('cpu')
 subdir('cuda')
+subdir('schedule')
+subdir('decode')
+subdir('encode')
 subdir('api')
 
 # Everything but the CUDA side, which the tests swap for a stand-in.

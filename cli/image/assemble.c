@@ -1,18 +1,4 @@
-/* From the samples that a file stores to its picture: indices become colours, and a mask becomes a last component. */
-#include "cli/image/formats.h"
-
-#include <stdlib.h>
-
-uint16_t *reader_set_palette(image_reader *reader, uint32_t entries, uint32_t columns, uint32_t bits)
-{
-    uint16_t *values = calloc(entries, columns * sizeof *values);
-    if (!values)
-        (void)report_no_memory(reader->report);
-    reader->palette = (dwt_palette){entries, columns, bits, values};
-    reader->image.palette = &reader->palette;
-    reader->image.colour = DWT_COLOUR_RGB;
-    return values;
-}
+#include "cli/image/assemble.h"
 
 bool reader_plan_assembly(image_reader *reader)
 {
@@ -83,25 +69,13 @@ static void add_mask(const image_reader *reader, uint8_t *row)
                      load_sample(reader->mask_line, x, reader->mask->picture.type) ? highest : lowest);
 }
 
-bool reader_assemble_rows(image_reader *reader, uint8_t *rows, uint32_t count)
+bool reader_assemble_row(const image_reader *reader, uint8_t *row)
 {
-    if (!reader->line)
-        reader->line = malloc(row_bytes(&reader->image));
-    if (reader->mask && !reader->mask_line)
-        reader->mask_line = malloc(row_bytes(&reader->mask->picture));
-    if (!reader->line || (reader->mask && !reader->mask_line))
-        return report_no_memory(reader->report);
-    const bool applies_palette = reader->image.palette && !reader->picture.palette;
-    for (uint32_t y = 0; y < count; y++, reader->next_row++, rows += row_bytes(&reader->picture)) {
-        if (!reader->read_rows(reader, reader->line, 1) ||
-            (reader->mask && !reader_rows(reader->mask, reader->mask_line, 1)))
-            return false;
-        if (!applies_palette)
-            copy_samples(reader, rows);
-        else if (!apply_palette(reader, rows))
-            return false;
-        if (reader->mask)
-            add_mask(reader, rows);
-    }
+    if (!reader->image.palette || reader->picture.palette)
+        copy_samples(reader, row);
+    else if (!apply_palette(reader, row))
+        return false;
+    if (reader->mask)
+        add_mask(reader, row);
     return true;
 }

@@ -11,10 +11,6 @@ bool reader_set_shape(image_reader *reader, uint64_t width, uint64_t height, uin
 /* Makes the image's first component indices. Returns the palette's values, which are 0, to be filled; or NULL. */
 uint16_t *reader_set_palette(image_reader *reader, uint32_t entries, uint32_t columns, uint32_t bits);
 
-/* Sets the reader's picture from its image, its palette and its mask; and makes rows of it from theirs. */
-bool reader_plan_assembly(image_reader *reader);
-bool reader_assemble_rows(image_reader *reader, uint8_t *rows, uint32_t count);
-
 /* That of a picture whose `size` bytes of samples start at `offset`. */
 picture_extent extent_of_body(const io_source *source, uint64_t offset, uint64_t size);
 

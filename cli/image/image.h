@@ -1,13 +1,13 @@
 /*
- * Image files. A reader or writer is opened, passes rows from top to bottom in bands of any height, and is closed.
+ * Image files. A reader or writer is opened, passes rows from top to bottom in strips of any height, and is closed.
  * Rows are interleaved, without gaps, in the image's sample type. Where a file already holds its samples as the
  * library takes them, the reader also describes them in place, and no row need be read.
  */
 #ifndef DWT_CLI_IMAGE_H
 #define DWT_CLI_IMAGE_H
 
-#include "cli/image/samples.h"
-#include "cli/image/sink.h"
+#include "cli/io/samples.h"
+#include "cli/io/sink.h"
 #include "cli/metadata/metadata.h"
 
 /* What --raw says of a file that has no header. */
@@ -134,6 +134,9 @@ void reader_close(image_reader *reader);
 
 /* What about this image the format cannot hold, or NULL. */
 const char *format_obstacle(const image_format *format, const dwt_image *image);
+
+/* That of the most usual format that can. */
+const char *extension_that_holds(const dwt_image *image);
 
 /* The pixels are not read. If the format cannot hold the image, names one that can. A failure leaves nothing open. */
 bool writer_open(image_writer *writer, const image_format *format, const dwt_image *image, write_options options,

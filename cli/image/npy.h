@@ -2,7 +2,7 @@
 #ifndef DWT_CLI_NPY_H
 #define DWT_CLI_NPY_H
 
-#include "cli/image/sink.h"
+#include "cli/io/sink.h"
 
 enum {
     NPY_MAX_RANK = 32,

@@ -22,7 +22,7 @@ typedef struct png_reading {
     size_t position;
     int passes;
     int clear_grey;   /* the value that tRNS makes transparent where libpng would scale the samples to say so; or -1 */
-    uint8_t *picture; /* an interlaced file that is wanted in bands */
+    uint8_t *picture; /* an interlaced file that is wanted in strips */
 } png_reading;
 
 typedef struct png_writing {

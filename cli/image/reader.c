@@ -1,9 +1,8 @@
 /* What reading any format takes: finding its pictures, and turning to one of them. */
-#include "cli/image/formats.h"
+#include "cli/image/assemble.h"
 #include "dwt/decode.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdlib.h>
 
 static void report_unknown_format(const io_source *source, io_report *report)
@@ -149,11 +148,23 @@ bool reader_turn_page(image_reader *reader, uint32_t page)
 
 bool reader_rows(image_reader *reader, void *rows, uint32_t count)
 {
-    if (reader->picture.components != reader->image.components)
-        return reader_assemble_rows(reader, rows, count);
-    if (!reader->read_rows(reader, rows, count))
-        return false;
-    reader->next_row += count;
+    if (reader->picture.components == reader->image.components) {
+        if (!reader->read_rows(reader, rows, count))
+            return false;
+        reader->next_row += count;
+        return true;
+    }
+    if (!reader->line)
+        reader->line = malloc(row_bytes(&reader->image));
+    if (reader->mask && !reader->mask_line)
+        reader->mask_line = malloc(row_bytes(&reader->mask->picture));
+    if (!reader->line || (reader->mask && !reader->mask_line))
+        return report_no_memory(reader->report);
+    for (uint32_t y = 0; y < count; y++, reader->next_row++)
+        if (!reader->read_rows(reader, reader->line, 1) ||
+            (reader->mask && !reader_rows(reader->mask, reader->mask_line, 1)) ||
+            !reader_assemble_row(reader, (uint8_t *)rows + y * row_bytes(&reader->picture)))
+            return false;
     return true;
 }
 
@@ -168,29 +179,6 @@ void reader_close(image_reader *reader)
     close_format(reader);
     free(reader->starts);
     reader->starts = NULL;
-}
-
-bool reader_set_shape(image_reader *reader, uint64_t width, uint64_t height, uint64_t components, uint32_t bits,
-                      bool is_signed)
-{
-    if (width == 0 || height == 0)
-        return report_fail(reader->report, "the picture is empty: %" PRIu64 "x%" PRIu64 " pixels", width, height);
-    if (components == 0 || components > DWT_MAX_COMPONENTS)
-        return report_fail(reader->report, "has %" PRIu64 " components; JPEG 2000 allows 1 to %d", components,
-                           DWT_MAX_COMPONENTS);
-    if (bits == 0 || bits > DWT_MAX_BITS)
-        return report_fail(reader->report, "has %u-bit samples; 1 to %d bits are supported", bits, DWT_MAX_BITS);
-    /* Leaves room to count the picture's bits without overflow. */
-    if (width * height > (SIZE_MAX >> 8) / components)
-        return report_fail(reader->report, "%" PRIu64 "x%" PRIu64 " pixels are too many to address", width, height);
-    reader->image = (dwt_image)DWT_IMAGE_DEFAULTS;
-    reader->image.width = (uint32_t)width;
-    reader->image.height = (uint32_t)height;
-    reader->image.components = (uint32_t)components;
-    reader->image.type = sample_type_for(bits, is_signed);
-    reader->image.bits = bits;
-    reader->next_row = 0;
-    return true;
 }
 
 static bool read_whole(image_reader *reader, dwt_image *image)

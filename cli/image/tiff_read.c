@@ -1,6 +1,6 @@
 /*
  * Reading TIFF. A "chunk" is a strip or a tile of one plane, and a "slab" is all the chunks that cover the same rows.
- * A slab is decoded straight into the caller's rows if they hold all of it, and is otherwise kept for the next band.
+ * A slab is decoded straight into the caller's rows if they hold all of it, and is otherwise kept for the next call.
  */
 #include "cli/image/tiff_file.h"
 #include "cli/metadata/directory.h"

@@ -1,6 +1,6 @@
 #include "cli/metadata/chunks.h"
 
-#include "cli/image/descriptor.h"
+#include "cli/io/descriptor.h"
 #include "cli/metadata/directory.h"
 
 #include <ctype.h>

@@ -5,7 +5,7 @@
 #ifndef DWT_CLI_CHUNKS_H
 #define DWT_CLI_CHUNKS_H
 
-#include "cli/image/source.h"
+#include "cli/io/source.h"
 #include "cli/metadata/metadata.h"
 
 enum {

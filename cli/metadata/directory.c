@@ -1,6 +1,6 @@
 #include "cli/metadata/directory.h"
 
-#include "cli/image/samples.h"
+#include "cli/io/samples.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "cli/metadata/epsg.h"
 
-#include "cli/image/report.h"
+#include "cli/io/report.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "cli/metadata/georeference.h"
 
-#include "cli/image/report.h"
+#include "cli/io/report.h"
 #include "cli/metadata/epsg.h"
 
 #include <math.h>

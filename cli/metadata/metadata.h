@@ -5,7 +5,7 @@
 #ifndef DWT_CLI_METADATA_H
 #define DWT_CLI_METADATA_H
 
-#include "cli/image/report.h"
+#include "cli/io/report.h"
 #include "cli/metadata/tags.h"
 #include "dwt/coding.h"
 #include "dwt/image.h"

@@ -1,6 +1,6 @@
 #include "cli/metadata/part.h"
 
-#include "cli/image/samples.h"
+#include "cli/io/samples.h"
 #include "cli/metadata/gdal.h"
 #include "cli/metadata/georeference.h"
 #include "cli/metadata/previews.h"

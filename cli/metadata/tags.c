@@ -1,6 +1,6 @@
 #include "cli/metadata/tags.h"
 
-#include "cli/image/report.h"
+#include "cli/io/report.h"
 
 #include <math.h>
 #include <stdlib.h>

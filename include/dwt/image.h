@@ -59,7 +59,7 @@ typedef struct dwt_palette {
 
 /*
  * Fills (when encoding) or takes (when decoding) `count` rows from row `y` on, and returns false if it cannot. They are
- * interleaved and without gaps. Bands come from top to bottom; a size or PSNR target may start again from the top.
+ * interleaved and without gaps. Strips come from top to bottom; a size or PSNR target may start again from the top.
  */
 typedef bool (*dwt_rows_callback)(void *user, uint32_t y, uint32_t count, void *pixels);
 

@@ -2,7 +2,6 @@ core_sources += files('isa.c')
 subdir('wavelet')
 subdir('ht')
 subdir('classic')
-subdir('classic_encode')
 
 instruction_sets = {'portable': ['-DDWT_VECTOR_BYTES=16']}
 if host_machine.cpu_family() == 'x86_64'

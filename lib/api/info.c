@@ -3,13 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/api/image.h"
-#include "lib/api/layout.h"
+#include "lib/api/context.h"
+#include "lib/base/sized.h"
+#include "lib/decode/input.h"
+#include "lib/decode/layout.h"
 #include "lib/format/metadata.h"
 #include "lib/format/pages.h"
 #include "lib/plan/steps.h"
+#include "lib/schedule/image.h"
 
-static dwt_component_info describe_component(const dwt_file *file, uint32_t index)
+static dwt_component_info describe_component(const dwt_parsed_file *file, uint32_t index)
 {
     const dwt_sampling sampling = file->frame.components[index];
     const dwt_component_coding *coding = &file->coding.components[index];
@@ -37,7 +40,7 @@ static dwt_component_info describe_component(const dwt_file *file, uint32_t inde
     return info;
 }
 
-static dwt_info describe_file(const dwt_file *file, const dwt_component_info *components)
+static dwt_info describe_file(const dwt_parsed_file *file, const dwt_component_info *components)
 {
     const dwt_frame *frame = &file->frame;
     dwt_info info = {
@@ -79,25 +82,25 @@ static dwt_info describe_file(const dwt_file *file, const dwt_component_info *co
 
 static dwt_status read_info(dwt_context *context, const dwt_input *input, dwt_info *callers)
 {
-    dwt_diag *diag = &context->diag;
+    dwt_diag *diag = &context->runtime.diag;
     dwt_arena *arena = &context->descriptions;
     dwt_info info = DWT_INFO_DEFAULTS;
     dwt_decode_options options;
-    dwt_file file;
-    DWT_TRY(dwt_adopt(&info, callers, "dwt_info", diag));
+    dwt_parsed_file file;
+    DWT_TRY(dwt_copy_in(&info, callers, "dwt_info", diag));
     dwt_arena_reset(arena);
     DWT_TRY(dwt_open_input(&file, &options, input, NULL, arena, diag));
     /* The start of a file is enough to describe it. */
     file.partial = true;
     DWT_TRY(dwt_index_tiles(&file, arena, diag));
-    DWT_TRY(dwt_survey_tiles(&file, arena, diag));
+    DWT_TRY(dwt_scan_tile_headers(&file, arena, diag));
     dwt_component_info *components = dwt_arena_take(arena, file.frame.component_count, sizeof *components);
     if (!components)
         return dwt_out_of_memory(diag);
     for (uint32_t c = 0; c < file.frame.component_count; c++)
         components[c] = describe_component(&file, c);
     info = describe_file(&file, components);
-    dwt_hand_back(callers, &info);
+    dwt_copy_out(callers, &info);
     return DWT_OK;
 }
 
@@ -117,14 +120,14 @@ static dwt_status find_pages(dwt_context *context, const dwt_input *callers, dwt
 {
     dwt_input input;
     if (!pages)
-        return dwt_invalid(&context->diag, "the place for the pages is NULL");
+        return dwt_invalid(&context->runtime.diag, "the place for the pages is NULL");
     *pages = NULL;
-    DWT_TRY(dwt_adopt_input(&input, callers, &context->diag));
+    DWT_TRY(dwt_copy_in_input(&input, callers, &context->runtime.diag));
     dwt_pages *found = calloc(1, sizeof *found);
     if (!found)
-        return dwt_out_of_memory(&context->diag);
-    found->arena.limit = dwt_memory_limit(context);
-    const dwt_status status = dwt_find_pages(&input, found, &context->diag);
+        return dwt_out_of_memory(&context->runtime.diag);
+    found->arena.limit = context->runtime.memory_limit;
+    const dwt_status status = dwt_find_pages(&input, found, &context->runtime.diag);
     if (status == DWT_OK)
         *pages = found;
     else
@@ -150,7 +153,7 @@ void dwt_pages_free(dwt_pages *pages)
 }
 
 /* The decode that goes with the call gives the warnings. */
-static dwt_status open_quietly(dwt_file *file, dwt_decode_options *options, const dwt_input *input,
+static dwt_status open_quietly(dwt_parsed_file *file, dwt_decode_options *options, const dwt_input *input,
                                const dwt_decode_options *callers, dwt_arena *arena, dwt_diag *diag)
 {
     dwt_diag quiet = {0};
@@ -161,11 +164,11 @@ static dwt_status open_quietly(dwt_file *file, dwt_decode_options *options, cons
 
 static dwt_status read_metadata(dwt_context *context, const dwt_input *input, dwt_metadata *callers)
 {
-    dwt_diag *diag = &context->diag;
+    dwt_diag *diag = &context->runtime.diag;
     dwt_metadata metadata = DWT_METADATA_DEFAULTS;
     dwt_decode_options options;
-    dwt_file file;
-    DWT_TRY(dwt_adopt(&metadata, callers, "dwt_metadata", diag));
+    dwt_parsed_file file;
+    DWT_TRY(dwt_copy_in(&metadata, callers, "dwt_metadata", diag));
     dwt_arena_reset(&context->metadata);
     DWT_TRY(open_quietly(&file, &options, input, NULL, &context->metadata, diag));
     /* For the comments of tile-parts. Those of a damaged file may be missed. */
@@ -173,7 +176,7 @@ static dwt_status read_metadata(dwt_context *context, const dwt_input *input, dw
     if (dwt_index_tiles(&file, &context->metadata, &quiet) == DWT_ERROR_IO)
         return dwt_fail(diag, DWT_ERROR_IO, "%s", quiet.message);
     DWT_TRY(dwt_read_file_metadata(&file, &metadata, &context->metadata, diag));
-    dwt_hand_back(callers, &metadata);
+    dwt_copy_out(callers, &metadata);
     return DWT_OK;
 }
 
@@ -194,7 +197,7 @@ static dwt_plane plane_for(const dwt_output_channel *channel)
     };
 }
 
-static dwt_status describe_palette(const dwt_file *file, uint32_t columns, dwt_arena *arena, const dwt_palette **result,
+static dwt_status describe_palette(const dwt_parsed_file *file, uint32_t columns, dwt_arena *arena, const dwt_palette **result,
                                    dwt_diag *diag)
 {
     const dwt_picture *picture = &file->picture;
@@ -224,16 +227,16 @@ static bool needs_planes(const dwt_layout *layout)
 static dwt_status describe_output(dwt_context *context, const dwt_input *input,
                                   const dwt_decode_options *callers_options, dwt_image *callers)
 {
-    dwt_diag *diag = &context->diag;
+    dwt_diag *diag = &context->runtime.diag;
     dwt_arena *arena = &context->descriptions;
     dwt_image image = DWT_IMAGE_DEFAULTS;
     dwt_decode_options options;
-    dwt_file file;
+    dwt_parsed_file file;
     dwt_layout layout;
-    DWT_TRY(dwt_adopt(&image, callers, "dwt_image", diag));
+    DWT_TRY(dwt_copy_in(&image, callers, "dwt_image", diag));
     dwt_arena_reset(arena);
     DWT_TRY(open_quietly(&file, &options, input, callers_options, arena, diag));
-    DWT_TRY(dwt_make_layout(&layout, context, &file, &options, arena, diag));
+    DWT_TRY(dwt_make_layout(&layout, &context->runtime, &file, &options, arena, diag));
 
     dwt_plane *planes = NULL;
     if (needs_planes(&layout) && !(planes = dwt_arena_take(arena, layout.channel_count, sizeof *planes)))
@@ -260,7 +263,7 @@ static dwt_status describe_output(dwt_context *context, const dwt_input *input,
         .palette = palette,
         .maximum = layout.scales_white || layout.widened_bits ? 0 : layout.white,
     };
-    dwt_hand_back(callers, &image);
+    dwt_copy_out(callers, &image);
     return DWT_OK;
 }
 

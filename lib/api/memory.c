@@ -1,86 +1,20 @@
 /* Memory that a context allocates for its caller. */
-#include <inttypes.h>
-#include <search.h>
-#include <stdlib.h>
-
-#include "lib/api/choice.h"
-#include "lib/api/image.h"
-#include "lib/base/machine.h"
+#include "lib/api/allocations.h"
+#include "lib/api/context.h"
+#include "lib/base/sized.h"
+#include "lib/schedule/image.h"
 
 enum {
     PLANE_ALIGNMENT = 256
 };
 
-typedef struct allocation {
-    void *pointer;
-    dwt_memory memory;
-    dwt_context *cuda_owner; /* NULL for the heap */
-    dwt_plane planes[];      /* of the image that it was made for, if that has them */
-} allocation;
-
-static int compare_pointers(const void *a, const void *b)
-{
-    const uintptr_t first = (uintptr_t)((const allocation *)a)->pointer;
-    const uintptr_t second = (uintptr_t)((const allocation *)b)->pointer;
-    return (first > second) - (first < second);
-}
-
-static void release(void *record)
-{
-    allocation *block = record;
-    const dwt_context *owner = block->cuda_owner;
-    if (owner)
-        owner->cuda->release(owner->lanes[0].workspaces[DWT_BACKEND_CUDA], block->memory, block->pointer);
-    else
-        free(block->pointer);
-    free(block);
-}
-
-static dwt_status obtain(dwt_context *context, allocation *block, size_t size)
-{
-    dwt_diag *diag = &context->diag;
-    if (block->memory == DWT_MEMORY_DEVICE) {
-        if (context->options.backend == DWT_BACKEND_CPU)
-            return dwt_invalid(diag, "a context for the CPU has no device memory");
-        DWT_TRY(dwt_start_cuda(context, diag));
-    } else if (!dwt_expects_cuda(context)) {
-        block->pointer = dwt_heap_allocate(size);
-        return block->pointer ? DWT_OK : dwt_out_of_memory(diag);
-    }
-    DWT_TRY(context->cuda->allocate(context->lanes[0].workspaces[DWT_BACKEND_CUDA], block->memory, DWT_MAX(size, 1u),
-                                    &block->pointer, diag));
-    block->cuda_owner = context;
-    return DWT_OK;
-}
-
-static dwt_status allocate(dwt_context *context, dwt_memory memory, uint64_t size, uint32_t planes, allocation **result)
-{
-    DWT_TRY(dwt_check_memory_kind(memory, &context->diag));
-    if (memory == DWT_MEMORY_HOST && size > dwt_memory_limit(context))
-        return dwt_fail(&context->diag, DWT_ERROR_LIMIT,
-                        "%" PRIu64 " bytes are more than the %" PRIu64 " of memory allowed; max_memory raises that",
-                        size, dwt_memory_limit(context));
-    allocation *block = calloc(1, sizeof *block + planes * sizeof(dwt_plane));
-    if (!block)
-        return dwt_out_of_memory(&context->diag);
-    block->memory = memory;
-    dwt_status status = obtain(context, block, size);
-    if (status == DWT_OK && !tsearch(block, &context->allocations, compare_pointers))
-        status = dwt_out_of_memory(&context->diag);
-    if (status == DWT_OK)
-        *result = block;
-    else
-        release(block);
-    return status;
-}
-
 static dwt_status allocate_bytes(dwt_context *context, dwt_memory memory, size_t size, void **pointer)
 {
     if (!pointer)
-        return dwt_invalid(&context->diag, "the place for the pointer is NULL");
+        return dwt_invalid(&context->runtime.diag, "the place for the pointer is NULL");
     *pointer = NULL;
-    allocation *block;
-    DWT_TRY(allocate(context, memory, size, 0, &block));
+    dwt_allocation *block;
+    DWT_TRY(dwt_add_allocation(&context->allocations, dwt_first_worker(context), memory, size, 0, &block));
     *pointer = block->pointer;
     return DWT_OK;
 }
@@ -92,19 +26,8 @@ dwt_status dwt_allocate(dwt_context *context, dwt_memory memory, size_t size, vo
 
 void dwt_free(dwt_context *context, void *pointer)
 {
-    allocation **found = context && dwt_is_own_context(context)
-                             ? tfind(&(allocation){.pointer = pointer}, &context->allocations, compare_pointers)
-                             : NULL;
-    if (!found)
-        return;
-    allocation *block = *found;
-    tdelete(block, &context->allocations, compare_pointers);
-    release(block);
-}
-
-void dwt_free_allocations(dwt_context *context)
-{
-    tdestroy(context->allocations, release);
+    if (context && dwt_is_own_context(context))
+        dwt_free_allocation(&context->allocations, pointer);
 }
 
 /* Saturates, so that a sum over all components cannot wrap and any limit refuses it. */
@@ -120,7 +43,7 @@ static uint64_t padded_plane_size(const dwt_plane *plane)
     return DIVANDRND(size, PLANE_ALIGNMENT) * PLANE_ALIGNMENT;
 }
 
-static void lay_out_planes(dwt_image *image, allocation *block)
+static void lay_out_planes(dwt_image *image, dwt_allocation *block)
 {
     uint8_t *next = block->pointer;
     for (uint32_t c = 0; c < image->components; c++) {
@@ -137,15 +60,15 @@ static void lay_out_planes(dwt_image *image, allocation *block)
 static dwt_status allocate_image(dwt_context *context, dwt_image *callers)
 {
     dwt_image image;
-    DWT_TRY(dwt_adopt_image(&image, callers, &context->diag));
-    DWT_TRY(dwt_check_pixel_limit(context, image.width, image.height, &context->diag));
+    DWT_TRY(dwt_copy_in_image(&image, callers, &context->runtime.diag));
+    DWT_TRY(dwt_check_pixel_limit(&context->runtime, image.width, image.height, &context->runtime.diag));
     uint64_t size = 0;
     for (uint32_t c = 0; c < image.components; c++) {
         const dwt_plane plane = dwt_plane_of(&image, c);
         size += image.planes ? padded_plane_size(&plane) : plane_size(&plane);
     }
-    allocation *block;
-    DWT_TRY(allocate(context, image.memory, size, image.planes ? image.components : 0, &block));
+    dwt_allocation *block;
+    DWT_TRY(dwt_add_allocation(&context->allocations, dwt_first_worker(context), image.memory, size, image.planes ? image.components : 0, &block));
     image.data = block->pointer;
     if (image.planes) {
         lay_out_planes(&image, block);
@@ -154,7 +77,7 @@ static dwt_status allocate_image(dwt_context *context, dwt_image *callers)
         image.pixel_stride = image.components * image.component_stride;
         image.row_stride = image.width * image.pixel_stride;
     }
-    dwt_hand_back(callers, &image);
+    dwt_copy_out(callers, &image);
     return DWT_OK;
 }
 
@@ -165,11 +88,11 @@ dwt_status dwt_image_allocate(dwt_context *context, dwt_image *image)
 
 void dwt_image_free(dwt_context *context, dwt_image *image)
 {
-    dwt_image adopted = DWT_IMAGE_DEFAULTS;
-    if (dwt_adopt(&adopted, image, "dwt_image", &(dwt_diag){0}) != DWT_OK)
+    dwt_image copy = DWT_IMAGE_DEFAULTS;
+    if (dwt_copy_in(&copy, image, "dwt_image", &(dwt_diag){0}) != DWT_OK)
         return;
-    dwt_free(context, adopted.data);
-    adopted.data = NULL;
-    adopted.planes = NULL;
-    dwt_hand_back(image, &adopted);
+    dwt_free(context, copy.data);
+    copy.data = NULL;
+    copy.planes = NULL;
+    dwt_copy_out(image, &copy);
 }

@@ -1,5 +1,7 @@
 /* The bare transforms: checking a call and passing it to a back end. */
-#include "lib/api/image.h"
+#include "lib/api/context.h"
+#include "lib/base/sized.h"
+#include "lib/schedule/image.h"
 
 enum {
     SAMPLE_SIZE = 4
@@ -62,27 +64,28 @@ static dwt_status check_shape(const dwt_transform *shape, dwt_diag *diag)
 static dwt_status run_transform(dwt_context *context, const dwt_transform *callers, bool inverse, const void *source,
                                 void *target)
 {
-    dwt_diag *diag = &context->diag;
-    dwt_lane *lane = &context->lanes[0];
-    dwt_transform_task task = {DWT_TRANSFORM_DEFAULTS, inverse, source, target, context->stream};
+    dwt_diag *diag = &context->runtime.diag;
+    dwt_worker *worker = dwt_first_worker(context);
+    dwt_transform_task task = {DWT_TRANSFORM_DEFAULTS, inverse, source, target, context->runtime.stream};
     const dwt_transform *shape = &task.shape;
-    DWT_TRY(dwt_adopt(&task.shape, callers, "dwt_transform", diag));
+    DWT_TRY(dwt_copy_in(&task.shape, callers, "dwt_transform", diag));
     DWT_TRY(check_shape(shape, diag));
-    DWT_TRY(dwt_check_pixel_limit(context, shape->width, shape->height, diag));
+    DWT_TRY(dwt_check_pixel_limit(&context->runtime, shape->width, shape->height, diag));
     DWT_TRY(check_arrays(&task, diag));
 
     const bool on_device = shape->memory == DWT_MEMORY_DEVICE;
-    const dwt_workload work = {DWT_WORK_TRANSFORM, (double)shape->width * shape->height * shape->planes, on_device};
-    DWT_TRY(dwt_choose_backend(context, &work));
+    const dwt_workload work = {DWT_WORK_TRANSFORM, (double)shape->width * shape->height * shape->planes, .on_device = on_device};
+    DWT_TRY(dwt_select_backend(worker, &work));
     if (on_device) {
-        DWT_TRY(dwt_check_device_memory(lane, source, diag));
-        DWT_TRY(dwt_check_device_memory(lane, target, diag));
+        DWT_TRY(dwt_check_device_memory(worker, source, diag));
+        DWT_TRY(dwt_check_device_memory(worker, target, diag));
     } else {
-        DWT_TRY(dwt_await_stream(context));
+        DWT_TRY(dwt_await_stream(worker));
     }
+    const dwt_backend_ops *backend = context->runtime.backend;
     dwt_workspace *workspace;
-    DWT_TRY(dwt_lane_workspace(lane, context->backend, &workspace, diag));
-    return dwt_ops_of(context->backend)->transform(workspace, &task, diag);
+    DWT_TRY(dwt_workspace_for(worker, backend, DWT_WORKSPACE_MAIN, &workspace, diag));
+    return backend->transform(workspace, &task, diag);
 }
 
 dwt_status dwt_forward(dwt_context *context, const dwt_transform *transform, const void *source, void *target)
@@ -99,7 +102,7 @@ dwt_region dwt_band_region(const dwt_transform *transform, uint32_t level, dwt_o
 {
     dwt_transform shape = DWT_TRANSFORM_DEFAULTS;
     dwt_diag ignored = {0};
-    if (dwt_adopt(&shape, transform, "dwt_transform", &ignored) != DWT_OK ||
+    if (dwt_copy_in(&shape, transform, "dwt_transform", &ignored) != DWT_OK ||
         level > DWT_MIN(shape.levels, (uint32_t)DWT_MAX_LEVELS) ||
         (unsigned)orientation > (level ? DWT_BAND_HH : DWT_BAND_LL))
         return (dwt_region){0};

@@ -1,1 +1,1 @@
-core_sources += files('arena.c', 'diag.c', 'machine.c', 'pool.c')
+core_sources += files('arena.c', 'diag.c', 'list.c', 'machine.c', 'pool.c', 'sized.c')

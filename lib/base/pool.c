@@ -17,7 +17,7 @@ typedef struct loop {
     void *user;
     size_t count;
     atomic_size_t next_index;
-    unsigned workers, joined;
+    unsigned threads, joined;
     atomic_uint helping;
 } loop;
 
@@ -31,10 +31,10 @@ struct dwt_pool {
     pthread_t helpers[];
 };
 
-static void run_tasks(loop *work, unsigned worker)
+static void run_tasks(loop *work, unsigned thread)
 {
     for (size_t index; (index = atomic_fetch_add(&work->next_index, 1)) < work->count;)
-        work->task(work->user, index, worker);
+        work->task(work->user, index, thread);
 }
 
 static void linger_while(const atomic_uint *value, unsigned same)
@@ -47,7 +47,7 @@ static void linger_while(const atomic_uint *value, unsigned same)
 static loop *find_work(const dwt_pool *pool)
 {
     for (loop *work = pool->open; work; work = work->next_open)
-        if (work->joined < work->workers && atomic_load(&work->next_index) < work->count)
+        if (work->joined < work->threads && atomic_load(&work->next_index) < work->count)
             return work;
     return NULL;
 }
@@ -55,11 +55,11 @@ static loop *find_work(const dwt_pool *pool)
 /* This function and the next are entered and left with the lock held. */
 static void help_with(dwt_pool *pool, loop *work)
 {
-    const unsigned worker = work->joined++;
+    const unsigned thread = work->joined++;
     atomic_fetch_add(&work->helping, 1);
     pool->busy++;
     pthread_mutex_unlock(&pool->lock);
-    run_tasks(work, worker);
+    run_tasks(work, thread);
     pthread_mutex_lock(&pool->lock);
     pool->busy--;
     if (atomic_fetch_sub(&work->helping, 1) == 1)
@@ -94,7 +94,7 @@ static void *helper_main(void *argument)
 static void open_loop(dwt_pool *pool, loop *work)
 {
     pthread_mutex_lock(&pool->lock);
-    const unsigned wanted = DWT_MIN(pool->busy + work->workers, pool->threads) - 1;
+    const unsigned wanted = DWT_MIN(pool->busy + work->threads, pool->threads) - 1;
     while (pool->started < wanted && pthread_create(&pool->helpers[pool->started], NULL, helper_main, pool) == 0)
         pool->started++;
     work->next_open = pool->open;
@@ -118,11 +118,11 @@ static void close_loop(dwt_pool *pool, loop *work)
     pthread_mutex_unlock(&pool->lock);
 }
 
-void dwt_pool_run(dwt_pool *pool, unsigned workers, size_t count, dwt_task task, void *user)
+void dwt_pool_run(dwt_pool *pool, unsigned threads, size_t count, dwt_task task, void *user)
 {
-    workers = DWT_MIN(workers, pool->threads);
-    loop work = {.task = task, .user = user, .count = count, .workers = DWT_MIN(workers, count), .joined = 1};
-    if (work.workers <= 1) {
+    threads = DWT_MIN(threads, pool->threads);
+    loop work = {.task = task, .user = user, .count = count, .threads = DWT_MIN(threads, count), .joined = 1};
+    if (work.threads <= 1) {
         run_tasks(&work, 0);
         return;
     }

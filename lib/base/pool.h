@@ -6,8 +6,8 @@
 
 typedef struct dwt_pool dwt_pool;
 
-/* `worker` is below the loop's number of workers, and no two tasks of one loop run under the same at once. */
-typedef void (*dwt_task)(void *user, size_t index, unsigned worker);
+/* `thread` is below the loop's number of threads, and no two tasks of one loop run under the same at once. */
+typedef void (*dwt_task)(void *user, size_t index, unsigned thread);
 
 /* `threads` counts the caller's own. NULL if memory runs out. */
 dwt_pool *dwt_pool_create(unsigned threads);
@@ -15,9 +15,9 @@ void dwt_pool_destroy(dwt_pool *pool);
 unsigned dwt_pool_threads(const dwt_pool *pool);
 
 /*
- * Runs tasks 0 to count - 1 on at most `workers` threads, and returns when all have ended. Tasks start in order, so
- * one may wait for an earlier one. The caller is worker 0, and a task may run a loop of its own.
+ * Runs tasks 0 to count - 1 on at most `threads` threads, and returns when all have ended. Tasks start in order, so
+ * one may wait for an earlier one. The caller is thread 0, and a task may run a loop of its own.
  */
-void dwt_pool_run(dwt_pool *pool, unsigned workers, size_t count, dwt_task task, void *user);
+void dwt_pool_run(dwt_pool *pool, unsigned threads, size_t count, dwt_task task, void *user);
 
 #endif

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "kernels/common/passes.h"
-#include "kernels/cpu/classic_encode/encoder.h"
+#include "kernels/cpu/classic/encode.h"
 #include "lib/plan/records.h"
 
 enum {

@@ -10,6 +10,10 @@ dwt_status dwt_cpu_gather(dwt_workspace *workspace, dwt_job *const *jobs, size_t
 dwt_status dwt_cpu_decode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
 dwt_status dwt_cpu_recode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
 dwt_status dwt_cpu_transform(dwt_workspace *workspace, const dwt_transform_task *task, dwt_diag *diag);
+dwt_status dwt_cpu_render(dwt_workspace *workspace, const dwt_render_list *pictures, size_t count, dwt_diag *diag);
+dwt_status dwt_cpu_find_ranges(dwt_workspace *workspace, dwt_range_task *tasks, uint32_t count, dwt_diag *diag);
+dwt_status dwt_cpu_squared_error(dwt_workspace *workspace, const dwt_error_task *tasks, size_t count,
+                                 dwt_error_sum *sums, dwt_diag *diag);
 
 /* Sets workspace->kept_at for the jobs that keep their coefficients. False if memory is refused. */
 bool dwt_cpu_make_room_to_keep(dwt_cpu_workspace *workspace, dwt_job *const *jobs, size_t count);
@@ -27,7 +31,7 @@ static inline size_t dwt_count_components(dwt_job *const *jobs, size_t count)
     return components;
 }
 
-/* For dwt_unit.work. */
+/* For dwt_component_group.work. */
 static inline uint64_t dwt_component_work(const dwt_tile_component *component)
 {
     const unsigned classic_cost = 16;

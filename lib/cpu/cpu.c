@@ -1,6 +1,7 @@
 #include "lib/cpu/cpu.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "lib/base/machine.h"
 #include "lib/cpu/calls.h"
@@ -35,7 +36,24 @@ static void close_workspace(dwt_workspace *workspace)
         dwt_cpu_close(dwt_cpu_workspace_of(workspace));
 }
 
+static dwt_status allocate(dwt_workspace *workspace, dwt_memory memory, size_t size, void **pointer, dwt_diag *diag)
+{
+    (void)workspace;
+    (void)memory;
+    *pointer = dwt_heap_allocate(size);
+    return *pointer ? DWT_OK : dwt_out_of_memory(diag);
+}
+
+static void release(dwt_workspace *workspace, dwt_memory memory, void *pointer)
+{
+    (void)workspace;
+    (void)memory;
+    free(pointer);
+}
+
 const dwt_backend_ops dwt_cpu_backend = {
+    .kind = DWT_BACKEND_CPU,
+    .memory = DWT_MEMORY_HOST,
     .count_devices = count_devices,
     .describe_device = describe_device,
     .open = open_workspace,
@@ -46,4 +64,9 @@ const dwt_backend_ops dwt_cpu_backend = {
     .decode = dwt_cpu_decode,
     .recode = dwt_cpu_recode,
     .transform = dwt_cpu_transform,
+    .render = dwt_cpu_render,
+    .find_ranges = dwt_cpu_find_ranges,
+    .squared_error = dwt_cpu_squared_error,
+    .allocate = allocate,
+    .release = release,
 };

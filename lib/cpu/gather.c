@@ -14,9 +14,9 @@ typedef struct stretch {
     uint8_t *target;
 } stretch;
 
-static void copy_stretch(void *user, size_t index, unsigned worker)
+static void copy_stretch(void *user, size_t index, unsigned thread)
 {
-    (void)worker;
+    (void)thread;
     const stretch *part = (const stretch *)user + index;
     const dwt_job *job = part->job;
     uint8_t *target = part->target;
@@ -57,8 +57,8 @@ dwt_status dwt_cpu_gather(dwt_workspace *workspace, dwt_job *const *jobs, size_t
     size_t stretch_count = 0;
     for (size_t i = 0; i < count; i++)
         stretch_count += cut_job(jobs[i], stretches + stretch_count);
-    const uint64_t workers = DWT_MIN(bytes / STRETCH_BYTES, dwt_pool_threads(cpu->options.pool));
-    dwt_pool_run(cpu->options.pool, (unsigned)DWT_MAX(workers, 1), stretch_count, copy_stretch, stretches);
+    const uint64_t threads = DWT_MIN(bytes / STRETCH_BYTES, dwt_pool_threads(cpu->options.pool));
+    dwt_pool_run(cpu->options.pool, (unsigned)DWT_MAX(threads, 1), stretch_count, copy_stretch, stretches);
     if (cpu->options.stage_seconds)
         cpu->options.stage_seconds[DWT_STAGE_FORMAT] += dwt_cpu_clock(cpu) - start;
     return DWT_OK;

@@ -1,2 +1,2 @@
-core_sources += files('blocks.c', 'cascade.c', 'codec.c', 'cpu.c', 'gather.c', 'lifter.c', 'patches.c', 'pipeline.c',
-  'pixels.c', 'recode.c', 'requantise.c', 'workspace.c', 'transform.c')
+core_sources += files('blocks.c', 'codec.c', 'cpu.c', 'decompose.c', 'gather.c', 'lifter.c', 'measure.c', 'patches.c',
+  'pipeline.c', 'pixels.c', 'recode.c', 'render.c', 'requantise.c', 'transform.c', 'workspace.c')

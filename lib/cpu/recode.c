@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "kernels/common/quantiser.h"
-#include "kernels/cpu/classic_encode/encoder.h"
+#include "kernels/cpu/classic/encode.h"
 #include "lib/cpu/blocks.h"
 #include "lib/cpu/calls.h"
 
@@ -134,9 +134,9 @@ static bool recode_block(dwt_cpu_workspace *workspace, const dwt_job *job, uint3
     return true;
 }
 
-static void recode_blocks(void *user, size_t task, unsigned worker)
+static void recode_blocks(void *user, size_t task, unsigned thread)
 {
-    (void)worker;
+    (void)thread;
     const tile_recoding *tile = user;
     const dwt_job *job = tile->job;
     const uint32_t end = (uint32_t)DWT_MIN((task + 1) * BLOCKS_A_TASK, job->plan.block_count);
@@ -146,9 +146,9 @@ static void recode_blocks(void *user, size_t task, unsigned worker)
             tile->call->refused = true;
 }
 
-static void recode_tile(void *user, size_t index, unsigned worker)
+static void recode_tile(void *user, size_t index, unsigned thread)
 {
-    (void)worker;
+    (void)thread;
     recoding *call = user;
     tile_recoding tile = {call, call->jobs[index]};
     dwt_pool *pool = call->workspace->options.pool;

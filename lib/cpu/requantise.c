@@ -1,4 +1,4 @@
-/* Coding blocks again from the coefficients that encoding kept. A unit is a component, and a task a row of blocks. */
+/* Coding blocks again from the coefficients that encoding kept. A group is a component, and a task a row of blocks. */
 #include "lib/cpu/blocks.h"
 #include "lib/cpu/calls.h"
 
@@ -33,9 +33,9 @@ typedef struct recoding {
     atomic_bool is_refused;
 } recoding;
 
-static void recode_row(void *user, size_t index, unsigned worker)
+static void recode_row(void *user, size_t index, unsigned thread)
 {
-    (void)worker;
+    (void)thread;
     recoding *work = user;
     double clock = dwt_cpu_clock(work->workspace);
     dwt_band_part part = work->component;
@@ -50,18 +50,18 @@ static void recode_row(void *user, size_t index, unsigned worker)
     dwt_cpu_charge(work->workspace, DWT_STAGE_BLOCKS, &clock);
 }
 
-static bool recode_component(const void *user, const dwt_unit *unit, const dwt_share *share)
+static bool recode_component(const void *user, const dwt_component_group *group, const dwt_thread_budget *budget)
 {
-    dwt_job *job = ((dwt_job *const *)user)[unit->item];
-    const dwt_tile_component *component = &job->plan.components[unit->first];
+    dwt_job *job = ((dwt_job *const *)user)[group->item];
+    const dwt_tile_component *component = &job->plan.components[group->first];
     recoding work = {
-        .workspace = share->workspace,
-        .component = {.job = job, .component = component, .kept = share->workspace->kept_at[unit->item][unit->first]},
+        .workspace = budget->workspace,
+        .component = {.job = job, .component = component, .kept = budget->workspace->kept_at[group->item][group->first]},
     };
     size_t rows = 0;
     for (uint32_t i = 0; i < component->band_count; i++)
         rows += dwt_rect_height(component->bands[i].grid);
-    dwt_pool_run(share->workspace->options.pool, share->workers, rows, recode_row, &work);
+    dwt_pool_run(budget->workspace->options.pool, budget->threads, rows, recode_row, &work);
     return !work.is_refused;
 }
 
@@ -69,15 +69,15 @@ dwt_status dwt_cpu_requantise(dwt_workspace *workspace, dwt_job *const *jobs, si
 {
     dwt_cpu_workspace *cpu = dwt_cpu_workspace_of(workspace);
     dwt_cpu_forget_blocks(cpu);
-    dwt_unit *units = dwt_cpu_new_list(cpu, dwt_count_components(jobs, count), sizeof *units);
-    if (!units)
+    dwt_component_group *groups = dwt_cpu_new_list(cpu, dwt_count_components(jobs, count), sizeof *groups);
+    if (!groups)
         return dwt_cpu_refusal(cpu, diag);
     for (size_t i = 0; i < count; i++)
         if (cpu->kept_at[i])
             DWT_TRY(dwt_cpu_make_room_for_passes(jobs[i], diag));
-    size_t unit_count = 0;
+    size_t group_count = 0;
     for (size_t i = 0; i < count; i++)
         for (uint32_t c = 0; cpu->kept_at[i] && c < jobs[i]->plan.component_count; c++)
-            units[unit_count++] = (dwt_unit){dwt_component_work(&jobs[i]->plan.components[c]), i, c, 1, false};
-    return dwt_cpu_run_units(cpu, units, unit_count, recode_component, jobs, diag);
+            groups[group_count++] = (dwt_component_group){dwt_component_work(&jobs[i]->plan.components[c]), i, c, 1, false};
+    return dwt_cpu_run_groups(cpu, groups, group_count, recode_component, jobs, diag);
 }

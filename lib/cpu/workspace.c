@@ -125,47 +125,47 @@ static void report_stages(dwt_cpu_workspace *workspace, double seconds)
 
 typedef struct call {
     dwt_cpu_workspace *workspace;
-    dwt_unit *units;
-    dwt_unit_task task;
+    dwt_component_group *groups;
+    dwt_component_group_task task;
     const void *user;
     uint64_t work_a_thread;
 } call;
 
-static void run_unit(const call *work, dwt_unit *unit, unsigned lane, unsigned workers)
+static void run_group(const call *work, dwt_component_group *group, unsigned slot, unsigned threads)
 {
-    const dwt_share share = {work->workspace, &work->workspace->scratch[lane], workers};
-    dwt_arena_reset(share.arena);
-    unit->is_done = work->task(work->user, unit, &share);
+    const dwt_thread_budget budget = {work->workspace, &work->workspace->scratch[slot], threads};
+    dwt_arena_reset(budget.arena);
+    group->is_done = work->task(work->user, group, &budget);
 }
 
-static void run_shared_unit(void *user, size_t index, unsigned lane)
+static void run_with_fair_threads(void *user, size_t index, unsigned slot)
 {
     const call *work = user;
-    dwt_unit *unit = &work->units[index];
-    const uint64_t fair = DIVANDRND(unit->work, work->work_a_thread), useful = unit->work / LEAST_WORK_A_THREAD;
-    run_unit(work, unit, lane, (unsigned)DWT_MAX(DWT_MIN(fair, useful), 1));
+    dwt_component_group *group = &work->groups[index];
+    const uint64_t fair = DIVANDRND(group->work, work->work_a_thread), useful = group->work / LEAST_WORK_A_THREAD;
+    run_group(work, group, slot, (unsigned)DWT_MAX(DWT_MIN(fair, useful), 1));
 }
 
-dwt_status dwt_cpu_run_units(dwt_cpu_workspace *workspace, dwt_unit *units, size_t count, dwt_unit_task task,
+dwt_status dwt_cpu_run_groups(dwt_cpu_workspace *workspace, dwt_component_group *groups, size_t count, dwt_component_group_task task,
                              const void *user, dwt_diag *diag)
 {
     const double start = dwt_cpu_clock(workspace);
     const unsigned threads = dwt_pool_threads(workspace->options.pool);
     uint64_t total = 1;
     for (size_t i = 0; i < count; i++)
-        total += units[i].work;
-    call work = {workspace, units, task, user, DIVANDRND(total, threads)};
-    const uint64_t lanes = DWT_MAX(total / LEAST_WORK_A_THREAD, 1);
-    dwt_pool_run(workspace->options.pool, (unsigned)DWT_MIN(lanes, threads), count, run_shared_unit, &work);
+        total += groups[i].work;
+    call work = {workspace, groups, task, user, DIVANDRND(total, threads)};
+    const uint64_t slots = DWT_MAX(total / LEAST_WORK_A_THREAD, 1);
+    dwt_pool_run(workspace->options.pool, (unsigned)DWT_MIN(slots, threads), count, run_with_fair_threads, &work);
 
-    /* Threads cost memory, so a unit that found too little has another try on its own. */
+    /* Threads cost memory, so a group that found too little has another try on its own. */
     bool fits = true;
     for (size_t i = 0; fits && i < count; i++) {
-        if (units[i].is_done)
+        if (groups[i].is_done)
             continue;
         release_idle(workspace);
-        run_unit(&work, &units[i], 0, 1);
-        fits = units[i].is_done;
+        run_group(&work, &groups[i], 0, 1);
+        fits = groups[i].is_done;
     }
     report_stages(workspace, dwt_cpu_clock(workspace) - start);
     return fits ? DWT_OK : dwt_cpu_refusal(workspace, diag);

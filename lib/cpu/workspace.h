@@ -1,8 +1,9 @@
 /*
  * What the CPU back end keeps between calls, and how a call shares out its threads and memory.
  *
- * A call is a list of units that need nothing of each other: groups of a tile's components, or planes of a stack.
- * Each unit gets threads by its share of the work, so many small ones run side by side and a large one has them all.
+ * A call is a list of component groups that need nothing of each other: the components of a tile that are lifted
+ * together, or one plane of a bare transform.
+ * Each group gets threads by its share of the work, so many small ones run side by side and a large one has them all.
  */
 #ifndef DWT_CPU_WORKSPACE_H
 #define DWT_CPU_WORKSPACE_H
@@ -33,7 +34,7 @@ typedef struct dwt_cpu_workspace {
     dwt_arena kept;       /* the coefficients of the jobs that were last encoded, if they asked for that */
     uint8_t ***kept_at;   /* [job][component]; NULL for a job that did not ask */
     dwt_slab *open_slabs; /* those with room, that no thread is filling */
-    dwt_arena scratch[];  /* one for each unit that can run at once */
+    dwt_arena scratch[];  /* one for each group that can run at once */
 } dwt_cpu_workspace;
 
 /* NULL if memory runs out. */
@@ -42,7 +43,7 @@ void dwt_cpu_close(dwt_cpu_workspace *workspace);
 
 /* dwt_arena_take() on one of the workspace's arenas, within the limit on them all. Any thread may call it. */
 void *dwt_cpu_take(dwt_cpu_workspace *workspace, dwt_arena *arena, size_t count, size_t size);
-/* The same while no unit is running, so that scratch can make way for it. */
+/* The same while no group is running, so that scratch can make way for it. */
 void *dwt_cpu_take_alone(dwt_cpu_workspace *workspace, dwt_arena *arena, size_t count, size_t size);
 /* Forgets the last call's lists and gives room for a new one. */
 void *dwt_cpu_new_list(dwt_cpu_workspace *workspace, size_t count, size_t size);
@@ -53,24 +54,24 @@ dwt_status dwt_cpu_refusal(const dwt_cpu_workspace *workspace, dwt_diag *diag);
 double dwt_cpu_clock(const dwt_cpu_workspace *workspace);
 void dwt_cpu_charge(dwt_cpu_workspace *workspace, dwt_stage stage, double *start);
 
-typedef struct dwt_unit {
+typedef struct dwt_component_group {
     uint64_t work;           /* in samples that are lifted and HT-coded, or what takes as long */
     size_t item;             /* the job or plane */
     uint32_t first, members; /* of a job's components */
     bool is_done;
-} dwt_unit;
+} dwt_component_group;
 
-/* What a unit may use. */
-typedef struct dwt_share {
+/* What a group may use. */
+typedef struct dwt_thread_budget {
     dwt_cpu_workspace *workspace;
     dwt_arena *arena;
-    unsigned workers;
-} dwt_share;
+    unsigned threads;
+} dwt_thread_budget;
 
 /* Returns false if memory is refused, and must then be fit to run again. */
-typedef bool (*dwt_unit_task)(const void *user, const dwt_unit *unit, const dwt_share *share);
+typedef bool (*dwt_component_group_task)(const void *user, const dwt_component_group *group, const dwt_thread_budget *budget);
 
-dwt_status dwt_cpu_run_units(dwt_cpu_workspace *workspace, dwt_unit *units, size_t count, dwt_unit_task task,
+dwt_status dwt_cpu_run_groups(dwt_cpu_workspace *workspace, dwt_component_group *groups, size_t count, dwt_component_group_task task,
                              const void *user, dwt_diag *diag);
 
 #endif

@@ -129,14 +129,20 @@ static dwt_status transform(dwt_workspace *workspace, const dwt_transform_task *
     return ON_DEVICE(workspace, diag, dwt_cuda_transform(recycled(workspace), task));
 }
 
-static dwt_status render(dwt_workspace *workspace, const dwt_render_task *const *tasks, size_t count, dwt_diag *diag)
+static dwt_status render(dwt_workspace *workspace, const dwt_render_list *pictures, size_t count, dwt_diag *diag)
 {
-    return ON_DEVICE(workspace, diag, dwt_cuda_render(recycled(workspace), tasks, count));
+    return ON_DEVICE(workspace, diag, dwt_cuda_render(recycled(workspace), pictures, count));
 }
 
 static dwt_status find_ranges(dwt_workspace *workspace, dwt_range_task *tasks, uint32_t count, dwt_diag *diag)
 {
     return ON_DEVICE(workspace, diag, dwt_cuda_find_ranges(recycled(workspace), tasks, count));
+}
+
+static dwt_status squared_error(dwt_workspace *workspace, const dwt_error_task *tasks, size_t count,
+                                dwt_error_sum *sums, dwt_diag *diag)
+{
+    return ON_DEVICE(workspace, diag, dwt_cuda_squared_error(recycled(workspace), tasks, count, sums));
 }
 
 static dwt_status checked(cudaError_t error, const char *call, dwt_diag *diag)
@@ -191,10 +197,10 @@ static dwt_status await_stream(dwt_workspace *workspace, void *stream, dwt_diag 
     return CUDA_ON_DEVICE(workspace, diag, cudaStreamSynchronize(stream));
 }
 
-static dwt_status take_canvas(dwt_workspace *workspace, size_t size, void **pointer, dwt_diag *diag)
+static dwt_status take_component_buffer(dwt_workspace *workspace, size_t size, void **pointer, dwt_diag *diag)
 {
     return ON_DEVICE(workspace, diag,
-                     (*pointer = dwt_cuda_take_canvas(workspace_of(workspace), size)) ? DWT_OK : diag->status);
+                     (*pointer = dwt_cuda_take_lasting(workspace_of(workspace), size)) ? DWT_OK : diag->status);
 }
 
 static dwt_status preload(dwt_workspace *workspace, const void *bytes, size_t size, dwt_diag *diag)
@@ -202,7 +208,7 @@ static dwt_status preload(dwt_workspace *workspace, const void *bytes, size_t si
     return ON_DEVICE(workspace, diag, dwt_cuda_preload(workspace_of(workspace), bytes, size));
 }
 
-static void recycle_canvases(dwt_workspace *handle)
+static void recycle_component_buffers(dwt_workspace *handle)
 {
     dwt_cuda_workspace *workspace = workspace_of(handle);
     dwt_diag ignored = {0};
@@ -210,32 +216,35 @@ static void recycle_canvases(dwt_workspace *handle)
     if (workspace->preloaded.size)
         (void)ON_DEVICE(handle, &ignored, dwt_cuda_wait(workspace));
     workspace->preloaded.size = 0;
-    dwt_arena_reset(&workspace->canvases);
+    dwt_arena_reset(&workspace->lasting);
 }
 
-const dwt_cuda_ops *dwt_cuda_backend(void)
+const dwt_backend_ops *dwt_cuda_backend(void)
 {
-    static const dwt_cuda_ops ops = {
-        .backend = {.count_devices = count_devices,
-                    .describe_device = describe_device,
-                    .open = open_workspace,
-                    .close = close_workspace,
-                    .encode = encode,
-                    .requantise = requantise,
-                    .gather = gather,
-                    .decode = decode,
-                    .transform = transform},
+    static const dwt_backend_ops ops = {
+        .kind = DWT_BACKEND_CUDA,
+        .memory = DWT_MEMORY_DEVICE,
+        .count_devices = count_devices,
+        .describe_device = describe_device,
+        .open = open_workspace,
+        .close = close_workspace,
+        .encode = encode,
+        .requantise = requantise,
+        .gather = gather,
+        .decode = decode,
+        .transform = transform,
+        .render = render,
+        .find_ranges = find_ranges,
+        .squared_error = squared_error,
         .allocate = allocate,
         .release = release,
         .free_memory = free_memory,
         .download = download,
         .check_pointer = check_pointer,
         .await_stream = await_stream,
-        .take_canvas = take_canvas,
+        .take_component_buffer = take_component_buffer,
         .preload = preload,
-        .recycle_canvases = recycle_canvases,
-        .render = render,
-        .find_ranges = find_ranges,
+        .recycle_component_buffers = recycle_component_buffers,
     };
     return &ops;
 }

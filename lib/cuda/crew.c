@@ -81,9 +81,9 @@ typedef struct shared_call {
     dwt_diag diags[DWT_CUDA_MOST_MEMBERS];
 } shared_call;
 
-static void run_member(void *user, size_t index, unsigned worker)
+static void run_member(void *user, size_t index, unsigned thread)
 {
-    (void)worker;
+    (void)thread;
     shared_call *work = user;
     dwt_cuda_workspace *member = work->crew->members[index];
     const size_t first = work->count * index / work->crew->size, end = work->count * (index + 1) / work->crew->size;

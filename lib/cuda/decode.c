@@ -51,7 +51,7 @@ static dwt_status send_bytes(dwt_cuda_workspace *workspace, dwt_job *const *jobs
         if (carriers[j])
             on_device[j] = carriers[j]->device + (jobs[j]->coded - carriers[j]->host);
         else if (!on_device[j])
-            on_device[j] = transfers.bounced_start; /* it has none, so any address will do */
+            on_device[j] = transfers.staged_start; /* it has none, so any address will do */
     }
     return dwt_cuda_send(workspace, &transfers);
 }
@@ -83,7 +83,7 @@ static size_t count_segments(const dwt_cuda_walk *walk, const dwt_block *block)
     return count;
 }
 
-static table_places survey_blocks(const dwt_cuda_group *group)
+static table_places count_blocks(const dwt_cuda_group *group)
 {
     table_places sizes = {0};
     for (size_t j = 0; j < group->count; j++) {
@@ -168,7 +168,7 @@ static dwt_status decode_blocks(dwt_cuda_workspace *workspace, const dwt_cuda_gr
                                 verdicts *outcome)
 {
     dwt_diag *diag = workspace->queue.diag;
-    const table_places sizes = survey_blocks(group);
+    const table_places sizes = count_blocks(group);
     if (sizes.segments > UINT32_MAX)
         return dwt_fail(diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^32 codeword segments at once");
     const size_t table_size = group->block_count * sizeof(dwt_cuda_block) + sizes.segments * sizeof(uint32_t);

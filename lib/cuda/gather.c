@@ -23,7 +23,7 @@ typedef struct gathering {
 } gathering;
 
 /* Tiles that follow each other in a file share a transfer. */
-static void survey_assemblies(dwt_job *const *jobs, size_t count, gathering *work)
+static void count_assemblies(dwt_job *const *jobs, size_t count, gathering *work)
 {
     dwt_cuda_transfers *files = &work->files;
     for (size_t j = 0; j < count; j++) {
@@ -79,7 +79,7 @@ dwt_status dwt_cuda_gather(dwt_cuda_workspace *workspace, dwt_job *const *jobs, 
     gathering work = {.files.list = dwt_cuda_take_host(workspace, count, sizeof *work.files.list)};
     if (!work.files.list)
         return diag->status;
-    survey_assemblies(jobs, count, &work);
+    count_assemblies(jobs, count, &work);
     if (work.run_count > INT32_MAX)
         return dwt_fail(diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^31 pieces of packets at once");
     DWT_TRY(dwt_cuda_place_transfers(workspace, &work.files));

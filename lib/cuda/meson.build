@@ -1,9 +1,8 @@
-cuda_host_sources += files('backend.c', 'bounce.c', 'crew.c', 'decode.c', 'encode.c', 'gather.c', 'group.c',
-  'range.c', 'render.c', 'workspace.c', 'transfer.c')
+cuda_host_sources += files('backend.c', 'crew.c', 'decode.c', 'encode.c', 'gather.c', 'group.c',
+  'measure.c', 'render.c', 'staging.c', 'transfer.c', 'workspace.c')
 subdir('wavelet')
 subdir('ht')
 subdir('classic')
-subdir('classic_encode')
 
 # Meson's own CUDA language links the shared runtime and misses header dependencies, so nvcc is run by hand.
 cuda_option = get_option('cuda').disable_auto_if(meson.is_cross_build())

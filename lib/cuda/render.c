@@ -26,26 +26,29 @@ static size_t move_palettes(dwt_render_task *task, int32_t *pinned, const int32_
     return entries;
 }
 
-dwt_status dwt_cuda_render(dwt_cuda_workspace *workspace, const dwt_render_task *const *tasks, size_t count)
+dwt_status dwt_cuda_render(dwt_cuda_workspace *workspace, const dwt_render_list *pictures, size_t count)
 {
     const dwt_cuda_queue *queue = &workspace->queue;
-    size_t size = count * sizeof(dwt_render_task);
+    size_t task_count = 0, size = 0;
     uint64_t most_pixels = 0;
-    for (size_t i = 0; i < count; i++) {
-        size += count_palette_entries(tasks[i]) * sizeof(int32_t);
-        most_pixels = DWT_MAX(most_pixels, (uint64_t)tasks[i]->width * tasks[i]->height);
+    for (const dwt_render_list *list = pictures; list < pictures + count; list++) {
+        for (const dwt_render_task *task = list->tasks; task < list->tasks + list->count; task++) {
+            size += sizeof *task + count_palette_entries(task) * sizeof(int32_t);
+            most_pixels = DWT_MAX(most_pixels, (uint64_t)task->width * task->height);
+        }
+        task_count += list->count;
     }
     dwt_render_task *pinned = dwt_cuda_take_pinned(workspace, size, 1);
     dwt_render_task *device = dwt_cuda_take_device(workspace, size, 1);
     if (!pinned || !device)
         return queue->diag->status;
-    for (size_t i = 0, entries = 0; i < count; i++) {
-        pinned[i] = *tasks[i];
-        entries +=
-            move_palettes(&pinned[i], (int32_t *)(pinned + count) + entries, (int32_t *)(device + count) + entries);
-    }
+    for (size_t i = 0, first = 0; i < count; first += pictures[i++].count)
+        memcpy(pinned + first, pictures[i].tasks, pictures[i].count * sizeof *pinned);
+    for (size_t i = 0, entries = 0; i < task_count; i++)
+        entries += move_palettes(&pinned[i], (int32_t *)(pinned + task_count) + entries,
+                                 (int32_t *)(device + task_count) + entries);
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_WAVELET));
     cudaCheckError(queue->diag, cudaMemcpyAsync(device, pinned, size, cudaMemcpyHostToDevice, queue->stream));
-    DWT_TRY(dwt_cuda_launch_render(queue, device, count, most_pixels));
+    DWT_TRY(dwt_cuda_launch_render(queue, device, task_count, most_pixels));
     return dwt_cuda_finish(workspace);
 }

@@ -1,10 +1,11 @@
 /*
  * Pinned memory with whole rows goes straight over the bus: large pieces by the copy engines, and many small ones by
- * one kernel, since a copy costs microseconds to queue and to start. All else goes through bounce buffers.
+ * one kernel, since a copy costs microseconds to queue and to start. All else goes through staging buffers.
  */
 #include "lib/cuda/transfer.h"
 
 #include "kernels/cuda/bytes.h"
+#include "lib/cuda/staging.h"
 
 enum {
     VECTOR = DWT_CUDA_PIECE_ALIGNMENT,
@@ -72,24 +73,24 @@ dwt_status dwt_cuda_place_transfers(dwt_cuda_workspace *workspace, dwt_cuda_tran
     dwt_diag *diag = workspace->queue.diag;
     dwt_cuda_transfer *const end = transfers->list + transfers->count;
     size_t total = 0;
-    transfers->bounced_count = transfers->bounced_size = 0;
+    transfers->staged_count = transfers->staged_size = 0;
     for (dwt_cuda_transfer *transfer = transfers->list; transfer < end; transfer++) {
         transfer->pitch = round_up(row_size(transfer), VECTOR);
         DWT_TRY(find_mapping(transfer, diag));
         total += room_for(transfer);
     }
-    transfers->bounced = dwt_cuda_take_host(workspace, transfers->count, sizeof(dwt_cuda_transfer *));
-    transfers->bounced_start = dwt_cuda_take_device(workspace, total, 1);
-    if (!transfers->bounced || !transfers->bounced_start)
+    transfers->staged = dwt_cuda_take_host(workspace, transfers->count, sizeof(dwt_cuda_transfer *));
+    transfers->staged_start = dwt_cuda_take_device(workspace, total, 1);
+    if (!transfers->staged || !transfers->staged_start)
         return diag->status;
     for (dwt_cuda_transfer *transfer = transfers->list; transfer < end; transfer++) {
         if (transfer->mapped) {
             total -= room_for(transfer);
-            transfer->device = transfers->bounced_start + total + phase_of(transfer);
+            transfer->device = transfers->staged_start + total + phase_of(transfer);
         } else {
-            transfer->device = transfers->bounced_start + transfers->bounced_size + phase_of(transfer);
-            transfers->bounced_size += room_for(transfer);
-            transfers->bounced[transfers->bounced_count++] = transfer;
+            transfer->device = transfers->staged_start + transfers->staged_size + phase_of(transfer);
+            transfers->staged_size += room_for(transfer);
+            transfers->staged[transfers->staged_count++] = transfer;
         }
     }
     return DWT_OK;
@@ -157,13 +158,13 @@ static dwt_status copy_mapped(dwt_cuda_workspace *workspace, const dwt_cuda_tran
 dwt_status dwt_cuda_send(dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers)
 {
     DWT_TRY(copy_mapped(workspace, transfers, true));
-    return dwt_cuda_bounce_up(workspace, transfers);
+    return dwt_cuda_stage_up(workspace, transfers);
 }
 
 dwt_status dwt_cuda_fetch(dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers)
 {
     DWT_TRY(copy_mapped(workspace, transfers, false));
-    return dwt_cuda_bounce_down(workspace, transfers);
+    return dwt_cuda_stage_down(workspace, transfers);
 }
 
 dwt_status dwt_cuda_preload(dwt_cuda_workspace *workspace, const uint8_t *bytes, size_t size)
@@ -177,10 +178,10 @@ dwt_status dwt_cuda_preload(dwt_cuda_workspace *workspace, const uint8_t *bytes,
     DWT_TRY(find_mapping(&transfer, workspace->queue.diag));
     if (!transfer.mapped)
         return DWT_OK;
-    uint8_t *canvas = dwt_cuda_take_canvas(workspace, phase_of(&transfer) + size);
-    if (!canvas)
+    uint8_t *buffer = dwt_cuda_take_lasting(workspace, phase_of(&transfer) + size);
+    if (!buffer)
         return workspace->queue.diag->status;
-    transfer.device = canvas + phase_of(&transfer);
+    transfer.device = buffer + phase_of(&transfer);
     DWT_TRY(copy_by_engine(&workspace->queue, &transfer, true));
     cudaCheckError(workspace->queue.diag, cudaEventRecord(workspace->preload_arrived, workspace->queue.stream));
     workspace->preloaded = (dwt_cuda_preloaded){bytes, transfer.device, size, workspace->preload_arrived};

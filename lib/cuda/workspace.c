@@ -62,8 +62,8 @@ static dwt_status start(dwt_cuda_workspace *workspace, dwt_diag *diag)
     cudaCheckError(diag, cudaStreamCreateWithFlags(&workspace->queue.stream, cudaStreamNonBlocking));
     cudaCheckError(diag, cudaEventCreateWithFlags(&workspace->scratch_idle, cudaEventDisableTiming));
     cudaCheckError(diag, cudaEventCreateWithFlags(&workspace->preload_arrived, cudaEventDisableTiming));
-    for (size_t i = 0; i < DWT_COUNT(workspace->bounced); i++)
-        cudaCheckError(diag, cudaEventCreateWithFlags(&workspace->bounced[i], cudaEventDisableTiming));
+    for (size_t i = 0; i < DWT_COUNT(workspace->staged); i++)
+        cudaCheckError(diag, cudaEventCreateWithFlags(&workspace->staged[i], cudaEventDisableTiming));
     for (size_t i = 0; workspace->options.stage_seconds && i < DWT_COUNT(workspace->clock.marks); i++)
         cudaCheckError(diag, cudaEventCreateWithFlags(&workspace->clock.marks[i], cudaEventDefault));
     return DWT_OK;
@@ -89,8 +89,8 @@ dwt_status dwt_cuda_open(const dwt_workspace_options *options, dwt_cuda_workspac
         .pinned = {.source = &opened->pinned_source, .limit = options->max_memory},
         .host = {.limit = options->max_memory},
         .kept = {.source = &kept_source},
-        .canvases = {.source = &opened->device_source, .limit = options->max_memory},
-        .bounce = {.source = &opened->pinned_source, .limit = options->max_memory},
+        .lasting = {.source = &opened->device_source, .limit = options->max_memory},
+        .staging = {.source = &opened->pinned_source, .limit = options->max_memory},
         .device_source = {allocate_device, release_device, ALIGNMENT, least_chunk(options, 8 << 20)},
         .pinned_source = {allocate_pinned, release_pinned, ALIGNMENT, least_chunk(options, 1 << 20)},
     };
@@ -106,7 +106,7 @@ static void release_scratch(dwt_cuda_workspace *workspace)
 {
     dwt_arena_release(&workspace->device);
     dwt_arena_release(&workspace->pinned);
-    dwt_arena_release(&workspace->bounce);
+    dwt_arena_release(&workspace->staging);
     dwt_arena_release(&workspace->host);
     workspace->encoding = NULL;
 }
@@ -125,10 +125,10 @@ void dwt_cuda_close(dwt_cuda_workspace *workspace)
     }
     destroy_events(&workspace->scratch_idle, 1);
     destroy_events(&workspace->preload_arrived, 1);
-    destroy_events(workspace->bounced, DWT_COUNT(workspace->bounced));
+    destroy_events(workspace->staged, DWT_COUNT(workspace->staged));
     destroy_events(workspace->clock.marks, DWT_COUNT(workspace->clock.marks));
     release_scratch(workspace);
-    dwt_arena_release(&workspace->canvases);
+    dwt_arena_release(&workspace->lasting);
     dwt_arena_release(&workspace->kept);
     free(workspace);
 }
@@ -250,15 +250,15 @@ uint8_t *dwt_cuda_take_flags(dwt_cuda_workspace *workspace, size_t count)
     return flags ? memset(flags, 0, count) : NULL;
 }
 
-uint8_t *dwt_cuda_take_bounce(dwt_cuda_workspace *workspace, size_t size)
+uint8_t *dwt_cuda_take_staging(dwt_cuda_workspace *workspace, size_t size)
 {
-    dwt_arena_reset(&workspace->bounce);
-    return take(workspace, &workspace->bounce, size, 1, "pinned");
+    dwt_arena_reset(&workspace->staging);
+    return take(workspace, &workspace->staging, size, 1, "pinned");
 }
 
-void *dwt_cuda_take_canvas(dwt_cuda_workspace *workspace, size_t size)
+void *dwt_cuda_take_lasting(dwt_cuda_workspace *workspace, size_t size)
 {
-    return take(workspace, &workspace->canvases, size, 1, "GPU");
+    return take(workspace, &workspace->lasting, size, 1, "GPU");
 }
 
 /* A copy engine would keep a table waiting behind other workspaces' whole files, and then take long to start on it. */

@@ -12,7 +12,7 @@ typedef struct dwt_cuda_clock {
     unsigned count;
 } dwt_cuda_clock;
 
-/* Coded bytes that were sent ahead to a canvas. */
+/* Coded bytes that were sent ahead to a buffer. */
 typedef struct dwt_cuda_preloaded {
     const uint8_t *host, *device;
     size_t size;
@@ -24,11 +24,11 @@ typedef struct dwt_cuda_workspace {
     dwt_cuda_limits limits;
     dwt_cuda_queue queue; /* its diag is that of the call in hand */
     dwt_arena device, pinned, host;
-    dwt_arena kept, canvases, bounce;
+    dwt_arena kept, lasting, staging;
     dwt_chunk_source device_source, pinned_source;
     const void *ht_tables, *classic_tables; /* from dwt_cuda_keep(); NULL until a coder first needs them */
     struct dwt_cuda_encoding *encoding;     /* what the last call left, if it encoded */
-    cudaEvent_t bounced[2];                 /* each bounce buffer's latest trip over the bus */
+    cudaEvent_t staged[2];                 /* each staging buffer's latest trip over the bus */
     dwt_cuda_preloaded preloaded;
     dwt_cuda_clock clock;
     cudaEvent_t preload_arrived;
@@ -82,10 +82,10 @@ void *dwt_cuda_take_host(dwt_cuda_workspace *workspace, size_t count, size_t siz
 uint8_t *dwt_cuda_take_flags(dwt_cuda_workspace *workspace, size_t count);
 
 /* Pinned memory that takes the place of the last such, so that buffers for both ways are pinned only once. */
-uint8_t *dwt_cuda_take_bounce(dwt_cuda_workspace *workspace, size_t size);
+uint8_t *dwt_cuda_take_staging(dwt_cuda_workspace *workspace, size_t size);
 
-/* Device memory that lasts until workspace->canvases is reset. */
-void *dwt_cuda_take_canvas(dwt_cuda_workspace *workspace, size_t size);
+/* Device memory that lasts until workspace->lasting is reset. */
+void *dwt_cuda_take_lasting(dwt_cuda_workspace *workspace, size_t size);
 
 /* Queues the copy of a table from the workspace's pinned memory to new device memory. Fails as those above do. */
 void *dwt_cuda_upload(dwt_cuda_workspace *workspace, const void *pinned, size_t count, size_t size);

@@ -51,7 +51,7 @@ typedef struct dwt_main_header dwt_main_header;
 typedef struct dwt_tile_index dwt_tile_index;
 
 /* A file that is open for reading. Everything in it is checked against T.800's ranges, and lives in one arena. */
-typedef struct dwt_file {
+typedef struct dwt_parsed_file {
     dwt_input input; /* it ends where the page's file does */
     bool partial;    /* cut or damaged data is a warning */
     char brand[5];   /* "" for a bare codestream */
@@ -65,16 +65,16 @@ typedef struct dwt_file {
 
     bool is_cut, lacks_tiles; /* as in dwt_info; set by dwt_index_tiles() */
 
-    /* As in dwt_info; complete after dwt_survey_tiles(). */
+    /* As in dwt_info; complete after dwt_scan_tile_headers(). */
     uint32_t markers, tile_parts;
     bool packed_headers, tiles_differ;
-} dwt_file;
+} dwt_parsed_file;
 
 /* Reads the boxes and the main header of the input's page. */
-dwt_status dwt_open_file(dwt_file *file, const dwt_input *input, bool partial, dwt_arena *arena, dwt_diag *diag);
+dwt_status dwt_open_file(dwt_parsed_file *file, const dwt_input *input, bool partial, dwt_arena *arena, dwt_diag *diag);
 
 /* Finds the tile-parts, and fails for a cut file unless it is `partial`. Needed before either function below. */
-dwt_status dwt_index_tiles(dwt_file *file, dwt_arena *arena, dwt_diag *diag);
+dwt_status dwt_index_tiles(dwt_parsed_file *file, dwt_arena *arena, dwt_diag *diag);
 
 /* Takes the first three channels as RGB or YCC, if the file leaves their colour to be guessed. */
 void dwt_assume_colour(dwt_picture *picture, dwt_colour colour);
@@ -83,24 +83,24 @@ void dwt_assume_colour(dwt_picture *picture, dwt_colour colour);
 bool dwt_has_coded_colours(const dwt_picture *picture);
 
 /* Whether the codestream alone would show other colours than it does in its boxes. */
-bool dwt_needs_boxes(const dwt_file *file);
+bool dwt_needs_boxes(const dwt_parsed_file *file);
 
 /* Looks through the tile-part headers for what dwt_info reports. */
-dwt_status dwt_survey_tiles(dwt_file *file, dwt_arena *arena, dwt_diag *diag);
+dwt_status dwt_scan_tile_headers(dwt_parsed_file *file, dwt_arena *arena, dwt_diag *diag);
 
 /*
  * Reads a tile's headers, plans the selection, and reads its packets up to `layers` (0: all). Sets the job's plan,
  * blocks, coded bytes and segment lengths, from job->arena. Blocks that layers scatter, or that are few among the
  * tile's bytes, are copied together. Tiles of a file in memory may be read on several threads at once.
  */
-dwt_status dwt_read_tile(const dwt_file *file, uint32_t tile, const dwt_selection *selection, uint32_t layers,
+dwt_status dwt_read_tile(const dwt_parsed_file *file, uint32_t tile, const dwt_selection *selection, uint32_t layers,
                          dwt_job *job, dwt_diag *diag);
 
 /* Whether a tile that was read overrides the main header's coding. */
-bool dwt_has_own_coding(const dwt_file *file, const dwt_plan *plan);
+bool dwt_has_own_coding(const dwt_parsed_file *file, const dwt_plan *plan);
 
 /* A file to be written. */
-typedef struct dwt_draft {
+typedef struct dwt_file_spec {
     dwt_container container;
     dwt_colour colour;
     dwt_alpha alpha;
@@ -119,7 +119,7 @@ typedef struct dwt_draft {
     uint32_t carried_brand;     /* not 0: the metadata's boxes include the other file's header boxes */
     bool adds_requirements;     /* those lack the box that a JPX file must have */
     dwt_bytes carried_segments; /* for the main header */
-} dwt_draft;
+} dwt_file_spec;
 
 enum {
     DWT_TAIL_SIZE = 2,
@@ -127,18 +127,18 @@ enum {
 };
 
 /* 1 unless the order keeps each resolution's packets together: RPCL, RLCP, or LRCP with one layer. */
-uint32_t dwt_parts_per_tile(const dwt_draft *draft);
+uint32_t dwt_parts_per_tile(const dwt_file_spec *spec);
 
 /* The bytes before the first tile. Their number does not depend on what the tiles turn out to hold. */
-size_t dwt_head_size(const dwt_draft *draft);
+size_t dwt_head_size(const dwt_file_spec *spec);
 /* `file_size` counts head, tiles and tail. */
-void dwt_write_head(const dwt_draft *draft, uint64_t file_size, uint8_t *head);
+void dwt_write_head(const dwt_file_spec *spec, uint64_t file_size, uint8_t *head);
 void dwt_write_tail(uint8_t tail[DWT_TAIL_SIZE]);
 
 /* Sets job->assembly from its block records, in job->arena. Different tiles may be written on several threads. */
-dwt_status dwt_write_tile(const dwt_draft *draft, uint32_t tile, dwt_job *job, dwt_diag *diag);
+dwt_status dwt_write_tile(const dwt_file_spec *spec, uint32_t tile, dwt_job *job, dwt_diag *diag);
 
 /* The most that markers and packet headers can add to the block bytes of a tile with this plan. */
-uint64_t dwt_tile_overhead_bound(const dwt_draft *draft, const dwt_plan *plan);
+uint64_t dwt_tile_overhead_bound(const dwt_file_spec *spec, const dwt_plan *plan);
 
 #endif

@@ -1,26 +1,4 @@
-core_sources += files(
-  'boxes_read.c',
-  'boxes_write.c',
-  'coding_read.c',
-  'colour_space.c',
-  'comments.c',
-  'head_read.c',
-  'head_write.c',
-  'list.c',
-  'metadata_read.c',
-  'metadata_write.c',
-  'packet_plain.c',
-  'packet_read.c',
-  'packet_write.c',
-  'page_boxes.c',
-  'pages.c',
-  'picture.c',
-  'pieces.c',
-  'progression.c',
-  'segments.c',
-  'source.c',
-  'tile_headers.c',
-  'tile_index.c',
-  'tile_read.c',
-  'tile_write.c',
-)
+core_sources += files('colour_space.c', 'metadata_read.c', 'pages.c', 'source.c')
+subdir('boxes')
+subdir('markers')
+subdir('packets')

@@ -12,12 +12,12 @@ dwt_status dwt_check_metadata(const dwt_metadata *metadata, dwt_diag *diag);
 /* Whether plain JP2 can state this profile for this colour (T.800 I.3.2). */
 bool dwt_is_restricted_profile(dwt_bytes profile, dwt_colour colour);
 
-/* Whether the draft's colour or profile makes the file JPX. */
-bool dwt_needs_jpx(const dwt_draft *draft);
+/* Whether the spec's colour or profile makes the file JPX. */
+bool dwt_needs_jpx(const dwt_file_spec *spec);
 
-static inline bool dwt_has_long_palette(const dwt_draft *draft)
+static inline bool dwt_has_long_palette(const dwt_file_spec *spec)
 {
-    return draft->palette && draft->palette->entries > DWT_MOST_PCLR_ENTRIES;
+    return spec->palette && spec->palette->entries > DWT_MOST_PCLR_ENTRIES;
 }
 
 /* The six fields of a capture or display resolution box. */
@@ -27,13 +27,13 @@ void dwt_put_resolution(dwt_writer *out, const dwt_metadata *metadata);
 void dwt_put_metadata_boxes(dwt_writer *out, const dwt_metadata *metadata);
 
 /* Everything is copied to the arena. Leaves struct_size as it is. Tile-parts' comments need the tiles indexed. */
-dwt_status dwt_read_file_metadata(const dwt_file *file, dwt_metadata *metadata, dwt_arena *arena, dwt_diag *diag);
+dwt_status dwt_read_file_metadata(const dwt_parsed_file *file, dwt_metadata *metadata, dwt_arena *arena, dwt_diag *diag);
 
 /*
- * Gives a draft the file's own boxes and comments as they stand, or with `strip` only those that the picture needs.
+ * Gives a spec the file's own boxes and comments as they stand, or with `strip` only those that the picture needs.
  * `replacement` is NULL, or as in dwt_transcode_options.
  */
-dwt_status dwt_carry_over(const dwt_file *file, bool strip, const dwt_metadata *replacement, dwt_draft *draft,
+dwt_status dwt_carry_over(const dwt_parsed_file *file, bool strip, const dwt_metadata *replacement, dwt_file_spec *spec,
                           dwt_arena *arena, dwt_diag *diag);
 
 /* Shared by reading and writing: the identifiers of the uuid boxes that dwt_metadata has fields for. */

@@ -1,9 +1,9 @@
 #include <math.h>
 
-#include "lib/format/comments.h"
+#include "lib/format/markers/comments.h"
 #include "lib/format/metadata.h"
-#include "lib/format/page_boxes.h"
-#include "lib/format/tile_index.h"
+#include "lib/format/boxes/page_boxes.h"
+#include "lib/format/markers/tile_index.h"
 
 static dwt_status copy_bytes(dwt_source *source, uint64_t offset, uint64_t size, dwt_bytes *copy)
 {
@@ -151,7 +151,7 @@ static dwt_status read_resolution(dwt_source *source, const dwt_box *box, dwt_me
     return DWT_OK;
 }
 
-dwt_status dwt_read_file_metadata(const dwt_file *file, dwt_metadata *metadata, dwt_arena *arena, dwt_diag *diag)
+dwt_status dwt_read_file_metadata(const dwt_parsed_file *file, dwt_metadata *metadata, dwt_arena *arena, dwt_diag *diag)
 {
     *metadata = (dwt_metadata){.struct_size = metadata->struct_size};
     dwt_source source = dwt_source_of(&file->input, arena, diag);
@@ -182,7 +182,7 @@ dwt_status dwt_read_file_metadata(const dwt_file *file, dwt_metadata *metadata, 
 }
 
 /* CRG, which says where subsampled components lie. */
-static dwt_status carry_segments(const dwt_file *file, dwt_source *source, dwt_bytes *carried)
+static dwt_status carry_segments(const dwt_parsed_file *file, dwt_source *source, dwt_bytes *carried)
 {
     dwt_list bytes = {0};
     uint64_t offset = file->header->start + DWT_MARKER_SIZE;
@@ -215,8 +215,8 @@ static void renumber_association(const dwt_metadata_box *box)
 }
 
 /* With `only_header`, just the boxes that say what the samples are. */
-static dwt_status carry_boxes(const dwt_file *file, bool only_header, dwt_source *source, dwt_list *list,
-                              dwt_draft *draft)
+static dwt_status carry_boxes(const dwt_parsed_file *file, bool only_header, dwt_source *source, dwt_list *list,
+                              dwt_file_spec *spec)
 {
     dwt_list top_level;
     bool has_requirements = false;
@@ -235,25 +235,25 @@ static dwt_status carry_boxes(const dwt_file *file, bool only_header, dwt_source
     if (!file->header->boxes.image_header.offset)
         return DWT_OK;
     /* JPH has ways to state a colour space that plain JP2 lacks. */
-    const bool beyond_jp2 = draft->coding.components->coder == DWT_CODER_CLASSIC && strcmp(file->brand, "jph ") == 0 &&
+    const bool beyond_jp2 = spec->coding.components->coder == DWT_CODER_CLASSIC && strcmp(file->brand, "jph ") == 0 &&
                             file->header->boxes.space.method > DWT_COLR_RESTRICTED_ICC;
-    draft->carried_brand = beyond_jp2 || strcmp(file->brand, "jpx ") == 0 ? DWT_BRAND_JPX : DWT_BRAND_JP2;
-    draft->adds_requirements = beyond_jp2 && !has_requirements;
+    spec->carried_brand = beyond_jp2 || strcmp(file->brand, "jpx ") == 0 ? DWT_BRAND_JPX : DWT_BRAND_JP2;
+    spec->adds_requirements = beyond_jp2 && !has_requirements;
     return DWT_OK;
 }
 
-dwt_status dwt_carry_over(const dwt_file *file, bool strip, const dwt_metadata *replacement, dwt_draft *draft,
+dwt_status dwt_carry_over(const dwt_parsed_file *file, bool strip, const dwt_metadata *replacement, dwt_file_spec *spec,
                           dwt_arena *arena, dwt_diag *diag)
 {
     dwt_source source = dwt_source_of(&file->input, arena, diag);
-    dwt_metadata *metadata = &draft->metadata;
-    draft->notes = strip ? (dwt_notes){.maximum = file->notes.maximum} : file->notes;
-    DWT_TRY(carry_segments(file, &source, &draft->carried_segments));
+    dwt_metadata *metadata = &spec->metadata;
+    spec->notes = strip ? (dwt_notes){.maximum = file->notes.maximum} : file->notes;
+    DWT_TRY(carry_segments(file, &source, &spec->carried_segments));
     if (!strip)
         DWT_TRY(dwt_read_comments(file, &source, metadata));
     dwt_list list = {0};
     if (file->brand[0])
-        DWT_TRY(carry_boxes(file, strip || replacement, &source, &list, draft));
+        DWT_TRY(carry_boxes(file, strip || replacement, &source, &list, spec));
     if (replacement) {
         metadata->xmp = replacement->xmp;
         metadata->exif = replacement->exif;

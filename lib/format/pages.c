@@ -1,6 +1,6 @@
 #include "lib/format/pages.h"
 
-#include "lib/format/tile_index.h"
+#include "lib/format/markers/tile_index.h"
 
 typedef struct page_finder {
     dwt_pages *pages;
@@ -23,7 +23,7 @@ static dwt_status pass_codestream(page_finder *self, uint64_t start, uint64_t *e
     dwt_input input = *self->source.input;
     input.pages = &(dwt_pages){.list = {&page, 1, 1}};
     dwt_diag diag = {0};
-    dwt_file file;
+    dwt_parsed_file file;
     dwt_arena_reset(&self->scratch);
     const bool indexed = dwt_open_file(&file, &input, false, &self->scratch, &diag) == DWT_OK &&
                          dwt_index_tiles(&file, &self->scratch, &diag) == DWT_OK;
@@ -121,7 +121,7 @@ dwt_status dwt_find_pages(const dwt_input *input, dwt_pages *pages, dwt_diag *di
     return status;
 }
 
-dwt_status dwt_count_unpicked_pages(const dwt_file *file, uint64_t memory_limit, uint32_t *count, dwt_diag *diag)
+dwt_status dwt_count_unpicked_pages(const dwt_parsed_file *file, uint64_t memory_limit, uint32_t *count, dwt_diag *diag)
 {
     *count = 1;
     if (file->input.pages || file->tiles->end + DWT_BOX_HEADER_SIZE > file->input.size)

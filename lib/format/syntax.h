@@ -35,6 +35,10 @@ enum {
 };
 
 enum {
+    DWT_MOST_COMMENT_SIZE = UINT16_MAX - 4 /* what Lcom and Rcom leave of a segment */
+};
+
+enum {
     DWT_RSIZ_HAS_CAP = 0x4000,
     DWT_PCAP_EXTENSIONS = 1 << (32 - 2),
     DWT_PCAP_HT = 1 << (32 - 15),

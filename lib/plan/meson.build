@@ -1,1 +1,1 @@
-core_sources += files('bound.c', 'plan.c', 'rate.c', 'records.c', 'search.c', 'steps.c')
+core_sources += files('plan.c', 'records.c', 'steps.c')

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "kernels/common/portable.h"
-#include "tests/bench/rig.h"
+#include "tests/bench/fixture.h"
 
 enum {
     SEARCH_ROUNDS = 12,
@@ -56,7 +56,7 @@ static void run_frames(void *user)
         die("a codec refused a frame like one that it had taken");
 }
 
-static double mean_size(const rig *bench, size_t frames)
+static double mean_size(const fixture *bench, size_t frames)
 {
     double total = 0;
     for (size_t i = 0; i < frames; i++)
@@ -65,7 +65,7 @@ static double mean_size(const rig *bench, size_t frames)
 }
 
 /* Leaves the codec set to the case, at about 2 bpp if that is lossy. Returns 0 if it cannot write the case. */
-static double tune(const gpu_codec *codec, void *state, const rig *bench)
+static double tune(const gpu_codec *codec, void *state, const fixture *bench)
 {
     const double target =
         (double)bench->pictures->image.width * bench->pictures->image.height * TARGET_BITS_A_PIXEL / 8;
@@ -81,7 +81,7 @@ static double tune(const gpu_codec *codec, void *state, const rig *bench)
 }
 
 /* Returns whether the frames now hold the files of another codec. */
-static bool borrow_files(const gpu_codec *writer, rig *bench)
+static bool borrow_files(const gpu_codec *writer, fixture *bench)
 {
     const bool planar = bench->planar;
     rig_load(bench, false);
@@ -97,7 +97,7 @@ static void keep_best(double *best, timed_frames work, unsigned calls)
     *best = fmax(*best, (double)work.count / median_seconds(run_frames, &work, calls));
 }
 
-static void time_layout(const gpu_codec *codec, const gpu_codec *other, rig *bench, figures *best)
+static void time_layout(const gpu_codec *codec, const gpu_codec *other, fixture *bench, figures *best)
 {
     void *state = codec->open(bench);
     best->coarseness = tune(codec, state, bench);
@@ -121,7 +121,7 @@ static void time_layout(const gpu_codec *codec, const gpu_codec *other, rig *ben
     codec->close(state);
 }
 
-static figures time_codec(const gpu_codec *codec, const gpu_codec *other, rig *bench)
+static figures time_codec(const gpu_codec *codec, const gpu_codec *other, fixture *bench)
 {
     static const char *const latencies[] = {"encode ms", "decode ms"};
     static const char *const rates[] = {"encode /s", "decode /s"};
@@ -148,7 +148,7 @@ static void run_case(const codec_case *what, const gpu_request *request)
 {
     if (!is_selected(what->name))
         return;
-    rig bench;
+    fixture bench;
     rig_open(&bench, what);
     const figures ours = time_codec(&libdwt_codec, peer, &bench);
     if (ours.bytes != 0) {

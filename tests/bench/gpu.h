@@ -33,7 +33,7 @@ typedef struct codec_case {
 } codec_case;
 
 /* Frames in distinct buffers: pixels on the device, coded bytes in pinned memory. */
-typedef struct rig {
+typedef struct fixture {
     const codec_case *what;
     const picture_set *pictures;
     size_t frames, capacity;
@@ -41,13 +41,13 @@ typedef struct rig {
     uint8_t *sources, *decoded, *coded;
     uint8_t *staging; /* pinned, for two pictures */
     size_t *sizes;
-} rig;
+} fixture;
 
 /* Both calls take frames `first` to `first + count - 1`, and return with the results final. */
 typedef struct gpu_codec {
     const char *name;
     bool tries_planar; /* is timed with planes too, and given the better of the two */
-    void *(*open)(const rig *bench);
+    void *(*open)(const fixture *bench);
     void (*close)(void *state);
     /* Sets how lossy encoding is: larger gives smaller files, and 1 is near 2 bpp. False if the case is refused. */
     bool (*configure)(void *state, double coarseness);
@@ -58,6 +58,6 @@ typedef struct gpu_codec {
 extern const gpu_codec libdwt_codec, nvjpeg2000_codec;
 
 /* Reports libdwt's stages for one frame each way. */
-void report_stages(const rig *bench, double coarseness);
+void report_stages(const fixture *bench, double coarseness);
 
 #endif

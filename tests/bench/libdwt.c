@@ -12,7 +12,7 @@ typedef struct frame {
 } frame;
 
 typedef struct libdwt {
-    const rig *bench;
+    const fixture *bench;
     dwt_context *context;
     dwt_encode_options options;
     frame *frames;
@@ -20,7 +20,7 @@ typedef struct libdwt {
     dwt_decode_item *decodes;
 } libdwt;
 
-static libdwt *open_with(const rig *bench, bool time_stages)
+static libdwt *open_with(const fixture *bench, bool time_stages)
 {
     libdwt *codec = allocate(sizeof *codec);
     *codec = (libdwt){bench,
@@ -43,7 +43,7 @@ static libdwt *open_with(const rig *bench, bool time_stages)
     return codec;
 }
 
-static void *open_codec(const rig *bench)
+static void *open_codec(const fixture *bench)
 {
     return open_with(bench, false);
 }
@@ -118,7 +118,7 @@ static void report_direction(libdwt *codec, const char *direction, bool (*call)(
     }
 }
 
-void report_stages(const rig *bench, double coarseness)
+void report_stages(const fixture *bench, double coarseness)
 {
     libdwt *codec = open_with(bench, true);
     configure(codec, coarseness);

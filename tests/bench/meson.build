@@ -3,7 +3,7 @@ bench_deps = [image_io_dep, internal_dep, support_dep]
 bench_flags = []
 
 if have_cuda
-  bench_sources += files('codecs.c', 'libdwt.c', 'rig.c', 'transforms.c')
+  bench_sources += files('codecs.c', 'libdwt.c', 'fixture.c', 'transforms.c')
   bench_deps += cuda_deps
   bench_flags += '-DBENCH_CUDA'
   peer_folder = get_option('nvjpeg2000')

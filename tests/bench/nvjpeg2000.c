@@ -28,7 +28,7 @@ typedef struct thread_state {
 } thread_state;
 
 typedef struct peer {
-    const rig *bench;
+    const fixture *bench;
     dwt_pool *pool;
     nvjpeg2kHandle_t library;
     nvjpeg2kEncoder_t encoder;
@@ -45,12 +45,12 @@ typedef struct peer_image {
     size_t pitches[MOST_COMPONENTS];
 } peer_image;
 
-static nvjpeg2kImageFormat_t format_of(const rig *bench)
+static nvjpeg2kImageFormat_t format_of(const fixture *bench)
 {
     return bench->planar ? NVJPEG2K_FORMAT_PLANAR : NVJPEG2K_FORMAT_INTERLEAVED;
 }
 
-static void *open_codec(const rig *bench)
+static void *open_codec(const fixture *bench)
 {
     peer *codec = allocate(sizeof *codec);
     *codec = (peer){.bench = bench, .pool = dwt_pool_create(THREADS)};
@@ -144,7 +144,7 @@ static bool configure(void *state, double coarseness)
            set_loss(codec, coarseness);
 }
 
-static void describe_frame(peer_image *described, const rig *bench, uint8_t *frames, size_t index)
+static void describe_frame(peer_image *described, const fixture *bench, uint8_t *frames, size_t index)
 {
     const dwt_image *image = &bench->pictures->image;
     const size_t plane_bytes = bench->pictures->picture_bytes / image->components;
@@ -161,7 +161,7 @@ static void describe_frame(peer_image *described, const rig *bench, uint8_t *fra
 static void encode_frame(void *user, size_t number, unsigned worker)
 {
     peer *codec = user;
-    const rig *bench = codec->bench;
+    const fixture *bench = codec->bench;
     const thread_state *thread = &codec->threads[worker];
     const size_t index = codec->first + number;
     peer_image source;
@@ -177,7 +177,7 @@ static void encode_frame(void *user, size_t number, unsigned worker)
 static void decode_frame(void *user, size_t number, unsigned worker)
 {
     peer *codec = user;
-    const rig *bench = codec->bench;
+    const fixture *bench = codec->bench;
     const thread_state *thread = &codec->threads[worker];
     const size_t index = codec->first + number;
     peer_image target;

@@ -1,4 +1,4 @@
-"""Pictures that pass in bands."""
+"""Pictures that pass in strips."""
 
 import os
 import random

@@ -6,6 +6,6 @@ foreach name : ['blocks', 'files', 'images', 'metadata']
     build_by_default: false)
 endforeach
 
-executable('fuzz-seeds', 'seeds.c', '../unit/api/pictures.c', '../unit/api/targets.c',
+executable('fuzz-seeds', 'seeds.c', picture_helpers,
   dependencies: [host_test_dep, image_libraries],
   build_by_default: false)

@@ -5,10 +5,10 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "kernels/cpu/classic_encode/encoder.h"
+#include "kernels/cpu/classic/encode.h"
 #include "kernels/cpu/ht/ht.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/unit/api/pictures.h"
+#include "tests/support/pictures.h"
 
 enum {
     SEEDS = 64,

@@ -8,3 +8,6 @@ support_dep = declare_dependency(
 host_test_dep = declare_dependency(
   link_whole: static_library('test-main', 'main.c', dependencies: support_dep),
   dependencies: [support_dep, internal_dep])
+
+# Built once for each back end.
+picture_helpers = files('pictures.c', 'targets.c')

@@ -60,7 +60,7 @@ DWT_INLINE uint32_t dwt_pack_four_columns(uint32_t columns)
 
 DWT_INLINE uint32_t dwt_pack_window(uint64_t window)
 {
-    const uint64_t own = window >> DWT_PATCH_CENTRE;
+    const uint64_t own = window >> DWT_NEIGHBOURHOOD_CENTRE;
     return (uint16_t)dwt_pack_four_columns((uint32_t)own) | dwt_pack_four_columns((uint32_t)(own >> DWT_CELL_BITS / 2))
                                                                 << 16;
 }

@@ -25,8 +25,8 @@ typedef struct dwt_mq_successors {
 typedef struct dwt_classic_tables {
     alignas(16) dwt_mq_successors successors[DWT_MQ_MPS_ESTIMATE + DWT_RAW_STATE + 1]; /* by estimate */
     uint32_t initial_contexts[DWT_CONTEXT_RAW + 1];
-    uint8_t zero_contexts[DWT_RAW_BAND + 1][DWT_PATCH_INDICES]; /* by orientation */
-    uint8_t sign_contexts[2][DWT_PATCH_INDICES];                /* MQ, then raw */
+    uint8_t zero_contexts[DWT_RAW_BAND + 1][DWT_NEIGHBOURHOOD_INDICES]; /* by orientation */
+    uint8_t sign_contexts[2][DWT_NEIGHBOURHOOD_INDICES];                /* MQ, then raw */
 } dwt_classic_tables;
 
 DWT_INLINE dwt_mq_successors dwt_mq_successors_of(const dwt_classic_tables *tables, uint32_t word)

@@ -6,7 +6,7 @@
  *     1  (7) 13
  *     2   8  14
  *
- * A `patch` is such a word, shifted so that the sample in hand is bit 7. Its higher bits do not matter.
+ * A `neighbourhood` is such a word, shifted so that the sample in hand is bit 7. Its higher bits do not matter.
  */
 #ifndef DWT_KERNELS_CLASSIC_WINDOW_H
 #define DWT_KERNELS_CLASSIC_WINDOW_H
@@ -17,32 +17,32 @@ enum {
     DWT_STRIPE_ROWS = 4,
     DWT_COLUMN_BITS = 6,
 
-    DWT_PATCH_CENTRE = 7,
-    DWT_PATCH_COLUMNS = 0x3FFFF, /* for a top sample: its column, with all the neighbours of that */
-    DWT_PATCH_AROUND = 0x7147,   /* all eight neighbours */
-    DWT_PATCH_STRAIGHT = 0x2142, /* left, above, below and right */
-    DWT_PATCH_LATER = 0x7100,    /* those that the scan has yet to reach, if they are in the stripe */
-    DWT_PATCH_INDICES = 512,
+    DWT_NEIGHBOURHOOD_CENTRE = 7,
+    DWT_NEIGHBOURHOOD_COLUMNS = 0x3FFFF, /* for a top sample: its column, with all the neighbours of that */
+    DWT_NEIGHBOURHOOD_AROUND = 0x7147,   /* all eight neighbours */
+    DWT_NEIGHBOURHOOD_STRAIGHT = 0x2142, /* left, above, below and right */
+    DWT_NEIGHBOURHOOD_LATER = 0x7100,    /* those that the scan has yet to reach, if they are in the stripe */
+    DWT_NEIGHBOURHOOD_INDICES = 512,
 };
 
 /* Moves the third column into the gap after the first. */
-DWT_INLINE unsigned dwt_fold_patch(uint32_t bits)
+DWT_INLINE unsigned dwt_fold_neighbourhood(uint32_t bits)
 {
     return bits * (1u << 23 | 1u << 14) >> 23;
 }
 
 DWT_INLINE unsigned dwt_zero_index(uint32_t significant)
 {
-    return dwt_fold_patch(significant & DWT_PATCH_AROUND);
+    return dwt_fold_neighbourhood(significant & DWT_NEIGHBOURHOOD_AROUND);
 }
 
 /* Only significant samples may be flagged negative. */
 DWT_INLINE unsigned dwt_sign_index(uint32_t significant, uint32_t negative)
 {
-    return dwt_fold_patch((significant & DWT_PATCH_STRAIGHT) + 2 * (negative & DWT_PATCH_STRAIGHT));
+    return dwt_fold_neighbourhood((significant & DWT_NEIGHBOURHOOD_STRAIGHT) + 2 * (negative & DWT_NEIGHBOURHOOD_STRAIGHT));
 }
 
-/* Bit `place` of the patch that was folded into `index`. */
+/* Bit `place` of the neighbourhood that was folded into `index`. */
 DWT_INLINE unsigned dwt_folded_bit(unsigned index, unsigned place)
 {
     return index >> place % 9 & 1;

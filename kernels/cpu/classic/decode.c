@@ -12,7 +12,7 @@
 #include <immintrin.h>
 #endif
 
-#include "kernels/cpu/classic/reader.h"
+#include "kernels/cpu/classic/decode_reader.h"
 
 enum {
     /* A stripe ends with an empty cell, and the block has an empty stripe above and below. 4 x 1024 needs most. */
@@ -85,7 +85,7 @@ DWT_INLINE unsigned decide(block_decoder *decoder, dwt_mq_decoder *mq, size_t co
     return raw ? dwt_read_raw(mq, &decoder->bytes) : dwt_mq_decode(mq, &decoder->bytes, &decoder->contexts[context]);
 }
 
-/* A sample's `place` is the shift that brings it to the centre of a patch. */
+/* A sample's `place` is the shift that brings it to the centre of a neighbourhood. */
 DWT_INLINE unsigned decode_zero(block_decoder *decoder, dwt_mq_decoder *mq, window flags, unsigned place, bool raw)
 {
     return decide(decoder, mq, decoder->zero_contexts[dwt_zero_index((uint32_t)(flags.significant >> place))], raw);
@@ -97,8 +97,8 @@ DWT_INLINE void decode_sign(block_decoder *decoder, dwt_mq_decoder *mq, window *
         dwt_sign_index((uint32_t)(flags->significant >> place), (uint32_t)(flags->negative >> place));
     const unsigned entry = raw ? 0 : dwt_classic_lookup.sign_contexts[false][index];
     const uint64_t negative = (decide(decoder, mq, entry / 2, raw) ^ entry) & 1;
-    flags->significant |= (uint64_t)1 << DWT_PATCH_CENTRE << place;
-    flags->negative |= negative << DWT_PATCH_CENTRE << place;
+    flags->significant |= (uint64_t)1 << DWT_NEIGHBOURHOOD_CENTRE << place;
+    flags->negative |= negative << DWT_NEIGHBOURHOOD_CENTRE << place;
 }
 
 DWT_INLINE unsigned decode_uniform(block_decoder *decoder, dwt_mq_decoder *mq, unsigned bits)
@@ -113,8 +113,8 @@ DWT_INLINE unsigned decode_uniform(block_decoder *decoder, dwt_mq_decoder *mq, u
 DWT_INLINE uint32_t propagate_cell(block_decoder *decoder, dwt_mq_decoder *mq, cell *at, uint64_t present, bool raw)
 {
     const uint64_t significant = significance_around(at);
-    const uint64_t open = (present & ~significant) >> DWT_PATCH_CENTRE;
-    uint64_t waiting = dwt_neighbours_of(significant) >> DWT_PATCH_CENTRE & open, visited = waiting;
+    const uint64_t open = (present & ~significant) >> DWT_NEIGHBOURHOOD_CENTRE;
+    uint64_t waiting = dwt_neighbours_of(significant) >> DWT_NEIGHBOURHOOD_CENTRE & open, visited = waiting;
     if (!waiting)
         return 0;
 
@@ -123,13 +123,13 @@ DWT_INLINE uint32_t propagate_cell(block_decoder *decoder, dwt_mq_decoder *mq, c
         const unsigned place = (unsigned)__builtin_ctzll(waiting);
         waiting &= waiting - 1;
         if (decode_zero(decoder, mq, flags, place, raw)) {
-            const uint64_t reached = (uint64_t)(DWT_PATCH_LATER >> DWT_PATCH_CENTRE) << place & open;
+            const uint64_t reached = (uint64_t)(DWT_NEIGHBOURHOOD_LATER >> DWT_NEIGHBOURHOOD_CENTRE) << place & open;
             waiting |= reached;
             visited |= reached;
             decode_sign(decoder, mq, &flags, place, raw);
         }
     } while (waiting);
-    at->visited = visited << DWT_PATCH_CENTRE;
+    at->visited = visited << DWT_NEIGHBOURHOOD_CENTRE;
     return close_window(decoder, at, flags);
 }
 
@@ -152,7 +152,7 @@ DWT_INLINE uint32_t refine_cell(block_decoder *decoder, dwt_mq_decoder *mq, cell
 
 DWT_INLINE uint32_t clean_cell(block_decoder *decoder, dwt_mq_decoder *mq, cell *at, uint64_t present)
 {
-    uint64_t waiting = (present & ~(at->significant | at->visited)) >> DWT_PATCH_CENTRE;
+    uint64_t waiting = (present & ~(at->significant | at->visited)) >> DWT_NEIGHBOURHOOD_CENTRE;
     at->visited = 0;
     if (!waiting)
         return 0;
@@ -161,11 +161,11 @@ DWT_INLINE uint32_t clean_cell(block_decoder *decoder, dwt_mq_decoder *mq, cell 
         dwt_mq_skip_zeros(mq, decoder->contexts[DWT_CONTEXT_RUN], DWT_CELL_COLUMNS))
         return 0;
 
-    const uint64_t no_run_starts = ~((present & DWT_BOTTOM_ROW) >> (DWT_PATCH_CENTRE + 3));
+    const uint64_t no_run_starts = ~((present & DWT_BOTTOM_ROW) >> (DWT_NEIGHBOURHOOD_CENTRE + 3));
     window flags = open_window(at, significant);
     do {
         unsigned place = (unsigned)__builtin_ctzll(waiting);
-        if ((flags.significant >> place & DWT_PATCH_COLUMNS) | (no_run_starts >> place & 1)) {
+        if ((flags.significant >> place & DWT_NEIGHBOURHOOD_COLUMNS) | (no_run_starts >> place & 1)) {
             waiting &= waiting - 1;
             if (!decode_zero(decoder, mq, flags, place, false))
                 continue;

@@ -10,7 +10,7 @@ static uint32_t encode(const dwt_block_samples *samples, uint8_t *bytes)
     if (DWT_ISA_NAME(dwt_ht_encode_16)(samples, bytes, &length) ||
         DWT_ISA_NAME(dwt_ht_encode_32)(samples, bytes, &length))
         return length;
-    return dwt_ht_encode_plain(samples, bytes);
+    return dwt_ht_reference_encode(samples, bytes);
 }
 
 static bool locate(dwt_ht_layout *layout, const dwt_block_code *code, const dwt_block_samples *samples)
@@ -62,7 +62,7 @@ static bool finish_block(const quad_reader *quads, const dwt_block_code *code, c
     return DWT_ISA_NAME(dwt_ht_read_magsgn_16)(quads, &magsgn, DWT_MIN(limit, DEEPEST_16), &store) ||
            (limit > DEEPEST_16 &&
             DWT_ISA_NAME(dwt_ht_read_magsgn_32)(quads, &magsgn, DWT_MIN(limit, DEEPEST_32), &store)) ||
-           (limit > DEEPEST_32 && dwt_ht_decode_plain(code, samples));
+           (limit > DEEPEST_32 && dwt_ht_reference_decode(code, samples));
 }
 
 static bool decode(const dwt_block_code *code, const dwt_block_samples *samples)

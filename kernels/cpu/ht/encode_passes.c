@@ -1,6 +1,6 @@
 /* Blocks whose cleanup pass stops above the lowest plane, as transcoding needs. */
 #include "kernels/common/ht/refinement.h"
-#include "kernels/cpu/ht/plain.h"
+#include "kernels/cpu/ht/reference.h"
 
 /* Parts each index into what the cleanup pass codes and the bit below that. `block` starts as zeros. */
 static void split_indices(const dwt_block_samples *samples, unsigned plane, int32_t *upper,

@@ -1,5 +1,5 @@
 #include "kernels/cpu/ht/coder.h"
-#include "kernels/cpu/ht/plain.h"
+#include "kernels/cpu/ht/reference.h"
 
 /* The largest block has refinement passes, which cost more than the plane that they take from the cleanup pass. */
 _Static_assert(DWT_HT_MAGSGN_ROOM(DWT_HT_MAX_SAMPLES, DWT_MAX_PLANES - 1) + DWT_HT_VLC_ROOM(DWT_HT_MAX_QUADS) +
@@ -7,15 +7,15 @@ _Static_assert(DWT_HT_MAGSGN_ROOM(DWT_HT_MAX_SAMPLES, DWT_MAX_PLANES - 1) + DWT_
                    DWT_HT_BLOCK_ROOM,
                "every block must fit");
 
-static void decode_two_plain(const dwt_block_code codes[2], const dwt_block_samples samples[2], bool valid[2])
+static void reference_decode_two(const dwt_block_code codes[2], const dwt_block_samples samples[2], bool valid[2])
 {
     for (int i = 0; i < 2; i++)
-        valid[i] = dwt_ht_decode_plain(&codes[i], &samples[i]);
+        valid[i] = dwt_ht_reference_decode(&codes[i], &samples[i]);
 }
 
 void dwt_ht_coder_init(dwt_ht_coder *coder, dwt_isa isa)
 {
-    *coder = (dwt_ht_coder){dwt_ht_encode_plain, dwt_ht_decode_plain, decode_two_plain};
+    *coder = (dwt_ht_coder){dwt_ht_reference_encode, dwt_ht_reference_decode, reference_decode_two};
     if (isa >= DWT_ISA_PORTABLE)
         *coder = dwt_ht_coder_portable;
 #ifdef __x86_64__

@@ -2,7 +2,7 @@
 #ifndef DWT_KERNELS_CPU_HT_PACKER_H
 #define DWT_KERNELS_CPU_HT_PACKER_H
 
-#include "kernels/cpu/ht/plain.h"
+#include "kernels/cpu/ht/reference.h"
 #include "kernels/cpu/ht/vector.h"
 
 enum {

@@ -1,1 +1,2 @@
-cuda_kernel_sources += files('assemble.cu', 'passes.cu', 'unstuff.cu')
+cuda_kernel_sources += files('decode_assemble.cu', 'decode_passes.cu', 'decode_unstuff.cu', 'encode_model.cu',
+  'encode_mq.cu')

@@ -1,6 +1,6 @@
 /*
  * The encoder's parallel part: a warp a block. Everything that a quad sends follows from the samples alone, so each
- * step codes 32 patches, in raster order, and one scan tells the lanes where their bits go. This leaves MagSgn and VLC
+ * step codes 32 quad runs, in raster order, and one scan tells the lanes where their bits go. This leaves MagSgn and VLC
  * stuffed in the block's slot, and the MEL events as a string of bits.
  */
 #include "kernels/cuda/ht/encode_samples.cuh"
@@ -18,41 +18,41 @@ enum {
 
 typedef uint32_t quad_table[2][DWT_HT_QUAD_CODES];
 
-/* What the quads of a patch look up. */
+/* What the quads of a quad run look up. */
 struct lookups {
     const quad_table *quads; /* in shared memory */
     const dwt_cuda_ht_tables *tables;
 };
 
-/* The lower rows of the latest patches, which the patches below them need. */
+/* The lower rows of the latest quad runs, which the quad runs below them need. */
 struct row_ring {
-    uint4 *patches;
+    uint4 *quad_runs;
     uint32_t mask; /* of an offset in bytes */
 };
 
-template <bool NARROW> struct patch_code {
-    static constexpr unsigned QUADS = patch<NARROW>::QUADS;
+template <bool NARROW> struct quad_run_code {
+    static constexpr unsigned QUADS = quad_run<NARROW>::QUADS;
     uint32_t magsgn_lengths[QUADS]; /* a byte a sample */
     uint32_t vlc[QUADS / 2], vlc_length[QUADS / 2];
     uint32_t events, event_count;
 };
 
-DWT_DEVICE uint4 *ring_patch(row_ring ring, uint32_t index)
+DWT_DEVICE uint4 *ring_quad_run(row_ring ring, uint32_t index)
 {
-    return at_byte(ring.patches, index * (uint32_t)sizeof(uint4) & ring.mask);
+    return at_byte(ring.quad_runs, index * (uint32_t)sizeof(uint4) & ring.mask);
 }
 
-template <bool NARROW> DWT_DEVICE void exchange_rows(patch<NARROW> *samples, row_ring ring, const patch_place *place)
+template <bool NARROW> DWT_DEVICE void exchange_rows(quad_run<NARROW> *samples, row_ring ring, const quad_run_place *place)
 {
     uint32_t lower[4];
 #pragma unroll
     for (unsigned i = 0; i < 4; i++)
         lower[i] = samples->values[1][i] | samples->significant[1][i];
     __syncwarp();
-    *ring_patch(ring, place->index) = make_uint4(lower[0], lower[1], lower[2], lower[3]);
+    *ring_quad_run(ring, place->index) = make_uint4(lower[0], lower[1], lower[2], lower[3]);
     __syncwarp();
     /* No row wraps around the ring. */
-    const uint4 *above = ring_patch(ring, place->index - place->columns);
+    const uint4 *above = ring_quad_run(ring, place->index - place->columns);
     const uint4 middle = place->row ? *above : make_uint4(0, 0, 0, 0);
     memcpy(&samples->above[1], &middle, sizeof middle);
     samples->above[0] = place->row && place->column ? above[-1].w : 0;
@@ -65,12 +65,12 @@ DWT_DEVICE uint32_t first_row_context(uint32_t left)
 }
 
 /*
- * Returns the quad's table entry. `significant` starts with the quad to the left of the patch. Only a step AT_EDGE has
- * patches in the first row, or quads outside the block.
+ * Returns the quad's table entry. `significant` starts with the quad to the left of the quad run. Only a step AT_EDGE has
+ * quad runs in the first row, or quads outside the block.
  */
 template <bool AT_EDGE, bool NARROW>
-DWT_DEVICE uint32_t code_quad(const patch<NARROW> *samples, unsigned q, const uint32_t *significant,
-                              const patch_place *place, const lookups *look, uint32_t *u, uint32_t *magsgn_lengths)
+DWT_DEVICE uint32_t code_quad(const quad_run<NARROW> *samples, unsigned q, const uint32_t *significant,
+                              const quad_run_place *place, const lookups *look, uint32_t *u, uint32_t *magsgn_lengths)
 {
     const uint32_t left = significant[q], own = significant[q + 1];
     uint32_t above, index = look_above(samples, q, &above) + 2 * min(left >> 16, 1u);
@@ -88,13 +88,13 @@ DWT_DEVICE uint32_t code_quad(const patch<NARROW> *samples, unsigned q, const ui
 }
 
 template <bool AT_EDGE, bool NARROW>
-DWT_DEVICE void code_patch(patch_code<NARROW> *code, const patch<NARROW> *samples, const uint32_t *significant,
-                           const patch_place *place, const lookups *look)
+DWT_DEVICE void code_quad_run(quad_run_code<NARROW> *code, const quad_run<NARROW> *samples, const uint32_t *significant,
+                           const quad_run_place *place, const lookups *look)
 {
     uint32_t events = 0;
     code->event_count = 0;
 #pragma unroll
-    for (unsigned q = 0; q < patch<NARROW>::QUADS; q += 2) {
+    for (unsigned q = 0; q < quad_run<NARROW>::QUADS; q += 2) {
         uint32_t u_a, u_b;
         const uint32_t a = code_quad<AT_EDGE>(samples, q, significant, place, look, &u_a, &code->magsgn_lengths[q]);
         uint32_t b = code_quad<AT_EDGE>(samples, q + 1, significant, place, look, &u_b, &code->magsgn_lengths[q + 1]);
@@ -119,10 +119,10 @@ DWT_DEVICE void code_patch(patch_code<NARROW> *code, const patch<NARROW> *sample
 
 /* Joins the samples of each quad into pieces of TOGETHER, which must fit a word. */
 template <unsigned TOGETHER, bool NARROW>
-DWT_DEVICE void write_magsgn(lane_writer *writer, const patch<NARROW> *samples, const patch_code<NARROW> *code)
+DWT_DEVICE void write_magsgn(lane_writer *writer, const quad_run<NARROW> *samples, const quad_run_code<NARROW> *code)
 {
 #pragma unroll
-    for (unsigned first = 0; first < 4 * patch<NARROW>::QUADS; first += TOGETHER) {
+    for (unsigned first = 0; first < 4 * quad_run<NARROW>::QUADS; first += TOGETHER) {
         const unsigned q = first / 4, n = first % 4, last = n + TOGETHER - 1;
         const uint32_t lengths = code->magsgn_lengths[q],
                        piece = DWT_HT_QUAD_SAMPLES >> 8 * (3 - last) >> 8 * n << 8 * n;
@@ -137,9 +137,9 @@ DWT_DEVICE void write_magsgn(lane_writer *writer, const patch<NARROW> *samples, 
 }
 
 template <bool NARROW>
-DWT_DEVICE void write_step(block_streams *streams, const patch<NARROW> *samples, const patch_code<NARROW> *code)
+DWT_DEVICE void write_step(block_streams *streams, const quad_run<NARROW> *samples, const quad_run_code<NARROW> *code)
 {
-    constexpr unsigned QUADS = patch<NARROW>::QUADS;
+    constexpr unsigned QUADS = quad_run<NARROW>::QUADS;
     uint32_t counts = code->event_count << EVENT_COUNT_AT, longest = 0;
 #pragma unroll
     for (unsigned q = 0; q < QUADS; q++) {
@@ -177,10 +177,10 @@ DWT_DEVICE void write_step(block_streams *streams, const patch<NARROW> *samples,
 
 /* `last_quad` carries the significance of each lane's last quad to the next step. */
 template <bool NARROW>
-DWT_DEVICE void code_step(block_streams *streams, const patch<NARROW> *samples, const patch_place *place,
+DWT_DEVICE void code_step(block_streams *streams, const quad_run<NARROW> *samples, const quad_run_place *place,
                           const lookups *look, uint32_t *last_quad)
 {
-    constexpr unsigned QUADS = patch<NARROW>::QUADS;
+    constexpr unsigned QUADS = quad_run<NARROW>::QUADS;
     uint32_t significant[QUADS + 1];
 #pragma unroll
     for (unsigned q = 0; q < QUADS; q++)
@@ -189,35 +189,35 @@ DWT_DEVICE void code_step(block_streams *streams, const patch<NARROW> *samples, 
     significant[0] = place->column ? left : 0;
     *last_quad = significant[QUADS];
 
-    patch_code<NARROW> code;
+    quad_run_code<NARROW> code;
     if (__any_sync(DWT_ALL_LANES, !place->row || place->quads < (int)QUADS))
-        code_patch<true>(&code, samples, significant, place, look);
+        code_quad_run<true>(&code, samples, significant, place, look);
     else
-        code_patch<false>(&code, samples, significant, place, look);
+        code_quad_run<false>(&code, samples, significant, place, look);
     write_step(streams, samples, &code);
 }
 
 /* Events are zeros until they are written, so these need only be counted. */
-DWT_DEVICE void skip_step(block_streams *streams, row_ring ring, const patch_place *place, int quads)
+DWT_DEVICE void skip_step(block_streams *streams, row_ring ring, const quad_run_place *place, int quads)
 {
     __syncwarp();
-    *ring_patch(ring, place->index) = make_uint4(0, 0, 0, 0);
+    *ring_quad_run(ring, place->index) = make_uint4(0, 0, 0, 0);
     streams->events += dwt_warp_sum(max(min(place->quads, quads), 0));
 }
 
 template <bool NARROW>
 DWT_DEVICE void code_block(block_streams *streams, sample_source *source, row_ring ring, const lookups *look)
 {
-    constexpr unsigned QUADS = patch<NARROW>::QUADS;
+    constexpr unsigned QUADS = quad_run<NARROW>::QUADS;
     const uint32_t quads_across = dwt_ht_quads_across(source->width), rows = dwt_ht_quads_across(source->height);
     const uint32_t columns_log2 = dwt_bit_length((quads_across - 1) / QUADS), columns = 1u << columns_log2;
     uint32_t last_quad = 0;
     for (uint32_t done = 0; done < rows * columns; done += DWT_WARP) {
         const uint32_t index = done + dwt_lane(), column = index & (columns - 1), row = index >> columns_log2;
         const int quads = row < rows ? (int)(quads_across - column * QUADS) : 0;
-        const patch_place place = {index, column, row, columns, (uint32_t)DWT_WARP >> columns_log2, quads};
-        patch<NARROW> samples;
-        if (load_patch(&samples, source, &place)) {
+        const quad_run_place place = {index, column, row, columns, (uint32_t)DWT_WARP >> columns_log2, quads};
+        quad_run<NARROW> samples;
+        if (load_quad_run(&samples, source, &place)) {
             exchange_rows(&samples, ring, &place);
             code_step(streams, &samples, &place, look, &last_quad);
         } else {
@@ -254,8 +254,8 @@ static __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
 
 dwt_status dwt_cuda_ht_code_quads(const dwt_cuda_queue *queue, const dwt_cuda_ht_launch *launch)
 {
-    /* A step's patches and the row above them. */
-    const uint32_t columns = 1u << dwt_bit_length((launch->widest - 1) / patch<false>::WIDTH);
+    /* A step's quad runs and the row above them. */
+    const uint32_t columns = 1u << dwt_bit_length((launch->widest - 1) / quad_run<false>::WIDTH);
     const uint32_t ring_size = 2 * DWT_MAX(columns, DWT_WARP);
     LAUNCH(queue, ht_code_quads, DIVANDRND(launch->count, WARPS), THREADS, WARPS * ring_size * sizeof(uint4), *launch,
            ring_size);

@@ -1,6 +1,6 @@
 /*
- * What one lane of the encoder sees of a block: a patch of two rows of four words. A NARROW word holds two neighbouring
- * samples, so the patch has four quads; otherwise it holds one, and the patch has two.
+ * What one lane of the encoder sees of a block: a quad run of two rows of four words. A NARROW word holds two neighbouring
+ * samples, so the quad run has four quads; otherwise it holds one, and the quad run has two.
  */
 #ifndef DWT_KERNELS_CUDA_HT_ENCODE_SAMPLES_CUH
 #define DWT_KERNELS_CUDA_HT_ENCODE_SAMPLES_CUH
@@ -8,7 +8,7 @@
 #include "kernels/common/quantiser.h"
 #include "kernels/cuda/ht/bits.cuh"
 
-template <bool NARROW> struct patch {
+template <bool NARROW> struct quad_run {
     static constexpr unsigned QUADS = NARROW ? 4 : 2, WIDTH = 2 * QUADS;
     uint32_t values[2][4];      /* 2 (magnitude - 1) + sign, or 0 */
     uint32_t significant[2][4]; /* 1 or 0 */
@@ -16,8 +16,8 @@ template <bool NARROW> struct patch {
 };
 
 /* Rows are padded to a power of two, so that a lane finds its place without dividing. */
-struct patch_place {
-    uint32_t index, column, row; /* in patches */
+struct quad_run_place {
+    uint32_t index, column, row; /* in quad runs */
     uint32_t columns, rows_a_step;
     int quads; /* from here to the end of the row; 0 or less outside the block */
 };
@@ -29,7 +29,7 @@ struct sample_source {
     dwt_coefficient_type type;
     float inverse_step, ceiling;
     uint32_t greatest;
-    uint32_t blanks; /* how many of the latest patches were all zeros; a row of them lies above the block */
+    uint32_t blanks; /* how many of the latest quad runs were all zeros; a row of them lies above the block */
 };
 
 DWT_DEVICE sample_source open_samples(const dwt_cuda_block *block)
@@ -57,7 +57,7 @@ DWT_DEVICE void prefetch(const void *address)
 
 /* Loads COUNT words of both rows as they are in memory, with zeros outside the block. */
 template <typename Sample, unsigned COUNT>
-DWT_DEVICE void load_words(uint32_t words[2][COUNT], const sample_source *source, const patch_place *place)
+DWT_DEVICE void load_words(uint32_t words[2][COUNT], const sample_source *source, const quad_run_place *place)
 {
     constexpr unsigned PER_WORD = sizeof(Sample) == 2 ? 2 : 1;
     const uint32_t x = place->column * COUNT * PER_WORD, y = 2 * place->row;
@@ -87,7 +87,7 @@ DWT_DEVICE void load_words(uint32_t words[2][COUNT], const sample_source *source
 }
 
 /* Whatever the coefficients, the values are below 2^15. */
-DWT_DEVICE void convert_halves(patch<true> *samples, const uint32_t words[2][4])
+DWT_DEVICE void convert_halves(quad_run<true> *samples, const uint32_t words[2][4])
 {
 #pragma unroll
     for (unsigned i = 0; i < 8; i++) {
@@ -106,7 +106,7 @@ template <bool IS_FLOAT> DWT_DEVICE uint32_t magnitude_of(uint32_t word, const s
 
 /* From a word a sample, with its sign in bit 31. */
 template <bool IS_FLOAT, bool NARROW>
-DWT_DEVICE void quantise_patch(patch<NARROW> *samples, const uint32_t words[2][patch<NARROW>::WIDTH],
+DWT_DEVICE void quantise_quad_run(quad_run<NARROW> *samples, const uint32_t words[2][quad_run<NARROW>::WIDTH],
                                const sample_source *source)
 {
 #pragma unroll
@@ -126,9 +126,9 @@ DWT_DEVICE void quantise_patch(patch<NARROW> *samples, const uint32_t words[2][p
     }
 }
 
-/* By the whole warp. Returns true if these patches are blank, and so are all that their contexts come from. */
+/* By the whole warp. Returns true if these quad runs are blank, and so are all that their contexts come from. */
 template <bool IS_FLOAT, unsigned COUNT>
-DWT_DEVICE bool amid_blanks(const uint32_t words[2][COUNT], sample_source *source, const patch_place *place)
+DWT_DEVICE bool amid_blanks(const uint32_t words[2][COUNT], sample_source *source, const quad_run_place *place)
 {
     uint32_t any = 0;
     float largest = 0;
@@ -143,20 +143,20 @@ DWT_DEVICE bool amid_blanks(const uint32_t words[2][COUNT], sample_source *sourc
 }
 
 template <bool IS_FLOAT, bool NARROW>
-DWT_DEVICE bool load_word_patch(patch<NARROW> *samples, sample_source *source, const patch_place *place)
+DWT_DEVICE bool load_word_quad_run(quad_run<NARROW> *samples, sample_source *source, const quad_run_place *place)
 {
-    uint32_t words[2][patch<NARROW>::WIDTH];
-    load_words<uint32_t, patch<NARROW>::WIDTH>(words, source, place);
-    if (amid_blanks<IS_FLOAT, patch<NARROW>::WIDTH>(words, source, place))
+    uint32_t words[2][quad_run<NARROW>::WIDTH];
+    load_words<uint32_t, quad_run<NARROW>::WIDTH>(words, source, place);
+    if (amid_blanks<IS_FLOAT, quad_run<NARROW>::WIDTH>(words, source, place))
         return false;
-    quantise_patch<IS_FLOAT>(samples, words, source);
+    quantise_quad_run<IS_FLOAT>(samples, words, source);
     return true;
 }
 
 template <bool NARROW>
-DWT_DEVICE bool load_half_patch(patch<NARROW> *samples, sample_source *source, const patch_place *place)
+DWT_DEVICE bool load_half_quad_run(quad_run<NARROW> *samples, sample_source *source, const quad_run_place *place)
 {
-    constexpr unsigned WIDTH = patch<NARROW>::WIDTH;
+    constexpr unsigned WIDTH = quad_run<NARROW>::WIDTH;
     uint32_t halves[2][WIDTH / 2];
     load_words<uint16_t, WIDTH / 2>(halves, source, place);
     if (amid_blanks<false, WIDTH / 2>(halves, source, place))
@@ -168,32 +168,32 @@ DWT_DEVICE bool load_half_patch(patch<NARROW> *samples, sample_source *source, c
 #pragma unroll
         for (unsigned i = 0; i < 2 * WIDTH; i++)
             words[i % 2][i / 2] = (int16_t)(halves[i % 2][i / 4] >> (i & 2) * 8);
-        quantise_patch<false>(samples, words, source);
+        quantise_quad_run<false>(samples, words, source);
     }
     return true;
 }
 
 /* By the whole warp. Sets all but `above`, or returns false if every quad is a MEL event 0 and nothing more. */
 template <bool NARROW>
-DWT_DEVICE bool load_patch(patch<NARROW> *samples, sample_source *source, const patch_place *place)
+DWT_DEVICE bool load_quad_run(quad_run<NARROW> *samples, sample_source *source, const quad_run_place *place)
 {
     if (source->type == DWT_COEFFICIENT_I16)
-        return load_half_patch(samples, source, place);
+        return load_half_quad_run(samples, source, place);
     if (source->type == DWT_COEFFICIENT_F32)
-        return load_word_patch<true>(samples, source, place);
-    return load_word_patch<false>(samples, source, place);
+        return load_word_quad_run<true>(samples, source, place);
+    return load_word_quad_run<false>(samples, source, place);
 }
 
-/* The rest describe quad q of a patch. */
+/* The rest describe quad q of a quad run. */
 
 /* Sample n, with anything above its 16 bits if it is NARROW. */
-template <bool NARROW> DWT_DEVICE uint32_t value_of(const patch<NARROW> *samples, unsigned q, unsigned n)
+template <bool NARROW> DWT_DEVICE uint32_t value_of(const quad_run<NARROW> *samples, unsigned q, unsigned n)
 {
     return NARROW ? samples->values[n % 2][q] >> n / 2 * 16 : samples->values[n % 2][2 * q + n / 2];
 }
 
 /* As a set of samples. */
-template <bool NARROW> DWT_DEVICE uint32_t significant_samples(const patch<NARROW> *samples, unsigned q)
+template <bool NARROW> DWT_DEVICE uint32_t significant_samples(const quad_run<NARROW> *samples, unsigned q)
 {
     const uint32_t(*flags)[4] = samples->significant;
     if constexpr (NARROW)
@@ -203,7 +203,7 @@ template <bool NARROW> DWT_DEVICE uint32_t significant_samples(const patch<NARRO
 
 /* Adds the weights of the samples whose values have this bit. */
 template <bool NARROW>
-DWT_DEVICE uint32_t add_weights_with_bit(uint32_t sum, const patch<NARROW> *samples, unsigned q, unsigned bit)
+DWT_DEVICE uint32_t add_weights_with_bit(uint32_t sum, const quad_run<NARROW> *samples, unsigned q, unsigned bit)
 {
 #pragma unroll
     for (unsigned n = 0; n < (NARROW ? 2 : 4); n++)
@@ -211,7 +211,7 @@ DWT_DEVICE uint32_t add_weights_with_bit(uint32_t sum, const patch<NARROW> *samp
     return sum;
 }
 
-template <bool NARROW> DWT_DEVICE uint32_t or_of_values(const patch<NARROW> *samples, unsigned q)
+template <bool NARROW> DWT_DEVICE uint32_t or_of_values(const quad_run<NARROW> *samples, unsigned q)
 {
     const uint32_t(*values)[4] = samples->values;
     if constexpr (NARROW)
@@ -220,7 +220,7 @@ template <bool NARROW> DWT_DEVICE uint32_t or_of_values(const patch<NARROW> *sam
 }
 
 /* Returns what the four samples above add to the quad's context, and gives their OR for kappa_of(). */
-template <bool NARROW> DWT_DEVICE uint32_t look_above(const patch<NARROW> *samples, unsigned q, uint32_t *all)
+template <bool NARROW> DWT_DEVICE uint32_t look_above(const quad_run<NARROW> *samples, unsigned q, uint32_t *all)
 {
     const uint32_t *above = samples->above + (NARROW ? q : 2 * q);
     if constexpr (NARROW) {

@@ -6,12 +6,12 @@
 
 /* Lifts the `needed` samples, and calls made(rows, y) for each pair of rows that comes out whole. */
 template <typename Samples, typename Shape, typename Made>
-DWT_DEVICE void analyse_samples(const dwt_cuda_pass &pass, const warp_place &place, warp_level<Shape> &level,
+DWT_DEVICE void analyse_samples(const dwt_cuda_lift &lift, const warp_place &place, warp_level<Shape> &level,
                                 range needed, Made made)
 {
     const range down = overlap(needed, level.down);
     Samples samples;
-    open_samples(samples, pass, place, needed.first - 1);
+    open_samples(samples, lift, place, needed.first - 1);
     each_turn<typename Samples::slot>(
         needed, [&](auto &slot, int y) { fetch_samples(samples, slot, y - 1, level.across, down); },
         [&](const auto &slot, int y) { return take_samples(samples, slot, y - 1, level.across, down); },
@@ -25,31 +25,31 @@ DWT_DEVICE void analyse_samples(const dwt_cuda_pass &pass, const warp_place &pla
         });
 }
 
-template <dwt_pass_kind KIND, typename Shape, typename Samples>
-static __global__ void __launch_bounds__(DWT_PASS_THREADS, DWT_PASS_BLOCKS(KIND)) analyse_level(pass_list list)
+template <dwt_lift_kind KIND, typename Shape, typename Samples>
+static __global__ void __launch_bounds__(DWT_LIFT_THREADS, DWT_LIFT_BLOCKS(KIND)) analyse_level(lift_list list)
 {
-    dwt_cuda_pass pass;
+    dwt_cuda_lift lift;
     warp_place place;
-    if (!find_work<KIND>(list, pass, place))
+    if (!find_work<KIND>(list, lift, place))
         return;
-    auto level = open_level<Shape>(pass.lifting, place, 0, 0);
-    analyse_samples<Samples>(pass, place, level, {-Shape::S, (place.rows.last & ~1) + Shape::S}, [](auto &, int) {});
+    auto level = open_level<Shape>(lift.lifting, place, 0, 0);
+    analyse_samples<Samples>(lift, place, level, {-Shape::S, (place.rows.last & ~1) + Shape::S}, [](auto &, int) {});
 }
 
 /* The fine level's low rows feed the coarse one, which so takes a turn for every two of the other's. */
 template <typename Fine, typename Coarse>
-static __global__ void __launch_bounds__(DWT_PASS_THREADS, DWT_PASS_BLOCKS(DWT_PASS_PAIR)) analyse_pair(pass_list list)
+static __global__ void __launch_bounds__(DWT_LIFT_THREADS, DWT_LIFT_BLOCKS(DWT_LIFT_PAIR)) analyse_pair(lift_list list)
 {
     constexpr int S = Fine::S;
-    dwt_cuda_pass pass;
+    dwt_cuda_lift lift;
     warp_place place;
-    if (!find_work<DWT_PASS_PAIR>(list, pass, place))
+    if (!find_work<DWT_LIFT_PAIR>(list, lift, place))
         return;
-    auto fine = open_level<Fine>(pass.lifting, place, 0, -2 * S);
-    auto coarse = open_level<Coarse>(pass.lifting, place, 1, 0);
+    auto fine = open_level<Fine>(lift.lifting, place, 0, -2 * S);
+    auto coarse = open_level<Coarse>(lift.lifting, place, 1, 0);
     typename Coarse::rows low = {};
     analyse_samples<plane_samples<Fine>>(
-        pass, place, fine, {-3 * S, (place.rows.last & ~3) + 3 * S}, [&](auto &rows, int y) {
+        lift, place, fine, {-3 * S, (place.rows.last & ~3) + 3 * S}, [&](auto &rows, int y) {
             const int low_y = y >> 1;
             each_value(low,
                        [&](auto &value, int, int row, int x) { value = row ? rows.at[0][0][2 * x] : low.at[0][1][x]; });
@@ -64,18 +64,18 @@ static __global__ void __launch_bounds__(DWT_PASS_THREADS, DWT_PASS_BLOCKS(DWT_P
         });
 }
 
-template <dwt_pass_kind KIND, typename Shape, typename Samples> static pass_kernel level_kernel()
+template <dwt_lift_kind KIND, typename Shape, typename Samples> static lift_kernel level_kernel()
 {
     return analyse_level<KIND, Shape, Samples>;
 }
 
-template <typename Stored, bool UNALIGNED> static pass_kernel pair_kernel()
+template <typename Stored, bool UNALIGNED> static lift_kernel pair_kernel()
 {
-    constexpr int N = DWT_PASS_COLUMNS(DWT_PASS_PAIR);
+    constexpr int N = DWT_LIFT_COLUMNS(DWT_LIFT_PAIR);
     return analyse_pair<level_shape<Stored, 1, N, UNALIGNED, false>, level_shape<Stored, 1, N / 2, UNALIGNED>>;
 }
 
-pass_kernel dwt_cuda_analysis_kernel(dwt_pass_form form)
+lift_kernel dwt_cuda_analysis_kernel(dwt_lift_form form)
 {
     return kernel_for(form);
 }

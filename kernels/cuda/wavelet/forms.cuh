@@ -4,28 +4,28 @@
 
 #include "kernels/cuda/wavelet/pixels.cuh"
 
-template <dwt_pass_kind KIND, typename Shape, typename Samples> static pass_kernel level_kernel();
-template <typename Stored, bool UNALIGNED> static pass_kernel pair_kernel();
+template <dwt_lift_kind KIND, typename Shape, typename Samples> static lift_kernel level_kernel();
+template <typename Stored, bool UNALIGNED> static lift_kernel pair_kernel();
 
-template <typename Stored, bool UNALIGNED, typename Detail = Stored> static pass_kernel plane_kernel(dwt_pass_kind kind)
+template <typename Stored, bool UNALIGNED, typename Detail = Stored> static lift_kernel plane_kernel(dwt_lift_kind kind)
 {
-    typedef level_shape<Stored, 1, DWT_PASS_COLUMNS(DWT_PASS_LEVEL), UNALIGNED, true, Detail> shape;
+    typedef level_shape<Stored, 1, DWT_LIFT_COLUMNS(DWT_LIFT_LEVEL), UNALIGNED, true, Detail> shape;
     if constexpr (sizeof(Detail) == 4) {
-        if (kind == DWT_PASS_PAIR)
+        if (kind == DWT_LIFT_PAIR)
             return pair_kernel<Stored, UNALIGNED>();
     }
-    return level_kernel<DWT_PASS_LEVEL, shape, plane_samples<shape>>();
+    return level_kernel<DWT_LIFT_LEVEL, shape, plane_samples<shape>>();
 }
 
-template <dwt_pass_kind KIND, typename Sample, typename Stored, typename Detail = Stored>
-static pass_kernel pixel_kernel()
+template <dwt_lift_kind KIND, typename Sample, typename Stored, typename Detail = Stored>
+static lift_kernel pixel_kernel()
 {
-    typedef level_shape<Stored, DWT_PASS_COMPONENTS(KIND), DWT_PASS_COLUMNS(KIND), false, true, Detail> shape;
-    return level_kernel<KIND, shape, pixel_samples<shape, Sample, KIND == DWT_PASS_PLANAR ? 1 : shape::C>>();
+    typedef level_shape<Stored, DWT_LIFT_COMPONENTS(KIND), DWT_LIFT_COLUMNS(KIND), false, true, Detail> shape;
+    return level_kernel<KIND, shape, pixel_samples<shape, Sample, KIND == DWT_LIFT_PLANAR ? 1 : shape::C>>();
 }
 
-/* For the forms that dwt_pass_has_pixel_kernel() accepts. */
-template <dwt_pass_kind KIND> static pass_kernel pixel_kernel(dwt_pass_form form)
+/* For the forms that dwt_lift_has_pixel_kernel() accepts. */
+template <dwt_lift_kind KIND> static lift_kernel pixel_kernel(dwt_lift_form form)
 {
     if (form.quantised)
         return pixel_kernel<KIND, uint8_t, float, int16_t>();
@@ -33,20 +33,20 @@ template <dwt_pass_kind KIND> static pass_kernel pixel_kernel(dwt_pass_form form
         return form.wide ? pixel_kernel<KIND, uint16_t, float>() : pixel_kernel<KIND, uint8_t, float>();
     if (form.type == DWT_COEFFICIENT_I32)
         return pixel_kernel<KIND, uint16_t, int32_t>();
-    return form.wide ? pixel_kernel<DWT_PASS_GREY, uint16_t, int16_t>() : pixel_kernel<KIND, uint8_t, int16_t>();
+    return form.wide ? pixel_kernel<DWT_LIFT_GREY, uint16_t, int16_t>() : pixel_kernel<KIND, uint8_t, int16_t>();
 }
 
-static pass_kernel kernel_for(dwt_pass_form form)
+static lift_kernel kernel_for(dwt_lift_form form)
 {
     switch (form.kind) {
-    case DWT_PASS_GREY:
-        return pixel_kernel<DWT_PASS_GREY>(form);
-    case DWT_PASS_PLANAR:
-        return pixel_kernel<DWT_PASS_PLANAR>(form);
-    case DWT_PASS_RGB:
-        return pixel_kernel<DWT_PASS_RGB>(form);
-    case DWT_PASS_RGBA:
-        return pixel_kernel<DWT_PASS_RGBA>(form);
+    case DWT_LIFT_GREY:
+        return pixel_kernel<DWT_LIFT_GREY>(form);
+    case DWT_LIFT_PLANAR:
+        return pixel_kernel<DWT_LIFT_PLANAR>(form);
+    case DWT_LIFT_RGB:
+        return pixel_kernel<DWT_LIFT_RGB>(form);
+    case DWT_LIFT_RGBA:
+        return pixel_kernel<DWT_LIFT_RGBA>(form);
     default:
         break;
     }

@@ -1,15 +1,15 @@
 /*
- * Launches passes. The small levels take less time than the gap between two launches, so where it can be done a launch
+ * Launches lifts. The small levels take less time than the gap between two launches, so where it can be done a launch
  * starts while the one before it still runs, and waits in await_inputs().
  */
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/wavelet/place.cuh"
 
-static pass_kernel choose_kernel(const dwt_pass_launch *launch)
+static lift_kernel choose_kernel(const dwt_lift_launch *launch)
 {
-    if (launch->form.kind == DWT_PASS_COPY)
+    if (launch->form.kind == DWT_LIFT_COPY)
         return dwt_cuda_copy_kernel();
-    if (launch->form.kind == DWT_PASS_CONVERT)
+    if (launch->form.kind == DWT_LIFT_CONVERT)
         return dwt_cuda_conversion_kernel(launch->form.type, launch->inverse);
     return (launch->inverse ? dwt_cuda_synthesis_kernel : dwt_cuda_analysis_kernel)(launch->form);
 }
@@ -28,15 +28,15 @@ dwt_status dwt_cuda_can_launch_early(bool *can, dwt_diag *diag)
     return DWT_OK;
 }
 
-static dwt_status launch_early(const dwt_cuda_queue *queue, pass_kernel kernel, uint32_t blocks, pass_list list)
+static dwt_status launch_early(const dwt_cuda_queue *queue, lift_kernel kernel, uint32_t blocks, lift_list list)
 {
     cudaLaunchAttribute early = {};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t configuration = {blocks, DWT_PASS_THREADS, 0, queue->stream, &early, 1};
+    const cudaLaunchConfig_t configuration = {blocks, DWT_LIFT_THREADS, 0, queue->stream, &early, 1};
     void *arguments[] = {&list};
     cudaCheckError(queue->diag, cudaLaunchKernelExC(&configuration, (const void *)kernel, arguments));
-    cudaCheckAsyncError(queue, "wavelet_pass");
+    cudaCheckAsyncError(queue, "wavelet_lift");
     return DWT_OK;
 }
 #else
@@ -47,15 +47,15 @@ dwt_status dwt_cuda_can_launch_early(bool *can, dwt_diag *)
 }
 #endif
 
-dwt_status dwt_cuda_launch_passes(const dwt_cuda_queue *queue, const dwt_pass_launch *launch)
+dwt_status dwt_cuda_launch_lifts(const dwt_cuda_queue *queue, const dwt_lift_launch *launch)
 {
-    const pass_kernel wavelet_pass = choose_kernel(launch);
-    const pass_list list = {launch->passes[0], launch->table, launch->count, launch->warps};
-    const uint32_t blocks = DIVANDRND(launch->warps, DWT_PASS_WARPS);
+    const lift_kernel wavelet_lift = choose_kernel(launch);
+    const lift_list list = {launch->lifts[0], launch->table, launch->count, launch->warps};
+    const uint32_t blocks = DIVANDRND(launch->warps, DWT_LIFT_WARPS);
 #ifdef __CUDACC__
-    if (launch->follows_pass && queue->limits->launches_early)
-        return launch_early(queue, wavelet_pass, blocks, list);
+    if (launch->follows_lift && queue->limits->launches_early)
+        return launch_early(queue, wavelet_lift, blocks, list);
 #endif
-    LAUNCH(queue, wavelet_pass, blocks, DWT_PASS_THREADS, 0, list);
+    LAUNCH(queue, wavelet_lift, blocks, DWT_LIFT_THREADS, 0, list);
     return DWT_OK;
 }

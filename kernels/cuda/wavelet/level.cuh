@@ -5,7 +5,7 @@
 #ifndef DWT_KERNELS_CUDA_WAVELET_LEVEL_CUH
 #define DWT_KERNELS_CUDA_WAVELET_LEVEL_CUH
 
-#include "kernels/cuda/wavelet/lift.cuh"
+#include "kernels/cuda/wavelet/lifting.cuh"
 #include "kernels/cuda/wavelet/traffic.cuh"
 
 /*
@@ -29,24 +29,24 @@ struct level_shape {
 template <typename Shape> struct warp_level {
     range across, down;      /* the span */
     range columns, rows;     /* the part of it that is this warp's to produce */
-    dwt_pass_array bands[4]; /* cursors, by orientation */
+    dwt_lift_array bands[4]; /* cursors, by orientation */
     float factors[3];
     row_window<value_of<typename Shape::stored>, Shape::C, Shape::N> window;
 };
 
 /* A cursor at the warp's row y, for lanes that hold N elements each. */
 template <int N>
-DWT_DEVICE dwt_pass_array cursor_at(dwt_pass_array array, const warp_place &place, int shift, int y, int element_size)
+DWT_DEVICE dwt_lift_array cursor_at(dwt_lift_array array, const warp_place &place, int shift, int y, int element_size)
 {
     return from_corner(array, (place.x >> shift) + IMUL(lane_index(), N), (place.y >> shift) + y, place.plane,
                        element_size);
 }
 
-/* `depth` is 0 for the first level of the pass. The bands' cursors start at its row y, which is even. */
+/* `depth` is 0 for the first level of the lift. The bands' cursors start at its row y, which is even. */
 template <typename Shape>
-DWT_DEVICE warp_level<Shape> open_level(const dwt_pass_lifting &pass, const warp_place &place, int depth, int y)
+DWT_DEVICE warp_level<Shape> open_level(const dwt_lift_operands &lift, const warp_place &place, int depth, int y)
 {
-    const dwt_pass_level &source = pass.levels[depth];
+    const dwt_lift_level &source = lift.levels[depth];
     warp_level<Shape> level = {};
     level.across = local_range(source.span.x0, source.span.x1, place.x >> depth);
     level.down = local_range(source.span.y0, source.span.y1, place.y >> depth);
@@ -54,14 +54,14 @@ DWT_DEVICE warp_level<Shape> open_level(const dwt_pass_lifting &pass, const warp
     level.rows = depth ? half_range(place.rows, 0) : place.rows;
 #pragma unroll
     for (int band = 0; band < 4; band++) {
-        const dwt_pass_array array =
-            band ? dwt_pass_array{source.details[band - 1], source.row, source.plane} : pass.low;
+        const dwt_lift_array array =
+            band ? dwt_lift_array{source.details[band - 1], source.row, source.plane} : lift.low;
         level.bands[band] = cursor_at<Shape::N / 2>(
             array, place, depth + 1, y >> 1, band ? sizeof(typename Shape::detail) : sizeof(typename Shape::stored));
     }
 #pragma unroll
     for (int i = 0; i < 3; i++)
-        level.factors[i] = pass.factors[i];
+        level.factors[i] = lift.factors[i];
     return level;
 }
 
@@ -79,7 +79,7 @@ template <typename Shape, typename Visit> DWT_DEVICE void each_band(Visit visit)
 /* The address of this lane's run. After the last component the cursor goes on to the band's next row. */
 template <typename Shape> DWT_DEVICE uintptr_t next_run(warp_level<Shape> &level, int band, int c)
 {
-    dwt_pass_array &cursor = level.bands[band];
+    dwt_lift_array &cursor = level.bands[band];
     const uintptr_t address = cursor.origin + c * cursor.plane;
     if (c == Shape::C - 1)
         cursor.origin += cursor.row;
@@ -146,14 +146,14 @@ DWT_DEVICE typename Shape::rows take_bands(const warp_level<Shape> &level, typen
 
 /* The samples above a level, when they are a plane of its coefficients' type. pixels.cuh has the other kind. */
 template <typename Shape> struct plane_samples {
-    dwt_pass_array cursor;
+    dwt_lift_array cursor;
     typedef warp_runs<typename Shape::stored, Shape::N> slot[2];
 };
 
 template <typename Shape>
-DWT_DEVICE void open_samples(plane_samples<Shape> &plane, const dwt_cuda_pass &pass, const warp_place &place, int y)
+DWT_DEVICE void open_samples(plane_samples<Shape> &plane, const dwt_cuda_lift &lift, const warp_place &place, int y)
 {
-    plane.cursor = cursor_at<Shape::N>(pass.lifting.samples, place, 0, y, sizeof(typename Shape::stored));
+    plane.cursor = cursor_at<Shape::N>(lift.lifting.samples, place, 0, y, sizeof(typename Shape::stored));
 }
 
 /* Starts to fetch the next two rows, y and y + 1, as far as they lie in the ranges. */

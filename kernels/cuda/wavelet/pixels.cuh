@@ -11,8 +11,8 @@
 template <typename Shape, typename Sample, int TOGETHER> struct pixel_samples {
     static constexpr int PARTS = Shape::C / TOGETHER, LENGTH = Shape::N * TOGETHER,
                          PIXEL_SIZE = TOGETHER * sizeof(Sample);
-    dwt_pass_array cursor;
-    dwt_pass_pixels layout;
+    dwt_lift_array cursor;
+    dwt_lift_pixels layout;
     sample_range depth;
     uint8_t *out_of_range;
     typedef warp_runs<Sample, LENGTH> slot[2][PARTS];
@@ -23,12 +23,12 @@ template <typename Sample> constexpr int32_t TOP_BIT = 1 << (8 * sizeof(Sample) 
 #define PIXEL_TEMPLATE template <typename Shape, typename Sample, int TOGETHER> DWT_DEVICE
 #define PIXELS pixel_samples<Shape, Sample, TOGETHER>
 
-PIXEL_TEMPLATE void open_samples(PIXELS &pixels, const dwt_cuda_pass &pass, const warp_place &place, int y)
+PIXEL_TEMPLATE void open_samples(PIXELS &pixels, const dwt_cuda_lift &lift, const warp_place &place, int y)
 {
-    pixels.cursor = cursor_at<Shape::N>(pass.lifting.samples, place, 0, y, pixels.PIXEL_SIZE);
-    pixels.layout = pass.lifting.pixels;
+    pixels.cursor = cursor_at<Shape::N>(lift.lifting.samples, place, 0, y, pixels.PIXEL_SIZE);
+    pixels.layout = lift.lifting.pixels;
     pixels.depth = range_of(pixels.layout.sampling);
-    pixels.out_of_range = pass.out_of_range;
+    pixels.out_of_range = lift.out_of_range;
 }
 
 /* Calls move(row, part, address) for each run of the two rows at hand, and goes on to the next two. */
@@ -49,7 +49,7 @@ PIXEL_TEMPLATE range bytes_of(const PIXELS &pixels, range columns)
     return {IMUL(columns.first, pixels.PIXEL_SIZE), IMUL(columns.last + 1, pixels.PIXEL_SIZE) - 1};
 }
 
-DWT_DEVICE bool moves_in_words(const dwt_pass_pixels &layout, range bytes)
+DWT_DEVICE bool moves_in_words(const dwt_lift_pixels &layout, range bytes)
 {
     return layout.aligned && (bytes.first | (bytes.last + 1)) % 4 == 0;
 }

@@ -1,27 +1,27 @@
 /*
- * Where a warp works. It takes a strip of columns, a few to a lane, and walks down a chunk of rows. Once it has found
+ * Where a warp works. It takes a swath of columns, a few to a lane, and walks down a chunk of rows. Once it has found
  * its place, every coordinate is an int that counts from its own corner, which is even on every level that it lifts.
  */
 #ifndef DWT_KERNELS_CUDA_WAVELET_PLACE_CUH
 #define DWT_KERNELS_CUDA_WAVELET_PLACE_CUH
 
 #include "kernels/cuda/warp.cuh"
-#include "kernels/cuda/wavelet/pass.h"
+#include "kernels/cuda/wavelet/lift.h"
 
 /* The arguments of every kernel. */
-typedef struct pass_list {
-    dwt_cuda_pass first;
-    const dwt_cuda_pass *table;
+typedef struct lift_list {
+    dwt_cuda_lift first;
+    const dwt_cuda_lift *table;
     uint32_t count, warps;
-} pass_list;
+} lift_list;
 
-typedef void (*pass_kernel)(pass_list list);
+typedef void (*lift_kernel)(lift_list list);
 
 extern "C" {
-pass_kernel dwt_cuda_analysis_kernel(dwt_pass_form form);
-pass_kernel dwt_cuda_synthesis_kernel(dwt_pass_form form);
-pass_kernel dwt_cuda_conversion_kernel(dwt_coefficient_type type, bool inverse);
-pass_kernel dwt_cuda_copy_kernel(void);
+lift_kernel dwt_cuda_analysis_kernel(dwt_lift_form form);
+lift_kernel dwt_cuda_synthesis_kernel(dwt_lift_form form);
+lift_kernel dwt_cuda_conversion_kernel(dwt_coefficient_type type, bool inverse);
+lift_kernel dwt_cuda_copy_kernel(void);
 }
 
 /* What coefficients of a type are lifted as. */
@@ -69,19 +69,19 @@ DWT_DEVICE range local_range(uint32_t start, uint32_t end, int64_t corner)
 }
 
 /* The array as the warp sees it, with its corner at (x, y) of a plane. */
-DWT_DEVICE dwt_pass_array from_corner(dwt_pass_array array, int64_t x, int64_t y, uint32_t plane, int element_size)
+DWT_DEVICE dwt_lift_array from_corner(dwt_lift_array array, int64_t x, int64_t y, uint32_t plane, int element_size)
 {
     array.origin += x * element_size + y * array.row + plane * array.plane;
     return array;
 }
 
-/* Passes are mostly of one size, so the first guess is mostly right. */
-DWT_DEVICE const dwt_cuda_pass *search_table(const pass_list &list, uint32_t warp)
+/* Lifts are mostly of one size, so the first guess is mostly right. */
+DWT_DEVICE const dwt_cuda_lift *search_table(const lift_list &list, uint32_t warp)
 {
     uint32_t low = 0, high = list.count - 1;
-    uint32_t at = DWT_MIN(warp / list.first.share.warps, high);
+    uint32_t at = DWT_MIN(warp / list.first.grid.warps, high);
     for (;; at = (low + high) / 2) {
-        const dwt_pass_share &share = list.table[at].share;
+        const dwt_launch_grid &share = list.table[at].grid;
         if (warp - share.first_warp < share.warps)
             return &list.table[at];
         if (warp < share.first_warp)
@@ -91,35 +91,35 @@ DWT_DEVICE const dwt_cuda_pass *search_table(const pass_list &list, uint32_t war
     }
 }
 
-template <dwt_pass_kind KIND> DWT_DEVICE warp_place place_in(const dwt_cuda_pass &pass, uint32_t warp)
+template <dwt_lift_kind KIND> DWT_DEVICE warp_place place_in(const dwt_cuda_lift &lift, uint32_t warp)
 {
-    constexpr int COLUMNS = DWT_PASS_COLUMNS(KIND);
-    constexpr uint32_t ROW_STEP = KIND == DWT_PASS_PAIR ? 4 : 2;
-    const dwt_pass_share &share = pass.share;
-    const uint32_t strip = (warp - share.first_warp) % share.strips;
-    const uint32_t chunk = (warp - share.first_warp) / share.strips;
+    constexpr int COLUMNS = DWT_LIFT_COLUMNS(KIND);
+    constexpr uint32_t ROW_STEP = KIND == DWT_LIFT_PAIR ? 4 : 2;
+    const dwt_launch_grid &share = lift.grid;
+    const uint32_t swath = (warp - share.first_warp) % share.swaths;
+    const uint32_t chunk = (warp - share.first_warp) / share.swaths;
     const int margin = IMUL(share.halo, COLUMNS);
     const int width = DWT_WARP * COLUMNS - 2 * margin;
     warp_place place;
-    place.x = pass.wanted.x0 / COLUMNS * COLUMNS + (int64_t)strip * width - margin;
-    place.y = pass.wanted.y0 / ROW_STEP * ROW_STEP + (int64_t)(chunk % share.chunks) * share.rows;
+    place.x = lift.wanted.x0 / COLUMNS * COLUMNS + (int64_t)swath * width - margin;
+    place.y = lift.wanted.y0 / ROW_STEP * ROW_STEP + (int64_t)(chunk % share.chunks) * share.rows;
     place.plane = chunk / share.chunks;
-    place.columns = overlap({margin, margin + width - 1}, local_range(pass.wanted.x0, pass.wanted.x1, place.x));
-    place.rows = overlap({0, share.rows - 1}, local_range(pass.wanted.y0, pass.wanted.y1, place.y));
+    place.columns = overlap({margin, margin + width - 1}, local_range(lift.wanted.x0, lift.wanted.x1, place.x));
+    place.rows = overlap({0, share.rows - 1}, local_range(lift.wanted.y0, lift.wanted.y1, place.y));
     return place;
 }
 
 /* Returns false to the spare warps of the last block. */
-template <dwt_pass_kind KIND> DWT_DEVICE bool find_work(const pass_list &list, dwt_cuda_pass &pass, warp_place &place)
+template <dwt_lift_kind KIND> DWT_DEVICE bool find_work(const lift_list &list, dwt_cuda_lift &lift, warp_place &place)
 {
     /* The shuffle shows the compiler that the lanes agree, so that it keeps them together at branches. */
-    const uint32_t warp = blockIdx.x * DWT_PASS_WARPS + __shfl_sync(DWT_ALL_LANES, threadIdx.x / DWT_WARP, 0);
+    const uint32_t warp = blockIdx.x * DWT_LIFT_WARPS + __shfl_sync(DWT_ALL_LANES, threadIdx.x / DWT_WARP, 0);
     if (warp >= list.warps)
         return false;
-    pass = list.first;
+    lift = list.first;
     if (list.table)
-        pass = *search_table(list, warp);
-    place = place_in<KIND>(pass, warp);
+        lift = *search_table(list, warp);
+    place = place_in<KIND>(lift, warp);
     return true;
 }
 

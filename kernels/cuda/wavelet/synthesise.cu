@@ -31,17 +31,17 @@ DWT_DEVICE void synthesise_samples(warp_level<Shape> &level, typename Shape::row
         store_samples(samples, rows, y + 1 - Shape::S, place);
 }
 
-template <dwt_pass_kind KIND, typename Shape, typename Samples>
-static __global__ void __launch_bounds__(DWT_PASS_THREADS, DWT_PASS_BLOCKS(KIND)) synthesise_level(pass_list list)
+template <dwt_lift_kind KIND, typename Shape, typename Samples>
+static __global__ void __launch_bounds__(DWT_LIFT_THREADS, DWT_LIFT_BLOCKS(KIND)) synthesise_level(lift_list list)
 {
-    dwt_cuda_pass pass;
+    dwt_cuda_lift lift;
     warp_place place;
-    if (!find_work<KIND>(list, pass, place))
+    if (!find_work<KIND>(list, lift, place))
         return;
     const range needed = inputs_of<Shape>(place.rows);
-    auto level = open_level<Shape>(pass.lifting, place, 0, needed.first - 1);
+    auto level = open_level<Shape>(lift.lifting, place, 0, needed.first - 1);
     Samples samples;
-    open_samples(samples, pass, place, first_made(place));
+    open_samples(samples, lift, place, first_made(place));
     each_turn<typename Shape::band_slot>(
         {needed.first - 1, needed.last}, [&](auto &slot, int y) { fetch_bands(level, slot, y, needed); },
         [&](auto &slot, int) { return take_bands(level, slot); },
@@ -55,19 +55,19 @@ template <typename Fine, typename Coarse> struct both_levels {
 
 /* In every other turn the coarse level takes one too, and makes the low rows for that turn and the next. */
 template <typename Fine, typename Coarse>
-static __global__ void __launch_bounds__(DWT_PASS_THREADS, DWT_PASS_BLOCKS(DWT_PASS_PAIR))
-    synthesise_pair(pass_list list)
+static __global__ void __launch_bounds__(DWT_LIFT_THREADS, DWT_LIFT_BLOCKS(DWT_LIFT_PAIR))
+    synthesise_pair(lift_list list)
 {
-    dwt_cuda_pass pass;
+    dwt_cuda_lift lift;
     warp_place place;
-    if (!find_work<DWT_PASS_PAIR>(list, pass, place))
+    if (!find_work<DWT_LIFT_PAIR>(list, lift, place))
         return;
     const range needed = inputs_of<Fine>(place.rows), coarse_needed = inputs_of<Coarse>(half_range(needed, 0));
     const int first_turn = 2 * (coarse_needed.first - Fine::S);
-    auto fine = open_level<Fine>(pass.lifting, place, 0, first_turn);
-    auto coarse = open_level<Coarse>(pass.lifting, place, 1, coarse_needed.first - 1);
+    auto fine = open_level<Fine>(lift.lifting, place, 0, first_turn);
+    auto coarse = open_level<Coarse>(lift.lifting, place, 1, coarse_needed.first - 1);
     plane_samples<Fine> samples;
-    open_samples(samples, pass, place, first_made(place));
+    open_samples(samples, lift, place, first_made(place));
     typename Coarse::rows low = {};
     const auto coarse_y = [](int y) { return (y >> 1) - 1 + Fine::S; };
     each_turn<both_levels<typename Fine::band_slot, typename Coarse::band_slot>>(
@@ -93,18 +93,18 @@ static __global__ void __launch_bounds__(DWT_PASS_THREADS, DWT_PASS_BLOCKS(DWT_P
         });
 }
 
-template <dwt_pass_kind KIND, typename Shape, typename Samples> static pass_kernel level_kernel()
+template <dwt_lift_kind KIND, typename Shape, typename Samples> static lift_kernel level_kernel()
 {
     return synthesise_level<KIND, Shape, Samples>;
 }
 
-template <typename Stored, bool UNALIGNED> static pass_kernel pair_kernel()
+template <typename Stored, bool UNALIGNED> static lift_kernel pair_kernel()
 {
-    constexpr int N = DWT_PASS_COLUMNS(DWT_PASS_PAIR);
+    constexpr int N = DWT_LIFT_COLUMNS(DWT_LIFT_PAIR);
     return synthesise_pair<level_shape<Stored, 1, N, UNALIGNED, false>, level_shape<Stored, 1, N / 2, UNALIGNED>>;
 }
 
-pass_kernel dwt_cuda_synthesis_kernel(dwt_pass_form form)
+lift_kernel dwt_cuda_synthesis_kernel(dwt_lift_form form)
 {
     return kernel_for(form);
 }

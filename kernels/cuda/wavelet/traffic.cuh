@@ -83,7 +83,7 @@ DWT_DEVICE void fetch_units(bool wanted, warp_runs<Element, LENGTH> &to, uintptr
 
 DWT_DEVICE void *warp_stage()
 {
-    __shared__ warp_runs<uint8_t, MOST_RUN_BYTES> stages[DWT_PASS_WARPS];
+    __shared__ warp_runs<uint8_t, MOST_RUN_BYTES> stages[DWT_LIFT_WARPS];
     return &stages[threadIdx.x / DWT_WARP];
 }
 
@@ -153,8 +153,8 @@ template <typename Slot, typename Fetch, typename Take, typename Use>
 DWT_DEVICE void each_turn(range turns, Fetch fetch, Take take, Use use)
 {
     constexpr int SLOTS = 2; /* more were no faster */
-    __shared__ Slot rings[DWT_PASS_WARPS][SLOTS];
-    static_assert(sizeof rings + DWT_PASS_THREADS * MOST_RUN_BYTES <= DWT_PASS_SHARED_BYTES, "the plan knows the most");
+    __shared__ Slot rings[DWT_LIFT_WARPS][SLOTS];
+    static_assert(sizeof rings + DWT_LIFT_THREADS * MOST_RUN_BYTES <= DWT_LIFT_SHARED_BYTES, "the plan knows the most");
     Slot *ring = rings[threadIdx.x / DWT_WARP];
     await_inputs();
 #pragma unroll 1

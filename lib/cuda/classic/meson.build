@@ -1,1 +1,1 @@
-cuda_host_sources += files('decode.c')
+cuda_host_sources += files('decode.c', 'encode.c')

@@ -7,11 +7,11 @@ enum {
     TOLERATED_WASTE = 2
 };
 
-typedef struct block_survey {
+typedef struct block_counts {
     size_t total_size;
     uint32_t largest_size, widest;
     uint8_t most_passes;
-} block_survey;
+} block_counts;
 
 static inline uint32_t slot_size(const dwt_cuda_block *block, bool encoding)
 {
@@ -23,20 +23,20 @@ static bool have_equal_slots(const dwt_cuda_block *a, const dwt_cuda_block *b)
     return a->width == b->width && a->height == b->height && a->planes == b->planes && a->passes == b->passes;
 }
 
-static block_survey survey_blocks(const dwt_cuda_block_list *blocks, bool encoding)
+static block_counts count_blocks(const dwt_cuda_block_list *blocks, bool encoding)
 {
-    block_survey survey = {0, 0, 0, 0};
+    block_counts count = {0, 0, 0, 0};
     for (uint32_t first = 0, end = 0; first < blocks->count; first = end) {
         const dwt_cuda_block *block = &blocks->host[first];
         while (++end < blocks->count && have_equal_slots(block, &blocks->host[end]))
             ;
         const uint32_t size = slot_size(block, encoding);
-        survey.total_size += (size_t)size * (end - first);
-        survey.largest_size = DWT_MAX(survey.largest_size, size);
-        survey.widest = DWT_MAX(survey.widest, block->width);
-        survey.most_passes = DWT_MAX(survey.most_passes, block->passes);
+        count.total_size += (size_t)size * (end - first);
+        count.largest_size = DWT_MAX(count.largest_size, size);
+        count.widest = DWT_MAX(count.widest, block->width);
+        count.most_passes = DWT_MAX(count.most_passes, block->passes);
     }
-    return survey;
+    return count;
 }
 
 static const size_t *upload_slot_offsets(dwt_cuda_workspace *workspace, const dwt_cuda_block_list *blocks,
@@ -54,20 +54,20 @@ static const size_t *upload_slot_offsets(dwt_cuda_workspace *workspace, const dw
 
 /* On failure the workspace's diag has the status. */
 static bool prepare_launch(dwt_cuda_ht_launch *launch, dwt_cuda_workspace *workspace, const dwt_cuda_block_list *blocks,
-                           const block_survey *survey, bool encoding)
+                           const block_counts *count, bool encoding)
 {
     if (!workspace->ht_tables)
         workspace->ht_tables = dwt_cuda_keep(workspace, dwt_cuda_ht_get_tables(), sizeof(dwt_cuda_ht_tables));
     *launch = (dwt_cuda_ht_launch){.blocks = blocks->device,
                                    .count = blocks->count,
-                                   .widest = survey->widest,
+                                   .widest = count->widest,
                                    .tables = workspace->ht_tables,
-                                   .slot_size = survey->largest_size};
+                                   .slot_size = count->largest_size};
     if (!launch->tables)
         return false;
     size_t size = launch->slot_size * blocks->count;
-    if (size > TOLERATED_WASTE * survey->total_size) {
-        size = survey->total_size;
+    if (size > TOLERATED_WASTE * count->total_size) {
+        size = count->total_size;
         launch->slot_offsets = upload_slot_offsets(workspace, blocks, encoding);
         if (!launch->slot_offsets)
             return false;
@@ -80,9 +80,9 @@ dwt_status dwt_cuda_ht_encode(dwt_cuda_workspace *workspace, const dwt_cuda_bloc
 {
     if (!blocks->count)
         return DWT_OK;
-    const block_survey survey = survey_blocks(blocks, true);
+    const block_counts count = count_blocks(blocks, true);
     dwt_cuda_ht_launch launch;
-    if (!prepare_launch(&launch, workspace, blocks, &survey, true))
+    if (!prepare_launch(&launch, workspace, blocks, &count, true))
         return workspace->queue.diag->status;
     DWT_TRY(dwt_cuda_ht_code_quads(&workspace->queue, &launch));
     return dwt_cuda_ht_terminate(&workspace->queue, &launch, coded);
@@ -92,12 +92,12 @@ dwt_status dwt_cuda_ht_decode(dwt_cuda_workspace *workspace, const dwt_cuda_bloc
 {
     if (!blocks->count)
         return DWT_OK;
-    const block_survey survey = survey_blocks(blocks, false);
+    const block_counts count = count_blocks(blocks, false);
     dwt_cuda_ht_launch launch;
-    if (!prepare_launch(&launch, workspace, blocks, &survey, false))
+    if (!prepare_launch(&launch, workspace, blocks, &count, false))
         return workspace->queue.diag->status;
     DWT_TRY(dwt_cuda_ht_decode_vlc(&workspace->queue, &launch));
-    if (survey.most_passes > 1)
+    if (count.most_passes > 1)
         DWT_TRY(dwt_cuda_ht_decode_refinement(&workspace->queue, &launch));
     return dwt_cuda_ht_decode_magsgn(&workspace->queue, &launch, damaged);
 }

@@ -13,23 +13,23 @@ static uint64_t round_up(uint64_t value, uint64_t step)
 
 static uint32_t left_padding(dwt_rect rect)
 {
-    return rect.x0 % DWT_PASS_MOST_COLUMNS;
+    return rect.x0 % DWT_LIFT_MOST_COLUMNS;
 }
 
 /* Rows that are long enough for it to cost little start on cache lines. */
 static uint64_t row_bytes(dwt_rect rect, size_t element_size)
 {
-    const uint64_t columns = round_up((uint64_t)left_padding(rect) + dwt_rect_width(rect), DWT_PASS_MOST_COLUMNS);
+    const uint64_t columns = round_up((uint64_t)left_padding(rect) + dwt_rect_width(rect), DWT_LIFT_MOST_COLUMNS);
     const uint64_t bytes = columns * element_size;
     return bytes > 4 * CACHE_LINE ? round_up(bytes, CACHE_LINE) : bytes;
 }
 
-static dwt_pass_array array_at(const uint8_t *corner, dwt_rect rect, size_t element_size, uint64_t row, ptrdiff_t plane)
+static dwt_lift_array array_at(const uint8_t *corner, dwt_rect rect, size_t element_size, uint64_t row, ptrdiff_t plane)
 {
-    return (dwt_pass_array){(uintptr_t)corner - rect.x0 * element_size - rect.y0 * row, (ptrdiff_t)row, plane};
+    return (dwt_lift_array){(uintptr_t)corner - rect.x0 * element_size - rect.y0 * row, (ptrdiff_t)row, plane};
 }
 
-dwt_pass_array dwt_band_array(const dwt_tile_component *component, const dwt_cuda_band *placed, uint32_t band,
+dwt_lift_array dwt_band_array(const dwt_tile_component *component, const dwt_cuda_band *placed, uint32_t band,
                               ptrdiff_t plane)
 {
     const size_t size = placed[band].quantised ? sizeof(int16_t) : dwt_coefficient_size(component->coefficient_type);
@@ -45,7 +45,7 @@ void dwt_quantise_band(const dwt_band *band, dwt_cuda_band *placed)
 }
 
 dwt_status dwt_take_array(dwt_cuda_workspace *workspace, dwt_rect rect, size_t element_size, uint32_t planes,
-                          dwt_pass_array *array)
+                          dwt_lift_array *array)
 {
     const uint64_t row = row_bytes(rect, element_size);
     const uint8_t *memory = dwt_cuda_take_device(workspace, (size_t)planes * dwt_rect_height(rect), row);

@@ -1,1 +1,1 @@
-cuda_host_sources += files('bands.c', 'codec.c', 'schedule.c', 'share.c', 'stacks.c', 'transform.c')
+cuda_host_sources += files('bands.c', 'codec.c', 'launch_grid.c', 'schedule.c', 'stacks.c', 'transform.c')

@@ -12,7 +12,7 @@ dwt_stack dwt_stack_member(const dwt_stack *stack, uint32_t index)
     return member;
 }
 
-/* Whether a component could be in the first one's pass over pixels, wherever its samples start. */
+/* Whether a component could be in the first one's lift over pixels, wherever its samples start. */
 static bool is_kindred(const dwt_stack *stack, uint32_t index)
 {
     const dwt_tile_component *first = stack->component, *other = first + index;
@@ -30,37 +30,37 @@ static uint32_t count_spaced(const dwt_stack *stack, uint32_t most, ptrdiff_t sp
     return c;
 }
 
-/* The kind of pass that suits the layout of the pixels. Unless that is a conversion, this sets the stack's count. */
-static dwt_pass_kind match_layout(dwt_stack *stack, uint32_t remaining)
+/* The kind of lift that suits the layout of the pixels. Unless that is a conversion, this sets the stack's count. */
+static dwt_lift_kind match_layout(dwt_stack *stack, uint32_t remaining)
 {
     const ptrdiff_t size = (ptrdiff_t)dwt_sample_bytes(stack->views->type);
     const ptrdiff_t stride = stack->views->sample_stride;
     if (size > 2 || !stack->views->data || stack->component->top == 0)
-        return DWT_PASS_CONVERT;
+        return DWT_LIFT_CONVERT;
     if (!stack->colour) {
         if (stride != size)
-            return DWT_PASS_CONVERT;
+            return DWT_LIFT_CONVERT;
         stack->count = remaining > 1
                            ? count_spaced(stack, DWT_MIN(remaining, MOST_STACKED_PLANES), dwt_stack_offset(stack, 1))
                            : 1;
-        return DWT_PASS_GREY;
+        return DWT_LIFT_GREY;
     }
     stack->count = stride == 4 * size ? 4 : 3;
     if (stride == size)
-        return is_kindred(stack, 1) && is_kindred(stack, 2) ? DWT_PASS_PLANAR : DWT_PASS_CONVERT;
+        return is_kindred(stack, 1) && is_kindred(stack, 2) ? DWT_LIFT_PLANAR : DWT_LIFT_CONVERT;
     if (stride != stack->count * size || count_spaced(stack, DWT_MIN(remaining, stack->count), size) < stack->count)
-        return DWT_PASS_CONVERT;
-    return stack->count == 4 ? DWT_PASS_RGBA : DWT_PASS_RGB;
+        return DWT_LIFT_CONVERT;
+    return stack->count == 4 ? DWT_LIFT_RGBA : DWT_LIFT_RGB;
 }
 
 static void choose_form(dwt_stack *stack, uint32_t remaining)
 {
     const dwt_coefficient_type type = stack->component->coefficient_type;
     stack->form =
-        (dwt_pass_form){match_layout(stack, remaining), type, .wide = dwt_sample_bytes(stack->views->type) == 2};
-    if (stack->form.kind != DWT_PASS_CONVERT && dwt_pass_has_pixel_kernel(stack->form))
+        (dwt_lift_form){match_layout(stack, remaining), type, .wide = dwt_sample_bytes(stack->views->type) == 2};
+    if (stack->form.kind != DWT_LIFT_CONVERT && dwt_lift_has_pixel_kernel(stack->form))
         return;
-    stack->form = (dwt_pass_form){.kind = DWT_PASS_CONVERT, .type = type};
+    stack->form = (dwt_lift_form){.kind = DWT_LIFT_CONVERT, .type = type};
     stack->count = stack->colour ? 3 : 1;
 }
 
@@ -87,7 +87,7 @@ bool dwt_next_stack(const dwt_cuda_job *job, dwt_stack *stack)
     return true;
 }
 
-/* The planes of a pass share its factors, so a component's steps must be the first one's. */
+/* The planes of a lift share its factors, so a component's steps must be the first one's. */
 static bool can_quantise(const dwt_stack *stack, uint32_t resolution)
 {
     for (uint32_t c = 0; c < stack->count; c++) {
@@ -106,9 +106,9 @@ static bool can_quantise(const dwt_stack *stack, uint32_t resolution)
 /* From the finest level on, for as long as it can be done. */
 static void quantise_stack(const dwt_stack *stack)
 {
-    dwt_pass_form form = stack->form;
+    dwt_lift_form form = stack->form;
     form.quantised = true;
-    if (form.kind == DWT_PASS_CONVERT || form.type != DWT_COEFFICIENT_F32 || !dwt_pass_has_pixel_kernel(form))
+    if (form.kind == DWT_LIFT_CONVERT || form.type != DWT_COEFFICIENT_F32 || !dwt_lift_has_pixel_kernel(form))
         return;
     for (uint32_t index = stack->component->top; index > 0 && can_quantise(stack, index); index--) {
         for (uint32_t c = 0; c < stack->count; c++) {

@@ -1,5 +1,5 @@
 /*
- * A job's components are taken in stacks: neighbours that are alike, and share their passes. A stack in one of the
+ * A job's components are taken in stacks: neighbours that are alike, and share their lifts. A stack in one of the
  * common layouts has a first level that reads or writes the pixels itself; any other is converted to planes and back.
  */
 #ifndef DWT_CUDA_WAVELET_STACKS_H
@@ -14,7 +14,7 @@ typedef struct dwt_stack {
     dwt_cuda_band *bands;
     uint32_t count;
     bool colour;        /* it has the colour transform; if it is converted, its three components need not be alike */
-    dwt_pass_form form; /* of the pass that meets the pixels */
+    dwt_lift_form form; /* of the lift that meets the pixels */
 } dwt_stack;
 
 /* Steps to the job's next stack that is wanted, or returns false. Start from all zeros. */

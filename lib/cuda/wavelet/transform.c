@@ -1,6 +1,6 @@
 /*
  * The bare transform. Detail bands go straight to their places in the Mallat layout, and low bands wait in scratch
- * memory between passes. A pass cannot work in place, so a call that does first copies its input.
+ * memory between lifts. A lift cannot work in place, so a call that does first copies its input.
  */
 #include "lib/cuda/wavelet/bands.h"
 #include "lib/cuda/wavelet/schedule.h"
@@ -22,27 +22,27 @@ static uint32_t levels_that_count(const dwt_transform *shape)
     return DWT_MIN(shape->levels, dwt_bit_length(DWT_MAX(shape->width, shape->height) - 1));
 }
 
-static dwt_pass_array array_of(const void *data, dwt_strides strides)
+static dwt_lift_array array_of(const void *data, dwt_strides strides)
 {
-    return (dwt_pass_array){(uintptr_t)data, (ptrdiff_t)strides.row, (ptrdiff_t)strides.plane};
+    return (dwt_lift_array){(uintptr_t)data, (ptrdiff_t)strides.row, (ptrdiff_t)strides.plane};
 }
 
-static dwt_pass_level mallat_level(dwt_pass_array bands, dwt_rect span)
+static dwt_lift_level mallat_level(dwt_lift_array bands, dwt_rect span)
 {
     const dwt_rect low = dwt_rect_reduce(span, 1);
     const uintptr_t right = (uintptr_t)low.x1 * VALUE_SIZE;
     const uintptr_t below = bands.origin + (uintptr_t)low.y1 * bands.row;
-    return (dwt_pass_level){span, {bands.origin + right, below, below + right}, bands.row, bands.plane};
+    return (dwt_lift_level){span, {bands.origin + right, below, below + right}, bands.row, bands.plane};
 }
 
 /* A width that is a multiple of 8 aligns the bands on the right, and keeps the edge from running through a lane. */
-static bool is_unaligned(const dwt_pass_lifting *pass)
+static bool is_unaligned(const dwt_lift_operands *lift)
 {
-    uintptr_t bits = pass->samples.origin | pass->samples.row | pass->samples.plane;
-    bits |= pass->low.origin | pass->low.row | pass->low.plane;
-    for (const dwt_pass_level *level = pass->levels; level < pass->levels + 2; level++)
+    uintptr_t bits = lift->samples.origin | lift->samples.row | lift->samples.plane;
+    bits |= lift->low.origin | lift->low.row | lift->low.plane;
+    for (const dwt_lift_level *level = lift->levels; level < lift->levels + 2; level++)
         bits |= level->details[1] | level->row | level->plane | (uintptr_t)level->span.x1 * (VALUE_SIZE / 2);
-    return bits % DWT_PASS_ALIGNMENT != 0;
+    return bits % DWT_LIFT_ALIGNMENT != 0;
 }
 
 /* A 9/7 pair reaches 12 rows to each side, which is more than the short chunks of a small array are worth. */
@@ -51,39 +51,39 @@ static bool pairing_pays(const dwt_transform *shape, dwt_rect span)
     return shape->wavelet == DWT_WAVELET_53 || dwt_rect_area(span) * shape->planes >= LEAST_97_PAIR;
 }
 
-static dwt_status add_levels(dwt_schedule *schedule, const dwt_transform *shape, dwt_pass_array samples,
-                             dwt_pass_array bands)
+static dwt_status add_levels(dwt_schedule *schedule, const dwt_transform *shape, dwt_lift_array samples,
+                             dwt_lift_array bands)
 {
     const dwt_coefficient_type type = shape->wavelet == DWT_WAVELET_53 ? DWT_COEFFICIENT_I32 : DWT_COEFFICIENT_F32;
     const uint32_t levels = levels_that_count(shape);
     dwt_rect span = whole_plane(shape);
     for (uint32_t level = 0; level < levels;) {
         const bool pair = level + 1 < levels && pairing_pays(shape, span);
-        dwt_cuda_pass pass = {.wanted = span, .planes = shape->planes, .lifting = {.samples = samples, .low = bands}};
+        dwt_cuda_lift lift = {.wanted = span, .planes = shape->planes, .lifting = {.samples = samples, .low = bands}};
         for (unsigned depth = 0; depth <= pair; depth++, level++, span = dwt_rect_reduce(span, 1))
-            pass.lifting.levels[depth] = mallat_level(bands, span);
+            lift.lifting.levels[depth] = mallat_level(bands, span);
         if (level < levels)
-            DWT_TRY(dwt_take_array(schedule->workspace, span, VALUE_SIZE, shape->planes, &pass.lifting.low));
-        const dwt_pass_form form = {pair ? DWT_PASS_PAIR : DWT_PASS_LEVEL, type,
-                                    .unaligned = is_unaligned(&pass.lifting)};
-        DWT_TRY(dwt_schedule_add(schedule, level, form, &pass));
-        samples = pass.lifting.low;
+            DWT_TRY(dwt_take_array(schedule->workspace, span, VALUE_SIZE, shape->planes, &lift.lifting.low));
+        const dwt_lift_form form = {pair ? DWT_LIFT_PAIR : DWT_LIFT_LEVEL, type,
+                                    .unaligned = is_unaligned(&lift.lifting)};
+        DWT_TRY(dwt_schedule_add(schedule, level, form, &lift));
+        samples = lift.lifting.low;
     }
     return DWT_OK;
 }
 
 static dwt_status queue_copy(dwt_cuda_workspace *workspace, const dwt_cuda_queue *queue, const dwt_transform *shape,
-                             dwt_pass_array source, dwt_pass_array target)
+                             dwt_lift_array source, dwt_lift_array target)
 {
     dwt_schedule schedule = {.workspace = workspace};
-    const dwt_cuda_pass pass = {
+    const dwt_cuda_lift lift = {
         .wanted = whole_plane(shape), .planes = shape->planes, .lifting = {.samples = source, .low = target}};
-    DWT_TRY(dwt_schedule_add(&schedule, 0, (dwt_pass_form){.kind = DWT_PASS_COPY}, &pass));
+    DWT_TRY(dwt_schedule_add(&schedule, 0, (dwt_lift_form){.kind = DWT_LIFT_COPY}, &lift));
     return dwt_schedule_run(&schedule, queue);
 }
 
 static dwt_status queue_transform(dwt_cuda_workspace *workspace, const dwt_cuda_queue *queue,
-                                  const dwt_transform_task *task, dwt_pass_array source, dwt_pass_array target)
+                                  const dwt_transform_task *task, dwt_lift_array source, dwt_lift_array target)
 {
     const dwt_transform *shape = &task->shape;
     const bool in_place = source.origin == target.origin;
@@ -112,8 +112,8 @@ static dwt_status transform_on_device(dwt_cuda_workspace *workspace, const dwt_t
 }
 
 /* Copies between the host and the device in as few pieces as the strides allow. */
-static dwt_status transfer(const dwt_cuda_queue *queue, const dwt_transform *shape, dwt_pass_array from,
-                           dwt_pass_array to)
+static dwt_status transfer(const dwt_cuda_queue *queue, const dwt_transform *shape, dwt_lift_array from,
+                           dwt_lift_array to)
 {
     const size_t width = (size_t)shape->width * VALUE_SIZE;
     const size_t rows = (size_t)shape->height * shape->planes;
@@ -136,7 +136,7 @@ static dwt_status transfer(const dwt_cuda_queue *queue, const dwt_transform *sha
 static dwt_status queue_staged(dwt_cuda_workspace *workspace, const dwt_transform_task *task)
 {
     const dwt_transform *shape = &task->shape;
-    dwt_pass_array source, target;
+    dwt_lift_array source, target;
     DWT_TRY(dwt_take_array(workspace, whole_plane(shape), VALUE_SIZE, shape->planes, &source));
     DWT_TRY(dwt_take_array(workspace, whole_plane(shape), VALUE_SIZE, shape->planes, &target));
     DWT_TRY(transfer(&workspace->queue, shape, array_of(task->source, shape->source), source));

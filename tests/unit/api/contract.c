@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernels/common/portable.h"
-#include "tests/unit/api/pictures.h"
+#include "tests/support/pictures.h"
 
 static test_picture small_photo(void)
 {

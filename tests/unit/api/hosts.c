@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tests/unit/api/pictures.h"
+#include "tests/support/pictures.h"
 
 START_TEST(a_short_image_is_freed_within_its_size)
 {

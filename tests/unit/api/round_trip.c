@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "kernels/common/portable.h"
-#include "tests/unit/api/pictures.h"
+#include "tests/support/pictures.h"
 
 /* The stand-in is too slow for large pictures. */
 #ifdef DWT_SIMT

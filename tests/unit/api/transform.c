@@ -4,7 +4,7 @@
 
 #include "kernels/common/portable.h"
 #include "tests/support/random.h"
-#include "tests/unit/api/targets.h"
+#include "tests/support/targets.h"
 
 enum {
     EXTENSION = 4,

@@ -39,7 +39,7 @@ static dwt_cuda_transfer random_shape(test_random *random)
     return shape;
 }
 
-/* The large ones make rows and gaps straddle several bounce buffers. */
+/* The large ones make rows and gaps straddle several staging buffers. */
 static void list_transfers(dwt_cuda_transfer *list, uint8_t *host, test_random *random)
 {
     const dwt_cuda_transfer large[TRANSFERS - SMALL_TRANSFERS] = {
@@ -90,7 +90,7 @@ START_TEST(elements_go_both_ways_and_gaps_stay)
     fill_randomly(host, HOST_SIZE, &random);
     list_transfers(list, host, &random);
     ck_assert_queued(workspace, dwt_cuda_place_transfers(workspace, &transfers));
-    ck_assert_int_eq(transfers.bounced_count < TRANSFERS, pinned);
+    ck_assert_int_eq(transfers.staged_count < TRANSFERS, pinned);
     ck_assert_queued(workspace, dwt_cuda_send(workspace, &transfers));
 
     memset(expected, 0, HOST_SIZE);

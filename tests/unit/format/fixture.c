@@ -6,7 +6,7 @@
 #include "kernels/common/passes.h"
 #include "lib/plan/steps.h"
 
-static dwt_arena draft_arena;
+static dwt_arena spec_arena;
 static dwt_arena reading_arena = {.limit = 256 << 20};
 static uint8_t *exact_copy; /* of the file being read, so that ASan sees any read past its end */
 
@@ -15,19 +15,19 @@ static uint8_t *exact_copy; /* of the file being read, so that ASan sees any rea
 
 void *test_memory(size_t count, size_t size)
 {
-    void *memory = dwt_arena_take_zeroed(&draft_arena, count, size);
+    void *memory = dwt_arena_take_zeroed(&spec_arena, count, size);
     require(memory);
     return memory;
 }
 
 uint32_t count_tiles(const test_file *file)
 {
-    return file->draft.frame.tiles_across * file->draft.frame.tiles_down;
+    return file->spec.frame.tiles_across * file->spec.frame.tiles_down;
 }
 
 void set_tiles(test_file *file, uint32_t width, uint32_t height)
 {
-    dwt_frame *frame = &file->draft.frame;
+    dwt_frame *frame = &file->spec.frame;
     frame->tile_width = width;
     frame->tile_height = height;
     frame->tiles_across = DIVANDRND(frame->area.x1 - frame->tile_x0, width);
@@ -36,17 +36,17 @@ void set_tiles(test_file *file, uint32_t width, uint32_t height)
 
 void set_precincts(test_file *file, unsigned size_log2)
 {
-    for (uint32_t c = 0; c < file->draft.frame.component_count; c++) {
-        dwt_component_coding *coding = &file->draft.coding.components[c];
+    for (uint32_t c = 0; c < file->spec.frame.component_count; c++) {
+        dwt_component_coding *coding = &file->spec.coding.components[c];
         memset(coding->precinct_width_log2, (int)size_log2, sizeof coding->precinct_width_log2);
         memset(coding->precinct_height_log2, (int)size_log2, sizeof coding->precinct_height_log2);
     }
 }
 
-test_file plain_draft(uint32_t width, uint32_t height, uint32_t components)
+test_file plain_spec(uint32_t width, uint32_t height, uint32_t components)
 {
-    dwt_arena_reset(&draft_arena);
-    test_file file = {.draft = {
+    dwt_arena_reset(&spec_arena);
+    test_file file = {.spec = {
                           .container = DWT_CONTAINER_BARE,
                           .colour = DWT_COLOUR_GREY,
                           .frame = {.area = {0, 0, width, height},
@@ -55,8 +55,8 @@ test_file plain_draft(uint32_t width, uint32_t height, uint32_t components)
                           .coding = {.layers = 1, .components = test_memory(components, sizeof(dwt_component_coding))},
                       }};
     for (uint32_t c = 0; c < components; c++) {
-        dwt_component_coding *coding = &file.draft.coding.components[c];
-        file.draft.frame.components[c] = (dwt_sampling){.bits = 8, .dx = 1, .dy = 1};
+        dwt_component_coding *coding = &file.spec.coding.components[c];
+        file.spec.frame.components[c] = (dwt_sampling){.bits = 8, .dx = 1, .dy = 1};
         *coding = (dwt_component_coding){
             .coder = DWT_CODER_CLASSIC, .levels = 2, .block_width_log2 = 4, .block_height_log2 = 4};
         dwt_choose_lossless_steps(coding, 8);
@@ -96,8 +96,8 @@ static dwt_component_coding random_coding(test_random *random, unsigned bits)
 static void add_progressions(test_file *file)
 {
     test_random *random = &file->random;
-    dwt_tile_coding *coding = &file->draft.coding;
-    const uint32_t components = file->draft.frame.component_count;
+    dwt_tile_coding *coding = &file->spec.coding;
+    const uint32_t components = file->spec.frame.component_count;
     coding->progression_count = random_between(random, 1, 4);
     coding->progressions = test_memory(coding->progression_count, sizeof(dwt_progression));
     for (uint32_t i = 0; i < coding->progression_count; i++) {
@@ -116,7 +116,7 @@ static void add_progressions(test_file *file)
 static void randomise_grid(test_file *file)
 {
     test_random *random = &file->random;
-    dwt_frame *frame = &file->draft.frame;
+    dwt_frame *frame = &file->spec.frame;
     if (one_in(random, 2)) {
         const uint32_t far = one_in(random, 4) ? UINT32_MAX - 200 : 0;
         frame->tile_x0 = far + random_between(random, 0, 40);
@@ -129,33 +129,33 @@ static void randomise_grid(test_file *file)
     set_tiles(file, tile_width, random_between(random, 12, 120));
 }
 
-test_file random_draft(uint64_t seed)
+test_file random_spec(uint64_t seed)
 {
     test_random start = {seed};
     const uint32_t width = random_between(&start, 3, 90);
     const uint32_t height = random_between(&start, 3, 90);
-    test_file file = plain_draft(width, height, random_between(&start, 1, 4));
+    test_file file = plain_spec(width, height, random_between(&start, 1, 4));
     file.random = start;
     test_random *random = &file.random;
-    dwt_draft *draft = &file.draft;
+    dwt_file_spec *spec = &file.spec;
     randomise_grid(&file);
-    for (uint32_t c = 0; c < draft->frame.component_count; c++) {
-        dwt_sampling *sampling = &draft->frame.components[c];
+    for (uint32_t c = 0; c < spec->frame.component_count; c++) {
+        dwt_sampling *sampling = &spec->frame.components[c];
         sampling->bits = random_between(random, 1, DWT_MAX_BITS);
         sampling->is_signed = one_in(random, 3);
         sampling->dx = one_in(random, 3) ? random_between(random, 2, 3) : 1;
         sampling->dy = one_in(random, 3) ? random_between(random, 2, 3) : 1;
-        draft->coding.components[c] =
-            c && one_in(random, 2) ? draft->coding.components[0] : random_coding(random, sampling->bits);
+        spec->coding.components[c] =
+            c && one_in(random, 2) ? spec->coding.components[0] : random_coding(random, sampling->bits);
     }
-    draft->container = one_in(random, 2) ? DWT_CONTAINER_BARE : DWT_CONTAINER_BOXES;
-    draft->coding.order = (dwt_order)random_between(random, 0, 4);
-    draft->coding.layers = one_in(random, 2) ? 1 : random_between(random, 2, 5);
-    draft->coding.sop = one_in(random, 3);
-    draft->coding.eph = one_in(random, 3);
-    draft->plt = one_in(random, 2);
-    draft->tlm = one_in(random, 2);
-    draft->tile_parts = one_in(random, 2) ? DWT_TILE_PARTS_BY_RESOLUTION : DWT_TILE_PARTS_NONE;
+    spec->container = one_in(random, 2) ? DWT_CONTAINER_BARE : DWT_CONTAINER_BOXES;
+    spec->coding.order = (dwt_order)random_between(random, 0, 4);
+    spec->coding.layers = one_in(random, 2) ? 1 : random_between(random, 2, 5);
+    spec->coding.sop = one_in(random, 3);
+    spec->coding.eph = one_in(random, 3);
+    spec->plt = one_in(random, 2);
+    spec->tlm = one_in(random, 2);
+    spec->tile_parts = one_in(random, 2) ? DWT_TILE_PARTS_BY_RESOLUTION : DWT_TILE_PARTS_NONE;
     if (one_in(random, 4))
         add_progressions(&file);
     return file;
@@ -213,23 +213,23 @@ static void make_band(test_random *random, dwt_job *job, const dwt_band *band, d
 
 static void write_tile(test_file *file, uint32_t tile)
 {
-    const dwt_draft *draft = &file->draft;
+    const dwt_file_spec *spec = &file->spec;
     dwt_job *job = &file->jobs[tile];
     dwt_diag diag = {0};
-    job->arena = &draft_arena;
-    /* The plan points at its coding, and tests copy the draft about. */
+    job->arena = &spec_arena;
+    /* The plan points at its coding, and tests copy the spec about. */
     dwt_tile_coding *coding = test_memory(1, sizeof *coding);
-    *coding = draft->coding;
-    require(dwt_plan_tile(&job->plan, &draft->frame, coding, tile, NULL, job->arena, &diag) == DWT_OK);
+    *coding = spec->coding;
+    require(dwt_plan_tile(&job->plan, &spec->frame, coding, tile, NULL, job->arena, &diag) == DWT_OK);
     job->blocks = test_memory(job->plan.block_count, sizeof(dwt_block));
     job->passes = dwt_arena_take(job->arena, job->plan.block_count, sizeof(dwt_pass[3 * 31]));
-    if (draft->coding.layers > 1)
-        job->layer_passes = test_memory(job->plan.block_count, draft->coding.layers);
+    if (spec->coding.layers > 1)
+        job->layer_passes = test_memory(job->plan.block_count, spec->coding.layers);
     for (uint32_t c = 0; c < job->plan.component_count; c++)
         for (uint32_t b = 0; b < job->plan.components[c].band_count; b++)
-            make_band(&file->random, job, &job->plan.components[c].bands[b], draft->coding.components[c].coder);
-    require(dwt_write_tile(draft, tile, job, &diag) == DWT_OK);
-    require(job->assembly.literal_size <= dwt_tile_overhead_bound(draft, &job->plan));
+            make_band(&file->random, job, &job->plan.components[c].bands[b], spec->coding.components[c].coder);
+    require(dwt_write_tile(spec, tile, job, &diag) == DWT_OK);
+    require(job->assembly.literal_size <= dwt_tile_overhead_bound(spec, &job->plan));
 }
 
 static uint8_t *assemble(const dwt_assembly *assembly, uint32_t tile, uint8_t *next)
@@ -242,17 +242,17 @@ static uint8_t *assemble(const dwt_assembly *assembly, uint32_t tile, uint8_t *n
 
 void write_file(test_file *file)
 {
-    dwt_draft *draft = &file->draft;
+    dwt_file_spec *spec = &file->spec;
     file->jobs = test_memory(count_tiles(file), sizeof(dwt_job));
-    draft->part_lengths = test_memory(count_tiles(file), dwt_parts_per_tile(draft) * sizeof(uint64_t));
-    const size_t head_size = dwt_head_size(draft);
+    spec->part_lengths = test_memory(count_tiles(file), dwt_parts_per_tile(spec) * sizeof(uint64_t));
+    const size_t head_size = dwt_head_size(spec);
     file->size = head_size + DWT_TAIL_SIZE;
     for (uint32_t tile = 0; tile < count_tiles(file); tile++) {
         write_tile(file, tile);
         file->size += file->jobs[tile].assembly.size;
     }
     file->bytes = test_memory(file->size, 1);
-    dwt_write_head(draft, file->size, file->bytes);
+    dwt_write_head(spec, file->size, file->bytes);
     uint8_t *next = file->bytes + head_size;
     for (uint32_t tile = 0; tile < count_tiles(file); tile++)
         next = assemble(&file->jobs[tile].assembly, tile, next);
@@ -276,7 +276,7 @@ static void count_warning(void *user, dwt_message_level level, const char *messa
 
 static dwt_status read_tiles(const dwt_input *input, test_reading *reading)
 {
-    dwt_file *file = &reading->file;
+    dwt_parsed_file *file = &reading->file;
     DWT_TRY(dwt_open_file(file, input, reading->partial, &reading_arena, &reading->diag));
     DWT_TRY(dwt_index_tiles(file, &reading_arena, &reading->diag));
     const uint32_t tiles = file->frame.tiles_across * file->frame.tiles_down;
@@ -290,7 +290,7 @@ static dwt_status read_tiles(const dwt_input *input, test_reading *reading)
             require(!block->passes ||
                     (block->offset + block->length <= job->coded_size && block->refinement_length <= block->length));
     }
-    return reading->selection ? DWT_OK : dwt_survey_tiles(file, &reading_arena, &reading->diag);
+    return reading->selection ? DWT_OK : dwt_scan_tile_headers(file, &reading_arena, &reading->diag);
 }
 
 dwt_status read_file(const test_file *file, test_reading *reading)
@@ -377,7 +377,7 @@ test_tally compare_blocks(const test_file *file, const test_reading *reading)
     test_tally tally = {0};
     for (uint32_t tile = 0; tile < count_tiles(file); tile++) {
         block_pair pair = {.written_job = &file->jobs[tile], .read_job = &reading->jobs[tile], .tile = tile};
-        for (uint32_t c = 0; c < file->draft.frame.component_count; c++) {
+        for (uint32_t c = 0; c < file->spec.frame.component_count; c++) {
             const dwt_tile_component *written = &pair.written_job->plan.components[c];
             const dwt_tile_component *read = &pair.read_job->plan.components[c];
             pair.style = written->coding->style;

@@ -6,22 +6,22 @@
 #include "tests/support/random.h"
 #include "tests/support/runner.h"
 
-/* There is one of these at a time: making a draft frees the last one, and all that was read from it. */
+/* There is one of these at a time: making a spec frees the last one, and all that was read from it. */
 typedef struct test_file {
     test_random random;
-    dwt_draft draft;
+    dwt_file_spec spec;
     dwt_job *jobs; /* as written, by tile */
     uint8_t *bytes;
     size_t size;
 } test_file;
 
-/* Zeroed, and kept until the next draft. */
+/* Zeroed, and kept until the next spec. */
 void *test_memory(size_t count, size_t size);
 
 /* A bare, classic, lossless one with one tile, one layer, two levels and 16x16 blocks. */
-test_file plain_draft(uint32_t width, uint32_t height, uint32_t components);
+test_file plain_spec(uint32_t width, uint32_t height, uint32_t components);
 /* A small one that may have any feature that the writer knows. */
-test_file random_draft(uint64_t seed);
+test_file random_spec(uint64_t seed);
 
 void set_tiles(test_file *file, uint32_t width, uint32_t height);
 void set_precincts(test_file *file, unsigned size_log2);
@@ -37,7 +37,7 @@ typedef struct test_reading {
     bool partial, by_callback;
 
     /* What came of it. Every block was checked to lie within its job's bytes. */
-    dwt_file file;
+    dwt_parsed_file file;
     dwt_job *jobs;
     dwt_diag diag;
     unsigned warnings;

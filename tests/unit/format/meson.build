@@ -1,7 +1,7 @@
 format_fixture = static_library('format-fixture', 'fixture.c', 'editing.c', dependencies: support_dep)
 
-foreach name : ['round_trip', 'progression', 'packets', 'markers', 'boxes', 'damage']
-  test('format-' + name.replace('_', '-'),
-    executable('test_' + name, 'test_' + name + '.c', link_with: format_fixture, dependencies: host_test_dep),
-    suite: 'cpu')
+foreach source : files('test_damage.c', 'test_round_trip.c', 'boxes/test_boxes.c', 'markers/test_markers.c',
+  'packets/test_packets.c', 'packets/test_progression.c')
+  name = fs.stem(source).replace('test_', 'format-').replace('_', '-')
+  test(name, executable(name, source, link_with: format_fixture, dependencies: host_test_dep), suite: 'cpu')
 endforeach

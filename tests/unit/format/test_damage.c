@@ -5,16 +5,16 @@
 
 static test_file small_file(int variant)
 {
-    test_file file = plain_draft(40, 24, 2);
+    test_file file = plain_spec(40, 24, 2);
     file.random.state = variant;
     set_tiles(&file, 24, 24);
-    file.draft.container = variant & 1 ? DWT_CONTAINER_BOXES : DWT_CONTAINER_BARE;
-    file.draft.coding.order = DWT_ORDER_RPCL;
-    file.draft.coding.layers = variant & 2 ? 3 : 1;
-    file.draft.coding.sop = file.draft.coding.eph = file.draft.plt = variant & 1;
-    file.draft.tile_parts = variant & 2 ? DWT_TILE_PARTS_BY_RESOLUTION : DWT_TILE_PARTS_NONE;
-    file.draft.coding.components[0].style = DWT_STYLE_BYPASS;
-    file.draft.coding.components[1].coder = DWT_CODER_HT;
+    file.spec.container = variant & 1 ? DWT_CONTAINER_BOXES : DWT_CONTAINER_BARE;
+    file.spec.coding.order = DWT_ORDER_RPCL;
+    file.spec.coding.layers = variant & 2 ? 3 : 1;
+    file.spec.coding.sop = file.spec.coding.eph = file.spec.plt = variant & 1;
+    file.spec.tile_parts = variant & 2 ? DWT_TILE_PARTS_BY_RESOLUTION : DWT_TILE_PARTS_NONE;
+    file.spec.coding.components[0].style = DWT_STYLE_BYPASS;
+    file.spec.coding.components[1].coder = DWT_CODER_HT;
     write_file(&file);
     return file;
 }
@@ -43,9 +43,9 @@ END_TEST
 
 START_TEST(partial_reading_finds_the_tiles_after_damage)
 {
-    test_file file = plain_draft(96, 32, 1);
+    test_file file = plain_spec(96, 32, 1);
     set_tiles(&file, 32, 32);
-    file.draft.coding.eph = true;
+    file.spec.coding.eph = true;
     write_file(&file);
     const size_t second = find_part(&file, 1);
     if (_i == 0) {
@@ -73,7 +73,7 @@ END_TEST
 
 START_TEST(random_damage_gives_a_message_or_blocks_in_bounds)
 {
-    test_file file = _i & 1 ? random_draft(_i) : small_file(_i / 2);
+    test_file file = _i & 1 ? random_spec(_i) : small_file(_i / 2);
     write_file(&file);
     const dwt_rect windows[4] = {{0, 0, 30, 30}, {5, 5, 40, 40}, {0, 0, 9, 9}};
     const size_t head_size = find_part(&file, 0) + 40;
@@ -95,9 +95,9 @@ static test_file vast_file(unsigned precinct_log2, dwt_order order, uint8_t pack
 {
     uint8_t packets[4096];
     memset(packets, packet_byte, sizeof packets);
-    test_file file = plain_draft(4, 4, 1);
+    test_file file = plain_spec(4, 4, 1);
     set_precincts(&file, precinct_log2);
-    file.draft.coding.order = order;
+    file.spec.coding.order = order;
     write_file(&file);
     overwrite_bytes(&file, 8, "FFFFFFFF FFFFFFFF 00000000 00000000 FFFFFFFF FFFFFFFF");
     overwrite_bytes(&file, find_bytes(&file, 0, "FF52") + 6, order & 1 ? "FFFF 00 02 00 00" : "0001 00 02 00 00");
@@ -120,7 +120,7 @@ END_TEST
 
 START_TEST(many_tiles_of_many_components_need_the_bytes_for_them)
 {
-    test_file file = plain_draft(1, 1, 2000);
+    test_file file = plain_spec(1, 1, 2000);
     write_file(&file);
     overwrite_bytes(&file, 8, "000000FF 000000FF");
     expect_failure(&file, DWT_ERROR_CORRUPT, "far too few for 65025 tiles of 2000 components");
@@ -129,7 +129,7 @@ END_TEST
 
 START_TEST(progressions_that_bring_nothing_are_limited)
 {
-    test_file file = plain_draft(16, 16, 1);
+    test_file file = plain_spec(16, 16, 1);
     write_file(&file);
     for (unsigned i = 0; i < 500; i++)
         add_to_main_header(&file, "FF5F 0009 00 00 0001 01 01 00");
@@ -146,14 +146,14 @@ static bool fail_to_read(void *user, uint64_t offset, void *bytes, size_t size)
 
 START_TEST(failed_reads_are_not_taken_for_damage)
 {
-    test_file file = plain_draft(512, 512, 1);
+    test_file file = plain_spec(512, 512, 1);
     set_precincts(&file, 5);
     write_file(&file);
     const dwt_input input = {sizeof input, NULL, file.size, fail_to_read, &file, NULL, 0};
     const dwt_rect window = {500, 500, 512, 512};
     dwt_arena arena = {0};
     dwt_diag diag = {0};
-    dwt_file opened;
+    dwt_parsed_file opened;
     dwt_job job = {.arena = &arena};
     ck_assert_int_eq(dwt_open_file(&opened, &input, true, &arena, &diag), DWT_OK);
     ck_assert_int_eq(dwt_index_tiles(&opened, &arena, &diag), DWT_OK);

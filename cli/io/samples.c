@@ -1,0 +1,93 @@
+#include "cli/io/samples.h"
+
+#include <string.h>
+
+dwt_sample_type sample_type_for(uint32_t bits, bool is_signed)
+{
+    if (bits <= 8)
+        return is_signed ? DWT_SAMPLE_S8 : DWT_SAMPLE_U8;
+    if (bits <= 16)
+        return is_signed ? DWT_SAMPLE_S16 : DWT_SAMPLE_U16;
+    return is_signed ? DWT_SAMPLE_S32 : DWT_SAMPLE_U32;
+}
+
+dwt_colour stated_colour(const dwt_image *image)
+{
+    if (image->colour != DWT_COLOUR_UNKNOWN)
+        return image->colour;
+    return channel_count(image) - (image->alpha != DWT_ALPHA_NONE) == 3 ? DWT_COLOUR_RGB : DWT_COLOUR_GREY;
+}
+
+uint32_t colour_components(const dwt_image *image)
+{
+    const dwt_colour colour = stated_colour(image);
+    return colour == DWT_COLOUR_GREY ? 1 : colour == DWT_COLOUR_CMYK ? 4 : 3;
+}
+
+void swap_samples(void *target, const void *source, size_t count, size_t sample_size)
+{
+    if (sample_size == 2) {
+        for (size_t i = 0; i < count; i++)
+            ((uint16_t *)target)[i] = __builtin_bswap16(((const uint16_t *)source)[i]);
+        return;
+    }
+    for (size_t start = 0; start < count * sample_size; start += sample_size) {
+        uint8_t bytes[sizeof(uint64_t)];
+        memcpy(bytes, (const uint8_t *)source + start, sample_size);
+        for (size_t i = 0; i < sample_size; i++)
+            ((uint8_t *)target)[start + i] = bytes[sample_size - 1 - i];
+    }
+}
+
+void spread_samples(void *target, size_t step, const void *source, size_t count, size_t sample_size)
+{
+    if (step == 1) {
+        memcpy(target, source, count * sample_size);
+        return;
+    }
+    const dwt_sample_type type = sample_type_for(8 * sample_size, false);
+    for (size_t i = 0; i < count; i++)
+        store_sample(target, i * step, sample_size, load_sample(source, i, type));
+}
+
+void xor_samples(void *samples, size_t step, size_t count, size_t sample_size, uint32_t mask)
+{
+    const dwt_sample_type type = sample_type_for(8 * sample_size, false);
+    for (size_t i = 0; i < count; i++)
+        store_sample(samples, i * step, sample_size, load_sample(samples, i * step, type) ^ mask);
+}
+
+void unpack_samples(void *samples, dwt_sample_type type, const uint8_t *packed, size_t count, uint32_t bits)
+{
+    const size_t sample_size = dwt_sample_size(type);
+    const uint32_t sign = is_signed_type(type) ? 1u << (bits - 1) : 0;
+    uint64_t window = 0;
+    uint32_t held = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (; held < bits; held += 8)
+            window = window << 8 | *packed++;
+        held -= bits;
+        const uint32_t field = (uint32_t)(window >> held) & highest_value(bits);
+        store_sample(samples, i, sample_size, (field ^ sign) - sign);
+    }
+}
+
+void pack_samples(uint8_t *packed, const void *samples, dwt_sample_type type, size_t count, uint32_t bits)
+{
+    uint64_t window = 0;
+    uint32_t held = 0;
+    for (size_t i = 0; i < count; i++) {
+        window = window << bits | (load_sample(samples, i, type) & highest_value(bits));
+        for (held += bits; held >= 8; held -= 8)
+            *packed++ = (uint8_t)(window >> (held - 8));
+    }
+    if (held)
+        *packed = (uint8_t)(window << (8 - held));
+}
+
+void load_plane_row(int32_t *values, const dwt_plane *plane, uint32_t y)
+{
+    const uint8_t *row = (const uint8_t *)plane->data + (ptrdiff_t)y * plane->row_stride;
+    for (uint32_t x = 0; x < plane->width; x++)
+        values[x] = load_sample(row + (ptrdiff_t)x * plane->sample_stride, 0, plane->type);
+}

@@ -1,0 +1,23 @@
+/* Settling what encode will do, from its profile, its output's format and the options that override both. */
+#ifndef DWT_CLI_RUN_PROFILE_H
+#define DWT_CLI_RUN_PROFILE_H
+
+#include "cli/run/convert.h"
+
+bool parse_profile(cli_settings *settings, const char *text);
+bool parse_coder(cli_settings *settings, const char *text);
+
+/* For outputs that have no extension to say. */
+const char *default_coded_format(const cli_settings *settings);
+
+/* The name of the first (0), second (1)... option given that makes the coding lossy, or NULL. */
+const char *lossy_option(const cli_settings *settings, size_t index);
+
+/* The coder and the container, which is all that transcode needs; and then everything. */
+exit_status settle_coder(cli_settings *settings);
+exit_status settle_encoding(cli_settings *settings);
+
+/* Adds what depends on the picture. */
+dwt_encode_options encoding_for(const cli_settings *settings, const dwt_image *image);
+
+#endif

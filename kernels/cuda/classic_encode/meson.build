@@ -1,1 +1,0 @@
-cuda_kernel_sources += files('model.cu', 'mq.cu')

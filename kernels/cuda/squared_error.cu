@@ -1,0 +1,53 @@
+/* A warp takes a row at a time, of whichever task holds it. */
+#include "kernels/cuda/squared_error.h"
+
+#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/warp.cuh"
+
+enum {
+    ERROR_THREADS = 128,
+    ERROR_WARPS = ERROR_THREADS / DWT_WARP,
+};
+
+DWT_DEVICE uint64_t warp_total(uint64_t value)
+{
+    for (int distance = DWT_WARP / 2; distance > 0; distance /= 2)
+        value += __shfl_xor_sync(DWT_ALL_LANES, value, distance);
+    return value;
+}
+
+/* The last that starts at or before the row. */
+DWT_DEVICE const dwt_error_task *task_of_row(const dwt_error_task *tasks, uint32_t count, uint64_t row)
+{
+    while (count > 1) {
+        const uint32_t half = count / 2;
+        tasks += tasks[half].first_row <= row ? half : 0;
+        count -= half;
+    }
+    return tasks;
+}
+
+static __global__ void __launch_bounds__(ERROR_THREADS)
+    sum_squared_errors(const dwt_error_task *tasks, uint32_t count, uint64_t rows, dwt_error_sum *sums)
+{
+    for (uint64_t row = dwt_warp_in_grid(); row < rows; row += gridDim.x * ERROR_WARPS) {
+        const dwt_error_task task = *task_of_row(tasks, count, row);
+        const uint32_t y = (uint32_t)(row - task.first_row);
+        dwt_error_sum sum = {0, 0};
+        for (uint64_t x = dwt_lane(); x < task.width; x += DWT_WARP)
+            sum = dwt_add_square(sum, dwt_load_sample(dwt_view_at(&task.source, (uint32_t)x, y), task.source.type) -
+                                          dwt_load_sample(dwt_view_at(&task.decoded, (uint32_t)x, y), task.decoded.type));
+        sum = dwt_error_sum{warp_total(sum.high), warp_total(sum.low)};
+        if (dwt_lane() == 0)
+            sums[row] = sum;
+    }
+}
+
+dwt_status dwt_cuda_launch_squared_error(const dwt_cuda_queue *queue, const dwt_error_task *tasks, uint32_t count,
+                                         uint64_t rows, dwt_error_sum *sums)
+{
+    const uint32_t resident = queue->limits->multiprocessors * queue->limits->threads_per_multiprocessor;
+    const uint32_t blocks = (uint32_t)DWT_MIN(DIVANDRND(rows, (uint64_t)ERROR_WARPS), resident / ERROR_THREADS);
+    LAUNCH(queue, sum_squared_errors, blocks, ERROR_THREADS, 0, tasks, count, rows, sums);
+    return DWT_OK;
+}

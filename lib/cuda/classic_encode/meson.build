@@ -1,1 +1,0 @@
-cuda_host_sources += files('coder.c')

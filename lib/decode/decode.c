@@ -1,0 +1,286 @@
+#include "lib/decode/decode.h"
+
+#include <inttypes.h>
+
+#include "lib/decode/channel_map.h"
+#include "lib/decode/input.h"
+#include "lib/format/pages.h"
+#include "lib/schedule/image.h"
+
+/* For an image with on_rows: the least and the most bytes that a strip should have. */
+enum {
+    LEAST_STRIP_BYTES = 16 << 20,
+    MOST_STRIP_BYTES = 64 << 20,
+    MOST_TILE_ROW_BYTES = 1 << 30,
+};
+
+typedef struct decoding {
+    dwt_item item;
+    dwt_parsed_file file;
+    dwt_layout layout;
+    dwt_image image;
+    dwt_channel_map map;
+    dwt_selection selection;
+    uint32_t layers;
+    dwt_rect tiles; /* the indices of those that the selection meets */
+    uint64_t damaged_blocks, stray_bytes;
+    bool lacks_layers;
+} decoding;
+
+static bool has_classic_blocks(const dwt_parsed_file *file)
+{
+    return file->coding.components[0].coder != DWT_CODER_HT;
+}
+
+/* A sample belongs to the tile that holds its place on the reference grid. */
+static dwt_rect tiles_of_window(const dwt_frame *frame, dwt_sampling sampling, dwt_rect window, uint32_t reduce)
+{
+    const uint64_t across = (uint64_t)sampling.dx << reduce;
+    const uint64_t down = (uint64_t)sampling.dy << reduce;
+    return (dwt_rect){
+        (uint32_t)((window.x0 * across - frame->tile_x0) / frame->tile_width),
+        (uint32_t)((window.y0 * down - frame->tile_y0) / frame->tile_height),
+        (uint32_t)(((window.x1 - 1) * across - frame->tile_x0) / frame->tile_width) + 1,
+        (uint32_t)(((window.y1 - 1) * down - frame->tile_y0) / frame->tile_height) + 1,
+    };
+}
+
+/* Sets up the jobs that decode the layout as it stands into the image. */
+static dwt_status plan_jobs(dwt_worker *worker, decoding *picture, dwt_arena *arena)
+{
+    DWT_TRY(dwt_map_channels(&picture->map, worker, &picture->file, &picture->layout, &picture->image, arena,
+                            &picture->item.diag));
+    picture->selection =
+        (dwt_selection){picture->layout.decimates ? 0 : picture->layout.reduce, picture->map.windows};
+    picture->tiles = (dwt_rect){0};
+    const dwt_frame *frame = &picture->file.frame;
+    uint64_t samples = 0;
+    for (uint32_t c = 0; c < frame->component_count; c++) {
+        const dwt_rect window = picture->map.windows[c];
+        if (dwt_rect_is_empty(window))
+            continue;
+        samples += dwt_rect_area(window);
+        picture->tiles = dwt_rect_enclose(
+            picture->tiles, tiles_of_window(frame, frame->components[c], window, picture->selection.reduce));
+    }
+    picture->item.job_count = (uint32_t)dwt_rect_area(picture->tiles);
+    picture->item.job_cost = dwt_job_cost(samples, frame->component_count, picture->item.job_count);
+    return DWT_OK;
+}
+
+/* A lone worker has no other to keep the bus busy while it reads packet headers. */
+static dwt_status preload(dwt_worker *worker, decoding *picture)
+{
+    const dwt_runtime *runtime = worker->runtime;
+    const dwt_parsed_file *file = &picture->file;
+    const bool uses_bytes_as_they_lie = file->input.data && file->coding.layers == 1 &&
+                                        dwt_rect_area(picture->layout.area) == dwt_rect_area(file->frame.area);
+    if (!runtime->backend->preload || runtime->active_workers > 1 || !uses_bytes_as_they_lie)
+        return DWT_OK;
+    dwt_workspace *workspace;
+    DWT_TRY(dwt_workspace_for(worker, runtime->backend, DWT_WORKSPACE_MAIN, &workspace, &picture->item.diag));
+    return runtime->backend->preload(workspace, file->input.data, file->input.size, &picture->item.diag);
+}
+
+static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *request)
+{
+    const dwt_decode_item *callers = request;
+    decoding *picture = (decoding *)item;
+    dwt_diag *diag = &item->diag;
+    dwt_decode_options options;
+    DWT_TRY(dwt_open_input(&picture->file, &options, callers->input, callers->options, &worker->arena, diag));
+    DWT_TRY(dwt_make_layout(&picture->layout, worker->runtime, &picture->file, &options, &worker->arena, diag));
+    DWT_TRY(dwt_copy_in_image(&picture->image, callers->image, diag));
+    DWT_TRY(dwt_check_pixels(worker, &picture->image, diag));
+    DWT_TRY(dwt_check_targets(&picture->layout, &picture->image, diag));
+    item->exclusive = picture->image.on_rows;
+    if (!item->exclusive)
+        DWT_TRY(preload(worker, picture));
+    DWT_TRY(dwt_index_tiles(&picture->file, &worker->arena, diag));
+    uint32_t pages;
+    DWT_TRY(dwt_count_unpicked_pages(&picture->file, worker->runtime->memory_limit, &pages, diag));
+    if (pages > 1)
+        dwt_warn(diag, "the file holds %u pictures, and only the first is decoded; see dwt_pages_find()", pages);
+    if (picture->layout.rescaled)
+        dwt_warn(diag, "the channels differ in depth or sign, and are all scaled to %u bits",
+                 picture->layout.channels->sampling.bits);
+    picture->layers = options.layers;
+    item->classic = has_classic_blocks(&picture->file);
+    item->serial = !picture->file.input.data;
+    return item->exclusive ? DWT_OK : plan_jobs(worker, picture, &worker->arena);
+}
+
+static uint32_t tile_of(const dwt_slot *slot)
+{
+    const decoding *picture = (const decoding *)slot->item;
+    const uint32_t across = dwt_rect_width(picture->tiles);
+    return (picture->tiles.y0 + slot->number / across) * picture->file.frame.tiles_across + picture->tiles.x0 +
+           slot->number % across;
+}
+
+/* Tier-2: the tile's packets become block records. */
+static dwt_status prepare_tile(dwt_slot *slot)
+{
+    const decoding *picture = (const decoding *)slot->item;
+    const dwt_channel_map *map = &picture->map;
+    dwt_job *job = &slot->job;
+    DWT_TRY(dwt_read_tile(&picture->file, tile_of(slot), &picture->selection, picture->layers, job, &slot->diag));
+    job->memory = map->memory;
+    job->pixels = dwt_arena_take(job->arena, job->plan.component_count, sizeof *job->pixels);
+    if (!job->pixels)
+        return dwt_out_of_memory(&slot->diag);
+    for (uint32_t c = 0; c < job->plan.component_count; c++)
+        job->pixels[c] =
+            dwt_view_part(map->views[c], map->windows[c], dwt_component_window(&job->plan.components[c]));
+    return DWT_OK;
+}
+
+static void decode_group(dwt_worker *worker)
+{
+    dwt_for_each_job(worker, prepare_tile);
+    dwt_drop_failed_jobs(worker);
+    if (!dwt_submit_group(worker, worker->runtime->backend->decode))
+        return;
+    for (size_t i = 0; i < worker->count; i++) {
+        const dwt_slot *slot = worker->slots[i];
+        decoding *picture = (decoding *)slot->item;
+        picture->stray_bytes += slot->job.stray_bytes;
+        picture->lacks_layers |= slot->job.lacks_layers;
+        for (uint32_t block = 0; block < slot->job.plan.block_count; block++) {
+            if (!slot->job.blocks[block].damaged)
+                continue;
+            picture->damaged_blocks++;
+            if (picture->damaged_blocks == 1 && !picture->file.partial)
+                dwt_fail_block(&slot->item->diag, DWT_ERROR_CORRUPT, &slot->job.plan, tile_of(slot), block,
+                               "is damaged");
+        }
+    }
+}
+
+static dwt_status render(dwt_worker *worker, dwt_memory memory, const dwt_render_list *pictures, size_t count,
+                         dwt_diag *diag)
+{
+    const dwt_backend_ops *backend = worker->runtime->backend_in[memory];
+    dwt_workspace *workspace;
+    DWT_TRY(dwt_workspace_for(worker, backend, DWT_WORKSPACE_MAIN, &workspace, diag));
+    return backend->render(workspace, pictures, count, diag);
+}
+
+/* A strip ends where a row of tiles does if it can, since blocks that straddle two strips are decoded twice. */
+static uint32_t strip_end(const dwt_runtime *runtime, const decoding *picture, uint32_t y0, uint32_t bottom)
+{
+    const dwt_frame *frame = &picture->file.frame;
+    const uint32_t reduce = picture->layout.reduce;
+    const uint64_t room = runtime->memory_limit / 4;
+    /* Decimated rows are first decoded at full size. */
+    const uint32_t shift = picture->layout.decimates ? DWT_MIN(2 * reduce, 20u) : 0;
+    const uint64_t row = DWT_MIN(dwt_row_bytes(&picture->image), UINT64_MAX >> 21) << shift;
+    const uint64_t least_end = DWT_MIN(y0 + DWT_MIN(room / 2, (uint64_t)LEAST_STRIP_BYTES) / row + 1, bottom);
+    const uint64_t tile_row = (((least_end - 1) << reduce) - frame->tile_y0) / frame->tile_height;
+    const uint64_t edge = DWT_MIN(frame->tile_y0 + (tile_row + 1) * frame->tile_height, frame->area.y1);
+    const uint32_t tile_end = DWT_MIN(dwt_shift_up((uint32_t)edge, reduce), bottom);
+    if (frame->tiles_down > 1 && tile_end - y0 <= DWT_MIN(room, (uint64_t)MOST_TILE_ROW_BYTES) / row)
+        return tile_end;
+    return (uint32_t)DWT_MIN(y0 + DWT_MIN(room, (uint64_t)MOST_STRIP_BYTES) / row + 1, bottom);
+}
+
+static dwt_status decode_in_strips(dwt_worker *worker, dwt_item *item)
+{
+    decoding *picture = (decoding *)item;
+    const dwt_rect whole = picture->layout.area;
+    for (uint32_t y0 = whole.y0, y1; y0 < whole.y1; y0 = y1) {
+        y1 = strip_end(worker->runtime, picture, y0, whole.y1);
+        dwt_layout_rows(&picture->layout, y0, y1);
+        picture->image.height = y1 - y0;
+        DWT_TRY(dwt_take_strip(worker, &picture->image, y1 - y0, &item->diag));
+        DWT_TRY(plan_jobs(worker, picture, &worker->strip_arena));
+        for (uint32_t next = 0; next < item->job_count; dwt_clear_group(worker)) {
+            next = dwt_add_jobs(worker, item, next, item->job_count);
+            decode_group(worker);
+        }
+        DWT_TRY(item->diag.status);
+        const dwt_render_list channels = {picture->map.tasks, picture->map.task_count};
+        picture->map.task_count = 0;
+        if (channels.count)
+            DWT_TRY(render(worker, DWT_MEMORY_HOST, &channels, 1, &item->diag));
+        DWT_TRY(dwt_pass_strip(&picture->image, y0 - whole.y0, y1 - y0, &item->diag));
+        dwt_report_part_done(worker, (double)(y1 - whole.y0) / dwt_rect_height(whole));
+    }
+    return DWT_OK;
+}
+
+static bool awaits_rendering(const dwt_item *item, dwt_memory memory)
+{
+    const dwt_channel_map *map = &((const decoding *)item)->map;
+    return item->diag.status == DWT_OK && map->task_count && map->memory == memory;
+}
+
+/* One call, and so on a GPU one launch, serves all the worker's pictures in this kind of memory. */
+static void render_pictures(dwt_worker *worker, dwt_memory memory)
+{
+    size_t count = 0;
+    for (const dwt_item *item = worker->items; item; item = item->next)
+        count += awaits_rendering(item, memory);
+    if (!count)
+        return;
+    dwt_diag diag = {0};
+    dwt_render_list *pictures = dwt_arena_take(&worker->arena, count, sizeof *pictures), *next = pictures;
+    for (const dwt_item *item = worker->items; item && pictures; item = item->next) {
+        const dwt_channel_map *map = &((const decoding *)item)->map;
+        if (awaits_rendering(item, memory))
+            *next++ = (dwt_render_list){map->tasks, map->task_count};
+    }
+    if ((pictures ? render(worker, memory, pictures, count, &diag) : dwt_out_of_memory(&diag)) == DWT_OK)
+        return;
+    for (dwt_item *item = worker->items; item; item = item->next)
+        if (awaits_rendering(item, memory))
+            dwt_diag_inherit(&item->diag, &diag);
+}
+
+static void finish_pictures(dwt_worker *worker)
+{
+    render_pictures(worker, DWT_MEMORY_DEVICE);
+    render_pictures(worker, DWT_MEMORY_HOST);
+    dwt_recycle_component_buffers(worker, DWT_WORKSPACE_MAIN);
+    for (const dwt_item *item = worker->items; item; item = item->next) {
+        const decoding *picture = (const decoding *)item;
+        if (item->diag.status != DWT_OK)
+            continue;
+        if (picture->damaged_blocks)
+            dwt_warn(&item->diag, "damaged code-blocks are left blank: %" PRIu64 " of them", picture->damaged_blocks);
+        if (picture->stray_bytes)
+            dwt_warn(&item->diag,
+                     "%" PRIu64 " bytes follow the last packet that the headers announce, and are not decoded",
+                     picture->stray_bytes);
+        if (picture->lacks_layers)
+            dwt_warn(&item->diag, "the codestream leaves out its last quality layers");
+    }
+}
+
+dwt_status dwt_decode_pictures(dwt_scheduler *scheduler, dwt_decode_item *items, size_t count)
+{
+    static const dwt_operation operation = {
+        .request_size = sizeof(dwt_decode_item),
+        .status_offset = offsetof(dwt_decode_item, status),
+        .item_size = sizeof(decoding),
+        .open = open_picture,
+        .run_group = decode_group,
+        .run_exclusive = decode_in_strips,
+        .finish = finish_pictures,
+    };
+    dwt_workload load = {0};
+    for (size_t i = 0; i < count; i++) {
+        /* Only the choice of back end needs the coder beforehand, and the first file speaks for a batch. */
+        if (dwt_selects_by_work(scheduler->runtime) && load.samples == 0) {
+            dwt_arena *arena = &scheduler->workers->arena;
+            dwt_decode_options options;
+            dwt_parsed_file file;
+            if (dwt_open_input(&file, &options, items[i].input, items[i].options, arena, &(dwt_diag){0}) == DWT_OK &&
+                has_classic_blocks(&file))
+                load.kind = DWT_WORK_CLASSIC;
+            dwt_arena_reset(arena);
+        }
+        dwt_add_to_workload(items[i].image, &load);
+    }
+    return dwt_run_batch(scheduler, &operation, items, count, &load);
+}

@@ -1,0 +1,222 @@
+#include "lib/encode/pcrd.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "lib/plan/steps.h"
+
+enum {
+    SLOPE_SHIFT = 17, /* a slope's rank is the top of its float: 64 ranks an octave */
+    SLOPE_RANKS = 1 << (31 - SLOPE_SHIFT),
+    GAIN_FRACTION_BITS = 10,
+    INCLUSION_BYTES = 2, /* about what a block's first pass costs in the packet header */
+    MOST_PASSES = UINT8_MAX,
+    NEGLIGIBLE_SHARE = 500,
+};
+
+typedef struct dwt_rd_bin {
+    uint64_t bytes;
+    double gain;
+} dwt_rd_bin;
+
+typedef struct hull_point {
+    unsigned passes;
+    double bytes, gain;
+} hull_point;
+
+dwt_status dwt_rd_table_begin(dwt_rd_table *table, const dwt_frame *frame, const dwt_tile_coding *coding,
+                              dwt_arena *arena, dwt_diag *diag)
+{
+    const uint32_t tiles = frame->tiles_across * frame->tiles_down;
+    *table = (dwt_rd_table){
+        .arena = arena,
+        .frame = frame,
+        .coding = coding,
+        .tiles = dwt_arena_take_zeroed(arena, tiles, sizeof(dwt_rd_tile)),
+        .tile_count = tiles,
+        .bins = dwt_arena_take_zeroed(arena, SLOPE_RANKS, sizeof(dwt_rd_bin)),
+    };
+    return table->tiles && table->bins ? DWT_OK : dwt_out_of_memory(diag);
+}
+
+static uint16_t rank_of(double slope)
+{
+    const float rounded = (float)slope;
+    uint32_t bits;
+    memcpy(&bits, &rounded, sizeof bits);
+    return (uint16_t)DWT_MAX(bits >> SLOPE_SHIFT, 1u);
+}
+
+static uint32_t bytes_up_to(const dwt_pass *passes, unsigned count)
+{
+    return count ? passes[count - 1].length : 0;
+}
+
+/* The upper convex hull of gain against bytes, from the origin. `weight` turns the first pass's gain into error. */
+static unsigned find_hull(hull_point *hull, const dwt_pass *passes, unsigned count, double weight)
+{
+    unsigned top = 0;
+    hull_point next = hull[0] = (hull_point){0};
+    for (unsigned pass = 0; pass < count; pass++) {
+        if (pass % 3 == 1)
+            weight /= 4;
+        next = (hull_point){pass + 1, (double)passes[pass].length + INCLUSION_BYTES,
+                            next.gain + passes[pass].gain * weight};
+        if (next.gain <= hull[top].gain)
+            continue;
+        while (top > 0 && (next.gain - hull[top].gain) * (hull[top].bytes - hull[top - 1].bytes) >=
+                              (hull[top].gain - hull[top - 1].gain) * (next.bytes - hull[top].bytes))
+            top--;
+        hull[++top] = next;
+    }
+    return top;
+}
+
+static void rank_passes(dwt_rd_table *table, uint16_t *slopes, const dwt_pass *passes, unsigned count, double weight)
+{
+    hull_point hull[MOST_PASSES + 1];
+    const unsigned top = find_hull(hull, passes, count, weight);
+    for (unsigned i = 1; i <= top; i++) {
+        const double gain = hull[i].gain - hull[i - 1].gain;
+        const uint16_t rank = slopes[hull[i].passes - 1] = rank_of(gain / (hull[i].bytes - hull[i - 1].bytes));
+        table->bins[rank].bytes += bytes_up_to(passes, hull[i].passes) - bytes_up_to(passes, hull[i - 1].passes);
+        table->bins[rank].gain += gain;
+    }
+    table->bytes += bytes_up_to(passes, count);
+}
+
+/* The picture's squared error for a unit of gain in plane 0. */
+static double band_weight(const dwt_plan *plan, uint32_t component, uint32_t band)
+{
+    const dwt_tile_component *samples = &plan->components[component];
+    const dwt_wavelet wavelet = samples->coding->wavelet;
+    const double step =
+        (wavelet == DWT_WAVELET_97 ? samples->bands[band].step : 1) / (ldexp(1, samples->sampling.bits) - 1);
+    const double colour = plan->coding->colour_transform ? 3 * dwt_colour_energy(wavelet, component) : 1;
+    return ldexp(step * step * dwt_band_energy(samples->coding, band) * (component < 3 ? colour : 1),
+                 -GAIN_FRACTION_BITS);
+}
+
+static dwt_status copy_records(dwt_rd_table *table, dwt_rd_tile *copy, const dwt_job *job, dwt_diag *diag)
+{
+    const uint32_t blocks = job->plan.block_count;
+    uint64_t passes = 0;
+    for (uint32_t i = 0; i < blocks; i++)
+        passes += job->blocks[i].passes;
+    copy->job.blocks = dwt_arena_take(table->arena, blocks, sizeof(dwt_block));
+    copy->job.layer_passes = dwt_arena_take(table->arena, blocks, table->coding->layers);
+    copy->job.passes = dwt_arena_take(table->arena, passes, sizeof(dwt_pass));
+    copy->slopes = dwt_arena_take_zeroed(table->arena, passes, sizeof(uint16_t));
+    if (!copy->job.blocks || !copy->job.layer_passes || !copy->job.passes || !copy->slopes)
+        return dwt_out_of_memory(diag);
+    uint32_t next = 0;
+    for (uint32_t i = 0; i < blocks; i++) {
+        dwt_block *block = &copy->job.blocks[i];
+        *block = job->blocks[i];
+        if (block->passes)
+            memcpy(copy->job.passes + next, job->passes + block->first_detail, block->passes * sizeof(dwt_pass));
+        block->first_detail = next;
+        next += block->passes;
+    }
+    return DWT_OK;
+}
+
+dwt_status dwt_rd_table_add(dwt_rd_table *table, uint32_t tile, const dwt_job *job, dwt_diag *diag)
+{
+    dwt_rd_tile *copy = &table->tiles[tile];
+    const dwt_plan *plan = &copy->job.plan;
+    DWT_TRY(dwt_plan_tile(&copy->job.plan, table->frame, table->coding, tile, NULL, table->arena, diag));
+    DWT_TRY(copy_records(table, copy, job, diag));
+    for (uint32_t c = 0; c < plan->component_count; c++) {
+        for (uint32_t b = 0; b < plan->components[c].band_count; b++) {
+            const dwt_band *band = &plan->components[c].bands[b];
+            const double weight = band_weight(plan, c, b);
+            const dwt_block *blocks = copy->job.blocks + band->first_block;
+            for (const dwt_block *block = blocks; block < blocks + dwt_rect_area(band->grid); block++)
+                rank_passes(table, copy->slopes + block->first_detail, copy->job.passes + block->first_detail,
+                            block->passes, ldexp(weight, 2 * (band->planes - 1 - block->missing_planes)));
+        }
+    }
+    return DWT_OK;
+}
+
+/* Every pass above `rank` is taken, and of those at it, as many as `spare` bytes pay for. */
+typedef struct threshold {
+    unsigned rank;
+    uint64_t spare;
+} threshold;
+
+static threshold threshold_for(const dwt_rd_table *table, uint64_t budget)
+{
+    threshold cut = {SLOPE_RANKS - 1, budget};
+    while (cut.rank > 1 && table->bins[cut.rank].bytes <= cut.spare)
+        cut.spare -= table->bins[cut.rank--].bytes;
+    return cut;
+}
+
+static unsigned passes_above(const dwt_rd_tile *tile, const dwt_block *block, threshold *cut)
+{
+    const uint16_t *slopes = tile->slopes + block->first_detail;
+    const dwt_pass *passes = tile->job.passes + block->first_detail;
+    unsigned taken = 0;
+    for (unsigned pass = 0; pass < block->passes; pass++) {
+        if (!slopes[pass])
+            continue;
+        const uint32_t bytes = slopes[pass] == cut->rank ? passes[pass].length - bytes_up_to(passes, taken) : 0;
+        if (slopes[pass] < cut->rank || bytes > cut->spare)
+            break;
+        cut->spare -= bytes;
+        taken = pass + 1;
+    }
+    return taken;
+}
+
+/* Where one pass is a large part of the budget, the threshold leaves room that lesser passes can use. */
+static void spend_spare(const dwt_rd_table *table, uint64_t spare)
+{
+    const uint32_t layers = table->coding->layers;
+    for (const dwt_rd_tile *tile = table->tiles; tile < table->tiles + table->tile_count; tile++) {
+        for (uint32_t i = 0; i < tile->job.plan.block_count; i++) {
+            const dwt_block *block = &tile->job.blocks[i];
+            const dwt_pass *passes = tile->job.passes + block->first_detail;
+            uint8_t *end = tile->job.layer_passes + (size_t)(i + 1) * layers - 1;
+            const uint64_t reach = bytes_up_to(passes, *end) + spare;
+            for (unsigned pass = *end; pass < block->passes && passes[pass].length <= reach; pass++)
+                if (passes[pass].gain > 0)
+                    *end = (uint8_t)(pass + 1);
+            spare = reach - bytes_up_to(passes, *end);
+        }
+    }
+}
+
+/* From the last layer down, so that none holds more than the one after it. */
+void dwt_allocate_passes(const dwt_rd_table *table, uint64_t budget)
+{
+    const uint32_t layers = table->coding->layers;
+    budget = DWT_MIN(budget, table->bytes);
+    for (uint32_t layer = layers; layer-- > 0; budget /= 2) {
+        threshold cut = threshold_for(table, budget);
+        for (const dwt_rd_tile *tile = table->tiles; tile < table->tiles + table->tile_count; tile++) {
+            for (uint32_t i = 0; i < tile->job.plan.block_count; i++) {
+                const dwt_block *block = &tile->job.blocks[i];
+                uint8_t *ends = tile->job.layer_passes + (size_t)i * layers;
+                const unsigned passes = budget == table->bytes ? block->passes
+                                        : budget               ? passes_above(tile, block, &cut)
+                                                               : 0;
+                ends[layer] = (uint8_t)(layer + 1 < layers ? DWT_MIN(passes, ends[layer + 1]) : passes);
+            }
+        }
+        if (layer + 1 == layers && budget < table->bytes && cut.spare > budget / NEGLIGIBLE_SHARE)
+            spend_spare(table, cut.spare);
+    }
+}
+
+uint64_t dwt_budget_for_error(const dwt_rd_table *table, double error)
+{
+    uint64_t budget = 0;
+    for (unsigned rank = 1; rank < SLOPE_RANKS; rank++) {
+        error -= table->bins[rank].gain;
+        budget += error < 0 ? table->bins[rank].bytes : 0;
+    }
+    return budget;
+}

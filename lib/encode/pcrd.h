@@ -1,0 +1,41 @@
+/*
+ * Rate-distortion optimal truncation of classic blocks, with one threshold over all the tiles of a picture (T.800
+ * J.14). It reads only the integers that the block coders report, so every back end gets the same result.
+ */
+#ifndef DWT_ENCODE_PCRD_H
+#define DWT_ENCODE_PCRD_H
+
+#include "lib/plan/job.h"
+
+typedef struct dwt_rd_tile {
+    dwt_job job;      /* the plan, block records, passes and layer_passes; enough to write the tile's headers */
+    uint16_t *slopes; /* for each pass: the rank of its error for a byte, or 0 if it is no place to stop */
+} dwt_rd_tile;
+
+/* What a picture's blocks offer. It outlasts the jobs, so that their bytes need not all be held at once. */
+typedef struct dwt_rd_table {
+    dwt_arena *arena;
+    const dwt_frame *frame;
+    const dwt_tile_coding *coding;
+    dwt_rd_tile *tiles;
+    uint32_t tile_count;
+    struct dwt_rd_bin *bins; /* by slope */
+    uint64_t bytes;          /* of all passes */
+} dwt_rd_table;
+
+dwt_status dwt_rd_table_begin(dwt_rd_table *table, const dwt_frame *frame, const dwt_tile_coding *coding,
+                              dwt_arena *arena, dwt_diag *diag);
+
+/* Takes a job that was encoded with wants_gains. */
+dwt_status dwt_rd_table_add(dwt_rd_table *table, uint32_t tile, const dwt_job *job, dwt_diag *diag);
+
+/*
+ * Sets every tile's layer_passes so that the blocks take at most `budget` bytes, each layer about doubling those before
+ * it. A budget of table->bytes or more keeps every pass.
+ */
+void dwt_allocate_passes(const dwt_rd_table *table, uint64_t budget);
+
+/* About the budget at which truncation adds this squared error, with each component's range counted as 1. */
+uint64_t dwt_budget_for_error(const dwt_rd_table *table, double error);
+
+#endif

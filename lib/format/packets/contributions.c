@@ -1,0 +1,142 @@
+#include "lib/format/packets/contributions.h"
+
+#include "kernels/common/passes.h"
+
+enum {
+    MOST_FETCH = 1 << 20,
+    /* A GPU is sent all of job->coded, so gaps in it may be no larger than this and the blocks together. */
+    FREE_GAPS = 4096,
+};
+
+static void extend_block(dwt_block *block, const dwt_block *part)
+{
+    block->length += part->length;
+    block->refinement_length += part->refinement_length;
+    block->first_detail = part->first_detail;
+    if (!block->is_ht || block->refinement_length)
+        block->passes = part->passes;
+}
+
+void dwt_accept_contributions(dwt_contributions *contributions, uint64_t offset, uint64_t size)
+{
+    dwt_block *blocks = contributions->job->blocks;
+    dwt_contribution *items = contributions->list.items;
+    const uint64_t shift = offset - contributions->base;
+    size_t count = contributions->list.count;
+    while (count > contributions->accepted && items[count - 1].part.offset + items[count - 1].part.length > size)
+        count--;
+    uint64_t bytes = 0;
+    for (dwt_contribution *contribution = items + contributions->accepted; contribution < items + count;
+         contribution++) {
+        dwt_block *block = &blocks[contribution->block];
+        const uint64_t start = contribution->part.offset + shift;
+        bytes += contribution->part.length;
+        if (contribution->continues) {
+            contributions->scattered |= contribution->part.length && start != block->offset + block->length;
+            extend_block(block, &contribution->part);
+        } else {
+            *block = contribution->part;
+            block->offset = start;
+        }
+        contribution->part.offset = start;
+    }
+    contributions->bytes += bytes;
+    contributions->list.count = contributions->accepted = count;
+}
+
+static bool has_segments(const dwt_plan *plan)
+{
+    for (uint32_t c = 0; c < plan->component_count; c++)
+        if (dwt_style_has_segments(plan->components[c].coding->style))
+            return true;
+    return false;
+}
+
+/* Each block's first_detail comes in as its number of segments. */
+static dwt_status list_segments(const dwt_contributions *contributions, dwt_diag *diag)
+{
+    dwt_job *job = contributions->job;
+    uint64_t total = 0;
+    for (uint32_t b = 0; b < job->plan.block_count; b++) {
+        const uint32_t count = job->blocks[b].first_detail;
+        job->blocks[b].first_detail = (uint32_t)total;
+        total += count;
+    }
+    job->segment_lengths = total <= UINT32_MAX ? dwt_arena_take_zeroed(job->arena, total, sizeof(uint32_t)) : NULL;
+    if (!job->segment_lengths)
+        return dwt_out_of_memory(diag);
+    const dwt_contribution *items = contributions->list.items;
+    for (size_t i = 0; i < contributions->accepted; i++)
+        if (!items[i].part.is_ht)
+            job->segment_lengths[job->blocks[items[i].block].first_detail + items[i].part.first_detail - 1] +=
+                items[i].part.length;
+    return DWT_OK;
+}
+
+/* The end of the contributions from `first` on that touch in the file, which one fetch can bring. */
+static size_t end_of_stretch(const dwt_contributions *contributions, size_t first)
+{
+    const dwt_contribution *items = contributions->list.items;
+    size_t end = first + 1;
+    while (end < contributions->accepted &&
+           items[end].part.offset == items[end - 1].part.offset + items[end - 1].part.length &&
+           items[end].part.offset - items[first].part.offset < MOST_FETCH)
+        end++;
+    return end;
+}
+
+/* Each block's length is counted up again as its contributions arrive. */
+static dwt_status gather(const dwt_contributions *contributions, dwt_source *source)
+{
+    dwt_job *job = contributions->job;
+    uint64_t size = 0;
+    for (uint32_t b = 0; b < job->plan.block_count; b++) {
+        job->blocks[b].offset = size;
+        size += job->blocks[b].length;
+        job->blocks[b].length = 0;
+    }
+    uint8_t *coded = dwt_arena_take(job->arena, size, 1);
+    if (!coded)
+        return dwt_out_of_memory(source->diag);
+    job->coded_buffer = job->coded = coded;
+    job->coded_size = size;
+
+    const dwt_contribution *items = contributions->list.items;
+    for (size_t i = 0; i < contributions->accepted;) {
+        const size_t end = end_of_stretch(contributions, i);
+        const uint64_t start = items[i].part.offset;
+        dwt_reader in;
+        DWT_TRY(dwt_source_view(source, contributions->base + start,
+                                items[end - 1].part.offset + items[end - 1].part.length - start, &in));
+        for (; i < end; i++) {
+            dwt_block *block = &job->blocks[items[i].block];
+            if (!items[i].part.length || items[i].part.missing_planes != block->missing_planes)
+                continue;
+            memcpy(coded + block->offset + block->length, in.next + (items[i].part.offset - start),
+                   items[i].part.length);
+            block->length += items[i].part.length;
+        }
+    }
+    return DWT_OK;
+}
+
+dwt_status dwt_finish_contributions(dwt_contributions *contributions, dwt_source *source)
+{
+    dwt_job *job = contributions->job;
+    if (has_segments(&job->plan))
+        DWT_TRY(list_segments(contributions, source->diag));
+    if (!contributions->bytes)
+        return gather(contributions, source);
+    const dwt_contribution *last = (const dwt_contribution *)contributions->list.items + contributions->accepted - 1;
+    const uint64_t span = last->part.offset + last->part.length;
+    if (contributions->scattered || span > 2 * contributions->bytes + FREE_GAPS)
+        return gather(contributions, source);
+
+    /* The source is not used again, so its buffer can stay with the job. */
+    dwt_reader in;
+    DWT_TRY(dwt_source_view(source, contributions->base, span, &in));
+    job->coded = in.next;
+    job->coded_size = in.left;
+    job->coded_buffer = source->held;
+    return DWT_OK;
+}

@@ -1,0 +1,37 @@
+/* From the stretches of bytes that packets give to blocks, to block records whose bytes lie together. */
+#ifndef DWT_FORMAT_PACKETS_CONTRIBUTIONS_H
+#define DWT_FORMAT_PACKETS_CONTRIBUTIONS_H
+
+#include "lib/base/list.h"
+#include "lib/format/source.h"
+#include "lib/plan/job.h"
+
+/* What one length field of a packet header stands for. */
+typedef struct dwt_contribution {
+    /*
+     * A record of these bytes alone, but for `passes`, which counts the earlier ones of the block or HT set too.
+     * Its offset is in the packet's body at first, and from `base` once it is accepted. first_detail numbers its
+     * codeword segment from 1, and missing_planes tells HT sets apart.
+     */
+    dwt_block part;
+    uint32_t block;
+    bool continues; /* if not, it takes the place of whatever the block had */
+} dwt_contribution;
+
+typedef struct dwt_contributions {
+    dwt_job *job;
+    dwt_list list; /* of dwt_contribution, in the file's order */
+    size_t accepted;
+    uint64_t base; /* the offset in the file of the tile's first packet */
+    uint64_t bytes;
+    bool scattered; /* some block's contributions do not touch */
+} dwt_contributions;
+
+/* Adds the newest contributions to their blocks' records, as far as they lie within `size` bytes of the body at
+ * `offset`. */
+void dwt_accept_contributions(dwt_contributions *contributions, uint64_t offset, uint64_t size);
+
+/* Sets the job's coded bytes and segment lengths. */
+dwt_status dwt_finish_contributions(dwt_contributions *contributions, dwt_source *source);
+
+#endif

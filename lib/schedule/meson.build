@@ -1,0 +1,1 @@
+core_sources += files('batch.c', 'image.c', 'runtime.c', 'select_backend.c', 'worker.c')
