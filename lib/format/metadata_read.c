@@ -220,10 +220,18 @@ static dwt_status carry_boxes(const dwt_parsed_file *file, bool only_header, dwt
 {
     dwt_list top_level;
     bool has_requirements = false;
+    /* A header without its image header box is no valid one to carry, so a new one is written in its place. */
+    const bool keeps_header = file->header->boxes.image_header.offset;
+    if (!keeps_header && (dwt_needs_boxes(file) || file->picture.icc_profile_size))
+        return dwt_fail(source->diag, DWT_ERROR_CORRUPT,
+                        "the file has no image header box, so its palette or colours cannot be carried over; "
+                        "decode it, and encode the result");
     DWT_TRY(dwt_list_page_boxes(source, true, &top_level));
     for (size_t i = 0; i < top_level.count; i++) {
         const dwt_box *box = (const dwt_box *)top_level.items + i;
         has_requirements |= box->type == DWT_BOX_REQUIREMENTS;
+        if (!keeps_header && (is_header_box(box->type) || box->type == DWT_BOX_REQUIREMENTS))
+            continue;
         if (is_header_box(box->type) && only_header)
             DWT_TRY(copy_sifted_header(source, box, list));
         else if (is_header_box(box->type) || box->type == DWT_BOX_REQUIREMENTS || dwt_is_long_palette(source, box) ||
@@ -232,7 +240,7 @@ static dwt_status carry_boxes(const dwt_parsed_file *file, bool only_header, dwt
     }
     for (size_t i = 0; i < list->count && file->input.page > 0; i++)
         renumber_association((const dwt_metadata_box *)list->items + i);
-    if (!file->header->boxes.image_header.offset)
+    if (!keeps_header)
         return DWT_OK;
     /* JPH has ways to state a colour space that plain JP2 lacks. */
     const bool beyond_jp2 = spec->coding.components->coder == DWT_CODER_CLASSIC && strcmp(file->brand, "jph ") == 0 &&

@@ -61,6 +61,14 @@ class Transcode(Case):
         self.cli("encode", "a.tif", "a.jp2")
         self.assertRegex(self.warnings("transcode", "--verify", "a.jp2", "a.jhc"), "metadata")
 
+    def test_a_header_without_its_image_header_box(self) -> None:
+        self.put("b.jp2", self.get("a.jp2").replace(b"ihdr", b"free"))
+        self.cli("transcode", "--verify", "b.jp2", "b.jph")
+        self.assertEqual((self.get("b.jph").count(b"jp2h"), self.shown("b.jph")), (1, self.picture))
+        self.cli("encode", self.put("a.pgm", pnm(noise(9, 9))), "grey.jp2")
+        self.put("c.jp2", with_palette(self.get("grey.jp2"), [(i, 0, 9) for i in range(256)]).replace(b"ihdr", b"free"))
+        self.refuses("no image header box", "transcode", "c.jp2", "c.jph")
+
     def test_verify_in_strips(self) -> None:
         self.put("tall.pgm", b"P5 1000 3000 255\n" + bytes(range(250)) * 12000)
         self.cli("encode", "--tile", "1000x300", "tall.pgm", "tall.jp2")
