@@ -31,7 +31,16 @@ cli_commands = static_library('dwt-cli-commands', 'main.c',
   dependencies: image_io_dep)
 cli_commands_dep = declare_dependency(link_whole: cli_commands, dependencies: image_io_dep)
 
-dwt_cli = executable('dwt-cli', dependencies: [cli_commands_dep, dwt_static_dep], install: true)
+# The loader may not search the prefix, or may not have been told yet that the library is there.
+library_path = get_option('prefix') / get_option('libdir')
+if get_option('bindir') == 'bin' and not get_option('libdir').startswith('/')
+  library_path = '$ORIGIN/..' / get_option('libdir')
+endif
+is_static = get_option('default_library') == 'static'
+dwt_cli = executable('dwt-cli',
+  dependencies: [cli_commands_dep, is_static ? dwt_static_dep : dwt_dep],
+  install_rpath: is_static or get_option('prefix') == '/usr' ? '' : library_path,
+  install: true)
 
 if not is_disabler(dwt_cli)
   install_man(configure_file(input: 'dwt-cli.1.in', output: 'dwt-cli.1',

@@ -20,7 +20,7 @@ install_packages() {
 }
 
 # The compute capabilities of this machine's GPUs, or else the oldest that libdwt supports: one is far quicker to
-# build than all, and its PTX serves any later card.
+# build than all, and its PTX serves any later card. meson leaves out a card that is too old.
 local_architectures() {
     local found
     found=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | tr -d . | grep -xE '[0-9]+' |
@@ -38,6 +38,14 @@ configure() {
         echo "$output" >&2
         return 1
     fi
+    sed -n 's/^.*WARNING: building/Building/p' <<<"$output" >&2
+}
+
+# install_python_tools PACKAGE==VERSION...     Into build/python-tools/, where a package that is there costs no time.
+install_python_tools() {
+    install_packages python3-venv
+    [[ -x $root/build/python-tools/bin/pip ]] || python3 -m venv "$root/build/python-tools"
+    "$root/build/python-tools/bin/pip" install -q --disable-pip-version-check "$@"
 }
 
 # Sets up build-sanitized/: clang, ASan and UBSan, and the coverage counters that the fuzzers need.

@@ -127,8 +127,7 @@ typedef struct dwt_decode_options {
     /* These two are for DWT_RENDER_PICTURE. GREY or RGB converts the colours, keeps alpha, and drops plain bands. */
     dwt_colour colour;
     bool straighten_alpha; /* divide premultiplied alpha out of the colours */
-    /* For that and AS_CODED. 8 scales the whole range to unsigned bytes; 16 widens, and keeps the values. 0: neither.
-     */
+    /* For PICTURE and AS_CODED. 8 scales the whole range to unsigned bytes, and 16 widens without changing values. */
     uint32_t bits;
 } dwt_decode_options;
 

@@ -12,6 +12,11 @@
 #include "lib/plan/steps.h"
 #include "lib/schedule/image.h"
 
+bool dwt_recognise(const void *bytes, size_t size)
+{
+    return dwt_starts_file(bytes, size);
+}
+
 static dwt_component_info describe_component(const dwt_parsed_file *file, uint32_t index)
 {
     const dwt_sampling sampling = file->frame.components[index];
@@ -197,8 +202,8 @@ static dwt_plane plane_for(const dwt_output_channel *channel)
     };
 }
 
-static dwt_status describe_palette(const dwt_parsed_file *file, uint32_t columns, dwt_arena *arena, const dwt_palette **result,
-                                   dwt_diag *diag)
+static dwt_status describe_palette(const dwt_parsed_file *file, uint32_t columns, dwt_arena *arena,
+                                   const dwt_palette **result, dwt_diag *diag)
 {
     const dwt_picture *picture = &file->picture;
     dwt_palette *palette = dwt_arena_take(arena, 1, sizeof *palette);

@@ -1,5 +1,6 @@
 #include "lib/cpu/blocks.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "kernels/common/passes.h"
@@ -70,13 +71,6 @@ static dwt_rows kept_block(const dwt_band_part *part, dwt_rect area)
                       .x0 = area.x0,
                       .y0 = area.y0,
                       .size = (uint8_t)size};
-}
-
-static void keep_block(const dwt_band_part *part, dwt_rect area)
-{
-    const dwt_rows kept = kept_block(part, area);
-    for (uint32_t y = area.y0; y < area.y1; y++)
-        memcpy(dwt_rows_at(&kept, area.x0, y), dwt_rows_at(part->rows, area.x0, y), kept.pitch);
 }
 
 static dwt_block_samples samples_of(const dwt_band_part *part, uint32_t column, uint32_t row)
@@ -151,6 +145,7 @@ dwt_status dwt_cpu_make_room_for_passes(dwt_job *job, dwt_diag *diag)
 
 bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, const dwt_band_part *part)
 {
+    assert(part->rows || part->kept);
     const dwt_rect cells = cells_of(part);
     const bool is_ht = part->component->coding->coder == DWT_CODER_HT;
     dwt_slab *slab = NULL;
@@ -165,8 +160,12 @@ bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, const dwt_band_part *pa
             dwt_block *block = &part->job->blocks[dwt_block_index(part->band, column, row)];
             *block = is_ht ? encode_ht_block(workspace, &samples, slab)
                            : encode_classic_block(workspace, part->job, block, &samples, slab);
-            if (part->rows && part->kept)
-                keep_block(part, dwt_block_area(part->band, column, row));
+            if (!part->rows || !part->kept)
+                continue;
+            const dwt_rect area = dwt_block_area(part->band, column, row);
+            const dwt_rows kept = kept_block(part, area);
+            for (uint32_t y = area.y0; y < area.y1; y++)
+                memcpy(dwt_rows_at(&kept, area.x0, y), dwt_rows_at(part->rows, area.x0, y), kept.pitch);
         }
     }
     return_slab(workspace, slab);
@@ -193,15 +192,7 @@ static void clear_block(const dwt_block_samples *samples)
         memset((uint8_t *)samples->coefficients + y * samples->pitch * size, 0, samples->width * size);
 }
 
-/* Stores that miss the cache wait one after another, so a block's place is fetched while its bits are parsed. */
-static void prefetch_block(const dwt_block_samples *samples)
-{
-    const size_t size = dwt_coefficient_size(samples->type);
-    for (uint32_t y = 0; y < samples->height; y++)
-        dwt_prefetch(samples->coefficients, samples->width * size, (ptrdiff_t)(y * samples->pitch * size));
-}
-
-static void settle(dwt_block *block, const dwt_block_samples *samples, bool is_valid)
+static void record_verdict(dwt_block *block, const dwt_block_samples *samples, bool is_valid)
 {
     block->damaged = !is_valid;
     if (!is_valid)
@@ -217,36 +208,37 @@ void dwt_cpu_flush_blocks(dwt_block_queue *queue)
     else if (queue->count == 1)
         valid[0] = coder->decode(queue->codes, queue->samples);
     for (unsigned i = 0; i < DWT_COUNT(valid) && i < queue->count; i++)
-        settle(queue->blocks[i], &queue->samples[i], valid[i]);
+        record_verdict(queue->blocks[i], &queue->samples[i], valid[i]);
     queue->count = 0;
-}
-
-static void decode_block(dwt_block_queue *queue, const dwt_job *job, dwt_block *block, const dwt_block_samples *samples)
-{
-    prefetch_block(samples);
-    if (!block->passes || block->damaged) {
-        clear_block(samples);
-        return;
-    }
-    const dwt_block_code code = dwt_cpu_code_of(job, block, samples->style);
-    if (!block->is_ht) {
-        settle(block, samples, queue->workspace->classic.decode(&code, samples));
-        return;
-    }
-    queue->blocks[queue->count] = block;
-    queue->codes[queue->count] = code;
-    queue->samples[queue->count] = *samples;
-    if (++queue->count == DWT_COUNT(queue->blocks))
-        dwt_cpu_flush_blocks(queue);
 }
 
 void dwt_cpu_decode_blocks(dwt_block_queue *queue, const dwt_band_part *part)
 {
+    assert(part->rows && queue->count < DWT_COUNT(queue->blocks));
+    const size_t size = dwt_coefficient_size(part->component->coefficient_type);
     const dwt_rect cells = cells_of(part);
     for (uint32_t row = cells.y0; row < cells.y1; row++) {
         for (uint32_t column = cells.x0; column < cells.x1; column++) {
             const dwt_block_samples samples = samples_of(part, column, row);
-            decode_block(queue, part->job, &part->job->blocks[dwt_block_index(part->band, column, row)], &samples);
+            dwt_block *block = &part->job->blocks[dwt_block_index(part->band, column, row)];
+            /* Stores that miss the cache wait one after another, so the place is fetched while bits are parsed. */
+            for (uint32_t y = 0; y < samples.height; y++)
+                dwt_prefetch(samples.coefficients, samples.width * size, (ptrdiff_t)(y * samples.pitch * size));
+            if (!block->passes || block->damaged) {
+                clear_block(&samples);
+                continue;
+            }
+            const dwt_block_code code = dwt_cpu_code_of(part->job, block, samples.style);
+            if (!block->is_ht) {
+                record_verdict(block, &samples, queue->workspace->classic.decode(&code, &samples));
+                continue;
+            }
+            queue->blocks[queue->count] = block;
+            queue->codes[queue->count] = code;
+            queue->samples[queue->count] = samples;
+            queue->count++;
+            if (queue->count == DWT_COUNT(queue->blocks))
+                dwt_cpu_flush_blocks(queue);
         }
     }
 }

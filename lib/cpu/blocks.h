@@ -1,4 +1,4 @@
-/* Between a band's coefficients and its block records. This step knows nothing of the wavelet. */
+/* Tier-1: between a band's coefficients and its block records. It knows nothing of the wavelet. */
 #ifndef DWT_CPU_BLOCKS_H
 #define DWT_CPU_BLOCKS_H
 

@@ -34,7 +34,7 @@ static inline size_t dwt_count_components(dwt_job *const *jobs, size_t count)
 /* For dwt_component_group.work. */
 static inline uint64_t dwt_component_work(const dwt_tile_component *component)
 {
-    const unsigned classic_cost = 16;
+    const unsigned classic_cost = 16; /* roughly how much longer than HT; see docs/performance.md */
     return dwt_rect_area(dwt_component_window(component)) *
            (component->coding->coder == DWT_CODER_HT ? 1 : classic_cost);
 }

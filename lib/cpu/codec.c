@@ -1,4 +1,6 @@
 /* Encoding and decoding: each group of a job's components is one decomposition. */
+#include <assert.h>
+
 #include "lib/cpu/blocks.h"
 #include "lib/cpu/calls.h"
 #include "lib/cpu/decompose.h"
@@ -8,32 +10,12 @@ typedef struct call {
     bool is_decoding;
 } call;
 
-static void describe_member(dwt_decomposition *decomposition, uint32_t member, const dwt_tile_component *component)
-{
-    const uint32_t top = component->top;
-    for (uint32_t depth = 0; depth < DWT_MAX(top, 1); depth++) {
-        const dwt_resolution *resolution = &component->resolutions[top - depth];
-        if (dwt_rect_is_empty(resolution->wanted))
-            return;
-        dwt_decomposition_level *level = &decomposition->at_depth[depth];
-        /* A member without levels has no reach, so its span gives way to any other's. */
-        if (top || !decomposition->depths) {
-            level->span = resolution->span;
-            level->wanted = resolution->wanted;
-        }
-        decomposition->depths = DWT_MAX(decomposition->depths, depth + 1);
-        for (unsigned i = 0; i < resolution->band_count; i++)
-            level->bands[member][resolution->bands[i].orientation] = &resolution->bands[i];
-        if (top - depth == 1)
-            level->bands[member][DWT_BAND_LL] = component->resolutions[0].bands;
-    }
-}
-
 static bool code_group(const void *user, const dwt_component_group *group, const dwt_thread_budget *budget)
 {
     const call *work = user;
     dwt_job *job = work->jobs[group->item];
     const dwt_tile_component *components = &job->plan.components[group->first];
+    assert(group->members >= 1 && group->members <= DWT_MOST_CHANNELS);
     dwt_decomposition decomposition = {
         .kernels = dwt_line_kernels_for(components->coefficient_type, budget->workspace->isa),
         .inverse = work->is_decoding,
@@ -47,21 +29,29 @@ static bool code_group(const void *user, const dwt_component_group *group, const
         decomposition.levels[member] = components[member].top;
     if (!dwt_take_levels(&decomposition, budget))
         return false;
-    for (uint32_t member = 0; member < group->members; member++)
-        describe_member(&decomposition, member, &components[member]);
-    return dwt_run_decomposition(&decomposition, budget);
-}
 
-/* 0 if none of the group's samples is wanted. */
-static uint64_t work_of_group(const dwt_job *job, uint32_t first, uint32_t members)
-{
-    uint64_t work = 0;
-    bool is_wanted = false;
-    for (uint32_t c = first; c < first + members; c++) {
-        work += dwt_component_work(&job->plan.components[c]);
-        is_wanted |= job->pixels[c].data != NULL;
+    /* Depth 0 is the top resolution. The lowest resolution's one band goes with the depth that makes it. */
+    for (uint32_t member = 0; member < group->members; member++) {
+        const dwt_tile_component *component = &components[member];
+        const uint32_t top = component->top;
+        for (uint32_t depth = 0; depth < DWT_MAX(top, 1); depth++) {
+            const dwt_resolution *resolution = &component->resolutions[top - depth];
+            if (dwt_rect_is_empty(resolution->wanted))
+                break;
+            dwt_decomposition_level *level = &decomposition.at_depth[depth];
+            /* A member without levels has no reach, so its span gives way to any other's. */
+            if (top || !decomposition.depths) {
+                level->span = resolution->span;
+                level->wanted = resolution->wanted;
+            }
+            decomposition.depths = DWT_MAX(decomposition.depths, depth + 1);
+            for (unsigned i = 0; i < resolution->band_count; i++)
+                level->bands[member][resolution->bands[i].orientation] = &resolution->bands[i];
+            if (top - depth == 1)
+                level->bands[member][DWT_BAND_LL] = component->resolutions[0].bands;
+        }
     }
-    return is_wanted ? work : 0;
+    return dwt_run_decomposition(&decomposition, budget);
 }
 
 static dwt_status run_jobs(dwt_cpu_workspace *workspace, const call *work, size_t count, dwt_diag *diag)
@@ -78,8 +68,13 @@ static dwt_status run_jobs(dwt_cpu_workspace *workspace, const call *work, size_
         const dwt_job *job = work->jobs[i];
         for (uint32_t first = 0, members; first < job->plan.component_count; first += members) {
             members = dwt_pixels_group(job, first);
-            const dwt_component_group group = {work_of_group(job, first, members), i, first, members, false};
-            if (group.work)
+            dwt_component_group group = {.item = i, .first = first, .members = members};
+            bool is_wanted = false;
+            for (uint32_t c = first; c < first + members; c++) {
+                group.work += dwt_component_work(&job->plan.components[c]);
+                is_wanted |= job->pixels[c].data != NULL;
+            }
+            if (is_wanted && group.work)
                 groups[group_count++] = group;
         }
     }

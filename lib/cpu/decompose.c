@@ -125,7 +125,9 @@ static bool lay_out_forward(const layout *plan)
     return true;
 }
 
-/* Lifting comes first, to follow its blocks while they are in cache. Then the deepest blocks, which all others await.
+/*
+ * Lifting comes first, so that it follows its blocks while they are in the cache. Among the blocks the deepest come
+ * first, since all lifting waits for them.
  */
 static bool lay_out_inverse(const layout *plan)
 {
@@ -155,19 +157,21 @@ bool dwt_run_decomposition(const dwt_decomposition *decomposition, const dwt_thr
     dwt_patch_work work = {
         .decomposition = decomposition,
         .workspace = budget->workspace,
-        .width =
-            DWT_MIN((1u << shape.width_log2) + (decomposition->inverse ? decomposition->kernels->reach : 0), dwt_rect_width(span)),
+        .width = DWT_MIN((1u << shape.width_log2) + (decomposition->inverse ? decomposition->kernels->reach : 0),
+                         dwt_rect_width(span)),
         .height = DWT_MIN(1u << shape.height_log2, dwt_rect_height(span)),
     };
     if (decomposition->job)
-        dwt_pixels_init(&work.pixels, decomposition->kernels, decomposition->job, decomposition->first, decomposition->members);
+        dwt_pixels_init(&work.pixels, decomposition->kernels, decomposition->job, decomposition->first,
+                        decomposition->members);
 
     const size_t stage_count = decomposition->depths * (decomposition->inverse && decomposition->job ? 2 : 1);
     dwt_pipeline_stage *stages = dwt_cpu_take(budget->workspace, budget->arena, stage_count, sizeof *stages);
     dwt_claim *claims = dwt_cpu_take(budget->workspace, budget->arena, budget->threads, sizeof *claims);
     work.scratch = dwt_cpu_take(budget->workspace, budget->arena, budget->threads, dwt_patch_room(&work));
     const layout plan = {decomposition, budget, shape, stages, stage_count};
-    if (!stages || !claims || !work.scratch || !(decomposition->inverse ? lay_out_inverse(&plan) : lay_out_forward(&plan)))
+    if (!stages || !claims || !work.scratch ||
+        !(decomposition->inverse ? lay_out_inverse(&plan) : lay_out_forward(&plan)))
         return false;
     dwt_pipeline_run(budget->workspace->options.pool, stages, stage_count, claims, budget->threads, &work);
     return !work.is_refused;

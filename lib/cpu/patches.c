@@ -1,6 +1,7 @@
 /* A thread's scratch has, for each member, a line of samples, a lifter's lines and, when encoding, four bands. */
 #include "lib/cpu/patches.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "lib/cpu/blocks.h"
@@ -53,7 +54,8 @@ static bool is_lifted(const patch_state *state, uint32_t member)
     return state->depth < state->decomposition->levels[member];
 }
 
-static dwt_rect part_of_patch(const dwt_decomposition *decomposition, uint32_t member, dwt_rect patch, unsigned orientation)
+static dwt_rect part_of_patch(const dwt_decomposition *decomposition, uint32_t member, dwt_rect patch,
+                              unsigned orientation)
 {
     return decomposition->levels[member] ? dwt_rect_band(patch, orientation) : patch;
 }
@@ -76,6 +78,7 @@ static void set_up(patch_state *state, dwt_patch_work *work, unsigned depth, dwt
 {
     const dwt_decomposition *decomposition = work->decomposition;
     const dwt_decomposition_level *level = &decomposition->at_depth[depth];
+    assert(depth < decomposition->depths && dwt_rect_width(patch) <= work->width);
     *state = (patch_state){.work = work, .decomposition = decomposition, .depth = depth, .patch = patch};
     uint8_t *room = work->scratch + thread * dwt_patch_room(work);
     for (uint32_t member = 0; member < decomposition->members; member++, room += member_room(work)) {
@@ -84,8 +87,8 @@ static void set_up(patch_state *state, dwt_patch_work *work, unsigned depth, dwt
         state->lines[member] = memset(room, 0, line_room(work));
         for (unsigned orientation = 0; orientation < 4; orientation++)
             state->bands[member][orientation] = level->bands[member][orientation] && !decomposition->inverse
-                                                 ? private_rows(state, member, orientation, bands_room)
-                                                 : level->rows[member][orientation];
+                                                    ? private_rows(state, member, orientation, bands_room)
+                                                    : level->rows[member][orientation];
         if (is_lifted(state, member))
             dwt_lifter_start(&state->lifters[member], decomposition->kernels, level->span, patch, state->bands[member],
                              lifter_room);
@@ -106,7 +109,8 @@ static size_t row_bytes(const patch_state *state, dwt_rect rect)
 static void *stored_samples(const patch_state *state, uint32_t member, uint32_t x, uint32_t y)
 {
     const dwt_decomposition *decomposition = state->decomposition;
-    const dwt_rows *rows = state->depth ? &decomposition->at_depth[state->depth - 1].rows[member][DWT_BAND_LL] : &decomposition->plane;
+    const dwt_rows *rows =
+        state->depth ? &decomposition->at_depth[state->depth - 1].rows[member][DWT_BAND_LL] : &decomposition->plane;
     uint8_t *samples = dwt_rows_at(rows, x, y);
     dwt_prefetch(samples, row_bytes(state, state->patch) + DWT_CACHE_LINE, 2 * (ptrdiff_t)rows->pitch);
     return samples;
@@ -137,30 +141,8 @@ static void store_lines(const patch_state *state, uint32_t y)
     }
     for (uint32_t member = 0; member < state->decomposition->members; member++)
         if (has_line(state, member))
-            memcpy(stored_samples(state, member, state->patch.x0, y), state->lines[member], row_bytes(state, state->patch));
-}
-
-static void copy_forward(patch_state *state, uint32_t member)
-{
-    const dwt_rect patch = state->patch;
-    for (uint32_t y = patch.y0; y < patch.y1; y++) {
-        load_lines(state, patch, y);
-        memcpy(dwt_rows_at(&state->bands[member][DWT_BAND_LL], patch.x0, y), state->lines[member], row_bytes(state, patch));
-    }
-}
-
-/* The members' lifters all want the same rows, so any can lead. */
-static void lift_forward(patch_state *state, const dwt_lifter *leader)
-{
-    for (uint32_t y; dwt_lifter_wants(leader, &y);) {
-        for (uint32_t member = 0; member < state->decomposition->members; member++)
-            if (is_lifted(state, member))
-                state->lines[member] = dwt_lifter_line(&state->lifters[member]);
-        load_lines(state, leader->input, y);
-        for (uint32_t member = 0; member < state->decomposition->members; member++)
-            if (is_lifted(state, member))
-                dwt_lifter_push(&state->lifters[member]);
-    }
+            memcpy(stored_samples(state, member, state->patch.x0, y), state->lines[member],
+                   row_bytes(state, state->patch));
 }
 
 /* False if the member has no such band to code at this depth. */
@@ -193,13 +175,27 @@ void dwt_patch_analyse(void *user, unsigned depth, dwt_rect patch, unsigned thre
     set_up(&state, work, depth, patch, thread);
     const dwt_lifter *leader = NULL;
     for (uint32_t member = 0; member < decomposition->members; member++) {
-        if (is_lifted(&state, member))
+        if (is_lifted(&state, member)) {
             leader = &state.lifters[member];
-        else if (depth == 0)
-            copy_forward(&state, member);
+        } else if (depth == 0) { /* without levels, the samples are the LL band */
+            for (uint32_t y = patch.y0; y < patch.y1; y++) {
+                load_lines(&state, patch, y);
+                memcpy(dwt_rows_at(&state.bands[member][DWT_BAND_LL], patch.x0, y), state.lines[member],
+                       row_bytes(&state, patch));
+            }
+        }
     }
-    if (leader)
-        lift_forward(&state, leader);
+
+    /* One level of the forward transform (T.800 F.4). The members' lifters all want the same rows, so any can lead. */
+    for (uint32_t y; leader && dwt_lifter_wants(leader, &y);) {
+        for (uint32_t member = 0; member < decomposition->members; member++)
+            if (is_lifted(&state, member))
+                state.lines[member] = dwt_lifter_line(&state.lifters[member]);
+        load_lines(&state, leader->input, y);
+        for (uint32_t member = 0; member < decomposition->members; member++)
+            if (is_lifted(&state, member))
+                dwt_lifter_push(&state.lifters[member]);
+    }
     if (state.is_out_of_range) {
         pthread_mutex_lock(&work->workspace->lock);
         decomposition->job->out_of_range = true;
@@ -207,6 +203,7 @@ void dwt_patch_analyse(void *user, unsigned depth, dwt_rect patch, unsigned thre
     }
     dwt_cpu_charge(work->workspace, DWT_STAGE_WAVELET, &clock);
 
+    /* Tier-1, while the bands are in the cache. */
     dwt_band_part part;
     for (unsigned i = 0; i < 4 * decomposition->members; i++)
         if (find_blocks(decomposition, depth, patch, i, &state.bands[i / 4][i % 4], &part) &&
@@ -231,6 +228,7 @@ void dwt_patch_decode(void *user, unsigned depth, dwt_rect patch, unsigned threa
     dwt_cpu_charge(work->workspace, DWT_STAGE_BLOCKS, &clock);
 }
 
+/* One level of the inverse transform (T.800 F.3), a row at a time. */
 void dwt_patch_synthesise(void *user, unsigned depth, dwt_rect patch, unsigned thread)
 {
     dwt_patch_work *work = user;

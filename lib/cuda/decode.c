@@ -2,6 +2,7 @@
  * Coded blocks to pixels. The file's bytes are uploaded as they are, and the host writes the block records while they
  * travel. One table holds the records of the HT blocks, then those of the classic ones, then the segment lengths.
  */
+#include <assert.h>
 #include <string.h>
 
 #include "kernels/common/passes.h"
@@ -181,6 +182,8 @@ static dwt_status decode_blocks(dwt_cuda_workspace *workspace, const dwt_cuda_gr
         for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);)
             DWT_TRY(add_band(workspace, &walk, bytes[j], &table));
 
+    assert(table.next.ht == sizes.ht && table.next.classic == group->block_count &&
+           table.next.segments == sizes.segments);
     const dwt_cuda_block *uploaded = dwt_cuda_upload(workspace, records, table_size, 1);
     if (!uploaded)
         return diag->status;

@@ -1,7 +1,9 @@
 /*
- * Pixels to coded blocks. The wavelet is queued first, so that the host writes
- * the block records while it runs. Kernels write what the host must learn straight to pinned memory.
+ * Pixels to coded blocks. The wavelet is queued first, so that the host writes the block records while it runs.
+ * Kernels write what the host must learn straight to pinned memory.
  */
+#include <assert.h>
+
 #include "kernels/cuda/bytes.h"
 #include "lib/cuda/group.h"
 #include "lib/plan/records.h"
@@ -116,6 +118,7 @@ dwt_status dwt_cuda_encode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, 
 dwt_status dwt_cuda_requantise(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count)
 {
     dwt_cuda_encoding *encoding = workspace->encoding;
+    assert(encoding && encoding->group.count == count);
     for (size_t j = 0; j < count; j++)
         encoding->group.jobs[j].job = jobs[j];
     dwt_cuda_rewind(workspace, &encoding->after_wavelet);

@@ -11,10 +11,33 @@ nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: cuda_option)
 # The nvcc on the path may be a script or a cache in front of the real one, which says where it is.
 nvcc_report = nvcc.found() ? run_command(nvcc, '--dryrun', '-E', 'probe.cu', check: false).stderr() : ''
 nvcc_folder_label = '#$ _HERE_='
-have_cuda = cuda_option.require(nvcc_report.contains(nvcc_folder_label),
-  error_message: 'nvcc does not run: ' + nvcc_report).allowed()
+least_toolkit = '11.8'
+least_architecture = 75
+obstacle = ''
+architectures = []
+if not nvcc_report.contains(nvcc_folder_label)
+  obstacle = 'nvcc does not run: ' + nvcc_report
+else
+  toolkit_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[-1].split(',')[0]
+  if toolkit_version.version_compare('<' + least_toolkit)
+    obstacle = 'the toolkit is CUDA @0@, and libdwt needs @1@ or later'.format(toolkit_version, least_toolkit)
+  else
+    known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+    foreach architecture : get_option('gpu_architectures')
+      # A card that is newer than the toolkit runs the PTX of 9.0.
+      usable = 'sm_' + architecture in known ? architecture : '90'
+      if architecture.strip('af').to_int() >= least_architecture and usable not in architectures
+        architectures += usable
+      endif
+    endforeach
+    if architectures == []
+      obstacle = 'libdwt needs a GPU of compute capability 7.5 or later'
+    endif
+  endif
+endif
+have_cuda = cuda_option.require(obstacle == '', error_message: obstacle).allowed()
 if nvcc.found() and not have_cuda
-  warning('building without CUDA, since nvcc does not run: ' + nvcc_report)
+  warning('building for the CPU only, without CUDA, since ' + obstacle)
 endif
 fs = import('fs')
 
@@ -35,7 +58,7 @@ if have_cuda
   in_system_paths = toolkit == '/usr' or toolkit.startswith('/usr/lib')
   cuda_deps = cuda_libraries + declare_dependency(compile_args: in_system_paths ? [] : ['-isystem', toolkit / 'include'])
 
-  nvcc_flags = ['-std=c++17', '-O3', '-lineinfo', '--fmad=false',
+  nvcc_flags = ['-std=c++17', '-O3', '--fmad=false', '-Xfatbin=-compress-all',
     '-I' + meson.project_source_root(), '-I' + meson.project_source_root() / 'include',
     # Without these the objects would need the C++ runtime.
     '-Xcompiler=-fno-exceptions,-fno-rtti,-fno-threadsafe-statics',
@@ -43,11 +66,17 @@ if have_cuda
   if get_option('werror')
     nvcc_flags += ['-Werror=all-warnings', '-Xcompiler=-Werror']
   endif
-  architectures = get_option('gpu_architectures')
+  if get_option('debug')
+    nvcc_flags += '-lineinfo'
+  endif
+  # The kernels use nothing newer than 9.0 has, and later PTX would serve fewer cards.
+  newest = 0
   foreach architecture : architectures
     nvcc_flags += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
+    number = architecture.strip('af').to_int()
+    newest = number > newest ? number : newest
   endforeach
-  nvcc_flags += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1])
+  nvcc_flags += '-gencode=arch=compute_@0@,code=compute_@0@'.format(newest < 90 ? newest : 90)
 
   ccache = find_program('ccache', required: false)
   foreach source : cuda_kernel_sources

@@ -7,8 +7,7 @@
 
 dwt_status dwt_cuda_place_transfers(dwt_cuda_workspace *workspace, dwt_cuda_transfers *transfers);
 
-/* The host memory and the staging buffers are in use until the workspace is waited for, so send only once before that.
- */
+/* The host memory and the staging buffers are in use until the workspace is waited for. Send once before that. */
 dwt_status dwt_cuda_send(dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers);
 dwt_status dwt_cuda_fetch(dwt_cuda_workspace *workspace, const dwt_cuda_transfers *transfers);
 

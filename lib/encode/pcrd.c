@@ -1,5 +1,6 @@
 #include "lib/encode/pcrd.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -11,7 +12,7 @@ enum {
     GAIN_FRACTION_BITS = 10,
     INCLUSION_BYTES = 2, /* about what a block's first pass costs in the packet header */
     MOST_PASSES = UINT8_MAX,
-    NEGLIGIBLE_SHARE = 500,
+    NEGLIGIBLE_SHARE = 500, /* 1/500 of the budget is the window of a size search, so less may stay unspent */
 };
 
 typedef struct dwt_rd_bin {
@@ -52,7 +53,10 @@ static uint32_t bytes_up_to(const dwt_pass *passes, unsigned count)
     return count ? passes[count - 1].length : 0;
 }
 
-/* The upper convex hull of gain against bytes, from the origin. `weight` turns the first pass's gain into error. */
+/*
+ * The truncation points worth stopping at: the upper convex hull of gain against bytes, from the origin. `weight` turns
+ * the first pass's gain into error. Each lower plane counts a quarter as much.
+ */
 static unsigned find_hull(hull_point *hull, const dwt_pass *passes, unsigned count, double weight)
 {
     unsigned top = 0;
@@ -75,6 +79,7 @@ static unsigned find_hull(hull_point *hull, const dwt_pass *passes, unsigned cou
 static void rank_passes(dwt_rd_table *table, uint16_t *slopes, const dwt_pass *passes, unsigned count, double weight)
 {
     hull_point hull[MOST_PASSES + 1];
+    assert(count <= MOST_PASSES);
     const unsigned top = find_hull(hull, passes, count, weight);
     for (unsigned i = 1; i <= top; i++) {
         const double gain = hull[i].gain - hull[i - 1].gain;

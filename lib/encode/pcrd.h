@@ -1,6 +1,7 @@
 /*
- * Rate-distortion optimal truncation of classic blocks, with one threshold over all the tiles of a picture (T.800
- * J.14). It reads only the integers that the block coders report, so every back end gets the same result.
+ * PCRD: post-compression rate-distortion optimisation (T.800 J.14). Classic blocks are coded in full, and then each is
+ * cut where its error per byte falls below one threshold, which is the same for all the tiles of a picture. It reads
+ * only the integers that the block coders report, so every back end gets the same result.
  */
 #ifndef DWT_ENCODE_PCRD_H
 #define DWT_ENCODE_PCRD_H

@@ -70,6 +70,9 @@ typedef struct dwt_parsed_file {
     bool packed_headers, tiles_differ;
 } dwt_parsed_file;
 
+/* Whether these are the first bytes of a codestream, or of a file of boxes. */
+bool dwt_starts_file(const void *bytes, size_t size);
+
 /* Reads the boxes and the main header of the input's page. */
 dwt_status dwt_open_file(dwt_parsed_file *file, const dwt_input *input, bool partial, dwt_arena *arena, dwt_diag *diag);
 

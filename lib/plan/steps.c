@@ -17,12 +17,14 @@ static int nominal_gain(uint32_t band)
     return orientation == DWT_BAND_HH ? 2 : orientation != DWT_BAND_LL;
 }
 
+/* Mb of T.800 equation E-2, and the shift of a region of interest (H.1). */
 unsigned dwt_band_planes(const dwt_component_coding *coding, uint32_t band)
 {
     const unsigned planes = (unsigned)coding->guard_bits + coding->steps[band].exponent;
     return (planes ? planes - 1 : 0) + coding->roi_shift;
 }
 
+/* T.800 equation E-3. */
 float dwt_band_step(const dwt_component_coding *coding, uint32_t band, unsigned bits)
 {
     if (coding->wavelet == DWT_WAVELET_53)
@@ -31,7 +33,10 @@ float dwt_band_step(const dwt_component_coding *coding, uint32_t band, unsigned 
     return ldexpf(1.0f + (float)step.mantissa / MANTISSA_ONE, (int)bits + nominal_gain(band) - step.exponent);
 }
 
-/* The energy of a line's synthesis function, low or high, at a level. Past the table each level doubles it. */
+/*
+ * The energy of a line's synthesis function, low or high, at a level: the sum of squares of what the inverse transform
+ * makes of a lone 1. tests/unit/plan/steps.c works the table out again. Past it each level doubles the energy.
+ */
 static double line_energy(dwt_wavelet wavelet, bool high, uint32_t level)
 {
     static const double energies[2][2][TABLED_LEVELS] = {
@@ -53,6 +58,7 @@ double dwt_band_energy(const dwt_component_coding *coding, uint32_t band)
     return line_energy(coding->wavelet, orientation & 1, level) * line_energy(coding->wavelet, orientation & 2, level);
 }
 
+/* The mean of the squares in that column of the inverse RCT or ICT (T.800 G.2, G.3). */
 double dwt_colour_energy(dwt_wavelet wavelet, uint32_t component)
 {
     static const double energies[2][3] = {{1, 11.0 / 48, 11.0 / 48}, {1, 1.086138, 0.825198}};

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -16,8 +17,33 @@ from pictures import Picture, parse_pgx
 Result = subprocess.CompletedProcess[bytes]
 
 
+def version_of(program: str) -> tuple[int, ...]:
+    """Of jpylyzer, or of OpenJPH, which states it only in the files that it writes."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "a.pgm").write_bytes(b"P5 8 8 255\n" + bytes(64))
+        words = ["--version"] if program == "jpylyzer" else ["-i", "a.pgm", "-o", "a.j2c"]
+        result = subprocess.run([program, *words], cwd=folder, capture_output=True, check=False)
+        written = b"".join(path.read_bytes() for path in Path(folder).glob("*.j2c"))
+    found = re.search(rb"(?:^|Ver )(\d+)\.(\d+)", written or result.stdout or result.stderr)
+    return tuple(map(int, found.groups())) if found else ()
+
+
+def lack_of(program: str) -> str:
+    """Why a test cannot use this program, or "". With DWT_TEST_ALL_PEERS set that is an error, and never a skip."""
+    least = {"jpylyzer": (2, 2), "ojph_compress": (0, 31)}.get(program)
+    reason = ""
+    if not shutil.which(program):
+        reason = f"{program} is not on the PATH"
+    elif least and version_of(program) < least:
+        reason = f"{program} is older than {least[0]}.{least[1]}"
+    if reason and os.environ.get("DWT_TEST_ALL_PEERS"):
+        raise AssertionError(reason)
+    return reason
+
+
 def needs(program: str) -> Callable[..., Any]:
-    return unittest.skipUnless(shutil.which(program), f"{program} is not on the PATH")
+    reason = lack_of(program)
+    return unittest.skipIf(reason, reason)
 
 
 class Case(unittest.TestCase):

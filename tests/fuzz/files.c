@@ -9,7 +9,6 @@
 
 enum {
     MOST_SAMPLES = 1 << 15,
-    MOST_MEMORY = 128 << 20,
     OPTION_BYTES = 6,
 };
 
@@ -17,18 +16,6 @@ static bool read_bytes(void *user, uint64_t offset, void *bytes, size_t size)
 {
     memcpy(bytes, (const uint8_t *)user + offset, size);
     return true;
-}
-
-static dwt_context *shared_context(void)
-{
-    static dwt_context *context;
-    dwt_context_options options = DWT_CONTEXT_DEFAULTS;
-    options.backend = DWT_BACKEND_CPU;
-    options.threads = 1;
-    options.max_memory = MOST_MEMORY;
-    if (!context && dwt_context_create(&options, &context) != DWT_OK)
-        abort();
-    return context;
 }
 
 static void decode(dwt_context *context, const dwt_input *input, const dwt_info *info,
@@ -101,7 +88,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     if (size < OPTION_BYTES)
         return 0;
-    dwt_context *context = shared_context();
+    dwt_context *context = fuzz_context();
     const uint8_t *choices = bytes + size - OPTION_BYTES;
     dwt_input input = {
         sizeof input, choices[0] & 32 ? NULL : bytes, size - OPTION_BYTES, read_bytes, (void *)bytes, NULL, 0};

@@ -1,11 +1,10 @@
 """What the tests against other people's programs share. DWT_TEST_DEVICE chooses our back end (default: cpu)."""
 
 import os
-import shutil
 import sys
 from dataclasses import replace
 
-from harness import Case
+from harness import Case, lack_of
 from pictures import Picture, gradient, noise
 
 SKIPPED = 77  # the exit status that meson reports as a skip
@@ -33,8 +32,8 @@ STRUCTURES = [
 
 def require(*programs: str) -> None:
     for program in programs:
-        if not shutil.which(program):
-            print(f"{program} is not on the PATH")
+        if reason := lack_of(program):
+            print(reason)
             sys.exit(SKIPPED)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -35,11 +36,30 @@ class ScriptAsNvcc(unittest.TestCase):
         )
 
     def test_the_toolkit_behind_it_is_found(self):
-        if not (nvcc := shutil.which("nvcc")):
-            self.skipTest("there is no nvcc")
-        result = self.configure(f'exec {shlex.quote(nvcc)} "$@"')
+        result = self.configure(self.nvcc_with(""))
         self.assertEqual(result.returncode, 0, result.stdout)
         self.assertTrue(self.builds_kernels())
+
+    def nvcc_with(self, cases):
+        if not (nvcc := shutil.which("nvcc")):
+            self.skipTest("there is no nvcc")
+        return f'case $1 in {cases} *) exec {shlex.quote(nvcc)} "$@";; esac'
+
+    def test_an_old_toolkit_or_card_leaves_the_cpu_and_says_why(self):
+        old = 'case $1 in --version) echo "tools, release 11.5, V11.5.119";; *) echo "#$ _HERE_=/x" >&2;; esac'
+        new = old.replace("11.5", "12.4")
+        for script, cards, words in ((old, "86", "CUDA 11.5, and libdwt needs 11.8"), (new, "61,70", "7.5 or later")):
+            result = self.configure(script, f"-Dgpu_architectures={cards}")
+            self.assertEqual(result.returncode, 0, result.stdout)
+            self.assertRegex(result.stdout, f"for the CPU only.*{words}")
+            self.assertFalse(self.builds_kernels())
+
+    def test_cards_that_the_toolkit_lacks_get_ptx(self):
+        script = self.nvcc_with("--list-gpu-code) echo sm_75 sm_86 sm_90;;")
+        self.assertEqual(self.configure(script, "-Dgpu_architectures=70,86,120").returncode, 0)
+        rules = (self.build / "build.ninja").read_text()
+        self.assertEqual(set(re.findall(r",code=(\w+)", rules)), {"sm_86", "sm_90", "compute_90"})
+        self.assertNotIn("-lineinfo", rules)
 
     def test_one_that_fails_leaves_the_cpu_and_says_why(self):
         result = self.configure("echo no toolkit >&2; exit 1")

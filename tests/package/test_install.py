@@ -58,6 +58,8 @@ class Installed(unittest.TestCase):
 
     def test_the_program_and_its_manual(self):
         version = self.call("pkg-config", "--modversion", "dwt").strip()
+        del self.environment["LD_LIBRARY_PATH"]
+        self.assertIn("[libdwt.so.1]", self.call("readelf", "-d", self.prefix / "bin/dwt-cli"))
         self.assertIn(version, self.call(self.prefix / "bin/dwt-cli", "--version"))
         self.assertTrue((self.prefix / "share/man/man1/dwt-cli.1").is_file())
         self.assertTrue((self.prefix / "share/bash-completion/completions/dwt-cli").is_file())

@@ -26,6 +26,7 @@ typedef struct dwt_mq_writer {
     uint8_t *bytes;
 } dwt_mq_writer;
 
+/* INITENC (T.800 C.2.8). */
 DWT_INLINE dwt_mq_writer dwt_start_writing(uint8_t *bytes, uint32_t length)
 {
     const dwt_mq_writer writer = {length ? (uint64_t)bytes[length] << DWT_FIRST_PLACE : 0, DWT_FIRST_PLACE, length,
@@ -38,7 +39,10 @@ DWT_INLINE uint32_t dwt_bits_after(uint32_t byte)
     return byte == 0xFF ? 7 : 8;
 }
 
-/* A carry into an FF stays behind, as the top bit of the next byte. A GPU needs no branch for this. */
+/*
+ * BYTEOUT (T.800 C.2.7). A carry into an FF stays behind, as the top bit of the next byte. A GPU needs no branch for
+ * this.
+ */
 DWT_INLINE void dwt_close_byte_if(dwt_mq_writer *writer, bool is_due)
 {
     const uint32_t sum = (uint32_t)(writer->low >> writer->place), most = is_due ? 0xFF : 0, byte = DWT_MIN(sum, most);
@@ -60,6 +64,7 @@ DWT_INLINE void dwt_raise_and_shift(dwt_mq_writer *writer, uint32_t addend, uint
     writer->place += shift;
 }
 
+/* Adds to C, and then does the shifts of RENORME (T.800 C.2.6) all at once. */
 DWT_INLINE void dwt_write_step(dwt_mq_writer *writer, uint32_t addend, uint32_t shift)
 {
     dwt_raise_and_shift(writer, addend, shift);
@@ -78,6 +83,7 @@ DWT_INLINE uint32_t dwt_without_last_ff(const uint8_t *bytes, uint32_t length)
     return length - (bytes[length] == 0xFF);
 }
 
+/* FLUSH (T.800 C.2.9), or the predictable termination of D.4.2. */
 DWT_INLINE uint32_t dwt_end_mq_segment(dwt_mq_writer *writer, uint32_t width, bool is_predictable)
 {
     if (is_predictable) {
@@ -93,6 +99,7 @@ DWT_INLINE uint32_t dwt_end_mq_segment(dwt_mq_writer *writer, uint32_t width, bo
     return dwt_without_last_ff(writer->bytes, writer->open - 1);
 }
 
+/* T.800 D.6: the last byte is filled with 0 and 1 by turns. */
 DWT_INLINE uint32_t dwt_end_raw_segment(dwt_mq_writer *writer, bool is_predictable)
 {
     while (writer->place >= DWT_FIRST_PLACE)

@@ -1,5 +1,5 @@
 /*
- * The coding passes of the classic decoder.
+ * Tier-1 of the classic decoder: the three coding passes of each bit plane (T.800 D.3).
  *
  * A pass takes a cell (kernels/common/classic/cell.h) at a time. The samples that it must code are a mask, whose lowest
  * bit is the next in scan order, so samples that it skips cost nothing and every context comes from registers.
@@ -91,6 +91,7 @@ DWT_INLINE unsigned decode_zero(block_decoder *decoder, dwt_mq_decoder *mq, wind
     return decide(decoder, mq, decoder->zero_contexts[dwt_zero_index((uint32_t)(flags.significant >> place))], raw);
 }
 
+/* T.800 D.3.2. The table gives the context, and in its lowest bit whether the decision is inverted. */
 DWT_INLINE void decode_sign(block_decoder *decoder, dwt_mq_decoder *mq, window *flags, unsigned place, bool raw)
 {
     const unsigned index =
@@ -109,7 +110,10 @@ DWT_INLINE unsigned decode_uniform(block_decoder *decoder, dwt_mq_decoder *mq, u
     return value;
 }
 
-/* This and the next two code one cell, whose samples in the block are `present`, and return its ones in this plane. */
+/*
+ * Significance propagation (T.800 D.3.1): the samples that are not yet significant, but have a neighbour that is. This
+ * and the next two code one cell, whose samples in the block are `present`, and return its ones in this plane.
+ */
 DWT_INLINE uint32_t propagate_cell(block_decoder *decoder, dwt_mq_decoder *mq, cell *at, uint64_t present, bool raw)
 {
     const uint64_t significant = significance_around(at);
@@ -133,6 +137,7 @@ DWT_INLINE uint32_t propagate_cell(block_decoder *decoder, dwt_mq_decoder *mq, c
     return close_window(decoder, at, flags);
 }
 
+/* Magnitude refinement (T.800 D.3.3): the samples that were significant before this plane. */
 DWT_INLINE uint32_t refine_cell(block_decoder *decoder, dwt_mq_decoder *mq, cell *at, bool raw)
 {
     uint64_t waiting = at->significant & ~at->visited & DWT_OWN_SAMPLES, ones = 0;
@@ -150,6 +155,7 @@ DWT_INLINE uint32_t refine_cell(block_decoder *decoder, dwt_mq_decoder *mq, cell
     return pack_cell(ones);
 }
 
+/* Cleanup (T.800 D.3.4): all the rest. A column of four with no significant neighbour is coded as a run. */
 DWT_INLINE uint32_t clean_cell(block_decoder *decoder, dwt_mq_decoder *mq, cell *at, uint64_t present)
 {
     uint64_t waiting = (present & ~(at->significant | at->visited)) >> DWT_NEIGHBOURHOOD_CENTRE;
@@ -212,7 +218,7 @@ static __attribute__((noinline)) void decode_pass(block_decoder *decoder, uint32
         scan_block(decoder, plane, DWT_PASS_REFINEMENT, true);
 }
 
-/* Adds passes `first` to `last` to the planes. Returns false if they show damage. */
+/* Adds passes `first` to `last` to the planes. Returns false if a segmentation symbol (T.800 D.5) shows damage. */
 static bool decode_segment(block_decoder *decoder, uint32_t *planes, unsigned style, unsigned first, unsigned last,
                            bool ends_block)
 {
@@ -230,6 +236,7 @@ static bool decode_segment(block_decoder *decoder, uint32_t *planes, unsigned st
     return true;
 }
 
+/* The MQ decoder starts afresh with each codeword segment (T.800 D.4). */
 static bool decode_segments(block_decoder *decoder, uint32_t *planes, const dwt_block_code *code, unsigned style,
                             unsigned passes)
 {

@@ -25,9 +25,10 @@ typedef struct dwt_mq_decoder {
     uint64_t a, c;
 } dwt_mq_decoder;
 
-/* Returns C with at least 16 bits in it. */
+/* BYTEIN (T.800 C.3.4), for up to six bytes at once. Returns C with at least 16 bits in it. */
 uint64_t dwt_refill_segment(dwt_segment_bytes *bytes, uint64_t c);
 
+/* INITDEC (T.800 C.3.5), or the start of a raw segment (D.6). */
 DWT_INLINE dwt_mq_decoder dwt_start_segment(dwt_segment_bytes *bytes, const uint8_t *start, uint32_t length, bool raw)
 {
     *bytes = (dwt_segment_bytes){start, start + length, start, 0};
@@ -40,6 +41,7 @@ DWT_INLINE bool dwt_mq_is_past_end(const dwt_mq_decoder *mq, const dwt_segment_b
     return bytes->fill_bits + (unsigned)__builtin_ctzll(mq->c) >= DWT_MQ_SPARE_BITS;
 }
 
+/* The shifts of RENORMD (T.800 C.3.3), all at once. */
 DWT_INLINE void dwt_drop_bits(dwt_mq_decoder *mq, dwt_segment_bytes *bytes, unsigned count)
 {
     mq->c <<= count;
@@ -54,7 +56,10 @@ DWT_INLINE unsigned dwt_read_raw(dwt_mq_decoder *mq, dwt_segment_bytes *bytes)
     return bit;
 }
 
-/* No branch depends on the decision, which no predictor could guess: masks choose between the outcomes. */
+/*
+ * DECODE (T.800 C.3.2), with its two exchanges. No branch depends on the decision, which no predictor could guess:
+ * masks choose between the outcomes.
+ */
 DWT_INLINE unsigned dwt_mq_decode(dwt_mq_decoder *mq, dwt_segment_bytes *bytes, uint32_t *context)
 {
     const uint32_t word = *context;

@@ -14,7 +14,10 @@ typedef struct mq_encoder {
     uint32_t contexts[DWT_CONTEXTS];
 } mq_encoder;
 
-/* Masks stand for conditions here, since a compiler would turn some of those into branches. */
+/*
+ * ENCODE (T.800 C.2.2), with CODEMPS and CODELPS as one path. Masks stand for conditions here, since a compiler would
+ * turn some of those into branches.
+ */
 static __attribute__((noinline)) void code_symbols(mq_encoder *mq, const uint8_t *symbols, size_t count)
 {
     dwt_mq_writer writer = mq->writer;

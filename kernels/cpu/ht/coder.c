@@ -41,6 +41,7 @@ static void mark_significant(const dwt_ht_refinement *block, const quad_reader *
     }
 }
 
+/* With the quads' patterns and residuals read: SigProp and MagRef (T.814 7.4, 7.5), and then MagSgn (7.3.8). */
 static bool finish_block(const quad_reader *quads, const dwt_block_code *code, const dwt_ht_layout *layout,
                          const dwt_block_samples *samples)
 {
@@ -76,6 +77,7 @@ static bool decode(const dwt_block_code *code, const dwt_block_samples *samples)
     return finish_block(&quads, code, &layout, samples);
 }
 
+/* Reading VLC is one long chain of dependent steps, so two blocks of one shape are read in step. */
 static void decode_two(const dwt_block_code codes[2], const dwt_block_samples samples[2], bool valid[2])
 {
     dwt_ht_layout layouts[2];

@@ -13,6 +13,7 @@ typedef struct decoder {
     unsigned run, exponent_limit;
 } decoder;
 
+/* A quad's significance pattern, from MEL and CxtVLC (T.814 7.3.5). */
 static void decode_codeword(decoder *coder, dwt_ht_quad *quad, unsigned left_rho)
 {
     const unsigned context = dwt_ht_context(coder->values, quad, left_rho);
@@ -26,6 +27,7 @@ static void decode_codeword(decoder *coder, dwt_ht_quad *quad, unsigned left_rho
     quad->e_1 = word.e_1;
 }
 
+/* The unsigned residuals of a pair of quads (T.814 7.3.6). */
 static void decode_offsets(decoder *coder, dwt_ht_quad *a, dwt_ht_quad *b)
 {
     dwt_ht_pair_mode mode = DWT_HT_PAIR_PLAIN;
@@ -37,6 +39,9 @@ static void decode_offsets(decoder *coder, dwt_ht_quad *a, dwt_ht_quad *b)
     b->u = u[1];
 }
 
+/*
+ * The quad's exponent bound (T.814 7.3.7), and then its samples (7.3.8). False if the bound is past the block's planes.
+ */
 static bool decode_magsgn(decoder *coder, const dwt_ht_quad *quad)
 {
     dwt_ht_values *values = coder->values;
@@ -52,6 +57,7 @@ static bool decode_magsgn(decoder *coder, const dwt_ht_quad *quad)
     return true;
 }
 
+/* The cleanup pass (T.814 7.3). */
 static bool decode_cleanup(dwt_ht_values *values, const dwt_block_code *code, const dwt_ht_layout *layout)
 {
     decoder coder = {.codebook = dwt_ht_get_codebook(),

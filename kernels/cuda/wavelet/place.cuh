@@ -81,10 +81,10 @@ DWT_DEVICE const dwt_cuda_lift *search_table(const lift_list &list, uint32_t war
     uint32_t low = 0, high = list.count - 1;
     uint32_t at = DWT_MIN(warp / list.first.grid.warps, high);
     for (;; at = (low + high) / 2) {
-        const dwt_launch_grid &share = list.table[at].grid;
-        if (warp - share.first_warp < share.warps)
+        const dwt_launch_grid &grid = list.table[at].grid;
+        if (warp - grid.first_warp < grid.warps)
             return &list.table[at];
-        if (warp < share.first_warp)
+        if (warp < grid.first_warp)
             high = at - 1;
         else
             low = at + 1;
@@ -95,17 +95,17 @@ template <dwt_lift_kind KIND> DWT_DEVICE warp_place place_in(const dwt_cuda_lift
 {
     constexpr int COLUMNS = DWT_LIFT_COLUMNS(KIND);
     constexpr uint32_t ROW_STEP = KIND == DWT_LIFT_PAIR ? 4 : 2;
-    const dwt_launch_grid &share = lift.grid;
-    const uint32_t swath = (warp - share.first_warp) % share.swaths;
-    const uint32_t chunk = (warp - share.first_warp) / share.swaths;
-    const int margin = IMUL(share.halo, COLUMNS);
+    const dwt_launch_grid &grid = lift.grid;
+    const uint32_t swath = (warp - grid.first_warp) % grid.swaths;
+    const uint32_t chunk = (warp - grid.first_warp) / grid.swaths;
+    const int margin = IMUL(grid.halo, COLUMNS);
     const int width = DWT_WARP * COLUMNS - 2 * margin;
     warp_place place;
     place.x = lift.wanted.x0 / COLUMNS * COLUMNS + (int64_t)swath * width - margin;
-    place.y = lift.wanted.y0 / ROW_STEP * ROW_STEP + (int64_t)(chunk % share.chunks) * share.rows;
-    place.plane = chunk / share.chunks;
+    place.y = lift.wanted.y0 / ROW_STEP * ROW_STEP + (int64_t)(chunk % grid.chunks) * grid.rows;
+    place.plane = chunk / grid.chunks;
     place.columns = overlap({margin, margin + width - 1}, local_range(lift.wanted.x0, lift.wanted.x1, place.x));
-    place.rows = overlap({0, share.rows - 1}, local_range(lift.wanted.y0, lift.wanted.y1, place.y));
+    place.rows = overlap({0, grid.rows - 1}, local_range(lift.wanted.y0, lift.wanted.y1, place.y));
     return place;
 }
 

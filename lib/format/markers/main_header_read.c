@@ -146,7 +146,7 @@ static dwt_status check_limits(const dwt_parsed_file *file, dwt_diag *diag)
     return DWT_OK;
 }
 
-bool dwt_recognise(const void *bytes, size_t size)
+bool dwt_starts_file(const void *bytes, size_t size)
 {
     const dwt_input input = {.data = bytes, .size = bytes ? size : 0};
     dwt_source source = dwt_source_of(&input, NULL, NULL);

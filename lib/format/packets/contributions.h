@@ -1,4 +1,4 @@
-/* From the stretches of bytes that packets give to blocks, to block records whose bytes lie together. */
+/* From the contributions that packets make to code-blocks, to block records whose bytes lie together. */
 #ifndef DWT_FORMAT_PACKETS_CONTRIBUTIONS_H
 #define DWT_FORMAT_PACKETS_CONTRIBUTIONS_H
 
@@ -6,7 +6,7 @@
 #include "lib/format/source.h"
 #include "lib/plan/job.h"
 
-/* What one length field of a packet header stands for. */
+/* A code-block's contribution to a packet (T.800 B.10), or the part of it that one length field stands for. */
 typedef struct dwt_contribution {
     /*
      * A record of these bytes alone, but for `passes`, which counts the earlier ones of the block or HT set too.

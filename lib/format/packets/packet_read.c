@@ -1,10 +1,13 @@
 /*
- * A band's two tag trees share their nodes, and a leaf also holds what later layers need to know of its block.
+ * A band's two tag trees (T.800 B.10.2) share their nodes, and a leaf also holds what later layers need to know of its
+ * block.
  *
  * A precinct may have 2^26 blocks and a header of one byte. So a node gets its children only when the header says that
  * something below it is included, and the walk jumps over each node that is not: time and memory follow the bits read.
  */
 #include "lib/format/packets/packet_read.h"
+
+#include <assert.h>
 
 #include "kernels/common/passes.h"
 #include "lib/format/packets/packet_fields.h"
@@ -85,6 +88,7 @@ DWT_INLINE unsigned field_size(const entry *self, unsigned passes)
     return dwt_length_bits(self->state.lblock, passes);
 }
 
+/* T.800 B.10.7.1. */
 static dwt_status get_length(dwt_bit_reader *bits, const entry *self, unsigned passes, uint32_t *length)
 {
     const unsigned size = field_size(self, passes);
@@ -148,6 +152,7 @@ DWT_INLINE dwt_status add_ht_contribution(entry *self, unsigned end, uint32_t le
                             refines);
 }
 
+/* A length for each codeword segment that the new passes touch (T.800 B.10.7.2). */
 static dwt_status read_classic_lengths(dwt_bit_reader *bits, entry *self, unsigned style)
 {
     while (self->state.passes < self->end) {
@@ -176,8 +181,9 @@ static dwt_status read_ht_lengths(dwt_bit_reader *bits, entry *self)
 }
 
 /*
- * The first field runs to the last cleanup pass among the new ones, if that has bytes. If not, it is a longer field for
- * all of them: 0 for placeholders, or in a mixed stream the length of what is thereby known to be a classic block.
+ * T.814 B.3. The first field runs to the last cleanup pass among the new ones, if that has bytes. If not, it is a
+ * longer field for all of them: 0 for placeholders, or in a mixed stream the length of what is thereby known to be a
+ * classic block.
  */
 static dwt_status read_first_lengths(dwt_bit_reader *bits, entry *self, bool mixed)
 {
@@ -239,6 +245,7 @@ DWT_INLINE dwt_status read_lengths(dwt_bit_reader *bits, entry *self, const dwt_
     return status;
 }
 
+/* T.800 B.10.4, for a node that no earlier layer has included. */
 DWT_INLINE bool read_inclusion(dwt_bit_reader *bits, tag_node *node, uint32_t layer)
 {
     if (node->first_layer == layer)
@@ -249,7 +256,7 @@ DWT_INLINE bool read_inclusion(dwt_bit_reader *bits, tag_node *node, uint32_t la
     return node->included;
 }
 
-/* Of a leaf that has just been included, and of the nodes on its path that do not know theirs yet. */
+/* T.800 B.10.5. Of a leaf that has just been included, and of the nodes on its path that do not know theirs yet. */
 DWT_INLINE unsigned read_missing_planes(dwt_bit_reader *bits, tag_node *const *path)
 {
     unsigned level = 1;
@@ -269,6 +276,7 @@ DWT_INLINE tag_node *child_towards(const tag_node *parent, uint32_t x, uint32_t 
     return &parent->children[(y >> level & 1) * 2 + (x >> level & 1)];
 }
 
+/* One code-block's entry, in the order of T.800 B.10.8: inclusion, missing planes, passes, Lblock, lengths. */
 DWT_INLINE dwt_status read_block(dwt_bit_reader *bits, const band_walk *walk, uint32_t x, uint32_t y)
 {
     tag_node *leaf = child_towards(walk->path[1], x, y, 0);
@@ -366,6 +374,7 @@ DWT_INLINE dwt_status read_bands(dwt_bit_reader *bits, dwt_packet_reader *reader
             continue;
         walk.wanted = wanted ? walk.band->grid : (dwt_rect){0};
         walk.depth = dwt_tree_depth(walk.blocks);
+        assert(walk.depth <= MOST_DEPTH); /* a precinct is at most 2^15 wide, and a block at least 1 */
         tag_node above = {.children = &roots[b], .knows_planes = true};
         walk.path[walk.depth + 1] = &above;
         DWT_TRY(read_band(bits, &walk, end));
@@ -379,6 +388,7 @@ dwt_status dwt_read_packet_header(dwt_packet_reader *reader, const dwt_packet *p
     dwt_bit_reader bits = {.offset = *offset, .source = source};
     reader->body_size = 0;
     dwt_bits_top_up(&bits);
+    /* A first bit of 0 is an empty packet (T.800 B.10.3). */
     const dwt_status status = dwt_bits_get(&bits, 1) ? read_bands(&bits, reader, packet, wanted, end) : DWT_OK;
     *offset = dwt_bits_end(bits);
     return status;

@@ -1,6 +1,6 @@
 /*
- * A band's two tag trees share their nodes, which lie level by level with the leaves first. A leaf has both its values
- * from the start, so the codes are put together from the leaf upwards and leave as one word each.
+ * A band's two tag trees (T.800 B.10.2) share their nodes, which lie level by level with the leaves first. A leaf has
+ * both its values from the start, so the codes are put together from the leaf upwards and leave as one word each.
  *
  * Since every layer's header goes through the inclusion tree, that tree needs no state: a node sends one bit a layer,
  * at its top left block, from its parent's first layer to its own.
@@ -104,7 +104,7 @@ static void build_trees(const band_writer *writer)
     *node = (tag_node){.lblock = DWT_FIRST_LBLOCK};
 }
 
-/* For the leaf and the `corners` nodes above it whose top left block it is. */
+/* T.800 B.10.4. For the leaf and the `corners` nodes above it whose top left block it is. */
 DWT_INLINE void put_inclusion(dwt_bit_writer *bits, const tag_node *node, unsigned corners, uint32_t layer)
 {
     unsigned code = 0;
@@ -118,6 +118,7 @@ DWT_INLINE void put_inclusion(dwt_bit_writer *bits, const tag_node *node, unsign
     dwt_bits_put(bits, code, length);
 }
 
+/* T.800 B.10.5, for the leaf and those nodes above it that have not sent theirs. */
 DWT_INLINE void put_missing_planes(dwt_bit_writer *bits, tag_node *node)
 {
     uint64_t code = 0;
@@ -149,6 +150,7 @@ static uint32_t bytes_between(const band_writer *writer, const dwt_block *block,
     return dwt_bytes_through(writer->job, block, end) - dwt_bytes_through(writer->job, block, first);
 }
 
+/* T.800 B.10.7: the rise of Lblock that the longest field needs, and then a field for each codeword segment. */
 DWT_INLINE void put_lengths(dwt_bit_writer *bits, const band_writer *writer, const dwt_block *block, tag_node *leaf,
                             unsigned first, unsigned end)
 {

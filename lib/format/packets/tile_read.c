@@ -1,6 +1,6 @@
 /*
- * A tile's packets, in order, until the last one that is wanted. Of one that is not wanted only the length matters,
- * which PLT gives if it is there, and the packet's header if not.
+ * Tier-2 of the decoder: a tile's packets (T.800 B.9), in order, until the last one that is wanted. Of one that is not
+ * wanted only the length matters, which PLT gives if it is there, and the packet's header if not.
  */
 #include "lib/format/markers/tile_headers.h"
 #include "lib/format/packets/packet_single_layer.h"
@@ -62,6 +62,7 @@ static dwt_status fail_overrun(const tile_reader *self, const dwt_packet *packet
     return fail_packet(self, packet, DWT_ERROR_CORRUPT, "the packet is longer than its tile-part");
 }
 
+/* From the tile-part, or from PPM or PPT (T.800 A.7.4, A.7.5). EPH goes where the header does (A.8.2). */
 static dwt_status read_header(tile_reader *self, const dwt_packet *packet, bool wanted)
 {
     dwt_source *source = self->packed ? self->packed : self->source;
@@ -85,6 +86,7 @@ static dwt_status read_header(tile_reader *self, const dwt_packet *packet, bool 
     return status == DWT_OK ? DWT_OK : dwt_out_of_memory(self->source->diag);
 }
 
+/* SOP may come before any packet (T.800 A.8.1). */
 static dwt_status read_packet(tile_reader *self, const dwt_packet *packet, bool wanted)
 {
     if (self->offset < self->part->end && dwt_source_marker(self->source, self->offset) == DWT_SOP)
@@ -103,7 +105,7 @@ static dwt_status read_packet(tile_reader *self, const dwt_packet *packet, bool 
     return fits ? DWT_OK : fail_overrun(self, packet);
 }
 
-/* Returns whether the tile has more packets. An empty one with its header elsewhere takes no byte of a tile-part. */
+/* Returns whether the tile has more packets. With packed headers, an empty packet takes no byte of a tile-part. */
 static bool find_next_packet(tile_reader *self)
 {
     while (self->offset == self->part->end && self->part < self->last_part)
@@ -127,7 +129,9 @@ static dwt_status pass_packet(tile_reader *self, const dwt_packet *packet, bool 
     return DWT_OK;
 }
 
-/* A header can be read only after those of the precinct's earlier layers, so packets are skipped in all parts or none.
+/*
+ * A header can be read only after those of the precinct's earlier layers. So PLT lets packets be skipped only if every
+ * tile-part has it.
  */
 static bool lengths_are_complete(const dwt_tile_headers *headers)
 {

@@ -1,7 +1,11 @@
 /*
- * A tile's tile-parts and packets, as an assembly. A tile-part's header states lengths that are known only after its
- * packets, so its bytes are added to the literals after theirs, and a run that was kept free in front points at them.
+ * Tier-2 of the encoder: a tile's tile-parts (T.800 A.4.2) and packets (B.9), as an assembly.
+ *
+ * A tile-part's header states lengths that are known only after its packets. So its bytes are added to the literals
+ * after theirs, and a run that was kept free in front points at them.
  */
+#include <assert.h>
+
 #include "lib/format/markers/main_header_write.h"
 #include "lib/format/packets/bits.h"
 #include "lib/format/packets/packet_single_layer.h"
@@ -61,6 +65,7 @@ uint64_t dwt_tile_overhead_bound(const dwt_file_spec *spec, const dwt_plan *plan
     return size + coding.size;
 }
 
+/* Seven bits a byte, the highest first (T.800 A.7.3). */
 static void put_packet_length(dwt_writer *out, uint32_t length)
 {
     for (unsigned shift = length ? (dwt_bit_length(length) - 1) / 7 * 7 : 0; shift > 0; shift -= 7)
@@ -183,6 +188,7 @@ dwt_status dwt_write_tile(const dwt_file_spec *spec, uint32_t tile, dwt_job *job
             break;
         DWT_TRY(write_packet(&writer, packet));
     }
+    assert(job->assembly.run_count <= runs && writer.part == part_count);
     job->assembly.literal_size = writer.packets.literals.size;
     return DWT_OK;
 }
