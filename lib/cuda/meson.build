@@ -66,6 +66,10 @@ if have_cuda
   if get_option('werror')
     nvcc_flags += ['-Werror=all-warnings', '-Xcompiler=-Werror']
   endif
+  # CUDA 12.8 has this too, but there it would ask for a later driver than the toolkit does.
+  if toolkit_version.version_compare('>=13')
+    nvcc_flags += '--compress-mode=size'
+  endif
   if get_option('debug')
     nvcc_flags += '-lineinfo'
   endif
