@@ -2,8 +2,8 @@
 #ifndef DWT_CLI_COMMAND_H
 #define DWT_CLI_COMMAND_H
 
-#include "cli/support/console.h"
 #include "cli/image/image.h"
+#include "cli/support/console.h"
 #include "dwt/dwt.h"
 
 typedef enum exit_status {
@@ -117,7 +117,8 @@ extern const cli_command encode_command, decode_command, transcode_command, tran
 extern const option_group general_options, input_options, batch_options;
 
 /* `commands` are all that there are, and end at NULL: a wrong option may be that of another. */
-exit_status parse_arguments(cli_settings *settings, const cli_command *command, const cli_command *const *commands, int count, char **arguments);
+exit_status parse_arguments(cli_settings *settings, const cli_command *command, const cli_command *const *commands,
+                            int count, char **arguments);
 void print_command_help(const cli_command *command);
 
 bool command_has_option(const cli_command *command, const char *name);

@@ -6,8 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const cli_command *const all_commands[] = {&encode_command, &decode_command,  &transcode_command, &transform_command,
-                                           &info_command,   &compare_command, &devices_command,   NULL};
+static const cli_command *const all_commands[] = {
+    &encode_command, &decode_command,  &transcode_command, &transform_command,
+    &info_command,   &compare_command, &devices_command,   NULL};
 
 static void print_overview(FILE *stream)
 {

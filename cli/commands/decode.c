@@ -138,8 +138,10 @@ static bool write_strip(void *user, uint32_t y, const dwt_image *strip)
     return written;
 }
 
-/* For a format that cannot hold the picture as it is: RGB for other colours, or the colours alone where those were
- * asked for. */
+/*
+ * For a format that cannot hold the picture as it is: RGB for other colours, or the colours alone where those were
+ * asked for.
+ */
 static bool adapt_colours(cli_picture *picture, const image_format *format)
 {
     static const uint32_t leading[] = {0, 1, 2};

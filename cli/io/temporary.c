@@ -94,7 +94,8 @@ void temporaries_watch_signals(void)
     pthread_sigmask(SIG_UNBLOCK, &handed, NULL);
 }
 
-/* Containers may share a host's name, but each numbers its processes afresh. The clock tells apart any that are left.
+/*
+ * Containers may share a host's name, but each numbers its processes afresh. The clock tells apart any that are left.
  */
 static void find_place(void)
 {

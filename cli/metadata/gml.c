@@ -43,7 +43,8 @@ static xml_element *find_document(dwt_bytes boxes, unsigned depth)
     return root;
 }
 
-/* URNs and URLs mean EPSG's own order. The short "EPSG:N" is written with either, so it serves only where they agree.
+/*
+ * URNs and URLs mean EPSG's own order. The short "EPSG:N" is written with either, so it serves only where they agree.
  */
 static gml_system system_named(const char *name)
 {

@@ -1,9 +1,9 @@
 #include "cli/metadata/sidecars.h"
 
+#include "cli/io/paths.h"
 #include "cli/io/source.h"
 #include "cli/metadata/gdal.h"
 #include "cli/metadata/georeference.h"
-#include "cli/io/paths.h"
 
 #include <ctype.h>
 #include <stdlib.h>

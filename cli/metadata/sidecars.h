@@ -13,7 +13,8 @@ enum {
     SIDECARS = 2
 };
 
-/* Adds what lies beside this input. As in GDAL, an .aux.xml outranks the picture's own, and that outranks the others.
+/*
+ * Adds what lies beside this input. As in GDAL, an .aux.xml outranks the picture's own, and that outranks the others.
  */
 bool sidecars_read(image_metadata *metadata, const char *path, io_report *report);
 

@@ -35,8 +35,9 @@ static __global__ void __launch_bounds__(ERROR_THREADS)
         const uint32_t y = (uint32_t)(row - task.first_row);
         dwt_error_sum sum = {0, 0};
         for (uint64_t x = dwt_lane(); x < task.width; x += DWT_WARP)
-            sum = dwt_add_square(sum, dwt_load_sample(dwt_view_at(&task.source, (uint32_t)x, y), task.source.type) -
-                                          dwt_load_sample(dwt_view_at(&task.decoded, (uint32_t)x, y), task.decoded.type));
+            sum =
+                dwt_add_square(sum, dwt_load_sample(dwt_view_at(&task.source, (uint32_t)x, y), task.source.type) -
+                                        dwt_load_sample(dwt_view_at(&task.decoded, (uint32_t)x, y), task.decoded.type));
         sum = dwt_error_sum{warp_total(sum.high), warp_total(sum.low)};
         if (dwt_lane() == 0)
             sums[row] = sum;

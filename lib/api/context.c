@@ -92,7 +92,9 @@ const char *dwt_context_item_error(const dwt_context *context, size_t index)
     /* Without a list, the batch either had no failure or failed as a whole. */
     if (!context || !context->scheduler.item_errors)
         return dwt_context_error(context);
-    return index < context->scheduler.item_error_count && context->scheduler.item_errors[index] ? context->scheduler.item_errors[index] : "";
+    return index < context->scheduler.item_error_count && context->scheduler.item_errors[index]
+               ? context->scheduler.item_errors[index]
+               : "";
 }
 
 void dwt_context_set_stream(dwt_context *context, void *stream)
@@ -109,7 +111,8 @@ dwt_backend dwt_context_backend(const dwt_context *context)
 double dwt_context_stage_seconds(const dwt_context *context, dwt_stage stage)
 {
     double seconds = 0;
-    for (unsigned i = 0; context && context->scheduler.workers && (unsigned)stage < DWT_STAGE_COUNT && i < context->runtime.options.threads;
+    for (unsigned i = 0; context && context->scheduler.workers && (unsigned)stage < DWT_STAGE_COUNT &&
+                         i < context->runtime.options.threads;
          i++)
         seconds += context->scheduler.workers[i].stage_seconds[stage];
     return seconds;

@@ -68,7 +68,8 @@ static dwt_status allocate_image(dwt_context *context, dwt_image *callers)
         size += image.planes ? padded_plane_size(&plane) : plane_size(&plane);
     }
     dwt_allocation *block;
-    DWT_TRY(dwt_add_allocation(&context->allocations, dwt_first_worker(context), image.memory, size, image.planes ? image.components : 0, &block));
+    DWT_TRY(dwt_add_allocation(&context->allocations, dwt_first_worker(context), image.memory, size,
+                               image.planes ? image.components : 0, &block));
     image.data = block->pointer;
     if (image.planes) {
         lay_out_planes(&image, block);

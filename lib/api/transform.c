@@ -74,7 +74,8 @@ static dwt_status run_transform(dwt_context *context, const dwt_transform *calle
     DWT_TRY(check_arrays(&task, diag));
 
     const bool on_device = shape->memory == DWT_MEMORY_DEVICE;
-    const dwt_workload work = {DWT_WORK_TRANSFORM, (double)shape->width * shape->height * shape->planes, .on_device = on_device};
+    const dwt_workload work = {DWT_WORK_TRANSFORM, (double)shape->width * shape->height * shape->planes,
+                               .on_device = on_device};
     DWT_TRY(dwt_select_backend(worker, &work));
     if (on_device) {
         DWT_TRY(dwt_check_device_memory(worker, source, diag));

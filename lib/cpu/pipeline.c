@@ -159,7 +159,8 @@ static void work_through(void *user, size_t index, unsigned thread)
     pthread_mutex_unlock(&work->lock);
 }
 
-void dwt_pipeline_run(dwt_pool *pool, dwt_pipeline_stage *stages, size_t count, dwt_claim *claims, unsigned threads, void *user)
+void dwt_pipeline_run(dwt_pool *pool, dwt_pipeline_stage *stages, size_t count, dwt_claim *claims, unsigned threads,
+                      void *user)
 {
     pipeline work = {
         .stages = stages,

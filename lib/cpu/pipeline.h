@@ -41,6 +41,7 @@ typedef struct dwt_claim {
     uint64_t patch;
 } dwt_claim;
 
-void dwt_pipeline_run(dwt_pool *pool, dwt_pipeline_stage *stages, size_t count, dwt_claim *claims, unsigned threads, void *user);
+void dwt_pipeline_run(dwt_pool *pool, dwt_pipeline_stage *stages, size_t count, dwt_claim *claims, unsigned threads,
+                      void *user);
 
 #endif

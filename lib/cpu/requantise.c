@@ -56,7 +56,9 @@ static bool recode_component(const void *user, const dwt_component_group *group,
     const dwt_tile_component *component = &job->plan.components[group->first];
     recoding work = {
         .workspace = budget->workspace,
-        .component = {.job = job, .component = component, .kept = budget->workspace->kept_at[group->item][group->first]},
+        .component = {.job = job,
+                      .component = component,
+                      .kept = budget->workspace->kept_at[group->item][group->first]},
     };
     size_t rows = 0;
     for (uint32_t i = 0; i < component->band_count; i++)
@@ -78,6 +80,7 @@ dwt_status dwt_cpu_requantise(dwt_workspace *workspace, dwt_job *const *jobs, si
     size_t group_count = 0;
     for (size_t i = 0; i < count; i++)
         for (uint32_t c = 0; cpu->kept_at[i] && c < jobs[i]->plan.component_count; c++)
-            groups[group_count++] = (dwt_component_group){dwt_component_work(&jobs[i]->plan.components[c]), i, c, 1, false};
+            groups[group_count++] =
+                (dwt_component_group){dwt_component_work(&jobs[i]->plan.components[c]), i, c, 1, false};
     return dwt_cpu_run_groups(cpu, groups, group_count, recode_component, jobs, diag);
 }

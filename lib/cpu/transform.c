@@ -92,6 +92,7 @@ dwt_status dwt_cpu_transform(dwt_workspace *workspace, const dwt_transform_task 
     if (!groups)
         return dwt_cpu_refusal(cpu, diag);
     for (uint32_t i = 0; i < shape->planes; i++)
-        groups[i] = (dwt_component_group){.work = (uint64_t)shape->width * shape->height / SAMPLES_A_GROUP_OF_WORK, .item = i};
+        groups[i] =
+            (dwt_component_group){.work = (uint64_t)shape->width * shape->height / SAMPLES_A_GROUP_OF_WORK, .item = i};
     return dwt_cpu_run_groups(cpu, groups, shape->planes, run_plane, task, diag);
 }

@@ -146,8 +146,8 @@ static void run_with_fair_threads(void *user, size_t index, unsigned slot)
     run_group(work, group, slot, (unsigned)DWT_MAX(DWT_MIN(fair, useful), 1));
 }
 
-dwt_status dwt_cpu_run_groups(dwt_cpu_workspace *workspace, dwt_component_group *groups, size_t count, dwt_component_group_task task,
-                             const void *user, dwt_diag *diag)
+dwt_status dwt_cpu_run_groups(dwt_cpu_workspace *workspace, dwt_component_group *groups, size_t count,
+                              dwt_component_group_task task, const void *user, dwt_diag *diag)
 {
     const double start = dwt_cpu_clock(workspace);
     const unsigned threads = dwt_pool_threads(workspace->options.pool);

@@ -69,9 +69,10 @@ typedef struct dwt_thread_budget {
 } dwt_thread_budget;
 
 /* Returns false if memory is refused, and must then be fit to run again. */
-typedef bool (*dwt_component_group_task)(const void *user, const dwt_component_group *group, const dwt_thread_budget *budget);
+typedef bool (*dwt_component_group_task)(const void *user, const dwt_component_group *group,
+                                         const dwt_thread_budget *budget);
 
-dwt_status dwt_cpu_run_groups(dwt_cpu_workspace *workspace, dwt_component_group *groups, size_t count, dwt_component_group_task task,
-                             const void *user, dwt_diag *diag);
+dwt_status dwt_cpu_run_groups(dwt_cpu_workspace *workspace, dwt_component_group *groups, size_t count,
+                              dwt_component_group_task task, const void *user, dwt_diag *diag);
 
 #endif

@@ -1,6 +1,6 @@
 /*
- * The CUDA back end, as the scheduler sees it: without CUDA's headers. Every call leaves the thread's current device as it
- * found it.
+ * The CUDA back end, as the scheduler sees it: without CUDA's headers. Every call leaves the thread's current device as
+ * it found it.
  */
 #ifndef DWT_CUDA_CUDA_H
 #define DWT_CUDA_CUDA_H

@@ -28,7 +28,7 @@ typedef struct dwt_cuda_workspace {
     dwt_chunk_source device_source, pinned_source;
     const void *ht_tables, *classic_tables; /* from dwt_cuda_keep(); NULL until a coder first needs them */
     struct dwt_cuda_encoding *encoding;     /* what the last call left, if it encoded */
-    cudaEvent_t staged[2];                 /* each staging buffer's latest trip over the bus */
+    cudaEvent_t staged[2];                  /* each staging buffer's latest trip over the bus */
     dwt_cuda_preloaded preloaded;
     dwt_cuda_clock clock;
     cudaEvent_t preload_arrived;

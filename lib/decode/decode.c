@@ -49,9 +49,8 @@ static dwt_rect tiles_of_window(const dwt_frame *frame, dwt_sampling sampling, d
 static dwt_status plan_jobs(dwt_worker *worker, decoding *picture, dwt_arena *arena)
 {
     DWT_TRY(dwt_map_channels(&picture->map, worker, &picture->file, &picture->layout, &picture->image, arena,
-                            &picture->item.diag));
-    picture->selection =
-        (dwt_selection){picture->layout.decimates ? 0 : picture->layout.reduce, picture->map.windows};
+                             &picture->item.diag));
+    picture->selection = (dwt_selection){picture->layout.decimates ? 0 : picture->layout.reduce, picture->map.windows};
     picture->tiles = (dwt_rect){0};
     const dwt_frame *frame = &picture->file.frame;
     uint64_t samples = 0;
@@ -130,8 +129,7 @@ static dwt_status prepare_tile(dwt_slot *slot)
     if (!job->pixels)
         return dwt_out_of_memory(&slot->diag);
     for (uint32_t c = 0; c < job->plan.component_count; c++)
-        job->pixels[c] =
-            dwt_view_part(map->views[c], map->windows[c], dwt_component_window(&job->plan.components[c]));
+        job->pixels[c] = dwt_view_part(map->views[c], map->windows[c], dwt_component_window(&job->plan.components[c]));
     return DWT_OK;
 }
 

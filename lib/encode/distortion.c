@@ -83,8 +83,8 @@ static dwt_status place_pixels(dwt_worker *worker, const dwt_job *job, dwt_job *
         DWT_TRY(dwt_take_component_buffer(worker, DWT_WORKSPACE_TRIAL, twin->memory, arena, sampling, window,
                                           &twin->pixels[c], diag));
         list->bits[list->count] = sampling.bits;
-        list->tasks[list->count++] =
-            (dwt_error_task){job->pixels[c], twin->pixels[c], dwt_rect_width(window), dwt_rect_height(window), list->rows};
+        list->tasks[list->count++] = (dwt_error_task){job->pixels[c], twin->pixels[c], dwt_rect_width(window),
+                                                      dwt_rect_height(window), list->rows};
         list->rows += dwt_rect_height(window);
     }
     return DWT_OK;

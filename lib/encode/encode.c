@@ -7,7 +7,7 @@
 #include "lib/schedule/image.h"
 
 static dwt_status specify_file(const dwt_runtime *runtime, dwt_encoding *picture, const dwt_image *image,
-                                const dwt_encode_options *options, dwt_arena *arena, dwt_diag *diag)
+                               const dwt_encode_options *options, dwt_arena *arena, dwt_diag *diag)
 {
     DWT_TRY(dwt_copy_in_encode_options(&picture->options, options, diag));
     DWT_TRY(dwt_copy_in_image(&picture->image, image, diag));
@@ -19,7 +19,7 @@ static dwt_status specify_file(const dwt_runtime *runtime, dwt_encoding *picture
     dwt_count_tiles(item, frame);
     item->classic = picture->options.coder == DWT_CODER_CLASSIC;
     item->exclusive = picture->image.on_rows || picture->options.layers > 1 || picture->options.psnr != 0 ||
-                  dwt_size_ceiling(picture) != UINT64_MAX;
+                      dwt_size_ceiling(picture) != UINT64_MAX;
     return DWT_OK;
 }
 
@@ -33,7 +33,7 @@ static void warn_of_container(const dwt_encoding *picture)
                  "plain JP2 cannot state %s, so the file is branded JPX, which not every reader knows",
                  spec->colour == DWT_COLOUR_CMYK  ? "CMYK"
                  : spec->colour == DWT_COLOUR_LAB ? "Lab"
-                                                   : "this kind of ICC profile");
+                                                  : "this kind of ICC profile");
     if (spec->container == DWT_CONTAINER_BARE &&
         (boxes.size || spec->metadata.icc_profile.size || spec->metadata.x_resolution != 0))
         dwt_warn(&picture->item.diag, "a bare codestream cannot hold the metadata, which is left out");
@@ -98,7 +98,8 @@ dwt_status dwt_encode_pictures(dwt_scheduler *scheduler, dwt_encode_item *items,
     for (size_t i = 0; i < count; i++) {
         const dwt_encode_options *options = items[i].options;
         dwt_add_to_workload(items[i].image, &load);
-        if (options && options->struct_size > offsetof(dwt_encode_options, coder) && options->coder == DWT_CODER_CLASSIC)
+        if (options && options->struct_size > offsetof(dwt_encode_options, coder) &&
+            options->coder == DWT_CODER_CLASSIC)
             load.kind = DWT_WORK_CLASSIC;
     }
     return dwt_run_batch(scheduler, &encoding, items, count, &load);
@@ -118,7 +119,7 @@ static dwt_status bound_spec(const dwt_file_spec *spec, uint64_t *size, dwt_aren
     return DWT_OK;
 }
 
-    dwt_status dwt_bound_file(dwt_worker *worker, const dwt_image *image, const dwt_encode_options *options, uint64_t *size)
+dwt_status dwt_bound_file(dwt_worker *worker, const dwt_image *image, const dwt_encode_options *options, uint64_t *size)
 {
     dwt_diag *diag = &worker->runtime->diag;
     *size = 0;

@@ -2,8 +2,8 @@
 
 #include <assert.h>
 
-#include "lib/schedule/image.h"
 #include "lib/format/format.h"
+#include "lib/schedule/image.h"
 
 enum {
     ROWS_AT_ONCE_BYTES = 8 << 20, /* of an image with on_rows */
@@ -60,7 +60,8 @@ dwt_status dwt_see_image(dwt_worker *worker, const dwt_image *image, dwt_no_data
     return DWT_OK;
 }
 
-static dwt_status see_rows(dwt_worker *worker, dwt_image image, dwt_no_data no_data, dwt_values_seen *seen, dwt_diag *diag)
+static dwt_status see_rows(dwt_worker *worker, dwt_image image, dwt_no_data no_data, dwt_values_seen *seen,
+                           dwt_diag *diag)
 {
     const uint32_t height = image.height;
     const uint64_t room = DWT_MIN(worker->runtime->memory_limit / 16, (uint64_t)ROWS_AT_ONCE_BYTES);
@@ -75,7 +76,7 @@ static dwt_status see_rows(dwt_worker *worker, dwt_image image, dwt_no_data no_d
     return DWT_OK;
 }
 
-    dwt_status dwt_measure_image(dwt_worker *worker, const dwt_image *callers, dwt_no_data no_data, dwt_range *ranges)
+dwt_status dwt_measure_image(dwt_worker *worker, const dwt_image *callers, dwt_no_data no_data, dwt_range *ranges)
 {
     dwt_diag *diag = &worker->runtime->diag;
     dwt_image image;

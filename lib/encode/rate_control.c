@@ -13,7 +13,7 @@
 #include "lib/encode/search.h"
 #include "lib/encode/settings.h"
 
-static const double coarsest_step = 4096; /* gives every band the largest step that the format has */
+static const double coarsest_step = 4096;        /* gives every band the largest step that the format has */
 static const double parameter_resolution = 3e-4; /* about the least change that a step's 11-bit mantissa shows */
 static const double psnr_window = 0.18;          /* dB above the target, within the 0.2 that is promised */
 
@@ -233,8 +233,7 @@ static dwt_status search_size(rate_search *state, dwt_search *search)
  */
 static double likely_step(const rate_search *state)
 {
-    const double bits_a_sample =
-        8 * ((double)state->ceiling + 1) / picture_samples(&state->picture->spec.frame, false);
+    const double bits_a_sample = 8 * ((double)state->ceiling + 1) / picture_samples(&state->picture->spec.frame, false);
     return pow(bits_a_sample, -0.9) * exp2(-bits_a_sample) / 44;
 }
 

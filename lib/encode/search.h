@@ -1,4 +1,5 @@
-/* Finding the parameter at which a rising function, which is costly to measure and not quite smooth, lies in a window.
+/*
+ * Finding the parameter at which a rising function, which is costly to measure and not quite smooth, lies in a window.
  */
 #ifndef DWT_ENCODE_SEARCH_H
 #define DWT_ENCODE_SEARCH_H
@@ -25,7 +26,8 @@ typedef struct dwt_search {
 /* Sets the parameter, within its limits. */
 void dwt_search_start(dwt_search *search, double parameter);
 
-/* Takes the value at search->parameter. Returns false when that is in the window, or no other parameter will do better.
+/*
+ * Takes the value at search->parameter. Returns false when that is in the window, or no other parameter will do better.
  */
 bool dwt_search_continue(dwt_search *search, double value);
 

@@ -8,8 +8,8 @@
 dwt_status dwt_copy_in_encode_options(dwt_encode_options *options, const dwt_encode_options *callers, dwt_diag *diag);
 
 /* Takes an image and options that have been copied in. */
-dwt_status dwt_make_file_spec(dwt_file_spec *spec, const dwt_image *image, const dwt_encode_options *options, dwt_arena *arena,
-                          dwt_diag *diag);
+dwt_status dwt_make_file_spec(dwt_file_spec *spec, const dwt_image *image, const dwt_encode_options *options,
+                              dwt_arena *arena, dwt_diag *diag);
 
 /* The base step that the quality or the step gives; 0 with neither. */
 double dwt_step_of(const dwt_encode_options *options);

@@ -54,7 +54,8 @@ dwt_colour_space dwt_read_colour_space(dwt_reader in);
 /* Takes the colour space in a profile's header. */
 dwt_colour dwt_profile_colour(uint32_t space);
 
-/* For colour channel `index`. Luma, primaries and inks mean 0 to 1; chroma -1/2 to 1/2; L* / 100, and a* or b* / 255.
+/*
+ * For colour channel `index`. Luma, primaries and inks mean 0 to 1; chroma -1/2 to 1/2; L* / 100, and a* or b* / 255.
  */
 dwt_levels dwt_colour_levels(const dwt_colour_space *space, uint32_t index, unsigned bits, bool is_signed);
 

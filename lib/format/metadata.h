@@ -27,7 +27,8 @@ void dwt_put_resolution(dwt_writer *out, const dwt_metadata *metadata);
 void dwt_put_metadata_boxes(dwt_writer *out, const dwt_metadata *metadata);
 
 /* Everything is copied to the arena. Leaves struct_size as it is. Tile-parts' comments need the tiles indexed. */
-dwt_status dwt_read_file_metadata(const dwt_parsed_file *file, dwt_metadata *metadata, dwt_arena *arena, dwt_diag *diag);
+dwt_status dwt_read_file_metadata(const dwt_parsed_file *file, dwt_metadata *metadata, dwt_arena *arena,
+                                  dwt_diag *diag);
 
 /*
  * Gives a spec the file's own boxes and comments as they stand, or with `strip` only those that the picture needs.

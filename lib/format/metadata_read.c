@@ -1,9 +1,9 @@
 #include <math.h>
 
-#include "lib/format/markers/comments.h"
-#include "lib/format/metadata.h"
 #include "lib/format/boxes/page_boxes.h"
+#include "lib/format/markers/comments.h"
 #include "lib/format/markers/tile_index.h"
+#include "lib/format/metadata.h"
 
 static dwt_status copy_bytes(dwt_source *source, uint64_t offset, uint64_t size, dwt_bytes *copy)
 {

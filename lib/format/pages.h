@@ -8,6 +8,7 @@
 dwt_status dwt_find_pages(const dwt_input *input, dwt_pages *pages, dwt_diag *diag);
 
 /* For a file whose tiles are indexed: how many pictures its input holds, or 1 if the input picks one of them. */
-dwt_status dwt_count_unpicked_pages(const dwt_parsed_file *file, uint64_t memory_limit, uint32_t *count, dwt_diag *diag);
+dwt_status dwt_count_unpicked_pages(const dwt_parsed_file *file, uint64_t memory_limit, uint32_t *count,
+                                    dwt_diag *diag);
 
 #endif

@@ -14,7 +14,7 @@ typedef struct batch {
     size_t count;
     atomic_size_t next;
     uint64_t enough_cost, enough_classic_cost, most_cost; /* as in dwt_tuning, for this batch */
-    uint64_t stagger;    /* nanoseconds between the starts of two workers */
+    uint64_t stagger;                                     /* nanoseconds between the starts of two workers */
     size_t first_failed; /* this and the errors are under the runtime's callback lock */
 } batch;
 
@@ -125,8 +125,8 @@ static void take_request(batch *work, dwt_worker *worker, size_t index)
         dwt_clear_group(worker);
     } else if (opened) {
         uint32_t next = dwt_add_jobs(worker, item, 0, item->job_count);
-        may_wait = next == item->job_count &&
-                   worker->cost < (item->classic ? work->enough_classic_cost : work->enough_cost);
+        may_wait =
+            next == item->job_count && worker->cost < (item->classic ? work->enough_classic_cost : work->enough_cost);
         while (next < item->job_count) {
             flush_group(work, worker);
             dwt_report_part_done(worker, (double)next / item->job_count);

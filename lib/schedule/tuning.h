@@ -29,10 +29,10 @@ static const struct {
 
 /* Costs are in samples. */
 enum {
-    DWT_COMPONENT_COST = 1024,       /* of a component's plan and headers, even where it is empty */
+    DWT_COMPONENT_COST = 1024,          /* of a component's plan and headers, even where it is empty */
     DWT_HEADER_COST_A_THREAD = 4 << 20, /* the headers of fewer samples are not worth waking a thread for */
-    DWT_BYTES_A_SAMPLE = 20,         /* a generous guess at a group's working memory */
-    DWT_LISTED_BYTES_A_SAMPLE = 40,  /* the same where every decision of the classic coder is listed */
+    DWT_BYTES_A_SAMPLE = 20,            /* a generous guess at a group's working memory */
+    DWT_LISTED_BYTES_A_SAMPLE = 40,     /* the same where every decision of the classic coder is listed */
 };
 
 /* How a batch is cut up for one back end. */

@@ -88,7 +88,8 @@ uint32_t dwt_add_jobs(dwt_worker *worker, dwt_item *item, uint32_t first, uint32
     for (uint32_t number = first; number < end && item->diag.status == DWT_OK; number++) {
         if (worker->count && worker->cost + item->job_cost > worker->most_cost)
             return number;
-        dwt_slot **place = worker->count < worker->capacity || grow_group(worker) ? &worker->slots[worker->count] : NULL;
+        dwt_slot **place =
+            worker->count < worker->capacity || grow_group(worker) ? &worker->slots[worker->count] : NULL;
         if (place && !*place)
             *place = calloc(1, sizeof **place);
         if (!place || !*place) {

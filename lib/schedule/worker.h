@@ -87,7 +87,8 @@ void dwt_for_each_job(dwt_worker *worker, dwt_status (*task)(dwt_slot *slot));
 void dwt_drop_failed_jobs(dwt_worker *worker);
 
 /* Passes the group to a function of the call's back end. If that fails, so do all the group's items. */
-bool dwt_submit_group(dwt_worker *worker, dwt_status (*function)(dwt_workspace *, dwt_job *const *, size_t, dwt_diag *));
+bool dwt_submit_group(dwt_worker *worker,
+                      dwt_status (*function)(dwt_workspace *, dwt_job *const *, size_t, dwt_diag *));
 
 /* Reports on a picture that is not yet done, unless it is one of a batch. */
 void dwt_report_part_done(const dwt_worker *worker, double fraction);

@@ -39,7 +39,8 @@ DWT_INLINE unsigned dwt_zero_index(uint32_t significant)
 /* Only significant samples may be flagged negative. */
 DWT_INLINE unsigned dwt_sign_index(uint32_t significant, uint32_t negative)
 {
-    return dwt_fold_neighbourhood((significant & DWT_NEIGHBOURHOOD_STRAIGHT) + 2 * (negative & DWT_NEIGHBOURHOOD_STRAIGHT));
+    return dwt_fold_neighbourhood((significant & DWT_NEIGHBOURHOOD_STRAIGHT) +
+                                  2 * (negative & DWT_NEIGHBOURHOOD_STRAIGHT));
 }
 
 /* Bit `place` of the neighbourhood that was folded into `index`. */

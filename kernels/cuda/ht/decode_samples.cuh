@@ -103,8 +103,10 @@ DWT_DEVICE void store_narrow_floats(const sample_sink *sink, const uint32_t valu
 DWT_DEVICE void store_narrow_integers(const sample_sink *sink, const uint32_t values[2][2],
                                       const uint32_t significant[2][2])
 {
-    /* With h = value / 2, a positive sample is h + 1 and a negative one ~h. In half steps they are 2h + 3 and its
-     * negative, which differ in all bits but the lowest. */
+    /*
+     * With h = value / 2, a positive sample is h + 1 and a negative one ~h. In half steps they are 2h + 3 and its
+     * negative, which differ in all bits but the lowest.
+     */
     const bool whole = sink->step == 0;
     const uint32_t added = whole ? 2 : 3, taken = whole ? -3 : -1, inverted = whole ? 0xFFFF : 0xFFFE;
     uint32_t halves[2][2];

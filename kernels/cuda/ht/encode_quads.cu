@@ -1,7 +1,7 @@
 /*
  * The encoder's parallel part: a warp a block. Everything that a quad sends follows from the samples alone, so each
- * step codes 32 quad runs, in raster order, and one scan tells the lanes where their bits go. This leaves MagSgn and VLC
- * stuffed in the block's slot, and the MEL events as a string of bits.
+ * step codes 32 quad runs, in raster order, and one scan tells the lanes where their bits go. This leaves MagSgn and
+ * VLC stuffed in the block's slot, and the MEL events as a string of bits.
  */
 #include "kernels/cuda/ht/encode_samples.cuh"
 #include "kernels/cuda/ht/encode_streams.cuh"
@@ -42,7 +42,8 @@ DWT_DEVICE uint4 *ring_quad_run(row_ring ring, uint32_t index)
     return at_byte(ring.quad_runs, index * (uint32_t)sizeof(uint4) & ring.mask);
 }
 
-template <bool NARROW> DWT_DEVICE void exchange_rows(quad_run<NARROW> *samples, row_ring ring, const quad_run_place *place)
+template <bool NARROW>
+DWT_DEVICE void exchange_rows(quad_run<NARROW> *samples, row_ring ring, const quad_run_place *place)
 {
     uint32_t lower[4];
 #pragma unroll
@@ -65,8 +66,8 @@ DWT_DEVICE uint32_t first_row_context(uint32_t left)
 }
 
 /*
- * Returns the quad's table entry. `significant` starts with the quad to the left of the quad run. Only a step AT_EDGE has
- * quad runs in the first row, or quads outside the block.
+ * Returns the quad's table entry. `significant` starts with the quad to the left of the quad run. Only a step AT_EDGE
+ * has quad runs in the first row, or quads outside the block.
  */
 template <bool AT_EDGE, bool NARROW>
 DWT_DEVICE uint32_t code_quad(const quad_run<NARROW> *samples, unsigned q, const uint32_t *significant,
@@ -89,7 +90,7 @@ DWT_DEVICE uint32_t code_quad(const quad_run<NARROW> *samples, unsigned q, const
 
 template <bool AT_EDGE, bool NARROW>
 DWT_DEVICE void code_quad_run(quad_run_code<NARROW> *code, const quad_run<NARROW> *samples, const uint32_t *significant,
-                           const quad_run_place *place, const lookups *look)
+                              const quad_run_place *place, const lookups *look)
 {
     uint32_t events = 0;
     code->event_count = 0;

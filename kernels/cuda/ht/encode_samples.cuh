@@ -1,6 +1,6 @@
 /*
- * What one lane of the encoder sees of a block: a quad run of two rows of four words. A NARROW word holds two neighbouring
- * samples, so the quad run has four quads; otherwise it holds one, and the quad run has two.
+ * What one lane of the encoder sees of a block: a quad run of two rows of four words. A NARROW word holds two
+ * neighbouring samples, so the quad run has four quads; otherwise it holds one, and the quad run has two.
  */
 #ifndef DWT_KERNELS_CUDA_HT_ENCODE_SAMPLES_CUH
 #define DWT_KERNELS_CUDA_HT_ENCODE_SAMPLES_CUH
@@ -107,7 +107,7 @@ template <bool IS_FLOAT> DWT_DEVICE uint32_t magnitude_of(uint32_t word, const s
 /* From a word a sample, with its sign in bit 31. */
 template <bool IS_FLOAT, bool NARROW>
 DWT_DEVICE void quantise_quad_run(quad_run<NARROW> *samples, const uint32_t words[2][quad_run<NARROW>::WIDTH],
-                               const sample_source *source)
+                                  const sample_source *source)
 {
 #pragma unroll
     for (unsigned i = 0; i < 8; i++) {

@@ -111,7 +111,7 @@ typedef struct dwt_lift_launch {
     bool inverse;
     bool follows_lift; /* the stream's last work is another of these launches */
     uint32_t count;
-    dwt_cuda_lift *lifts;      /* in host memory */
+    dwt_cuda_lift *lifts;       /* in host memory */
     const dwt_cuda_lift *table; /* their copy on the device; NULL for a lone lift, which goes as an argument */
     uint32_t warps;
 } dwt_lift_launch;

@@ -99,7 +99,8 @@ typedef struct schedule {
     uint64_t duration; /* a forecast */
 } schedule;
 
-/* A launch lasts as long as its slowest team, or on a busy GPU as long as all workspaces' work and a tail after that.
+/*
+ * A launch lasts as long as its slowest team, or on a busy GPU as long as all workspaces' work and a tail after that.
  */
 static schedule forecast(const dwt_cuda_workspace *workspace, const sorted_block *blocks, uint32_t count,
                          uint32_t deadline)

@@ -70,7 +70,8 @@ static uint32_t choose_rows(const kernel_needs *needs, uint32_t warps, uint64_t 
     return (uint32_t)(rows <= needs->lone_rows && swaths <= warps / 8 ? rows : DWT_MIN(rows, needs->most_rows));
 }
 
-dwt_status dwt_plan_launch_grid(dwt_lift_launch *launch, const dwt_cuda_limits *limits, bool shared_device, dwt_diag *diag)
+dwt_status dwt_plan_launch_grid(dwt_lift_launch *launch, const dwt_cuda_limits *limits, bool shared_device,
+                                dwt_diag *diag)
 {
     const kernel_needs *needs = &needs_by_kind[launch->form.kind];
     if (limits->threads_per_block < DWT_LIFT_THREADS || limits->shared_per_block < DWT_LIFT_SHARED_BYTES)

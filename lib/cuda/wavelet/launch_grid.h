@@ -5,6 +5,7 @@
 #include "kernels/cuda/wavelet/lift.h"
 
 /* Sets each lift's grid to suit the device, and checks that the launch fits it. */
-dwt_status dwt_plan_launch_grid(dwt_lift_launch *launch, const dwt_cuda_limits *limits, bool shared_device, dwt_diag *diag);
+dwt_status dwt_plan_launch_grid(dwt_lift_launch *launch, const dwt_cuda_limits *limits, bool shared_device,
+                                dwt_diag *diag);
 
 #endif

@@ -27,8 +27,10 @@ typedef struct dwt_contributions {
     bool scattered; /* some block's contributions do not touch */
 } dwt_contributions;
 
-/* Adds the newest contributions to their blocks' records, as far as they lie within `size` bytes of the body at
- * `offset`. */
+/*
+ * Adds the newest contributions to their blocks' records, as far as they lie within `size` bytes of the body at
+ * `offset`.
+ */
 void dwt_accept_contributions(dwt_contributions *contributions, uint64_t offset, uint64_t size);
 
 /* Sets the job's coded bytes and segment lengths. */

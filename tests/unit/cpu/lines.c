@@ -41,7 +41,8 @@ static void fill(scratch *memory, dwt_coefficient_type type, test_random *random
     }
 }
 
-/* `exact` kernels may change no byte that plain C leaves alone; of the others, `count` of the first four lines count.
+/*
+ * `exact` kernels may change no byte that plain C leaves alone; of the others, `count` of the first four lines count.
  */
 static void compare_with_plain(exercise run, dwt_coefficient_type type, bool exact)
 {

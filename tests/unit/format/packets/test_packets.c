@@ -1,4 +1,5 @@
-/* Packet headers spelt bit by bit, for what our writer never makes, and the bit reader and writer against a plain one.
+/*
+ * Packet headers spelt bit by bit, for what our writer never makes, and the bit reader and writer against a plain one.
  */
 #include <string.h>
 

@@ -1,4 +1,5 @@
-/* The classic encoder's kernels: the reference's bytes and the CPU's passes, with blocks of every kind in one launch.
+/*
+ * The classic encoder's kernels: the reference's bytes and the CPU's passes, with blocks of every kind in one launch.
  */
 #include <stdlib.h>
 #include <string.h>
