@@ -32,7 +32,7 @@ typedef struct dwt_runtime {
 } dwt_runtime;
 
 /* Checks the options, of which NULL gives the defaults. The runtime must not move, and is released either way. */
-dwt_status dwt_runtime_start(dwt_runtime *runtime, const dwt_context_options *options);
+dwt_status dwt_runtime_start(dwt_runtime *runtime, const dwt_context_options *callers);
 void dwt_runtime_release(dwt_runtime *runtime);
 
 /* Makes `diag` empty, with the caller's message callback. */

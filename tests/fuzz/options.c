@@ -52,7 +52,7 @@ static dwt_encode_options choose_options(choices *from)
     options.markers = choose_or_pass(from, 16);
     options.tile_parts = (dwt_tile_parts)choose_or_pass(from, 2);
     options.no_data.rule = (dwt_no_data_rule)choose_or_pass(from, 3);
-    options.no_data.value = (int8_t)choose(from, 256);
+    options.no_data.value = (int32_t)choose(from, 256) - 64;
     if (options.coder == DWT_CODER_CLASSIC) {
         options.style = choose_or_pass(from, 64);
         options.layers = 1 + choose_or_pass(from, 32);
