@@ -3,7 +3,7 @@ foreach name : ['denoise', 'roundtrip', 'stream_rows', 'window']
   samples += {name: executable(name, name + '.c', dependencies: dwt_dep)}
 endforeach
 
-device_batch_source = files('device_batch.c')
-if have_cuda
-  samples += {'device_batch': executable('device_batch', device_batch_source, dependencies: [dwt_dep, cuda_deps])}
-endif
+cuda_samples = {'device_batch': files('device_batch.c'), 'serve_windows': files('serve_windows.c')}
+foreach name, source : have_cuda ? cuda_samples : {}
+  samples += {name: executable(name, source, dependencies: [dwt_dep, cuda_deps])}
+endforeach

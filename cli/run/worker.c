@@ -110,10 +110,14 @@ bool worker_check(cli_worker *worker, dwt_status status)
     const char *reason = worker->context ? dwt_context_error(worker->context) : dwt_status_name(status);
     if (status == DWT_ERROR_NO_DATA)
         return report_fail(&worker->report, "%s; --no-data blend allows that", reason);
-    /* The library names its limits as a program sets them. */
-    const char *limit = status == DWT_ERROR_LIMIT ? strstr(reason, "max_") : NULL;
-    if (limit)
-        return report_fail(&worker->report, "%.*s--max-%s", (int)(limit - reason), reason, limit + strlen("max_"));
+    dwt_result result = DWT_RESULT_DEFAULTS;
+    dwt_context_result(worker->context, 0, &result);
+    if (result.limit == DWT_LIMIT_PIXELS)
+        return report_fail(&worker->report, "has more than the %" PRIu64 " pixels that --max-pixels allows",
+                           result.limit_value);
+    if (result.limit == DWT_LIMIT_MEMORY)
+        return report_fail(&worker->report, "needs more than the %" PRIu64 " bytes that --max-memory allows",
+                           result.limit_value);
     return report_fail(&worker->report, "%s", reason);
 }
 

@@ -16,6 +16,11 @@ extern "C" {
 #define DWT_API
 #endif
 
+/* Of these headers. dwt_version() gives that of the library that is running. */
+#define DWT_VERSION_MAJOR 1
+#define DWT_VERSION_MINOR 0
+#define DWT_VERSION_PATCH 0
+
 typedef enum dwt_status {
     DWT_OK = 0,
     DWT_ERROR_INVALID_ARGUMENT = 1, /* the call is wrong, whatever the file holds */
@@ -31,6 +36,7 @@ typedef enum dwt_status {
     DWT_ERROR_DEVICE = 11,      /* a CUDA call or kernel failed */
     DWT_ERROR_TARGET = 12,      /* no file is that small; the message gives the least size */
     DWT_ERROR_NO_DATA = 13,     /* the no-data value would be blended with data */
+    DWT_ERROR_CANCELLED = 14,   /* by dwt_context_cancel() */
 } dwt_status;
 
 typedef enum dwt_backend {
@@ -63,22 +69,26 @@ typedef void (*dwt_message_callback)(void *user, dwt_message_level level, const 
 /* `fraction` is how much of the picture in hand is done, from 0 to 1. Batches do not report it. */
 typedef void (*dwt_progress_callback)(void *user, double fraction);
 
+/* Threads that several contexts can share, so that together they start no more than there are cores. */
+typedef struct dwt_pool dwt_pool;
+
 typedef struct dwt_context_options {
     size_t struct_size;
     dwt_backend backend;
     uint32_t device;           /* CUDA's number for the GPU */
-    uint32_t threads;          /* 0: the cores that this process may use */
+    uint32_t threads;          /* 0: the cores that this process may use, by its affinity and its cgroup */
     bool time_stages;          /* for dwt_context_stage_seconds(); costs a little speed */
     uint64_t max_pixels;       /* of one picture; 0: 2^34 */
-    uint64_t max_memory;       /* working memory in bytes, on the host and on the GPU each; 0: all there is */
+    uint64_t max_memory;       /* working memory in bytes, on the host and on the GPU each; 0: all that is allowed */
     uint64_t expected_samples; /* the work to come over all calls, if known: tells AUTO whether CUDA will pay */
     dwt_message_callback on_message;
     dwt_progress_callback on_progress;
-    void *user; /* passed to both callbacks */
+    void *user;     /* passed to both callbacks */
+    dwt_pool *pool; /* NULL: threads of its own. Otherwise `threads` is not read. */
 } dwt_context_options;
 
 // clang-format off
-#define DWT_CONTEXT_DEFAULTS {sizeof(dwt_context_options), DWT_BACKEND_AUTO, 0, 0, false, 0, 0, 0, NULL, NULL, NULL}
+#define DWT_CONTEXT_DEFAULTS {sizeof(dwt_context_options), DWT_BACKEND_AUTO, 0, 0, false, 0, 0, 0, NULL, NULL, NULL, NULL}
 // clang-format on
 
 typedef struct dwt_device_info {
@@ -93,9 +103,33 @@ typedef struct dwt_device_info {
 #define DWT_DEVICE_INFO_DEFAULTS {sizeof(dwt_device_info), {0}, 0, 0, 0}
 // clang-format on
 
+typedef enum dwt_limit {
+    DWT_LIMIT_NONE = 0, /* or one that no option raises */
+    DWT_LIMIT_PIXELS = 1,
+    DWT_LIMIT_MEMORY = 2,
+} dwt_limit;
+
+/* How a call, or one item of a batch, went. */
+typedef struct dwt_result {
+    size_t struct_size;
+    dwt_status status;
+    dwt_limit limit;      /* with DWT_ERROR_LIMIT: max_pixels or max_memory, */
+    uint64_t limit_value; /* and what it was */
+    const char *message;  /* "" for success */
+    bool has_position;    /* the failure was found at a byte of the input, */
+    uint64_t position;    /* which is this one */
+    /* What a decode that succeeded had to do without. Only a partial one passes over damage. */
+    uint64_t damaged_blocks;
+    bool lacks_data; /* tiles, packets or last layers were missing or damaged */
+} dwt_result;
+
+// clang-format off
+#define DWT_RESULT_DEFAULTS {sizeof(dwt_result), DWT_OK, DWT_LIMIT_NONE, 0, "", false, 0, 0, false}
+// clang-format on
+
 /*
- * Owns threads, streams and scratch memory. One thread uses a context at a time; contexts share nothing. The child of
- * a fork() may destroy its parent's, which does nothing; any call that has a status fails there.
+ * Owns threads, streams and scratch memory. One thread uses a context at a time. The child of a fork() may
+ * destroy its parent's, which does nothing; any call that has a status fails there.
  */
 typedef struct dwt_context dwt_context;
 
@@ -119,6 +153,24 @@ DWT_API const char *dwt_context_error(const dwt_context *context);
 
 /* The same for one item of the last batch. */
 DWT_API const char *dwt_context_item_error(const dwt_context *context, size_t index);
+
+/* All that is known of one item of the last batch; 0 after any other call. The message is valid as those above. */
+DWT_API dwt_status dwt_context_result(const dwt_context *context, size_t index, dwt_result *result);
+
+/*
+ * From any thread, or a signal handler: makes the call that is running end soon. Items that are not done get
+ * DWT_ERROR_CANCELLED, and their outputs hold nothing of use. It has no effect on a later call. Accepts NULL.
+ */
+DWT_API void dwt_context_cancel(dwt_context *context);
+
+/* Gives back the scratch memory and streams that the context keeps between calls. What dwt_allocate() gave stays. */
+DWT_API void dwt_context_trim(dwt_context *context);
+
+/* `threads` counts one caller's own; 0 is as in dwt_context_options. NULL if memory runs out. */
+DWT_API dwt_pool *dwt_pool_create(uint32_t threads);
+
+/* Its threads end once no context has it. Accepts NULL. */
+DWT_API void dwt_pool_destroy(dwt_pool *pool);
 
 /*
  * The cudaStream_t that later calls are ordered after; NULL, the initial value, is CUDA's default stream.

@@ -16,7 +16,11 @@ typedef bool (*dwt_read_callback)(void *user, uint64_t offset, void *bytes, size
 /* Where a file's pictures lie: the codestreams of a JPX, or codestreams and whole files joined end to end. */
 typedef struct dwt_pages dwt_pages;
 
-/* A file of `size` bytes: in host memory at `data`, or, if that is NULL, behind `read_at`. */
+/* A file whose headers have been read once and for all; see dwt/file.h. */
+typedef struct dwt_file dwt_file;
+
+/* A file of `size` bytes: at `data`, or, if that is NULL, behind `read_at`. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): fields are only ever added at the end
 typedef struct dwt_input {
     size_t struct_size;
     const void *data;
@@ -29,10 +33,12 @@ typedef struct dwt_input {
      */
     const dwt_pages *pages;
     uint32_t page;
+    dwt_file *file;    /* not NULL: takes the place of all the other fields */
+    dwt_memory memory; /* of `data`. Of a file in device memory, only the headers visit the host. */
 } dwt_input;
 
 // clang-format off
-#define DWT_INPUT_DEFAULTS {sizeof(dwt_input), NULL, 0, NULL, NULL, NULL, 0}
+#define DWT_INPUT_DEFAULTS {sizeof(dwt_input), NULL, 0, NULL, NULL, NULL, 0, NULL, DWT_MEMORY_HOST}
 // clang-format on
 
 /* One component of a codestream, as the main header codes it. Only the library makes these, and they may grow. */

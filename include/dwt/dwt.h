@@ -14,8 +14,11 @@
 #include "dwt/context.h"
 #include "dwt/decode.h"
 #include "dwt/encode.h"
+#include "dwt/file.h"
 #include "dwt/image.h"
+#include "dwt/init.h"
 #include "dwt/metadata.h"
+#include "dwt/ticket.h"
 #include "dwt/transcode.h"
 #include "dwt/transform.h"
 

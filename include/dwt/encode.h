@@ -20,11 +20,12 @@ typedef struct dwt_output {
     size_t capacity;
     dwt_write_callback write_at;
     void *user;
-    uint64_t size; /* set by the library: the file's length, also with DWT_ERROR_OUTPUT_TOO_SMALL */
+    uint64_t size;     /* set by the library: the file's length, also with DWT_ERROR_OUTPUT_TOO_SMALL */
+    dwt_memory memory; /* of `data` */
 } dwt_output;
 
 // clang-format off
-#define DWT_OUTPUT_DEFAULTS {sizeof(dwt_output), NULL, 0, NULL, NULL, 0}
+#define DWT_OUTPUT_DEFAULTS {sizeof(dwt_output), NULL, 0, NULL, NULL, 0, DWT_MEMORY_HOST}
 // clang-format on
 
 typedef enum dwt_switch {

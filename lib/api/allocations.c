@@ -16,7 +16,7 @@ static int compare_pointers(const void *a, const void *b)
 static void release(void *record)
 {
     dwt_allocation *allocation = record;
-    allocation->backend->release(allocation->workspace, allocation->memory, allocation->pointer);
+    allocation->backend->release(allocation->device, allocation->memory, allocation->pointer);
     free(allocation);
 }
 
@@ -27,21 +27,20 @@ dwt_status dwt_add_allocation(void **tree, dwt_worker *first, dwt_memory memory,
     const uint64_t limit = first->runtime->memory_limit;
     DWT_TRY(dwt_check_memory_kind(memory, diag));
     if (memory == DWT_MEMORY_HOST && size > limit)
-        return dwt_fail(diag, DWT_ERROR_LIMIT,
-                        "%" PRIu64 " bytes are more than the %" PRIu64 " of memory allowed; max_memory raises that",
-                        size, limit);
+        return dwt_past_limit(
+            diag, DWT_LIMIT_MEMORY, limit,
+            "%" PRIu64 " bytes are more than the %" PRIu64 " of memory allowed; max_memory raises that", size, limit);
     const dwt_backend_ops *backend;
-    dwt_workspace *workspace;
+    const uint32_t device = first->runtime->options.device;
     void *pointer;
     DWT_TRY(dwt_select_allocator(first, memory, &backend));
-    DWT_TRY(dwt_workspace_for(first, backend, DWT_WORKSPACE_MAIN, &workspace, diag));
-    DWT_TRY(backend->allocate(workspace, memory, DWT_MAX(size, 1u), &pointer, diag));
+    DWT_TRY(backend->allocate(device, memory, DWT_MAX(size, 1u), &pointer, diag));
 
     dwt_allocation *allocation = calloc(1, sizeof *allocation + planes * sizeof(dwt_plane));
     if (allocation)
-        *allocation = (dwt_allocation){pointer, memory, backend, workspace};
+        *allocation = (dwt_allocation){pointer, memory, backend, device};
     if (!allocation || !tsearch(allocation, tree, compare_pointers)) {
-        backend->release(workspace, memory, pointer);
+        backend->release(device, memory, pointer);
         free(allocation);
         return dwt_out_of_memory(diag);
     }

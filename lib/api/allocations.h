@@ -8,7 +8,7 @@ typedef struct dwt_allocation {
     void *pointer;
     dwt_memory memory;
     const dwt_backend_ops *backend;
-    dwt_workspace *workspace;
+    uint32_t device;
     dwt_plane planes[]; /* of the image that it was made for, if that has them */
 } dwt_allocation;
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/api/allocations.h"
+#include "lib/base/sized.h"
 
 const char *dwt_version(void)
 {
@@ -27,6 +28,7 @@ const char *dwt_status_name(dwt_status status)
         [DWT_ERROR_DEVICE] = "CUDA failure",
         [DWT_ERROR_TARGET] = "size target too small",
         [DWT_ERROR_NO_DATA] = "no-data would be blended",
+        [DWT_ERROR_CANCELLED] = "cancelled",
     };
     return (size_t)status < DWT_COUNT(names) ? names[status] : "unknown status";
 }
@@ -34,7 +36,8 @@ const char *dwt_status_name(dwt_status status)
 bool dwt_begin_call(dwt_context *context)
 {
     dwt_diag_clear(&context->runtime.diag);
-    dwt_forget_item_errors(&context->scheduler);
+    dwt_forget_outcomes(&context->scheduler.outcomes);
+    __atomic_store_n(&context->runtime.is_cancelled, false, __ATOMIC_RELAXED);
     if (!dwt_is_own_context(context)) {
         (void)dwt_invalid(&context->runtime.diag, "the context was made before a fork(); make another in this process");
         return false;
@@ -74,8 +77,8 @@ void dwt_context_destroy(dwt_context *context)
 {
     if (!context || !dwt_is_own_context(context))
         return;
+    dwt_scheduler_release(&context->scheduler); /* which waits for work in flight */
     dwt_free_allocations(&context->allocations);
-    dwt_scheduler_release(&context->scheduler);
     dwt_runtime_release(&context->runtime);
     dwt_arena_release(&context->descriptions);
     dwt_arena_release(&context->metadata);
@@ -87,14 +90,48 @@ const char *dwt_context_error(const dwt_context *context)
     return context ? context->runtime.diag.message : "there is no context: memory ran out, or it was never created";
 }
 
+dwt_status dwt_context_result(const dwt_context *context, size_t index, dwt_result *callers)
+{
+    dwt_result result = DWT_RESULT_DEFAULTS;
+    if (!context || dwt_copy_in(&result, callers, "dwt_result", &(dwt_diag){0}) != DWT_OK)
+        return DWT_ERROR_INVALID_ARGUMENT;
+    /* Without a list, the call either had no failure or failed as a whole. */
+    const dwt_diag *diag = &context->runtime.diag;
+    dwt_outcome whole = {diag->status, diag->cause, (char *)diag->message, {0}};
+    if (context->scheduler.outcomes.items)
+        dwt_describe_outcome(&context->scheduler.outcomes, index, &result);
+    else
+        dwt_describe_outcome(&(dwt_outcomes){1, &whole}, 0, &result);
+    dwt_copy_out(callers, &result);
+    return DWT_OK;
+}
+
 const char *dwt_context_item_error(const dwt_context *context, size_t index)
 {
-    /* Without a list, the batch either had no failure or failed as a whole. */
-    if (!context || !context->scheduler.item_errors)
-        return dwt_context_error(context);
-    return index < context->scheduler.item_error_count && context->scheduler.item_errors[index]
-               ? context->scheduler.item_errors[index]
-               : "";
+    dwt_result result = DWT_RESULT_DEFAULTS;
+    return dwt_context_result(context, index, &result) == DWT_OK ? result.message : dwt_context_error(context);
+}
+
+void dwt_context_cancel(dwt_context *context)
+{
+    if (context)
+        __atomic_store_n(&context->runtime.is_cancelled, true, __ATOMIC_RELAXED);
+}
+
+void dwt_context_trim(dwt_context *context)
+{
+    if (context && dwt_is_own_context(context))
+        dwt_scheduler_trim(&context->scheduler);
+}
+
+dwt_pool *dwt_pool_create(uint32_t threads)
+{
+    return dwt_pool_new(threads);
+}
+
+void dwt_pool_destroy(dwt_pool *pool)
+{
+    dwt_pool_release(pool);
 }
 
 void dwt_context_set_stream(dwt_context *context, void *stream)

@@ -94,7 +94,8 @@ static dwt_status read_info(dwt_context *context, const dwt_input *input, dwt_in
     dwt_parsed_file file;
     DWT_TRY(dwt_copy_in(&info, callers, "dwt_info", diag));
     dwt_arena_reset(arena);
-    DWT_TRY(dwt_open_input(&file, &options, input, NULL, arena, diag));
+    DWT_TRY(dwt_await_input(dwt_first_worker(context), input));
+    DWT_TRY(dwt_open_input(dwt_first_worker(context), &file, &options, input, NULL, arena, diag));
     /* The start of a file is enough to describe it. */
     file.partial = true;
     DWT_TRY(dwt_index_tiles(&file, arena, diag));
@@ -121,18 +122,28 @@ const dwt_component_info *dwt_info_component(const dwt_info *info, uint32_t inde
     return has_details && index < info->components ? (const dwt_component_info *)info->details + index : NULL;
 }
 
-static dwt_status find_pages(dwt_context *context, const dwt_input *callers, dwt_pages **pages)
+static dwt_status list_pages(dwt_context *context, const dwt_input *callers, dwt_pages *pages)
 {
+    dwt_diag *diag = &context->runtime.diag;
     dwt_input input;
+    const uint8_t *device_bytes;
+    DWT_TRY(dwt_await_input(dwt_first_worker(context), callers));
+    DWT_TRY(dwt_copy_in_input(dwt_first_worker(context), &input, callers, &device_bytes, &pages->arena, diag));
+    if (input.file)
+        return dwt_invalid(diag, "an open file is one page; find the pages before opening it");
+    return dwt_find_pages(&input, pages, diag);
+}
+
+static dwt_status find_pages(dwt_context *context, const dwt_input *input, dwt_pages **pages)
+{
     if (!pages)
         return dwt_invalid(&context->runtime.diag, "the place for the pages is NULL");
     *pages = NULL;
-    DWT_TRY(dwt_copy_in_input(&input, callers, &context->runtime.diag));
     dwt_pages *found = calloc(1, sizeof *found);
     if (!found)
         return dwt_out_of_memory(&context->runtime.diag);
     found->arena.limit = context->runtime.memory_limit;
-    const dwt_status status = dwt_find_pages(&input, found, &context->runtime.diag);
+    const dwt_status status = list_pages(context, input, found);
     if (status == DWT_OK)
         *pages = found;
     else
@@ -158,11 +169,13 @@ void dwt_pages_free(dwt_pages *pages)
 }
 
 /* The decode that goes with the call gives the warnings. */
-static dwt_status open_quietly(dwt_parsed_file *file, dwt_decode_options *options, const dwt_input *input,
-                               const dwt_decode_options *callers, dwt_arena *arena, dwt_diag *diag)
+static dwt_status open_quietly(dwt_context *context, dwt_parsed_file *file, dwt_decode_options *options,
+                               const dwt_input *input, const dwt_decode_options *callers, dwt_arena *arena,
+                               dwt_diag *diag)
 {
     dwt_diag quiet = {0};
-    const dwt_status status = dwt_open_input(file, options, input, callers, arena, &quiet);
+    DWT_TRY(dwt_await_input(dwt_first_worker(context), input));
+    const dwt_status status = dwt_open_input(dwt_first_worker(context), file, options, input, callers, arena, &quiet);
     dwt_diag_inherit(diag, &quiet);
     return status;
 }
@@ -175,7 +188,7 @@ static dwt_status read_metadata(dwt_context *context, const dwt_input *input, dw
     dwt_parsed_file file;
     DWT_TRY(dwt_copy_in(&metadata, callers, "dwt_metadata", diag));
     dwt_arena_reset(&context->metadata);
-    DWT_TRY(open_quietly(&file, &options, input, NULL, &context->metadata, diag));
+    DWT_TRY(open_quietly(context, &file, &options, input, NULL, &context->metadata, diag));
     /* For the comments of tile-parts. Those of a damaged file may be missed. */
     dwt_diag quiet = {0};
     if (dwt_index_tiles(&file, &context->metadata, &quiet) == DWT_ERROR_IO)
@@ -240,7 +253,7 @@ static dwt_status describe_output(dwt_context *context, const dwt_input *input,
     dwt_layout layout;
     DWT_TRY(dwt_copy_in(&image, callers, "dwt_image", diag));
     dwt_arena_reset(arena);
-    DWT_TRY(open_quietly(&file, &options, input, callers_options, arena, diag));
+    DWT_TRY(open_quietly(context, &file, &options, input, callers_options, arena, diag));
     DWT_TRY(dwt_make_layout(&layout, &context->runtime, &file, &options, arena, diag));
 
     dwt_plane *planes = NULL;

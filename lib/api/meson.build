@@ -1,2 +1,2 @@
-core_sources += files('allocations.c', 'context.c', 'decode.c', 'devices.c', 'encode.c', 'image.c', 'info.c',
-  'memory.c', 'transform.c')
+core_sources += files('allocations.c', 'context.c', 'decode.c', 'devices.c', 'encode.c', 'file.c', 'image.c', 'info.c',
+  'init.c', 'memory.c', 'ticket.c', 'transform.c')

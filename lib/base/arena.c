@@ -121,9 +121,9 @@ void dwt_blame_limit(const dwt_arena *arena, dwt_diag *diag)
     if (diag->status != DWT_ERROR_OUT_OF_MEMORY || !arena->at_limit)
         return;
     dwt_diag_clear(diag);
-    dwt_diag_record(diag, DWT_ERROR_LIMIT,
-                    "this needs more than the %" PRIu64 " bytes of memory allowed; max_memory raises that",
-                    arena->limit);
+    (void)dwt_past_limit(diag, DWT_LIMIT_MEMORY, arena->limit,
+                         "this needs more than the %" PRIu64 " bytes of memory allowed; max_memory raises that",
+                         arena->limit);
 }
 
 void dwt_arena_reset(dwt_arena *arena)

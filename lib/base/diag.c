@@ -14,6 +14,12 @@ void dwt_diag_record(dwt_diag *diag, dwt_status status, const char *format, ...)
     va_end(arguments);
 }
 
+void dwt_diag_blame(dwt_diag *diag, dwt_limit limit, bool has_position, uint64_t number)
+{
+    if (diag->status == DWT_OK)
+        diag->cause = (dwt_cause){limit, has_position, number};
+}
+
 void dwt_diag_note(const dwt_diag *diag, dwt_message_level level, const char *format, ...)
 {
     if (!diag->on_message)

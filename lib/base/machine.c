@@ -1,10 +1,14 @@
 #include "lib/base/machine.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "kernels/common/portable.h"
+#include "lib/base/cgroup.h"
 
 double dwt_seconds(void)
 {
@@ -13,17 +17,32 @@ double dwt_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static dwt_cgroup_limits cgroup_limits;
+
+static void read_cgroup_limits(void)
+{
+    cgroup_limits = dwt_read_cgroup_limits("");
+}
+
+static dwt_cgroup_limits cgroup(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_cgroup_limits);
+    return cgroup_limits;
+}
+
 unsigned dwt_usable_cores(void)
 {
     cpu_set_t allowed;
     const long cores =
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
-    return cores > 1 ? (unsigned)cores : 1;
+    return cores > 1 ? (unsigned)DWT_MIN((uint64_t)cores, cgroup().cores) : 1;
 }
 
-uint64_t dwt_physical_memory(void)
+uint64_t dwt_usable_memory(void)
 {
-    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    const uint64_t physical = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return DWT_MIN(physical, cgroup().memory);
 }
 
 void *dwt_heap_allocate(size_t size)

@@ -8,10 +8,11 @@
 /* A clock that only runs forward. */
 double dwt_seconds(void);
 
-/* The cores that this process may run on; at least 1. */
+/* The cores that this process may run on, and that its cgroup gives it time for; at least 1. */
 unsigned dwt_usable_cores(void);
 
-uint64_t dwt_physical_memory(void);
+/* The machine's, or the cgroup's limit if that is less. */
+uint64_t dwt_usable_memory(void);
 
 enum {
     DWT_HEAP_ALIGNMENT = 64

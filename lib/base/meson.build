@@ -1,1 +1,1 @@
-core_sources += files('arena.c', 'diag.c', 'list.c', 'machine.c', 'pool.c', 'sized.c')
+core_sources += files('arena.c', 'cgroup.c', 'diag.c', 'list.c', 'machine.c', 'pool.c', 'sized.c')

@@ -4,9 +4,14 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "kernels/common/portable.h"
 #include "lib/base/machine.h"
+
+enum {
+    MOST_THREADS = 1024
+};
 
 /* Waking a thread takes about this long, so one that has just worked looks out for more before it sleeps. */
 static const double linger_seconds = 200e-6;
@@ -26,6 +31,8 @@ struct dwt_pool {
     pthread_cond_t opened, left;
     loop *open;
     atomic_uint openings;
+    atomic_uint users;
+    pid_t process;
     bool closing;
     unsigned threads, started, busy;
     pthread_t helpers[];
@@ -131,8 +138,9 @@ void dwt_pool_run(dwt_pool *pool, unsigned threads, size_t count, dwt_task task,
     close_loop(pool, &work);
 }
 
-dwt_pool *dwt_pool_create(unsigned threads)
+dwt_pool *dwt_pool_new(unsigned threads)
 {
+    threads = DWT_MIN(threads ? threads : dwt_usable_cores(), (unsigned)MOST_THREADS);
     dwt_pool *pool = calloc(1, sizeof *pool + threads * sizeof pool->helpers[0]);
     if (!pool)
         return NULL;
@@ -140,12 +148,20 @@ dwt_pool *dwt_pool_create(unsigned threads)
     pthread_cond_init(&pool->opened, NULL);
     pthread_cond_init(&pool->left, NULL);
     pool->threads = threads;
+    pool->users = 1;
+    pool->process = getpid();
     return pool;
 }
 
-void dwt_pool_destroy(dwt_pool *pool)
+bool dwt_pool_retain(dwt_pool *pool)
 {
-    if (!pool)
+    pool->users++;
+    return pool->process == getpid();
+}
+
+void dwt_pool_release(dwt_pool *pool)
+{
+    if (!pool || pool->process != getpid() || atomic_fetch_sub(&pool->users, 1) > 1)
         return;
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;

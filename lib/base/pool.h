@@ -1,17 +1,18 @@
-/* A context's threads. They start when first needed; if the system refuses one, the others do its share. */
+/* The threads of one or more contexts. They start when first needed; if the system refuses one, the others do its
+ * share. */
 #ifndef DWT_BASE_POOL_H
 #define DWT_BASE_POOL_H
 
-#include <stddef.h>
-
-typedef struct dwt_pool dwt_pool;
+#include "dwt/context.h"
 
 /* `thread` is below the loop's number of threads, and no two tasks of one loop run under the same at once. */
 typedef void (*dwt_task)(void *user, size_t index, unsigned thread);
 
-/* `threads` counts the caller's own. NULL if memory runs out. */
-dwt_pool *dwt_pool_create(unsigned threads);
-void dwt_pool_destroy(dwt_pool *pool);
+/* `threads` counts the caller's own; 0 means the usable cores. NULL if memory runs out. */
+dwt_pool *dwt_pool_new(unsigned threads);
+/* False for a pool that was made before a fork(). The last release ends its threads. */
+bool dwt_pool_retain(dwt_pool *pool);
+void dwt_pool_release(dwt_pool *pool);
 unsigned dwt_pool_threads(const dwt_pool *pool);
 
 /*

@@ -18,7 +18,7 @@ static dwt_status describe_device(uint32_t device, dwt_device_info *info, dwt_di
     if (device != 0)
         return dwt_fail(diag, DWT_ERROR_INVALID_ARGUMENT, "there is no CPU device %u; the only one is 0", device);
     snprintf(info->name, sizeof info->name, "CPU (%s)", dwt_isa_name(dwt_best_isa()));
-    info->memory = dwt_physical_memory();
+    info->memory = dwt_usable_memory();
     info->processors = dwt_usable_cores();
     info->capability = 0;
     return DWT_OK;
@@ -36,17 +36,17 @@ static void close_workspace(dwt_workspace *workspace)
         dwt_cpu_close(dwt_cpu_workspace_of(workspace));
 }
 
-static dwt_status allocate(dwt_workspace *workspace, dwt_memory memory, size_t size, void **pointer, dwt_diag *diag)
+static dwt_status allocate(uint32_t device, dwt_memory memory, size_t size, void **pointer, dwt_diag *diag)
 {
-    (void)workspace;
+    (void)device;
     (void)memory;
     *pointer = dwt_heap_allocate(size);
     return *pointer ? DWT_OK : dwt_out_of_memory(diag);
 }
 
-static void release(dwt_workspace *workspace, dwt_memory memory, void *pointer)
+static void release(uint32_t device, dwt_memory memory, void *pointer)
 {
-    (void)workspace;
+    (void)device;
     (void)memory;
     free(pointer);
 }

@@ -145,6 +145,11 @@ static void store_lines(const patch_state *state, uint32_t y)
                    row_bytes(state, state->patch));
 }
 
+static bool is_cancelled(const dwt_patch_work *work)
+{
+    return dwt_is_set(work->workspace->options.is_cancelled);
+}
+
 /* False if the member has no such band to code at this depth. */
 static bool find_blocks(const dwt_decomposition *decomposition, unsigned depth, dwt_rect patch, unsigned index,
                         const dwt_rows *rows, dwt_band_part *part)
@@ -168,7 +173,7 @@ void dwt_patch_analyse(void *user, unsigned depth, dwt_rect patch, unsigned thre
 {
     dwt_patch_work *work = user;
     const dwt_decomposition *decomposition = work->decomposition;
-    if (work->is_refused)
+    if (work->is_refused || is_cancelled(work))
         return;
     double clock = dwt_cpu_clock(work->workspace);
     patch_state state;
@@ -218,6 +223,8 @@ void dwt_patch_decode(void *user, unsigned depth, dwt_rect patch, unsigned threa
     (void)thread;
     dwt_patch_work *work = user;
     const dwt_decomposition *decomposition = work->decomposition;
+    if (is_cancelled(work))
+        return;
     double clock = dwt_cpu_clock(work->workspace);
     dwt_block_queue queue = {.workspace = work->workspace};
     dwt_band_part part;
@@ -233,7 +240,7 @@ void dwt_patch_synthesise(void *user, unsigned depth, dwt_rect patch, unsigned t
 {
     dwt_patch_work *work = user;
     patch = dwt_rect_intersect(patch, work->decomposition->at_depth[depth].wanted);
-    if (dwt_rect_is_empty(patch))
+    if (dwt_rect_is_empty(patch) || is_cancelled(work))
         return;
     double clock = dwt_cpu_clock(work->workspace);
     patch_state state;

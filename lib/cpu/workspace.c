@@ -94,8 +94,9 @@ dwt_status dwt_cpu_refusal(const dwt_cpu_workspace *workspace, dwt_diag *diag)
 {
     if (!workspace->is_past_limit)
         return dwt_out_of_memory(diag);
-    return dwt_fail(diag, DWT_ERROR_LIMIT, "more than %llu bytes of working memory are needed; raise max_memory",
-                    (unsigned long long)workspace->options.max_memory);
+    return dwt_past_limit(diag, DWT_LIMIT_MEMORY, workspace->options.max_memory,
+                          "more than %llu bytes of working memory are needed; raise max_memory",
+                          (unsigned long long)workspace->options.max_memory);
 }
 
 double dwt_cpu_clock(const dwt_cpu_workspace *workspace)
@@ -168,5 +169,5 @@ dwt_status dwt_cpu_run_groups(dwt_cpu_workspace *workspace, dwt_component_group 
         fits = groups[i].is_done;
     }
     report_stages(workspace, dwt_cpu_clock(workspace) - start);
-    return fits ? DWT_OK : dwt_cpu_refusal(workspace, diag);
+    return fits ? dwt_check_cancel(workspace->options.is_cancelled, diag) : dwt_cpu_refusal(workspace, diag);
 }

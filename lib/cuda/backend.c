@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "lib/cuda/crew.h"
+#include "lib/cuda/fence.h"
 #include "lib/cuda/group.h"
 
 static dwt_cuda_crew *crew_of(dwt_workspace *workspace)
@@ -9,39 +10,10 @@ static dwt_cuda_crew *crew_of(dwt_workspace *workspace)
     return (dwt_cuda_crew *)workspace;
 }
 
-static dwt_cuda_workspace *workspace_of(dwt_workspace *workspace)
-{
-    return crew_of(workspace)->members[0];
-}
-
-static dwt_status no_device(cudaError_t error, dwt_diag *diag)
-{
-    (void)cudaGetLastError();
-    return dwt_fail(diag, DWT_ERROR_NO_DEVICE, "CUDA error %d: %s", (int)error, cudaGetErrorString(error));
-}
-
-static dwt_status count_devices(uint32_t *count, dwt_diag *diag)
-{
-    int found;
-    const cudaError_t error = cudaGetDeviceCount(&found);
-    *count = error == cudaSuccess ? found : 0;
-    return error == cudaSuccess ? DWT_OK : no_device(error, diag);
-}
-
-static dwt_status check_device(uint32_t device, dwt_diag *diag)
-{
-    uint32_t count;
-    DWT_TRY(count_devices(&count, diag));
-    if (device >= count)
-        return dwt_fail(diag, DWT_ERROR_NO_DEVICE, "there is no CUDA device %u; they are numbered 0 to %u", device,
-                        count - 1);
-    return DWT_OK;
-}
-
 static dwt_status describe_device(uint32_t device, dwt_device_info *info, dwt_diag *diag)
 {
     struct cudaDeviceProp properties;
-    DWT_TRY(check_device(device, diag));
+    DWT_TRY(dwt_cuda_check_device(device, diag));
     cudaCheckError(diag, cudaGetDeviceProperties(&properties, (int)device));
     snprintf(info->name, sizeof info->name, "%s", properties.name);
     info->memory = properties.totalGlobalMem;
@@ -50,58 +22,38 @@ static dwt_status describe_device(uint32_t device, dwt_device_info *info, dwt_di
     return DWT_OK;
 }
 
-static void restore_device(int callers, uint32_t own)
-{
-    if (callers != (int)own)
-        (void)cudaSetDevice(callers);
-}
-
 static dwt_status open_workspace(const dwt_workspace_options *options, dwt_workspace **workspace, dwt_diag *diag)
 {
-    int callers;
-    DWT_TRY(check_device(options->device, diag));
-    cudaCheckError(diag, cudaGetDevice(&callers));
-    const cudaError_t error = cudaSetDevice((int)options->device);
     dwt_cuda_crew *opened = NULL;
-    const dwt_status status =
-        error == cudaSuccess ? dwt_cuda_open_crew(options, &opened, diag) : no_device(error, diag);
-    restore_device(callers, options->device);
+    const dwt_status status = DWT_ON_DEVICE(options->device, diag, dwt_cuda_open_crew(options, &opened, diag));
     *workspace = (dwt_workspace *)opened;
     return status;
 }
 
-static dwt_status enter(dwt_cuda_crew *crew, dwt_diag *diag)
+static void close_workspace(dwt_workspace *workspace)
 {
-    return dwt_cuda_enter(crew->members[0], &crew->callers_device, diag);
+    const bool pushed = dwt_cuda_push_device(crew_of(workspace)->options.device, &(dwt_diag){0}) == DWT_OK;
+    dwt_cuda_close_crew(crew_of(workspace));
+    if (pushed)
+        dwt_cuda_pop_device(DWT_OK);
 }
 
-static dwt_status leave(dwt_cuda_crew *crew, dwt_status status)
+static dwt_status end_call(dwt_cuda_crew *crew, dwt_status status)
 {
     if (dwt_cuda_ran_short(status))
         dwt_cuda_dismiss_helpers(crew);
-    dwt_cuda_leave(crew->members[0], crew->callers_device, status);
-    return status;
+    return dwt_cuda_end_call(crew->members[0], status);
 }
 
-/* Evaluates `call`, a status, with the workspace's device current. */
-#define ON_DEVICE(workspace, diag, call)                                                                               \
-    leave(crew_of(workspace), enter(crew_of(workspace), (diag)) == DWT_OK ? (call) : DWT_ERROR_DEVICE)
-
-static void close_workspace(dwt_workspace *workspace)
-{
-    dwt_cuda_crew *crew = crew_of(workspace);
-    dwt_diag ignored = {0};
-    (void)enter(crew, &ignored);
-    const int callers = crew->callers_device;
-    const uint32_t own = crew->options.device;
-    dwt_cuda_close_crew(crew);
-    restore_device(callers, own);
-}
+/* Evaluates `call`, a status, with the workspace's device current and its diag set. */
+#define ON_DEVICE(workspace, to_diag, call)                                                                            \
+    (dwt_cuda_leader_of(workspace)->queue.diag = (to_diag),                                                            \
+     DWT_ON_DEVICE(crew_of(workspace)->options.device, (to_diag), end_call(crew_of(workspace), (call))))
 
 static dwt_cuda_workspace *recycled(dwt_workspace *workspace)
 {
-    dwt_cuda_recycle(workspace_of(workspace));
-    return workspace_of(workspace);
+    dwt_cuda_recycle(dwt_cuda_leader_of(workspace));
+    return dwt_cuda_leader_of(workspace);
 }
 
 static dwt_status encode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
@@ -145,45 +97,53 @@ static dwt_status squared_error(dwt_workspace *workspace, const dwt_error_task *
     return ON_DEVICE(workspace, diag, dwt_cuda_squared_error(recycled(workspace), tasks, count, sums));
 }
 
-static dwt_status checked(cudaError_t error, const char *call, dwt_diag *diag)
-{
-    return error == cudaSuccess ? DWT_OK : dwt_cuda_fail(diag, error, __FILE__, __LINE__, call);
-}
+/* Makes one call of the runtime with a device current. */
+#define CUDA_ON_DEVICE(device, diag, call) DWT_ON_DEVICE((device), (diag), DWT_CUDA_STATUS((diag), call))
 
-/* The same for one call of the runtime. */
-#define CUDA_ON_DEVICE(workspace, diag, call) ON_DEVICE(workspace, diag, checked((call), #call, (diag)))
-
-static dwt_status allocate(dwt_workspace *workspace, dwt_memory memory, size_t size, void **pointer, dwt_diag *diag)
+static dwt_status allocate(uint32_t device, dwt_memory memory, size_t size, void **pointer, dwt_diag *diag)
 {
     if (memory == DWT_MEMORY_DEVICE)
-        return CUDA_ON_DEVICE(workspace, diag, cudaMalloc(pointer, size));
-    return CUDA_ON_DEVICE(workspace, diag, cudaMallocHost(pointer, size));
+        return CUDA_ON_DEVICE(device, diag, cudaMalloc(pointer, size));
+    return CUDA_ON_DEVICE(device, diag, cudaMallocHost(pointer, size));
 }
 
-static void release(dwt_workspace *workspace, dwt_memory memory, void *pointer)
+static void release(uint32_t device, dwt_memory memory, void *pointer)
 {
     dwt_diag ignored = {0};
-    (void)CUDA_ON_DEVICE(workspace, &ignored, memory == DWT_MEMORY_DEVICE ? cudaFree(pointer) : cudaFreeHost(pointer));
+    (void)CUDA_ON_DEVICE(device, &ignored, memory == DWT_MEMORY_DEVICE ? cudaFree(pointer) : cudaFreeHost(pointer));
 }
 
 static dwt_status free_memory(dwt_workspace *workspace, uint64_t *bytes, dwt_diag *diag)
 {
     size_t available = 0, total;
-    const dwt_status status = CUDA_ON_DEVICE(workspace, diag, cudaMemGetInfo(&available, &total));
+    const dwt_status status =
+        CUDA_ON_DEVICE(crew_of(workspace)->options.device, diag, cudaMemGetInfo(&available, &total));
     *bytes = available;
     return status;
 }
 
-static dwt_status download(dwt_workspace *workspace, void *host, const void *device, size_t size, dwt_diag *diag)
+/* Any stream that exists already may have other work to wait for. */
+static dwt_status copy_on_new_stream(void *to, const void *from, size_t size, dwt_diag *diag)
 {
-    return CUDA_ON_DEVICE(workspace, diag, cudaMemcpy(host, device, size, cudaMemcpyDefault));
+    cudaStream_t stream;
+    cudaCheckError(diag, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    dwt_status status = DWT_CUDA_STATUS(diag, cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream));
+    if (status == DWT_OK)
+        status = DWT_CUDA_STATUS(diag, cudaStreamSynchronize(stream));
+    cudaCheckError(diag, cudaStreamDestroy(stream));
+    return status;
+}
+
+static dwt_status copy(uint32_t device, void *to, const void *from, size_t size, dwt_diag *diag)
+{
+    return DWT_ON_DEVICE(device, diag, copy_on_new_stream(to, from, size, diag));
 }
 
 static dwt_status check_pointer(dwt_workspace *workspace, const void *pointer, dwt_diag *diag)
 {
-    struct cudaPointerAttributes found;
-    const uint32_t device = workspace_of(workspace)->options.device;
-    cudaCheckError(diag, cudaPointerGetAttributes(&found, pointer));
+    struct cudaPointerAttributes found = {0};
+    const uint32_t device = crew_of(workspace)->options.device;
+    DWT_TRY(CUDA_ON_DEVICE(device, diag, cudaPointerGetAttributes(&found, pointer)));
     if (found.type == cudaMemoryTypeUnregistered)
         return dwt_invalid(diag, "memory that was given as the GPU's is the host's");
     if (found.type == cudaMemoryTypeDevice && found.device != (int)device)
@@ -192,25 +152,25 @@ static dwt_status check_pointer(dwt_workspace *workspace, const void *pointer, d
     return DWT_OK;
 }
 
-static dwt_status await_stream(dwt_workspace *workspace, void *stream, dwt_diag *diag)
+static dwt_status await_stream(uint32_t device, void *stream, dwt_diag *diag)
 {
-    return CUDA_ON_DEVICE(workspace, diag, cudaStreamSynchronize(stream));
+    return CUDA_ON_DEVICE(device, diag, cudaStreamSynchronize(stream));
 }
 
 static dwt_status take_component_buffer(dwt_workspace *workspace, size_t size, void **pointer, dwt_diag *diag)
 {
     return ON_DEVICE(workspace, diag,
-                     (*pointer = dwt_cuda_take_lasting(workspace_of(workspace), size)) ? DWT_OK : diag->status);
+                     (*pointer = dwt_cuda_take_lasting(dwt_cuda_leader_of(workspace), size)) ? DWT_OK : diag->status);
 }
 
 static dwt_status preload(dwt_workspace *workspace, const void *bytes, size_t size, dwt_diag *diag)
 {
-    return ON_DEVICE(workspace, diag, dwt_cuda_preload(workspace_of(workspace), bytes, size));
+    return ON_DEVICE(workspace, diag, dwt_cuda_preload(dwt_cuda_leader_of(workspace), bytes, size));
 }
 
 static void recycle_component_buffers(dwt_workspace *handle)
 {
-    dwt_cuda_workspace *workspace = workspace_of(handle);
+    dwt_cuda_workspace *workspace = dwt_cuda_leader_of(handle);
     dwt_diag ignored = {0};
     /* A file whose headers were bad may still be on its way. */
     if (workspace->preloaded.size)
@@ -224,7 +184,7 @@ const dwt_backend_ops *dwt_cuda_backend(void)
     static const dwt_backend_ops ops = {
         .kind = DWT_BACKEND_CUDA,
         .memory = DWT_MEMORY_DEVICE,
-        .count_devices = count_devices,
+        .count_devices = dwt_cuda_count_devices,
         .describe_device = describe_device,
         .open = open_workspace,
         .close = close_workspace,
@@ -238,8 +198,9 @@ const dwt_backend_ops *dwt_cuda_backend(void)
         .squared_error = squared_error,
         .allocate = allocate,
         .release = release,
+        .fences = &dwt_cuda_fence_ops,
         .free_memory = free_memory,
-        .download = download,
+        .copy = copy,
         .check_pointer = check_pointer,
         .await_stream = await_stream,
         .take_component_buffer = take_component_buffer,

@@ -60,9 +60,12 @@ static unsigned choose_size(const dwt_workspace_options *options, unsigned crews
 
 dwt_status dwt_cuda_start_jobs(dwt_cuda_crew *crew, dwt_cuda_jobs_call call, dwt_job *const *jobs, size_t count)
 {
-    const dwt_cuda_workspace *leader = crew->members[0];
+    dwt_cuda_workspace *leader = crew->members[0];
     const unsigned crews = crew->options.workspaces_at_once ? DWT_MAX(*crew->options.workspaces_at_once, 1u) : 1;
-    const unsigned size = choose_size(&crew->options, crews, jobs, count);
+    const unsigned size = leader->fence ? 1 : choose_size(&crew->options, crews, jobs, count);
+    /* Helpers write to the leader's component buffers, which its own stream may not be done with. */
+    if (size > 1 && leader->has_deferred)
+        DWT_TRY(dwt_cuda_wait(leader));
     for (unsigned i = 0; i < size; i++) {
         DWT_TRY(open_member(crew, i, leader->queue.diag));
         dwt_cuda_recycle(crew->members[i]);
@@ -87,11 +90,9 @@ static void run_member(void *user, size_t index, unsigned thread)
     shared_call *work = user;
     dwt_cuda_workspace *member = work->crew->members[index];
     const size_t first = work->count * index / work->crew->size, end = work->count * (index + 1) / work->crew->size;
-    int callers_device;
-    dwt_status status = dwt_cuda_enter(member, &callers_device, &work->diags[index]);
-    if (status == DWT_OK)
-        status = work->call(member, work->jobs + first, end - first);
-    dwt_cuda_leave(member, callers_device, status);
+    member->queue.diag = &work->diags[index];
+    (void)DWT_ON_DEVICE(member->options.device, member->queue.diag,
+                        dwt_cuda_end_call(member, work->call(member, work->jobs + first, end - first)));
 }
 
 dwt_status dwt_cuda_continue_jobs(dwt_cuda_crew *crew, dwt_cuda_jobs_call call, dwt_job *const *jobs, size_t count)

@@ -6,6 +6,7 @@
 #ifndef DWT_CUDA_CREW_H
 #define DWT_CUDA_CREW_H
 
+#include "lib/cuda/current.h"
 #include "lib/cuda/workspace.h"
 
 enum {
@@ -17,12 +18,16 @@ typedef struct dwt_cuda_crew {
     dwt_cuda_workspace *members[DWT_CUDA_MOST_MEMBERS]; /* the leader first */
     unsigned size;                                      /* of those that have the jobs in hand */
     unsigned workspaces_at_once;                        /* as the members see it */
-    int callers_device;                                 /* current before the call in hand */
 } dwt_cuda_crew;
 
 /* The options' device must be current, here and for all that follows. */
 dwt_status dwt_cuda_open_crew(const dwt_workspace_options *options, dwt_cuda_crew **crew, dwt_diag *diag);
 void dwt_cuda_close_crew(dwt_cuda_crew *crew);
+
+static inline dwt_cuda_workspace *dwt_cuda_leader_of(dwt_workspace *workspace)
+{
+    return ((dwt_cuda_crew *)workspace)->members[0];
+}
 
 /* Closes the helpers, which gives their memory back. */
 void dwt_cuda_dismiss_helpers(dwt_cuda_crew *crew);

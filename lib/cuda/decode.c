@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "kernels/common/passes.h"
+#include "kernels/cuda/bytes.h"
+#include "lib/cuda/fence.h"
 #include "lib/cuda/group.h"
 
 enum {
@@ -38,7 +40,8 @@ static dwt_status send_bytes(dwt_cuda_workspace *workspace, dwt_job *const *jobs
         return workspace->queue.diag->status;
     const void *buffer = NULL;
     for (size_t j = 0; j < count; j++) {
-        on_device[j] = find_preloaded(&workspace->preloaded, jobs[j]);
+        on_device[j] = jobs[j]->coded_memory == DWT_MEMORY_DEVICE ? jobs[j]->coded
+                                                                  : find_preloaded(&workspace->preloaded, jobs[j]);
         carriers[j] = NULL;
         if (on_device[j] || !jobs[j]->coded_size)
             continue;
@@ -57,15 +60,45 @@ static dwt_status send_bytes(dwt_cuda_workspace *workspace, dwt_job *const *jobs
     return dwt_cuda_send(workspace, &transfers);
 }
 
-/* Where the next block of each kind goes, or how many there are. */
-typedef struct table_places {
-    size_t ht, classic, segments;
-} table_places;
+/* For the jobs whose bytes are on the device but scattered: one launch joins them, and on_device[j] follows. */
+static dwt_status join_extents(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count,
+                               const uint8_t **on_device)
+{
+    size_t run_count = 0;
+    uintptr_t lowest = UINTPTR_MAX;
+    for (size_t j = 0; j < count; j++) {
+        run_count += jobs[j]->extent_count;
+        lowest = jobs[j]->extent_count ? DWT_MIN(lowest, (uintptr_t)jobs[j]->coded) : lowest;
+    }
+    if (!run_count)
+        return DWT_OK;
+    dwt_diag *diag = workspace->queue.diag;
+    if (run_count > INT32_MAX)
+        return dwt_fail(diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^31 contributions at once");
+    dwt_cuda_run *runs = dwt_cuda_take_pinned(workspace, run_count, sizeof *runs), *next = runs;
+    for (size_t j = 0; j < count && runs; j++) {
+        const dwt_job *job = jobs[j];
+        if (!job->extent_count)
+            continue;
+        uint8_t *joined =
+            dwt_cuda_take_device(workspace, DIVANDRND(job->coded_size, DWT_CODED_MARGIN), DWT_CODED_MARGIN);
+        if (!joined)
+            return diag->status;
+        for (const dwt_byte_extent *extent = job->extents; extent < job->extents + job->extent_count; extent++)
+            *next++ = (dwt_cuda_run){joined + extent->to, (uintptr_t)job->coded - lowest + extent->from,
+                                     DWT_CUDA_LITERAL, extent->length};
+        on_device[j] = joined;
+    }
+    const dwt_cuda_run *uploaded = runs ? dwt_cuda_upload(workspace, runs, run_count, sizeof *runs) : NULL;
+    if (!uploaded)
+        return diag->status;
+    return dwt_cuda_launch_gather(&workspace->queue, uploaded, (uint32_t)run_count, NULL, (const uint8_t *)lowest);
+}
 
 typedef struct block_table {
     dwt_cuda_block *records;
     uint32_t *segment_lengths;
-    table_places next;
+    dwt_cuda_table_places next;
 } block_table;
 
 static bool is_classic(const dwt_cuda_walk *walk, const dwt_block *block)
@@ -84,9 +117,9 @@ static size_t count_segments(const dwt_cuda_walk *walk, const dwt_block *block)
     return count;
 }
 
-static table_places count_blocks(const dwt_cuda_group *group)
+static dwt_cuda_table_places count_blocks(const dwt_cuda_group *group)
 {
-    table_places sizes = {0};
+    dwt_cuda_table_places sizes = {0};
     for (size_t j = 0; j < group->count; j++) {
         for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);) {
             for (uint32_t i = 0; walk.component->coding->coder != DWT_CODER_HT && i < walk.block_count; i++) {
@@ -158,29 +191,27 @@ static dwt_status decode_classic(dwt_cuda_workspace *workspace, const dwt_cuda_b
     return DWT_OK;
 }
 
-/* A byte for each record, which its decoder sets if the block is damaged. */
-typedef struct verdicts {
-    uint8_t *damaged;
-    size_t first_classic;
-} verdicts;
-
 /* From the jobs' block records to the bands. */
 static dwt_status decode_blocks(dwt_cuda_workspace *workspace, const dwt_cuda_group *group, const uint8_t *const *bytes,
-                                verdicts *outcome)
+                                dwt_cuda_verdicts *outcome)
 {
     dwt_diag *diag = workspace->queue.diag;
-    const table_places sizes = count_blocks(group);
+    const dwt_cuda_table_places sizes = count_blocks(group);
     if (sizes.segments > UINT32_MAX)
         return dwt_fail(diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^32 codeword segments at once");
     const size_t table_size = group->block_count * sizeof(dwt_cuda_block) + sizes.segments * sizeof(uint32_t);
     dwt_cuda_block *records = dwt_cuda_take_pinned(workspace, table_size, 1);
-    *outcome = (verdicts){dwt_cuda_take_flags(workspace, group->block_count), sizes.ht};
-    if (!records || !outcome->damaged)
+    *outcome = (dwt_cuda_verdicts){dwt_cuda_take_flags(workspace, group->block_count),
+                                   dwt_cuda_take_host(workspace, group->count + 1, sizeof sizes)};
+    if (!records || !outcome->damaged || !outcome->starts)
         return diag->status;
     block_table table = {records, (uint32_t *)(records + group->block_count), {.classic = sizes.ht}};
-    for (size_t j = 0; j < group->count; j++)
+    outcome->starts[0] = table.next;
+    for (size_t j = 0; j < group->count; j++) {
         for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);)
             DWT_TRY(add_band(workspace, &walk, bytes[j], &table));
+        outcome->starts[j + 1] = table.next;
+    }
 
     assert(table.next.ht == sizes.ht && table.next.classic == group->block_count &&
            table.next.segments == sizes.segments);
@@ -197,11 +228,11 @@ static dwt_status decode_blocks(dwt_cuda_workspace *workspace, const dwt_cuda_gr
                           outcome->damaged + sizes.ht);
 }
 
-static void report_damage(const dwt_cuda_group *group, const verdicts *outcome)
+static void report_damage(const dwt_cuda_group *group, const dwt_cuda_verdicts *outcome)
 {
     if (!memchr(outcome->damaged, 1, group->block_count))
         return;
-    table_places next = {.classic = outcome->first_classic};
+    dwt_cuda_table_places next = outcome->starts[0];
     for (size_t j = 0; j < group->count; j++)
         for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);)
             for (dwt_block *block = walk.blocks; block < walk.blocks + walk.block_count; block++)
@@ -211,20 +242,25 @@ static void report_damage(const dwt_cuda_group *group, const verdicts *outcome)
 dwt_status dwt_cuda_decode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count)
 {
     dwt_cuda_group group;
-    verdicts outcome;
+    dwt_cuda_verdicts outcome;
     const uint8_t **bytes = dwt_cuda_take_host(workspace, count, sizeof *bytes);
     if (!bytes)
         return workspace->queue.diag->status;
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_UPLOAD));
     DWT_TRY(send_bytes(workspace, jobs, count, bytes));
+    DWT_TRY(join_extents(workspace, jobs, count, bytes));
     DWT_TRY(dwt_cuda_place_group(workspace, jobs, count, &group));
     dwt_cuda_quantise_bands(group.jobs, count);
     DWT_TRY(decode_blocks(workspace, &group, bytes, &outcome));
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_WAVELET));
+    DWT_TRY(dwt_cuda_follow_caller(workspace));
     DWT_TRY(dwt_cuda_synthesise(workspace, group.jobs, count));
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_DOWNLOAD));
     DWT_TRY(dwt_cuda_fetch(workspace, &group.pixels));
     DWT_TRY(dwt_cuda_finish(workspace));
-    report_damage(&group, &outcome);
+    if (workspace->fence)
+        workspace->fence->verdicts = outcome;
+    else
+        report_damage(&group, &outcome);
     return DWT_OK;
 }

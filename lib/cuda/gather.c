@@ -1,6 +1,7 @@
 /*
  * Coded blocks and packet headers to their places in the file. One table holds the runs of all jobs and then their
- * literals. A kernel lays the tiles out on the device, from where they cross the bus in long, whole stretches.
+ * literals. A kernel lays the tiles out on the device, from where they cross the bus in long, whole stretches
+ * unless the file is to stay there.
  */
 #include <string.h>
 
@@ -30,12 +31,14 @@ static void count_assemblies(dwt_job *const *jobs, size_t count, gathering *work
         const dwt_job *job = jobs[j];
         if (!is_gathered(job))
             continue;
+        work->run_count += job->assembly.run_count;
+        work->literal_size += job->assembly.literal_size;
+        if (job->coded_memory == DWT_MEMORY_DEVICE)
+            continue;
         if (files->count && continues(&files->list[files->count - 1], job))
             files->list[files->count - 1].width += job->assembly.size;
         else
             files->list[files->count++] = dwt_cuda_transfer_of_bytes(job->destination, job->assembly.size);
-        work->run_count += job->assembly.run_count;
-        work->literal_size += job->assembly.literal_size;
     }
 }
 
@@ -59,15 +62,19 @@ static void write_table(dwt_job *const *jobs, size_t count, const gathering *wor
         const dwt_assembly *assembly = &jobs[j]->assembly;
         if (!is_gathered(jobs[j]))
             continue;
-        if (in_file == file->width) {
-            file++;
-            in_file = 0;
+        uint8_t *to = jobs[j]->destination;
+        if (jobs[j]->coded_memory == DWT_MEMORY_HOST) {
+            if (in_file == file->width) {
+                file++;
+                in_file = 0;
+            }
+            to = file->device + in_file;
+            in_file += assembly->size;
         }
-        translate_runs(jobs[j], file->device + in_file, in_literals, runs);
+        translate_runs(jobs[j], to, in_literals, runs);
         if (assembly->literal_size)
             memcpy(literals + in_literals, assembly->literals, assembly->literal_size);
         runs += assembly->run_count;
-        in_file += assembly->size;
         in_literals += assembly->literal_size;
     }
 }

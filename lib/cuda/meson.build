@@ -1,4 +1,4 @@
-cuda_host_sources += files('backend.c', 'crew.c', 'decode.c', 'encode.c', 'gather.c', 'group.c',
+cuda_host_sources += files('backend.c', 'crew.c', 'current.c', 'decode.c', 'encode.c', 'fence.c', 'gather.c', 'group.c',
   'measure.c', 'render.c', 'staging.c', 'transfer.c', 'workspace.c')
 subdir('wavelet')
 subdir('ht')
@@ -93,7 +93,8 @@ if have_cuda
   endforeach
 endif
 
-cuda_objects = static_library('dwt-cuda', have_cuda ? cuda_host_sources : 'absent.c',
+# The stand-in has its own driver.
+cuda_objects = static_library('dwt-cuda', have_cuda ? [cuda_host_sources, 'driver.c'] : 'absent.c',
   include_directories: private_includes,
   dependencies: cuda_deps,
   gnu_symbol_visibility: 'hidden',

@@ -49,6 +49,7 @@ dwt_status dwt_cuda_render(dwt_cuda_workspace *workspace, const dwt_render_list 
                                  (int32_t *)(device + task_count) + entries);
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_WAVELET));
     cudaCheckError(queue->diag, cudaMemcpyAsync(device, pinned, size, cudaMemcpyHostToDevice, queue->stream));
+    DWT_TRY(dwt_cuda_follow_caller(workspace));
     DWT_TRY(dwt_cuda_launch_render(queue, device, task_count, most_pixels));
     return dwt_cuda_finish(workspace);
 }

@@ -127,12 +127,16 @@ dwt_status dwt_cuda_stage_up(dwt_cuda_workspace *workspace, const dwt_cuda_trans
 {
     if (!transfers->staged_count)
         return DWT_OK;
-    uint8_t *buffers = take_buffers(workspace, transfers);
+    /* A deferred call cannot wait for a buffer to be free again, so each load has its own. */
+    uint8_t *buffers = workspace->fence ? dwt_cuda_take_pinned(workspace, transfers->staged_size, 1)
+                                        : take_buffers(workspace, transfers);
     if (!buffers)
         return workspace->queue.diag->status;
     for (size_t index = 0; index < count_loads(transfers); index++) {
         load in_hand = nth_load(workspace, transfers, true, buffers, index);
-        if (index >= 2)
+        if (workspace->fence)
+            in_hand.buffer = buffers + index * LOAD_SIZE;
+        else if (index >= 2)
             cudaCheckError(workspace->queue.diag, cudaEventSynchronize(in_hand.crossed));
         copy_on_host(workspace, &in_hand);
         DWT_TRY(cross_bus(&workspace->queue, &in_hand));

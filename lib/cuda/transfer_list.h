@@ -35,8 +35,7 @@ typedef struct dwt_cuda_transfers {
     dwt_cuda_transfer *list;
     size_t count;
 
-    /*
-     * Set by dwt_cuda_place_transfers(): those that are staged, which lie in this order in one stretch of the device.
+    /* Set by dwt_cuda_place_transfers(): those that are staged, which lie in this order in one stretch of the device.
      */
     const dwt_cuda_transfer **staged;
     size_t staged_count, staged_size;

@@ -44,15 +44,19 @@ static void release_pinned(void *chunk)
 
 static const dwt_chunk_source kept_source = {allocate_device, release_device, ALIGNMENT, 128 << 10};
 
+const dwt_chunk_source dwt_cuda_pinned_source = {allocate_pinned, release_pinned, ALIGNMENT, 1 << 20};
+
 static dwt_status read_limits(int device, dwt_cuda_limits *limits, dwt_diag *diag)
 {
-    int multiprocessors, resident_threads, block_threads, shared, cache;
+    int multiprocessors, resident_threads, block_threads, shared, resident_shared, cache;
     cudaCheckError(diag, cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
     cudaCheckError(diag, cudaDeviceGetAttribute(&resident_threads, cudaDevAttrMaxThreadsPerMultiProcessor, device));
     cudaCheckError(diag, cudaDeviceGetAttribute(&block_threads, cudaDevAttrMaxThreadsPerBlock, device));
     cudaCheckError(diag, cudaDeviceGetAttribute(&shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
+    cudaCheckError(diag, cudaDeviceGetAttribute(&resident_shared, cudaDevAttrMaxSharedMemoryPerMultiprocessor, device));
     cudaCheckError(diag, cudaDeviceGetAttribute(&cache, cudaDevAttrL2CacheSize, device));
-    *limits = (dwt_cuda_limits){multiprocessors, resident_threads, block_threads, shared, cache, false};
+    *limits =
+        (dwt_cuda_limits){multiprocessors, resident_threads, block_threads, shared, resident_shared, cache, false};
     return dwt_cuda_can_launch_early(&limits->launches_early, diag);
 }
 
@@ -161,13 +165,21 @@ void dwt_cuda_rewind(dwt_cuda_workspace *workspace, const dwt_cuda_mark *mark)
 dwt_status dwt_cuda_wait(dwt_cuda_workspace *workspace)
 {
     cudaCheckError(workspace->queue.diag, cudaStreamSynchronize(workspace->queue.stream));
+    workspace->has_deferred = false;
+    return DWT_OK;
+}
+
+dwt_status dwt_cuda_follow_caller(dwt_cuda_workspace *workspace)
+{
+    if (workspace->fence)
+        cudaCheckError(workspace->queue.diag, cudaStreamWaitEvent(workspace->queue.stream, workspace->after, 0));
     return DWT_OK;
 }
 
 dwt_status dwt_cuda_begin_stage(dwt_cuda_workspace *workspace, dwt_stage stage)
 {
     dwt_cuda_clock *clock = &workspace->clock;
-    if (!workspace->options.stage_seconds)
+    if (!workspace->options.stage_seconds || workspace->fence)
         return DWT_OK;
     cudaCheckError(workspace->queue.diag, cudaEventRecord(clock->marks[clock->count], workspace->queue.stream));
     clock->stages[clock->count++] = stage;
@@ -177,6 +189,8 @@ dwt_status dwt_cuda_begin_stage(dwt_cuda_workspace *workspace, dwt_stage stage)
 dwt_status dwt_cuda_finish(dwt_cuda_workspace *workspace)
 {
     dwt_cuda_clock *clock = &workspace->clock;
+    if (workspace->fence)
+        return DWT_OK;
     if (clock->count)
         cudaCheckError(workspace->queue.diag, cudaEventRecord(clock->marks[clock->count], workspace->queue.stream));
     DWT_TRY(dwt_cuda_wait(workspace));
@@ -190,18 +204,7 @@ dwt_status dwt_cuda_finish(dwt_cuda_workspace *workspace)
     return DWT_OK;
 }
 
-dwt_status dwt_cuda_enter(dwt_cuda_workspace *workspace, int *callers_device, dwt_diag *diag)
-{
-    const int own = (int)workspace->options.device;
-    workspace->queue.diag = diag;
-    *callers_device = own;
-    cudaCheckError(diag, cudaGetDevice(callers_device));
-    if (*callers_device != own)
-        cudaCheckError(diag, cudaSetDevice(own));
-    return DWT_OK;
-}
-
-void dwt_cuda_leave(dwt_cuda_workspace *workspace, int callers_device, dwt_status status)
+dwt_status dwt_cuda_end_call(dwt_cuda_workspace *workspace, dwt_status status)
 {
     if (status != DWT_OK) {
         (void)cudaStreamSynchronize(workspace->queue.stream);
@@ -210,8 +213,7 @@ void dwt_cuda_leave(dwt_cuda_workspace *workspace, int callers_device, dwt_statu
     /* Chunks cut for one shape may be what keeps the next from fitting, here or in another workspace. */
     if (dwt_cuda_ran_short(status))
         release_scratch(workspace);
-    if (callers_device != (int)workspace->options.device)
-        (void)cudaSetDevice(callers_device);
+    return status;
 }
 
 static void *take(dwt_cuda_workspace *workspace, dwt_arena *arena, size_t count, size_t size, const char *kind)

@@ -12,7 +12,7 @@ typedef struct dwt_cuda_clock {
     unsigned count;
 } dwt_cuda_clock;
 
-/* Coded bytes that were sent ahead to a buffer. */
+/* Coded bytes that were sent ahead. */
 typedef struct dwt_cuda_preloaded {
     const uint8_t *host, *device;
     size_t size;
@@ -32,14 +32,22 @@ typedef struct dwt_cuda_workspace {
     dwt_cuda_preloaded preloaded;
     dwt_cuda_clock clock;
     cudaEvent_t preload_arrived;
-    cudaEvent_t scratch_idle; /* follows the last transform that was queued on a caller's stream */
+    cudaEvent_t scratch_idle; /* follows the last transform that was queued on a caller's stream, or the last fence */
+
+    /* While a call is deferred, `pinned` and `host` are the fence's, and nothing waits. */
+    dwt_fence *fence;
+    cudaEvent_t after; /* no pixel may be written before this */
+    bool has_deferred; /* the stream may still be at work on an earlier call */
 } dwt_cuda_workspace;
 
 /* The options' device must be current, here and for all that follows. */
 dwt_status dwt_cuda_open(const dwt_workspace_options *options, dwt_cuda_workspace **workspace, dwt_diag *diag);
 void dwt_cuda_close(dwt_cuda_workspace *workspace);
 
-/* Takes back all the memory below. Nothing that uses it may still be queued. */
+/* For an arena of pinned memory that outlasts its workspace. */
+extern const dwt_chunk_source dwt_cuda_pinned_source;
+
+/* Takes back all the memory below. Only device memory may still be in use, by work on the workspace's own stream. */
 void dwt_cuda_recycle(dwt_cuda_workspace *workspace);
 
 /* How much of that memory is in use. Rewinding takes back what was taken since, on the same condition. */
@@ -55,16 +63,19 @@ void dwt_cuda_rewind(dwt_cuda_workspace *workspace, const dwt_cuda_mark *mark);
 
 dwt_status dwt_cuda_wait(dwt_cuda_workspace *workspace);
 
+/* What is queued from now on may write the caller's pixels. */
+dwt_status dwt_cuda_follow_caller(dwt_cuda_workspace *workspace);
+
 /* What is queued from now on counts towards this stage, if stages are timed. Each may begin once between finishes. */
 dwt_status dwt_cuda_begin_stage(dwt_cuda_workspace *workspace, dwt_stage stage);
-/* Waits, and adds up the stages' times. */
+/* Waits, and adds up the stages' times; unless the call is deferred. */
 dwt_status dwt_cuda_finish(dwt_cuda_workspace *workspace);
 
-/* Begins a call: sets the diag, and makes the workspace's device current. Whatever this returns, leaving must follow.
+/*
+ * Ends a call, and returns its status. After a failure this waits until nothing uses the caller's memory, and leaves
+ * the workspace fit for the next call.
  */
-dwt_status dwt_cuda_enter(dwt_cuda_workspace *workspace, int *callers_device, dwt_diag *diag);
-/* After a failure this waits until nothing uses the caller's memory, and leaves the workspace fit for the next call. */
-void dwt_cuda_leave(dwt_cuda_workspace *workspace, int callers_device, dwt_status status);
+dwt_status dwt_cuda_end_call(dwt_cuda_workspace *workspace, dwt_status status);
 
 static inline bool dwt_cuda_ran_short(dwt_status status)
 {

@@ -3,7 +3,11 @@
 #include <inttypes.h>
 
 #include "lib/decode/channel_map.h"
+#include "lib/decode/file.h"
 #include "lib/decode/input.h"
+#include "lib/decode/shared_inputs.h"
+#include "lib/decode/ticket.h"
+#include "lib/format/packets/packet_index.h"
 #include "lib/format/pages.h"
 #include "lib/schedule/image.h"
 
@@ -12,6 +16,10 @@ enum {
     LEAST_STRIP_BYTES = 16 << 20,
     MOST_STRIP_BYTES = 64 << 20,
     MOST_TILE_ROW_BYTES = 1 << 30,
+};
+
+enum {
+    MOST_READS_A_WINDOW = 16 /* of an open file, which is often behind a network */
 };
 
 typedef struct decoding {
@@ -23,7 +31,7 @@ typedef struct decoding {
     dwt_selection selection;
     uint32_t layers;
     dwt_rect tiles; /* the indices of those that the selection meets */
-    uint64_t damaged_blocks, stray_bytes;
+    uint64_t stray_bytes;
     bool lacks_layers;
 } decoding;
 
@@ -74,7 +82,7 @@ static dwt_status preload(dwt_worker *worker, decoding *picture)
     const dwt_parsed_file *file = &picture->file;
     const bool uses_bytes_as_they_lie = file->input.data && file->coding.layers == 1 &&
                                         dwt_rect_area(picture->layout.area) == dwt_rect_area(file->frame.area);
-    if (!runtime->backend->preload || runtime->active_workers > 1 || !uses_bytes_as_they_lie)
+    if (!runtime->backend->preload || runtime->active_workers > 1 || runtime->ticket || !uses_bytes_as_they_lie)
         return DWT_OK;
     dwt_workspace *workspace;
     DWT_TRY(dwt_workspace_for(worker, runtime->backend, DWT_WORKSPACE_MAIN, &workspace, &picture->item.diag));
@@ -87,7 +95,7 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     decoding *picture = (decoding *)item;
     dwt_diag *diag = &item->diag;
     dwt_decode_options options;
-    DWT_TRY(dwt_open_input(&picture->file, &options, callers->input, callers->options, &worker->arena, diag));
+    DWT_TRY(dwt_open_input(worker, &picture->file, &options, callers->input, callers->options, &worker->arena, diag));
     DWT_TRY(dwt_make_layout(&picture->layout, worker->runtime, &picture->file, &options, &worker->arena, diag));
     DWT_TRY(dwt_copy_in_image(&picture->image, callers->image, diag));
     DWT_TRY(dwt_check_pixels(worker, &picture->image, diag));
@@ -95,18 +103,23 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     item->exclusive = picture->image.on_rows;
     if (!item->exclusive)
         DWT_TRY(preload(worker, picture));
-    DWT_TRY(dwt_index_tiles(&picture->file, &worker->arena, diag));
-    uint32_t pages;
-    DWT_TRY(dwt_count_unpicked_pages(&picture->file, worker->runtime->memory_limit, &pages, diag));
-    if (pages > 1)
-        dwt_warn(diag, "the file holds %u pictures, and only the first is decoded; see dwt_pages_find()", pages);
+    if (!picture->file.tiles) {
+        DWT_TRY(dwt_index_tiles(&picture->file, &worker->arena, diag));
+        DWT_TRY(dwt_warn_of_unpicked_pages(&picture->file, worker->runtime->memory_limit, diag));
+    }
+    item->damage.lacks_data = picture->file.lacks_tiles;
     if (picture->layout.rescaled)
         dwt_warn(diag, "the channels differ in depth or sign, and are all scaled to %u bits",
                  picture->layout.channels->sampling.bits);
     picture->layers = options.layers;
     item->classic = has_classic_blocks(&picture->file);
-    item->serial = !picture->file.input.data;
-    return item->exclusive ? DWT_OK : plan_jobs(worker, picture, &worker->arena);
+    item->serial = !picture->file.input.data && !picture->file.packets;
+    if (item->exclusive)
+        return DWT_OK;
+    DWT_TRY(plan_jobs(worker, picture, &worker->arena));
+    if (picture->file.packets)
+        picture->file.most_reads = DWT_MAX(MOST_READS_A_WINDOW / DWT_MAX(item->job_count, 1u), 1u);
+    return DWT_OK;
 }
 
 static uint32_t tile_of(const dwt_slot *slot)
@@ -137,18 +150,29 @@ static void decode_group(dwt_worker *worker)
 {
     dwt_for_each_job(worker, prepare_tile);
     dwt_drop_failed_jobs(worker);
-    if (!dwt_submit_group(worker, worker->runtime->backend->decode))
+    if (!worker->count)
+        return;
+    dwt_deferred_call *deferred = dwt_defer_call(worker, worker->count);
+    for (size_t i = 0; deferred && i < worker->count; i++) {
+        const dwt_slot *slot = worker->slots[i];
+        deferred->jobs[i] =
+            (dwt_queued_job){slot->item->index, tile_of(slot), ((const decoding *)slot->item)->file.partial};
+    }
+    const bool submitted = dwt_submit_group(worker, worker->runtime->backend->decode);
+    dwt_seal_call(worker, deferred);
+    if (!submitted)
         return;
     for (size_t i = 0; i < worker->count; i++) {
         const dwt_slot *slot = worker->slots[i];
         decoding *picture = (decoding *)slot->item;
         picture->stray_bytes += slot->job.stray_bytes;
         picture->lacks_layers |= slot->job.lacks_layers;
-        for (uint32_t block = 0; block < slot->job.plan.block_count; block++) {
+        picture->item.damage.lacks_data |= slot->job.lacks_layers || slot->job.lacks_data;
+        for (uint32_t block = 0; !deferred && block < slot->job.plan.block_count; block++) {
             if (!slot->job.blocks[block].damaged)
                 continue;
-            picture->damaged_blocks++;
-            if (picture->damaged_blocks == 1 && !picture->file.partial)
+            picture->item.damage.blocks++;
+            if (picture->item.damage.blocks == 1 && !picture->file.partial)
                 dwt_fail_block(&slot->item->diag, DWT_ERROR_CORRUPT, &slot->job.plan, tile_of(slot), block,
                                "is damaged");
         }
@@ -161,7 +185,10 @@ static dwt_status render(dwt_worker *worker, dwt_memory memory, const dwt_render
     const dwt_backend_ops *backend = worker->runtime->backend_in[memory];
     dwt_workspace *workspace;
     DWT_TRY(dwt_workspace_for(worker, backend, DWT_WORKSPACE_MAIN, &workspace, diag));
-    return backend->render(workspace, pictures, count, diag);
+    dwt_deferred_call *deferred = dwt_defer_call(worker, 0);
+    const dwt_status status = backend->render(workspace, pictures, count, diag);
+    dwt_seal_call(worker, deferred);
+    return status;
 }
 
 /* A strip ends where a row of tiles does if it can, since blocks that straddle two strips are decoded twice. */
@@ -182,9 +209,9 @@ static uint32_t strip_end(const dwt_runtime *runtime, const decoding *picture, u
     return (uint32_t)DWT_MIN(y0 + DWT_MIN(room, (uint64_t)MOST_STRIP_BYTES) / row + 1, bottom);
 }
 
-static dwt_status decode_in_strips(dwt_worker *worker, dwt_item *item)
+static dwt_status decode_each_strip(dwt_worker *worker, decoding *picture)
 {
-    decoding *picture = (decoding *)item;
+    dwt_item *item = &picture->item;
     const dwt_rect whole = picture->layout.area;
     for (uint32_t y0 = whole.y0, y1; y0 < whole.y1; y0 = y1) {
         y1 = strip_end(worker->runtime, picture, y0, whole.y1);
@@ -201,10 +228,30 @@ static dwt_status decode_in_strips(dwt_worker *worker, dwt_item *item)
         picture->map.task_count = 0;
         if (channels.count)
             DWT_TRY(render(worker, DWT_MEMORY_HOST, &channels, 1, &item->diag));
+        item->is_unrepeatable = true;
         DWT_TRY(dwt_pass_strip(&picture->image, y0 - whole.y0, y1 - y0, &item->diag));
         dwt_report_part_done(worker, (double)(y1 - whole.y0) / dwt_rect_height(whole));
     }
     return DWT_OK;
+}
+
+/* Where several strips cut each tile, an index saves parsing its packets again for every one. */
+static dwt_status decode_in_strips(dwt_worker *worker, dwt_item *item)
+{
+    decoding *picture = (decoding *)item;
+    dwt_parsed_file *file = &picture->file;
+    const dwt_rect area = picture->layout.area;
+    const uint64_t first_rows = (uint64_t)(strip_end(worker->runtime, picture, area.y0, area.y1) - area.y0);
+    const bool cuts_tiles =
+        first_rows < dwt_rect_height(area) && first_rows << picture->layout.reduce < file->frame.tile_height / 2;
+    dwt_packet_index *own = NULL;
+    if (cuts_tiles && !file->packets)
+        file->packets = own =
+            dwt_packet_index_new(file->frame.tiles_across * file->frame.tiles_down,
+                                 DWT_MIN(worker->runtime->memory_limit / 4, (uint64_t)MOST_STRIP_BYTES));
+    const dwt_status status = decode_each_strip(worker, picture);
+    dwt_packet_index_free(own);
+    return status;
 }
 
 static bool awaits_rendering(const dwt_item *item, dwt_memory memory)
@@ -244,8 +291,9 @@ static void finish_pictures(dwt_worker *worker)
         const decoding *picture = (const decoding *)item;
         if (item->diag.status != DWT_OK)
             continue;
-        if (picture->damaged_blocks)
-            dwt_warn(&item->diag, "damaged code-blocks are left blank: %" PRIu64 " of them", picture->damaged_blocks);
+        if (picture->item.damage.blocks)
+            dwt_warn(&item->diag, "damaged code-blocks are left blank: %" PRIu64 " of them",
+                     picture->item.damage.blocks);
         if (picture->stray_bytes)
             dwt_warn(&item->diag,
                      "%" PRIu64 " bytes follow the last packet that the headers announce, and are not decoded",
@@ -255,7 +303,19 @@ static void finish_pictures(dwt_worker *worker)
     }
 }
 
-dwt_status dwt_decode_pictures(dwt_scheduler *scheduler, dwt_decode_item *items, size_t count)
+/* Only the choice of back end needs the coder beforehand, and the first file speaks for a batch. */
+static dwt_work_kind guess_kind(dwt_worker *first, const dwt_decode_item *item)
+{
+    dwt_decode_options options;
+    dwt_parsed_file file;
+    const bool is_classic =
+        dwt_open_input(first, &file, &options, item->input, item->options, &first->arena, &(dwt_diag){0}) == DWT_OK &&
+        has_classic_blocks(&file);
+    dwt_arena_reset(&first->arena);
+    return is_classic ? DWT_WORK_CLASSIC : DWT_WORK_HT;
+}
+
+static dwt_status decode_items(dwt_scheduler *scheduler, dwt_decode_item *items, size_t count, dwt_ticket *ticket)
 {
     static const dwt_operation operation = {
         .request_size = sizeof(dwt_decode_item),
@@ -267,18 +327,40 @@ dwt_status dwt_decode_pictures(dwt_scheduler *scheduler, dwt_decode_item *items,
         .finish = finish_pictures,
     };
     dwt_workload load = {0};
+    size_t first_sized = count;
     for (size_t i = 0; i < count; i++) {
-        /* Only the choice of back end needs the coder beforehand, and the first file speaks for a batch. */
-        if (dwt_selects_by_work(scheduler->runtime) && load.samples == 0) {
-            dwt_arena *arena = &scheduler->workers->arena;
-            dwt_decode_options options;
-            dwt_parsed_file file;
-            if (dwt_open_input(&file, &options, items[i].input, items[i].options, arena, &(dwt_diag){0}) == DWT_OK &&
-                has_classic_blocks(&file))
-                load.kind = DWT_WORK_CLASSIC;
-            dwt_arena_reset(arena);
-        }
         dwt_add_to_workload(items[i].image, &load);
+        first_sized = load.samples > 0 ? DWT_MIN(first_sized, i) : count;
+        dwt_file *file = dwt_add_input_to_workload(items[i].input, &load);
+        dwt_retain_file(file);
+        if (ticket)
+            dwt_ticket_keep_file(ticket, i, file);
     }
-    return dwt_run_batch(scheduler, &operation, items, count, &load);
+    if (dwt_selects_by_work(scheduler->runtime) && !load.on_device && first_sized < count)
+        load.kind = guess_kind(scheduler->workers, &items[first_sized]);
+
+    /* The host cannot read headers, or take pixels, without waiting for the device. */
+    dwt_status status = DWT_OK;
+    if (ticket && load.on_device && !load.on_host && !load.reads_device) {
+        status = dwt_select_backend(scheduler->workers, &load);
+        if (status == DWT_OK && scheduler->runtime->backend->fences)
+            status = dwt_begin_queueing(ticket, scheduler);
+    }
+    if (status == DWT_OK)
+        status = dwt_run_batch(scheduler, &operation, items, count, &load);
+    else
+        for (size_t i = 0; i < count; i++)
+            items[i].status = status;
+    for (size_t i = 0; i < count; i++)
+        dwt_release_file(dwt_add_input_to_workload(items[i].input, &load));
+    return ticket ? dwt_end_queueing(ticket, scheduler, items) : status;
+}
+
+dwt_status dwt_decode_pictures(dwt_scheduler *scheduler, dwt_decode_item *items, size_t count, dwt_ticket *ticket)
+{
+    dwt_shared_inputs shared;
+    dwt_share_inputs(&shared, scheduler->workers, items, count);
+    const dwt_status status = decode_items(scheduler, shared.items ? shared.items : items, count, ticket);
+    dwt_unshare_inputs(&shared, items, count);
+    return status;
 }

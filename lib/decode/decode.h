@@ -2,10 +2,10 @@
 #ifndef DWT_DECODE_DECODE_H
 #define DWT_DECODE_DECODE_H
 
-#include "dwt/decode.h"
+#include "dwt/ticket.h"
 #include "lib/schedule/batch.h"
 
-/* As dwt_decode_batch(), for at least one item. */
-dwt_status dwt_decode_pictures(dwt_scheduler *scheduler, dwt_decode_item *items, size_t count);
+/* As dwt_decode_batch(), for at least one item; or with a new ticket, as dwt_decode_submit(). */
+dwt_status dwt_decode_pictures(dwt_scheduler *scheduler, dwt_decode_item *items, size_t count, dwt_ticket *ticket);
 
 #endif

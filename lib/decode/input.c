@@ -1,12 +1,41 @@
 #include "lib/decode/input.h"
 
 #include "lib/base/sized.h"
+#include "lib/decode/file.h"
 #include "lib/format/boxes/page_boxes.h"
+#include "lib/schedule/image.h"
 
-dwt_status dwt_copy_in_input(dwt_input *input, const dwt_input *callers, dwt_diag *diag)
+dwt_file *dwt_add_input_to_workload(const dwt_input *callers, dwt_workload *work)
 {
+    dwt_input input = DWT_INPUT_DEFAULTS;
+    dwt_diag ignored;
+    ignored.status = DWT_OK;
+    if (dwt_copy_in(&input, callers, "dwt_input", &ignored) != DWT_OK)
+        return NULL;
+    const bool is_bare = !input.file && input.data && input.memory == DWT_MEMORY_DEVICE;
+    work->reads_device |= is_bare;
+    work->on_device |= is_bare || (input.file && input.file->parsed.device_bytes);
+    return input.file;
+}
+
+dwt_status dwt_await_input(dwt_worker *first, const dwt_input *callers)
+{
+    dwt_workload work = {0};
+    dwt_add_input_to_workload(callers, &work);
+    if (!work.reads_device)
+        return DWT_OK;
+    DWT_TRY(dwt_select_backend(first, &work));
+    return dwt_await_stream(first);
+}
+
+dwt_status dwt_copy_in_input(dwt_worker *worker, dwt_input *input, const dwt_input *callers,
+                             const uint8_t **device_bytes, dwt_arena *arena, dwt_diag *diag)
+{
+    *device_bytes = NULL;
     *input = (dwt_input)DWT_INPUT_DEFAULTS;
     DWT_TRY(dwt_copy_in(input, callers, "dwt_input", diag));
+    if (input->file)
+        return DWT_OK;
     if (input->size && !input->data && !input->read_at)
         return dwt_invalid(diag, "the input has neither data nor read_at");
     if (input->pages ? input->pages->file_size != input->size : input->page > 0)
@@ -14,6 +43,16 @@ dwt_status dwt_copy_in_input(dwt_input *input, const dwt_input *callers, dwt_dia
     if (input->pages && input->page >= input->pages->list.count)
         return dwt_invalid(diag, "there is no page %u: they run from 0 to %zu", input->page,
                            input->pages->list.count - 1);
+    DWT_TRY(dwt_check_memory_kind(input->memory, diag));
+    if (input->memory == DWT_MEMORY_HOST || !input->data)
+        return DWT_OK;
+    DWT_TRY(dwt_check_device_memory(worker, input->data, diag));
+    dwt_device_bytes *bytes = dwt_arena_take(arena, 1, sizeof *bytes);
+    if (!bytes)
+        return dwt_out_of_memory(diag);
+    *bytes = (dwt_device_bytes){worker->runtime->backend, worker->runtime->options.device, (uint8_t *)input->data};
+    *device_bytes = input->data;
+    dwt_read_from_device(input, bytes);
     return DWT_OK;
 }
 
@@ -39,16 +78,28 @@ static dwt_status check_options(const dwt_decode_options *options, dwt_diag *dia
     return DWT_OK;
 }
 
-dwt_status dwt_open_input(dwt_parsed_file *file, dwt_decode_options *options, const dwt_input *input,
-                          const dwt_decode_options *callers, dwt_arena *arena, dwt_diag *diag)
+dwt_status dwt_open_input(dwt_worker *worker, dwt_parsed_file *file, dwt_decode_options *options,
+                          const dwt_input *input, const dwt_decode_options *callers, dwt_arena *arena, dwt_diag *diag)
 {
     dwt_input source;
-    DWT_TRY(dwt_copy_in_input(&source, input, diag));
+    const uint8_t *device_bytes;
+    DWT_TRY(dwt_copy_in_input(worker, &source, input, &device_bytes, arena, diag));
     *options = (dwt_decode_options)DWT_DECODE_DEFAULTS;
     if (callers)
         DWT_TRY(dwt_copy_in(options, callers, "dwt_decode_options", diag));
     DWT_TRY(check_options(options, diag));
-    DWT_TRY(dwt_open_file(file, &source, options->partial, arena, diag));
+    if (source.file) {
+        *file = source.file->parsed;
+        options->partial |= file->partial;
+        file->partial = options->partial;
+        /* The CPU, or another GPU, gets the bytes through the host. */
+        const dwt_runtime *runtime = worker->runtime;
+        if (runtime->backend->memory != DWT_MEMORY_DEVICE || runtime->options.device != source.file->device)
+            file->device_bytes = NULL;
+    } else {
+        DWT_TRY(dwt_open_file(file, &source, options->partial, arena, diag));
+        file->device_bytes = device_bytes;
+    }
     dwt_assume_colour(&file->picture, options->assume_colour);
     return DWT_OK;
 }

@@ -67,6 +67,7 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     const dwt_encode_item *callers = request;
     dwt_encoding *picture = (dwt_encoding *)item;
     DWT_TRY(dwt_sink_open(&picture->sink, callers->output, &item->diag));
+    DWT_TRY(dwt_sink_check_memory(&picture->sink, worker, &item->diag));
     DWT_TRY(specify_file(worker->runtime, picture, callers->image, callers->options, &worker->arena, &item->diag));
     warn_of_container(picture);
     DWT_TRY(dwt_check_pixels(worker, &picture->image, &item->diag));
@@ -98,6 +99,7 @@ dwt_status dwt_encode_pictures(dwt_scheduler *scheduler, dwt_encode_item *items,
     for (size_t i = 0; i < count; i++) {
         const dwt_encode_options *options = items[i].options;
         dwt_add_to_workload(items[i].image, &load);
+        load.on_device |= dwt_is_device_output(items[i].output);
         if (options && options->struct_size > offsetof(dwt_encode_options, coder) &&
             options->coder == DWT_CODER_CLASSIC)
             load.kind = DWT_WORK_CLASSIC;

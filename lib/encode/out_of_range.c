@@ -16,8 +16,7 @@ static dwt_status download_row(dwt_worker *worker, dwt_view *row, uint32_t width
         return dwt_out_of_memory(diag);
     const uint8_t *start = row->data - before;
     row->data = copy + before;
-    return worker->runtime->backend->download(worker->workspaces[DWT_MEMORY_DEVICE][DWT_WORKSPACE_MAIN], copy, start,
-                                              size, diag);
+    return worker->runtime->backend->copy(worker->runtime->options.device, copy, start, size, diag);
 }
 
 dwt_status dwt_report_out_of_range(dwt_worker *worker, const dwt_job *job, dwt_diag *diag)

@@ -6,10 +6,8 @@
 #include "kernels/common/range.h"
 #include "lib/schedule/worker.h"
 
-/*
- * Adds to what has been seen of each component of an image that has been copied in, whose data is at hand. Colours
- * share theirs.
- */
+/* Adds to what has been seen of each component of an image that has been copied in, whose data is at hand. Colours
+ * share theirs. */
 dwt_status dwt_see_image(dwt_worker *worker, const dwt_image *image, dwt_no_data no_data, dwt_values_seen *seen,
                          dwt_diag *diag);
 

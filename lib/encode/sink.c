@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/base/sized.h"
+#include "lib/schedule/image.h"
 
 dwt_status dwt_sink_open(dwt_sink *sink, dwt_output *callers, dwt_diag *diag)
 {
@@ -16,6 +17,21 @@ dwt_status dwt_sink_open(dwt_sink *sink, dwt_output *callers, dwt_diag *diag)
     return DWT_OK;
 }
 
+bool dwt_is_device_output(const dwt_output *callers)
+{
+    return callers && callers->struct_size > offsetof(dwt_output, memory) && callers->data &&
+           callers->memory == DWT_MEMORY_DEVICE;
+}
+
+dwt_status dwt_sink_check_memory(dwt_sink *sink, dwt_worker *worker, dwt_diag *diag)
+{
+    DWT_TRY(dwt_check_memory_kind(sink->output.memory, diag));
+    if (!dwt_is_device_output(&sink->output))
+        return DWT_OK;
+    sink->runtime = worker->runtime;
+    return dwt_check_device_memory(worker, sink->output.data, diag);
+}
+
 void dwt_sink_begin(dwt_sink *sink, const dwt_file_spec *spec)
 {
     sink->size = dwt_head_size(spec);
@@ -25,6 +41,7 @@ dwt_status dwt_sink_place(dwt_sink *sink, dwt_job *job, uint64_t *offset, dwt_di
 {
     *offset = sink->size;
     sink->size += job->assembly.size;
+    job->coded_memory = sink->runtime ? DWT_MEMORY_DEVICE : DWT_MEMORY_HOST;
     if (sink->output.data) {
         job->destination = sink->size <= sink->output.capacity ? (uint8_t *)sink->output.data + *offset : NULL;
         return DWT_OK;
@@ -35,6 +52,9 @@ dwt_status dwt_sink_place(dwt_sink *sink, dwt_job *job, uint64_t *offset, dwt_di
 
 static dwt_status write_bytes(const dwt_sink *sink, uint64_t offset, const uint8_t *bytes, size_t size, dwt_diag *diag)
 {
+    if (sink->runtime)
+        return sink->runtime->backend->copy(sink->runtime->options.device, (uint8_t *)sink->output.data + offset, bytes,
+                                            size, diag);
     if (sink->output.data)
         memcpy((uint8_t *)sink->output.data + offset, bytes, size);
     else if (!sink->output.write_at(sink->output.user, offset, bytes, size))

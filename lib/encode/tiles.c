@@ -137,6 +137,7 @@ static dwt_status fetch_strip(dwt_worker *worker, dwt_encoding *picture, dwt_til
 
     const uint32_t height = dwt_rect_height(picture->pixels);
     DWT_TRY(dwt_take_strip(worker, image, height, &picture->item.diag));
+    picture->item.is_unrepeatable = true;
     DWT_TRY(dwt_pass_strip(image, picture->pixels.y0, height, &picture->item.diag));
     const bool seeks_no_data =
         picture->options.no_data.rule != DWT_NO_DATA_UNSTATED && !picture->spec.notes.no_data_occurs;

@@ -99,10 +99,15 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     if (!worker->runtime->backend->recode)
         return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "transcoding runs only on the CPU, and CUDA was asked for");
     DWT_TRY(dwt_sink_open(&picture->encoding.sink, callers->output, diag));
+    DWT_TRY(dwt_sink_check_memory(&picture->encoding.sink, worker, diag));
     DWT_TRY(copy_in_options(&picture->options, callers->options, diag));
-    DWT_TRY(dwt_open_input(file, &everything, callers->input, NULL, &worker->arena, diag));
+    DWT_TRY(dwt_open_input(worker, file, &everything, callers->input, NULL, &worker->arena, diag));
     DWT_TRY(dwt_check_pixel_limit(worker->runtime, dwt_rect_width(file->frame.area), dwt_rect_height(file->frame.area),
                                   diag));
+    /* A transcode leaves out nothing, and reads each packet once. */
+    if (file->partial)
+        return dwt_invalid(diag, "a file that was opened as partial cannot be transcoded");
+    file->packets = NULL;
     DWT_TRY(dwt_index_tiles(file, &worker->arena, diag));
     uint32_t pages;
     DWT_TRY(dwt_count_unpicked_pages(file, worker->runtime->memory_limit, &pages, diag));

@@ -49,6 +49,7 @@ typedef struct dwt_notes {
 
 typedef struct dwt_main_header dwt_main_header;
 typedef struct dwt_tile_index dwt_tile_index;
+typedef struct dwt_packet_index dwt_packet_index;
 
 /* A file that is open for reading. Everything in it is checked against T.800's ranges, and lives in one arena. */
 typedef struct dwt_parsed_file {
@@ -62,6 +63,11 @@ typedef struct dwt_parsed_file {
     dwt_tile_coding coding; /* of the main header */
     dwt_main_header *header;
     dwt_tile_index *tiles;
+    dwt_packet_index *packets; /* NULL: each read of a tile parses its packets afresh */
+    uint32_t most_reads;       /* not 0: a tile's bytes come in so many calls of read_at, if the gaps allow */
+    /* Not NULL: the same bytes in device memory, which jobs point at. read_at then serves only the headers. */
+    const uint8_t *device_bytes;
+    bool has_device_margin; /* they are in whole stretches of DWT_CODED_MARGIN */
 
     bool is_cut, lacks_tiles; /* as in dwt_info; set by dwt_index_tiles() */
 
@@ -76,7 +82,7 @@ bool dwt_starts_file(const void *bytes, size_t size);
 /* Reads the boxes and the main header of the input's page. */
 dwt_status dwt_open_file(dwt_parsed_file *file, const dwt_input *input, bool partial, dwt_arena *arena, dwt_diag *diag);
 
-/* Finds the tile-parts, and fails for a cut file unless it is `partial`. Needed before either function below. */
+/* Finds the tile-parts, and fails for a cut file unless it is `partial`. Does nothing the second time. */
 dwt_status dwt_index_tiles(dwt_parsed_file *file, dwt_arena *arena, dwt_diag *diag);
 
 /* Takes the first three channels as RGB or YCC, if the file leaves their colour to be guessed. */

@@ -1,4 +1,4 @@
-core_sources += files('colour_space.c', 'metadata_read.c', 'pages.c', 'source.c')
+core_sources += files('colour_space.c', 'extents.c', 'metadata_read.c', 'pages.c', 'source.c')
 subdir('boxes')
 subdir('markers')
 subdir('packets')

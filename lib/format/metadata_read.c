@@ -8,8 +8,8 @@
 static dwt_status copy_bytes(dwt_source *source, uint64_t offset, uint64_t size, dwt_bytes *copy)
 {
     if (size > DWT_MOST_METADATA_BYTES)
-        return dwt_fail(source->diag, DWT_ERROR_UNSUPPORTED, "the box at byte %" PRIu64 " is larger than 1 GiB",
-                        offset);
+        return dwt_fail_at(source->diag, DWT_ERROR_UNSUPPORTED, offset,
+                           "the box at byte %" PRIu64 " is larger than 1 GiB", offset);
     dwt_reader view;
     DWT_TRY(dwt_source_view(source, offset, size, &view));
     void *bytes = dwt_arena_take(source->arena, view.left, 1);

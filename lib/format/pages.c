@@ -132,3 +132,12 @@ dwt_status dwt_count_unpicked_pages(const dwt_parsed_file *file, uint64_t memory
     dwt_arena_release(&pages.arena);
     return status;
 }
+
+dwt_status dwt_warn_of_unpicked_pages(const dwt_parsed_file *file, uint64_t memory_limit, dwt_diag *diag)
+{
+    uint32_t pages;
+    DWT_TRY(dwt_count_unpicked_pages(file, memory_limit, &pages, diag));
+    if (pages > 1)
+        dwt_warn(diag, "the file holds %u pictures, and only the first is decoded; see dwt_pages_find()", pages);
+    return DWT_OK;
+}

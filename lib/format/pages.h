@@ -11,4 +11,7 @@ dwt_status dwt_find_pages(const dwt_input *input, dwt_pages *pages, dwt_diag *di
 dwt_status dwt_count_unpicked_pages(const dwt_parsed_file *file, uint64_t memory_limit, uint32_t *count,
                                     dwt_diag *diag);
 
+/* Counts them, and warns if there are several. */
+dwt_status dwt_warn_of_unpicked_pages(const dwt_parsed_file *file, uint64_t memory_limit, dwt_diag *diag);
+
 #endif

@@ -24,7 +24,7 @@ static dwt_status fetch(dwt_source *source, uint64_t offset, size_t needed)
             return dwt_out_of_memory(source->diag);
     }
     if (!input->read_at(input->user, offset, source->buffer, size))
-        return dwt_fail(source->diag, DWT_ERROR_IO, "cannot read %zu bytes at byte %" PRIu64, size, offset);
+        return dwt_fail_at(source->diag, DWT_ERROR_IO, offset, "cannot read %zu bytes at byte %" PRIu64, size, offset);
     source->held = source->buffer;
     source->start = offset;
     source->end = offset + size;

@@ -29,6 +29,14 @@ dwt_source dwt_source_of(const dwt_input *input, dwt_arena *arena, dwt_diag *dia
 /* Gives a reader of `size` bytes, or of fewer where the file ends. It lasts until the source is next used. */
 dwt_status dwt_source_view(dwt_source *source, uint64_t offset, size_t size, dwt_reader *view);
 
+/* The bytes, if they need no fetch; or NULL. */
+static inline const uint8_t *dwt_source_if_held(const dwt_source *source, uint64_t offset, uint64_t size)
+{
+    return source->held && offset >= source->start && offset + size <= source->end
+               ? source->held + (offset - source->start)
+               : NULL;
+}
+
 /* Moves *offset on to where the pattern next starts before `end`, or to `end`. */
 dwt_status dwt_source_find(dwt_source *source, uint64_t *offset, uint64_t end, const uint8_t *pattern, size_t size);
 

@@ -1,6 +1,6 @@
 /*
- * What a back end does with jobs. Every call but a transform in device memory returns with its work done. Overlap
- * comes from running several workspaces on several threads, so a workspace needs no locks.
+ * What a back end does with jobs. A call returns with its work done, unless it is deferred to a fence or is a transform
+ * in device memory. Overlap comes from running several workspaces on several threads, so a workspace needs no locks.
  */
 #ifndef DWT_PLAN_BACKEND_H
 #define DWT_PLAN_BACKEND_H
@@ -25,7 +25,19 @@ typedef struct dwt_workspace_options {
     uint64_t max_memory;                /* 0: no limit */
     double *stage_seconds;              /* DWT_STAGE_COUNT sums to add to; NULL if stages are not timed */
     const unsigned *workspaces_at_once; /* in the call in hand; NULL means 1 */
+    const bool *is_cancelled;           /* once this is set, a call may end early; NULL means never */
 } dwt_workspace_options;
+
+/* For a flag that another thread may set. C++ reads this header too, so it is no atomic_bool. */
+static inline bool dwt_is_set(const bool *flag)
+{
+    return flag && __atomic_load_n(flag, __ATOMIC_RELAXED);
+}
+
+static inline dwt_status dwt_check_cancel(const bool *is_cancelled, dwt_diag *diag)
+{
+    return dwt_is_set(is_cancelled) ? dwt_fail(diag, DWT_ERROR_CANCELLED, "the call was cancelled") : DWT_OK;
+}
 
 /* A checked call of dwt_forward() or dwt_inverse(), with every stride filled in. */
 typedef struct dwt_transform_task {
@@ -41,6 +53,33 @@ typedef struct dwt_render_list {
     const dwt_render_task *tasks;
     uint32_t count;
 } dwt_render_list;
+
+/* A point in a device's work, which can be asked after and waited for. It outlives any workspace. */
+typedef struct dwt_fence dwt_fence;
+
+typedef struct dwt_fence_ops {
+    dwt_status (*create)(uint32_t device, dwt_fence **fence, dwt_diag *diag);
+    /* It must have passed, here and before it is marked or deferred to again. */
+    void (*destroy)(dwt_fence *fence);
+    uint64_t (*pinned_size)(const dwt_fence *fence);
+
+    /* The fence passes when what is on the caller's stream now has ended. */
+    dwt_status (*mark_stream)(dwt_fence *fence, void *stream, dwt_diag *diag);
+    /* What the caller queues from now on starts only when the fence has passed. */
+    dwt_status (*hold_stream)(const dwt_fence *fence, void *stream, dwt_diag *diag);
+
+    /*
+     * Between these two, one call of decode or render with pixels in device memory only queues its work. It writes no
+     * pixel before `after`, and is done when `fence` has passed. Its jobs are not needed again, and mark no damage.
+     */
+    void (*defer)(dwt_workspace *workspace, const dwt_fence *after, dwt_fence *fence);
+    dwt_status (*seal)(dwt_workspace *workspace, dwt_diag *diag);
+
+    bool (*has_passed)(const dwt_fence *fence);
+    dwt_status (*await)(const dwt_fence *fence, dwt_diag *diag);
+    /* Of a job of the decode call, once the fence has been waited for. */
+    uint64_t (*damaged_blocks)(const dwt_fence *fence, size_t job);
+} dwt_fence_ops;
 
 typedef struct dwt_backend_ops {
     dwt_backend kind;
@@ -80,16 +119,18 @@ typedef struct dwt_backend_ops {
                                 dwt_error_sum *sums, dwt_diag *diag);
 
     /* Memory for the caller. A GPU's back end pins DWT_MEMORY_HOST, and the CPU's has no other kind. */
-    dwt_status (*allocate)(dwt_workspace *workspace, dwt_memory memory, size_t size, void **pointer, dwt_diag *diag);
-    void (*release)(dwt_workspace *workspace, dwt_memory memory, void *pointer);
+    dwt_status (*allocate)(uint32_t device, dwt_memory memory, size_t size, void **pointer, dwt_diag *diag);
+    void (*release)(uint32_t device, dwt_memory memory, void *pointer);
 
     /* The rest is NULL in a back end that computes in host memory. */
+    const dwt_fence_ops *fences;
     dwt_status (*free_memory)(dwt_workspace *workspace, uint64_t *bytes, dwt_diag *diag);
-    dwt_status (*download)(dwt_workspace *workspace, void *host, const void *device, size_t size, dwt_diag *diag);
+    /* Between host and device, either way. Any thread may call it, and it waits for no other work. */
+    dwt_status (*copy)(uint32_t device, void *to, const void *from, size_t size, dwt_diag *diag);
     /* DWT_ERROR_INVALID_ARGUMENT unless the workspace's kernels can reach the pointer as device memory. */
     dwt_status (*check_pointer)(dwt_workspace *workspace, const void *pointer, dwt_diag *diag);
     /* Waits for what the caller has queued on a cudaStream_t. */
-    dwt_status (*await_stream)(dwt_workspace *workspace, void *stream, dwt_diag *diag);
+    dwt_status (*await_stream)(uint32_t device, void *stream, dwt_diag *diag);
     /* Device memory for decoded components. It outlasts decode calls, until it is recycled. */
     dwt_status (*take_component_buffer)(dwt_workspace *workspace, size_t size, void **pointer, dwt_diag *diag);
     /*

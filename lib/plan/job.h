@@ -27,6 +27,16 @@ typedef struct dwt_block {
     bool inexact; /* set by recoding, if the new bytes would not decode to the same coefficients */
 } dwt_block;
 
+/* Some of a block's bytes: where the file has them, and where they belong among the job's. */
+typedef struct dwt_byte_extent {
+    uint64_t from, to;
+    uint32_t length;
+} dwt_byte_extent;
+
+enum {
+    DWT_CODED_MARGIN = 256 /* a GPU reads coded bytes in words, and stays within their aligned stretches of this size */
+};
+
 #define DWT_RUN_LITERAL UINT32_MAX
 
 /* The next `length` bytes of a tile in the file. They start `from` bytes into a block, or into the literals. */
@@ -58,10 +68,15 @@ typedef struct dwt_job {
     /* Decoding. No byte outside `coded` may be read. */
     const uint8_t *coded;
     size_t coded_size;
+    dwt_memory coded_memory; /* of `coded`, and of `destination` */
+    /* On the device only. If there are any, `coded` is the file, and the back end joins these into coded_size bytes. */
+    const dwt_byte_extent *extents;
+    size_t extent_count;
     const void *coded_buffer;  /* jobs that share it lie in one allocation, so one copy may span several */
     uint32_t *segment_lengths; /* the bytes in each codeword segment; style and passes give their number */
 
     uint64_t stray_bytes; /* of the tile, after its last packet; counted only when all its packets are read */
+    bool lacks_data;      /* a partial decode has passed over bytes that are missing or damaged */
     bool lacks_layers;    /* the tile ends, whole, before its last layers */
 
     dwt_coder new_coder; /* for recoding */
@@ -73,7 +88,7 @@ typedef struct dwt_job {
     dwt_pass *passes;        /* classic: made by the back end for wants_gains, bypass or termall */
     uint8_t *layer_passes;   /* [block][layer]: passes up to each layer's end. NULL: one layer, with all of them */
     dwt_assembly assembly;
-    uint8_t *destination; /* host memory for the assembly; NULL to skip it */
+    uint8_t *destination; /* for the assembly; NULL to skip it */
 } dwt_job;
 
 #endif

@@ -6,6 +6,9 @@
 #include <string.h>
 #include <time.h>
 
+/* In the place of a request's status, until the call ends. */
+#define TO_BE_RETRIED ((dwt_status)-1)
+
 typedef struct batch {
     dwt_scheduler *scheduler;
     dwt_runtime *runtime;
@@ -15,6 +18,7 @@ typedef struct batch {
     atomic_size_t next;
     uint64_t enough_cost, enough_classic_cost, most_cost; /* as in dwt_tuning, for this batch */
     uint64_t stagger;                                     /* nanoseconds between the starts of two workers */
+    bool can_retry;                                       /* a picture that runs out of memory now */
     size_t first_failed; /* this and the errors are under the runtime's callback lock */
 } batch;
 
@@ -28,21 +32,19 @@ dwt_status dwt_scheduler_start(dwt_scheduler *scheduler, dwt_runtime *runtime)
     return dwt_start_backends(scheduler->workers);
 }
 
-void dwt_scheduler_release(dwt_scheduler *scheduler)
+void dwt_scheduler_trim(dwt_scheduler *scheduler)
 {
     for (unsigned i = 0; scheduler->workers && i < scheduler->runtime->options.threads; i++)
         dwt_worker_release(&scheduler->workers[i]);
-    free(scheduler->workers);
-    dwt_forget_item_errors(scheduler);
+    dwt_fence_store_trim(scheduler->fences);
 }
 
-void dwt_forget_item_errors(dwt_scheduler *scheduler)
+void dwt_scheduler_release(dwt_scheduler *scheduler)
 {
-    for (size_t i = 0; i < scheduler->item_error_count; i++)
-        free(scheduler->item_errors[i]);
-    free(scheduler->item_errors);
-    scheduler->item_errors = NULL;
-    scheduler->item_error_count = 0;
+    dwt_scheduler_trim(scheduler);
+    dwt_fence_store_close(scheduler->fences);
+    free(scheduler->workers);
+    dwt_forget_outcomes(&scheduler->outcomes);
 }
 
 uint64_t dwt_job_cost(uint64_t samples, uint32_t components, uint32_t jobs)
@@ -55,26 +57,21 @@ static dwt_status *status_of(const batch *work, size_t index)
     return (dwt_status *)(work->requests + index * work->operation->request_size + work->operation->status_offset);
 }
 
-static void record_outcome(batch *work, size_t index, const dwt_diag *diag)
+static void record_outcome(batch *work, const dwt_item *item)
 {
-    dwt_scheduler *scheduler = work->scheduler;
     dwt_runtime *runtime = work->runtime;
-    *status_of(work, index) = diag->status;
-    /* Out of memory, a picture of a batch gets a second try. */
-    if (diag->status == DWT_OK || (diag->status == DWT_ERROR_OUT_OF_MEMORY && runtime->active_workers > 1))
+    const dwt_status status = item->diag.status;
+    const bool tries_again = status == DWT_ERROR_OUT_OF_MEMORY && work->can_retry && !item->is_unrepeatable;
+    *status_of(work, item->index) = tries_again ? TO_BE_RETRIED : status;
+    if (tries_again || (status == DWT_OK && !item->damage.blocks && !item->damage.lacks_data))
         return;
     pthread_mutex_lock(&runtime->callback_lock);
-    /* If memory for the message runs out, the status still tells. */
-    if (work->count > 1 && !scheduler->item_errors) {
-        scheduler->item_errors = calloc(work->count, sizeof(char *));
-        scheduler->item_error_count = scheduler->item_errors ? work->count : 0;
-    }
-    if (scheduler->item_errors)
-        scheduler->item_errors[index] = strdup(diag->message);
-    if (index < work->first_failed) {
-        work->first_failed = index;
+    /* If memory for this runs out, the status still tells. */
+    dwt_add_outcome(&work->scheduler->outcomes, item->index, &item->diag, item->damage);
+    if (status != DWT_OK && item->index < work->first_failed) {
+        work->first_failed = item->index;
         dwt_diag_clear(&runtime->diag);
-        dwt_diag_inherit(&runtime->diag, diag);
+        dwt_diag_inherit(&runtime->diag, &item->diag);
     }
     pthread_mutex_unlock(&runtime->callback_lock);
 }
@@ -94,7 +91,7 @@ static void complete_items(batch *work, dwt_worker *worker)
     work->operation->finish(worker);
     for (dwt_item *item = worker->items; item; item = item->next) {
         dwt_worker_blame_limit(worker, &item->diag);
-        record_outcome(work, item->index, &item->diag);
+        record_outcome(work, item);
     }
     worker->items = NULL;
     dwt_arena_reset(&worker->arena);
@@ -106,10 +103,10 @@ static void take_request(batch *work, dwt_worker *worker, size_t index)
     const dwt_operation *operation = work->operation;
     dwt_item *item = dwt_arena_take_zeroed(&worker->arena, 1, operation->item_size);
     if (!item) {
-        dwt_diag diag = {0};
-        (void)dwt_out_of_memory(&diag);
-        dwt_worker_blame_limit(worker, &diag);
-        record_outcome(work, index, &diag);
+        dwt_item failed = {.index = index};
+        (void)dwt_out_of_memory(&failed.diag);
+        dwt_worker_blame_limit(worker, &failed.diag);
+        record_outcome(work, &failed);
         return;
     }
     item->index = index;
@@ -118,7 +115,8 @@ static void take_request(batch *work, dwt_worker *worker, size_t index)
     dwt_init_diag(work->runtime, &item->diag);
 
     bool may_wait = false;
-    const bool opened = operation->open(worker, item, work->requests + index * operation->request_size) == DWT_OK;
+    const bool opened = dwt_check_cancel(&work->runtime->is_cancelled, &item->diag) == DWT_OK &&
+                        operation->open(worker, item, work->requests + index * operation->request_size) == DWT_OK;
     if (opened && item->exclusive) {
         flush_group(work, worker);
         operation->run_exclusive(worker, item);
@@ -153,16 +151,17 @@ static void run_worker(void *user, size_t worker_index, unsigned thread)
     complete_items(work, worker);
 }
 
-/* The pictures that ran out of memory side by side may each fit by themselves. */
+/* Gives the pictures that ran out of memory all there is, one at a time. */
 static void retry_one_by_one(batch *work)
 {
     dwt_worker *workers = work->scheduler->workers;
-    const unsigned were_active = work->runtime->active_workers;
     work->runtime->active_workers = 1;
+    workers->threads = work->runtime->options.threads;
+    workers->most_cost = work->most_cost;
     for (size_t index = 0; index < work->count; index++) {
-        if (*status_of(work, index) != DWT_ERROR_OUT_OF_MEMORY)
+        if (*status_of(work, index) != TO_BE_RETRIED)
             continue;
-        for (unsigned i = 1; i < were_active; i++)
+        for (unsigned i = 1; i < work->runtime->options.threads; i++)
             dwt_worker_release(&workers[i]);
         take_request(work, workers, index);
         complete_items(work, workers);
@@ -207,7 +206,7 @@ dwt_status dwt_run_batch(dwt_scheduler *scheduler, const dwt_operation *operatio
     dwt_runtime *runtime = scheduler->runtime;
     batch work = {scheduler, runtime, operation, requests, count, .first_failed = SIZE_MAX};
     dwt_status status = dwt_select_backend(scheduler->workers, load);
-    if (status == DWT_OK)
+    if (status == DWT_OK && !runtime->ticket)
         status = dwt_await_stream(scheduler->workers);
     if (status != DWT_OK) {
         for (size_t i = 0; i < count; i++)
@@ -215,9 +214,26 @@ dwt_status dwt_run_batch(dwt_scheduler *scheduler, const dwt_operation *operatio
         return status;
     }
     plan_batch(&work, load);
+    scheduler->outcomes.count = count;
+    const bool is_shared = runtime->active_workers > 1;
+    const bool can_fall_back = dwt_can_fall_back(runtime, load);
+    work.can_retry = is_shared || can_fall_back;
     dwt_pool_run(runtime->pool, runtime->active_workers, runtime->active_workers, run_worker, &work);
-    if (runtime->active_workers > 1)
+
+    /* A picture that ran out of memory beside others may fit by itself. If not, the CPU may have room for it. */
+    if (is_shared) {
+        work.can_retry = can_fall_back;
         retry_one_by_one(&work);
+    }
+    size_t first_left = 0;
+    while (can_fall_back && first_left < count && *status_of(&work, first_left) != TO_BE_RETRIED)
+        first_left++;
+    if (can_fall_back && first_left < count) {
+        dwt_fall_back(runtime);
+        plan_batch(&work, load);
+        work.can_retry = false;
+        retry_one_by_one(&work);
+    }
     if (count == 1 && runtime->diag.status == DWT_OK)
         dwt_report_progress(runtime, 1);
     return runtime->diag.status;

@@ -5,19 +5,22 @@
 #ifndef DWT_SCHEDULE_BATCH_H
 #define DWT_SCHEDULE_BATCH_H
 
+#include "lib/schedule/fences.h"
 #include "lib/schedule/select_backend.h"
 
 typedef struct dwt_scheduler {
     dwt_runtime *runtime;
-    dwt_worker *workers; /* one for each of the runtime's threads; NULL until it has started */
-    char **item_errors;  /* the messages of the last batch; NULL if no item of it failed by itself */
-    size_t item_error_count;
+    dwt_worker *workers;     /* one for each of the runtime's threads; NULL until it has started */
+    dwt_outcomes outcomes;   /* of the last batch */
+    dwt_fence_store *fences; /* NULL until work is first queued */
 } dwt_scheduler;
 
 /* Takes a runtime that has started. The scheduler is released either way; all zeros can be released too. */
 dwt_status dwt_scheduler_start(dwt_scheduler *scheduler, dwt_runtime *runtime);
 void dwt_scheduler_release(dwt_scheduler *scheduler);
-void dwt_forget_item_errors(dwt_scheduler *scheduler);
+
+/* As dwt_context_trim(). */
+void dwt_scheduler_trim(dwt_scheduler *scheduler);
 
 /* Encoding, decoding or transcoding. Each function reports to the diags of the items that it works on. */
 typedef struct dwt_operation {

@@ -129,6 +129,7 @@ void dwt_add_to_workload(const dwt_image *callers, dwt_workload *work)
         return;
     work->samples += (double)image.width * image.height * image.components;
     work->on_device |= image.memory == DWT_MEMORY_DEVICE;
+    work->on_host |= image.memory == DWT_MEMORY_HOST;
 }
 
 dwt_status dwt_take_component_buffer(dwt_worker *worker, dwt_workspace_role role, dwt_memory memory, dwt_arena *arena,

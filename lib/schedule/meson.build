@@ -1,1 +1,1 @@
-core_sources += files('batch.c', 'image.c', 'runtime.c', 'select_backend.c', 'worker.c')
+core_sources += files('batch.c', 'fences.c', 'image.c', 'outcomes.c', 'runtime.c', 'select_backend.c', 'worker.c')

@@ -6,7 +6,6 @@
 #include "lib/base/sized.h"
 
 enum {
-    MOST_THREADS = 1024,
     DEFAULT_PIXEL_LIMIT_LOG2 = 34,
 };
 
@@ -28,19 +27,21 @@ dwt_status dwt_runtime_start(dwt_runtime *runtime, const dwt_context_options *ca
         runtime->diag.on_message = relay_message;
         runtime->diag.user = runtime;
     }
-    if (!options->threads)
-        options->threads = dwt_usable_cores();
-    options->threads = DWT_MIN(options->threads, (uint32_t)MOST_THREADS);
     if (!options->max_pixels)
         options->max_pixels = (uint64_t)1 << DEFAULT_PIXEL_LIMIT_LOG2;
-    runtime->memory_limit = options->max_memory ? options->max_memory : dwt_physical_memory();
-    runtime->pool = dwt_pool_create(options->threads);
-    return runtime->pool ? DWT_OK : dwt_out_of_memory(&runtime->diag);
+    runtime->memory_limit = options->max_memory ? options->max_memory : dwt_usable_memory();
+    if (options->pool && !dwt_pool_retain(options->pool))
+        return dwt_invalid(&runtime->diag, "the pool was made before a fork(); make another in this process");
+    runtime->pool = options->pool ? options->pool : dwt_pool_new(options->threads);
+    if (!runtime->pool)
+        return dwt_out_of_memory(&runtime->diag);
+    options->threads = dwt_pool_threads(runtime->pool);
+    return DWT_OK;
 }
 
 void dwt_runtime_release(dwt_runtime *runtime)
 {
-    dwt_pool_destroy(runtime->pool);
+    dwt_pool_release(runtime->pool);
     pthread_mutex_destroy(&runtime->callback_lock);
 }
 
@@ -61,6 +62,7 @@ dwt_status dwt_check_pixel_limit(const dwt_runtime *runtime, uint32_t width, uin
 {
     if ((uint64_t)width * height <= runtime->options.max_pixels)
         return DWT_OK;
-    return dwt_fail(diag, DWT_ERROR_LIMIT, "%ux%u pixels are past the limit of %" PRIu64 "; max_pixels raises it",
-                    width, height, runtime->options.max_pixels);
+    return dwt_past_limit(diag, DWT_LIMIT_PIXELS, runtime->options.max_pixels,
+                          "%ux%u pixels are past the limit of %" PRIu64 "; max_pixels raises it", width, height,
+                          runtime->options.max_pixels);
 }

@@ -18,7 +18,9 @@ typedef struct dwt_runtime {
     dwt_diag diag; /* of the call in hand */
     pthread_mutex_t callback_lock;
     void *stream;
+    struct dwt_ticket *ticket; /* NULL unless the call in hand only queues its work */
     unsigned active_workers;
+    bool is_cancelled; /* the call in hand */
 
     /* Only select_backend.c sets the rest. */
     const dwt_backend_ops *backend; /* of the call in hand, or the last */

@@ -111,6 +111,17 @@ dwt_status dwt_select_backend(dwt_worker *first, const dwt_workload *work)
     return DWT_OK;
 }
 
+bool dwt_can_fall_back(const dwt_runtime *runtime, const dwt_workload *work)
+{
+    return dwt_selects_by_work(runtime) && runtime->backend->memory == DWT_MEMORY_DEVICE && !work->on_device;
+}
+
+void dwt_fall_back(dwt_runtime *runtime)
+{
+    dwt_verbose(&runtime->diag, "going on with the CPU, since the GPU has too little memory free");
+    use_backend(runtime, DWT_MEMORY_HOST);
+}
+
 dwt_status dwt_select_allocator(dwt_worker *first, dwt_memory memory, const dwt_backend_ops **backend)
 {
     dwt_runtime *runtime = first->runtime;
@@ -143,8 +154,8 @@ dwt_status dwt_await_stream(dwt_worker *first)
     dwt_runtime *runtime = first->runtime;
     if (!runtime->gpu_started)
         return DWT_OK;
-    return runtime->backend_in[DWT_MEMORY_DEVICE]->await_stream(
-        first->workspaces[DWT_MEMORY_DEVICE][DWT_WORKSPACE_MAIN], runtime->stream, &runtime->diag);
+    return runtime->backend_in[DWT_MEMORY_DEVICE]->await_stream(runtime->options.device, runtime->stream,
+                                                                &runtime->diag);
 }
 
 dwt_status dwt_check_device_memory(dwt_worker *worker, const void *pointer, dwt_diag *diag)

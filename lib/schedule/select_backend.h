@@ -12,7 +12,9 @@ typedef struct dwt_workload {
     dwt_work_kind kind;
     double samples;
     bool encodes;
-    bool on_device; /* some of it is in device memory */
+    bool on_device;    /* some of it is in device memory */
+    bool on_host;      /* some pixels are in host memory */
+    bool reads_device; /* some headers are there, and the caller's stream may still be writing them */
 } dwt_workload;
 
 /* One that this build has, whether or not it has a device. */
@@ -23,6 +25,10 @@ dwt_status dwt_start_backends(dwt_worker *first);
 
 /* Sets runtime->backend, starting the GPU if that pays. */
 dwt_status dwt_select_backend(dwt_worker *first, const dwt_workload *work);
+
+/* Whether the call may go on on the CPU if the GPU has no room for it; and the change itself. */
+bool dwt_can_fall_back(const dwt_runtime *runtime, const dwt_workload *work);
+void dwt_fall_back(dwt_runtime *runtime);
 
 /* The one that allocates this kind of memory for the caller. The GPU's pins host memory, if it is going to be used. */
 dwt_status dwt_select_allocator(dwt_worker *first, dwt_memory memory, const dwt_backend_ops **backend);

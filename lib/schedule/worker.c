@@ -54,6 +54,7 @@ dwt_status dwt_workspace_for(dwt_worker *worker, const dwt_backend_ops *backend,
         const dwt_workspace_options options = {
             .pool = runtime->pool,
             .workspaces_at_once = &runtime->active_workers,
+            .is_cancelled = &runtime->is_cancelled,
             .device = runtime->options.device,
             .max_memory = backend->memory == DWT_MEMORY_HOST ? runtime->memory_limit : runtime->options.max_memory,
             .stage_seconds = runtime->options.time_stages ? worker->stage_seconds : NULL,
@@ -165,7 +166,8 @@ bool dwt_submit_group(dwt_worker *worker, dwt_status (*function)(dwt_workspace *
     dwt_diag diag;
     dwt_init_diag(worker->runtime, &diag);
     dwt_workspace *workspace;
-    if (dwt_workspace_for(worker, worker->runtime->backend, DWT_WORKSPACE_MAIN, &workspace, &diag) == DWT_OK &&
+    if (dwt_check_cancel(&worker->runtime->is_cancelled, &diag) == DWT_OK &&
+        dwt_workspace_for(worker, worker->runtime->backend, DWT_WORKSPACE_MAIN, &workspace, &diag) == DWT_OK &&
         function(workspace, worker->jobs, worker->count, &diag) == DWT_OK)
         return true;
     for (size_t i = 0; i < worker->count; i++)

@@ -5,6 +5,7 @@
 #ifndef DWT_SCHEDULE_WORKER_H
 #define DWT_SCHEDULE_WORKER_H
 
+#include "lib/schedule/outcomes.h"
 #include "lib/schedule/runtime.h"
 
 /* A picture that a worker has open. Encoding and decoding each put it at the start of a struct of their own. */
@@ -13,10 +14,12 @@ typedef struct dwt_item {
     size_t index; /* in the batch */
     dwt_diag diag;
     uint32_t job_count;
-    uint64_t job_cost; /* about how many samples a job has */
-    bool classic;      /* such blocks need larger groups to fill a GPU */
-    bool serial;       /* its jobs must be prepared one at a time */
-    bool exclusive;    /* it runs its own groups, which no other picture shares */
+    uint64_t job_cost;    /* about how many samples a job has */
+    bool classic;         /* such blocks need larger groups to fill a GPU */
+    bool serial;          /* its jobs must be prepared one at a time */
+    bool exclusive;       /* it runs its own groups, which no other picture shares */
+    bool is_unrepeatable; /* rows have passed through its callback, so it gets no second try */
+    dwt_damage damage;
 } dwt_item;
 
 /* A place in a group. Its arena is kept for the job that next takes the place. */

@@ -19,3 +19,8 @@ endif
 dwt_bench = executable('dwt-bench', bench_sources, c_args: bench_flags, dependencies: bench_deps)
 benchmark('all', find_program('run.py'), args: [dwt_bench, dwt_cli, '--json', meson.project_build_root() / 'benchmark.json'],
   timeout: 1800)
+
+if have_cuda
+  benchmark('loader', executable('dwt-bench-loader', 'loader.c', 'measure.c', 'pictures.c', dependencies: bench_deps),
+    timeout: 600)
+endif

@@ -110,6 +110,7 @@ static picture_set make_pictures(const char *name)
         {"square", "flower/flower.png", 4096, 4096, 1},
         {"tiles", "flower/flower.png", CROP_SIDE, CROP_SIDE, CROPS_A_SIDE * CROPS_A_SIDE},
         {"4k16", "hdr_room.png", 3840, 2160, 1},
+        {"slide", "flower/flower.png", 7680, 7680, 1},
     };
     for (size_t r = 0; r < DWT_COUNT(recipes); r++) {
         if (strcmp(recipes[r].name, name) != 0)

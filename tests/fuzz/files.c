@@ -18,6 +18,27 @@ static bool read_bytes(void *user, uint64_t offset, void *bytes, size_t size)
     return true;
 }
 
+/* The second decode finds the index filled. */
+static void compare_with_open_file(dwt_context *context, const dwt_input *input, const dwt_decode_options *options,
+                                   dwt_image image)
+{
+    static uint8_t pixels[MOST_SAMPLES * sizeof(int32_t)];
+    const void *expected = image.data;
+    image.data = pixels;
+    dwt_file_options settings = DWT_FILE_DEFAULTS;
+    settings.partial = options->partial;
+    dwt_input opened = DWT_INPUT_DEFAULTS;
+    bool same = dwt_file_open(context, input, &settings, &opened.file) == DWT_OK;
+    for (int round = 0; round < 2 && same; round++)
+        same = dwt_decode(context, &opened, options, &image) == DWT_OK &&
+               memcmp(pixels, expected, image.height * image.row_stride) == 0;
+    if (!same) {
+        fprintf(stderr, "an open file differs from its bytes: %s\n", dwt_context_error(context));
+        abort();
+    }
+    dwt_file_close(opened.file);
+}
+
 static void decode(dwt_context *context, const dwt_input *input, const dwt_info *info,
                    const uint8_t choices[OPTION_BYTES])
 {
@@ -49,7 +70,8 @@ static void decode(dwt_context *context, const dwt_input *input, const dwt_info 
             MOST_SAMPLES ||
         dwt_image_allocate(context, &image) != DWT_OK)
         return;
-    dwt_decode(context, input, &options, &image);
+    if (dwt_decode(context, input, &options, &image) == DWT_OK && !image.planes)
+        compare_with_open_file(context, input, &options, image);
     dwt_image_free(context, &image);
 }
 
@@ -65,7 +87,7 @@ static void transcode(dwt_context *context, const dwt_input *input, dwt_coder co
     output.capacity = sizeof room;
     if (dwt_transcode(context, input, &options, &output) != DWT_OK)
         return;
-    const dwt_input written = {sizeof written, room, output.size, NULL, NULL, NULL, 0};
+    const dwt_input written = {sizeof written, room, output.size, NULL, NULL, NULL, 0, NULL, DWT_MEMORY_HOST};
     dwt_info info = DWT_INFO_DEFAULTS;
     if (!dwt_recognise(room, output.size) || dwt_read_info(context, &written, &info) != DWT_OK || info.is_cut) {
         fprintf(stderr, "transcoding wrote a file that cannot be read: %s\n", dwt_context_error(context));
@@ -91,7 +113,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     dwt_context *context = fuzz_context();
     const uint8_t *choices = bytes + size - OPTION_BYTES;
     dwt_input input = {
-        sizeof input, choices[0] & 32 ? NULL : bytes, size - OPTION_BYTES, read_bytes, (void *)bytes, NULL, 0};
+        sizeof input,   choices[0] & 32 ? NULL : bytes, size - OPTION_BYTES, read_bytes, (void *)bytes, NULL, 0, NULL,
+        DWT_MEMORY_HOST};
     dwt_pages *pages = NULL;
     if (choices[5] & 32 && dwt_pages_find(context, &input, &pages) == DWT_OK) {
         input.pages = pages;

@@ -121,7 +121,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     insist(status == DWT_OK, context, "options that have a bound can be encoded");
     insist(output.size <= bound && (!options.max_bytes || output.size <= options.max_bytes), context, "the file fits");
 
-    const dwt_input input = {sizeof input, file, output.size, NULL, NULL, NULL, 0};
+    const dwt_input input = {sizeof input, file, output.size, NULL, NULL, NULL, 0, NULL, DWT_MEMORY_HOST};
     dwt_decode_options as_stored = DWT_DECODE_DEFAULTS;
     as_stored.render = DWT_RENDER_COMPONENTS;
     image.data = decoded;

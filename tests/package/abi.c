@@ -304,6 +304,35 @@ FIELD(dwt_decode_options, bits, 76, 4);
 MAY_GROW(dwt_transcode_options, 32);
 FIELD(dwt_transcode_options, metadata, 24, 8);
 
+PIN(DWT_ERROR_CANCELLED == 14 && DWT_LIMIT_NONE == 0 && DWT_LIMIT_PIXELS == 1 && DWT_LIMIT_MEMORY == 2);
+
+MAY_GROW(dwt_context_options, 80);
+FIELD(dwt_context_options, pool, 72, 8);
+
+MAY_GROW(dwt_input, 72);
+FIELD(dwt_input, file, 56, 8);
+FIELD(dwt_input, memory, 64, 4);
+
+MAY_GROW(dwt_output, 56);
+FIELD(dwt_output, memory, 48, 4);
+
+MAY_GROW(dwt_result, 64);
+FIELD(dwt_result, struct_size, 0, 8);
+FIELD(dwt_result, status, 8, 4);
+FIELD(dwt_result, limit, 12, 4);
+FIELD(dwt_result, limit_value, 16, 8);
+FIELD(dwt_result, message, 24, 8);
+FIELD(dwt_result, has_position, 32, 1);
+FIELD(dwt_result, position, 40, 8);
+FIELD(dwt_result, damaged_blocks, 48, 8);
+FIELD(dwt_result, lacks_data, 56, 1);
+
+MAY_GROW(dwt_file_options, 24);
+FIELD(dwt_file_options, struct_size, 0, 8);
+FIELD(dwt_file_options, max_index_memory, 8, 8);
+FIELD(dwt_file_options, partial, 16, 1);
+FIELD(dwt_file_options, copy_to_device, 17, 1);
+
 PIN(HAS_TYPE((dwt_message_callback)NULL, void (*)(void *, dwt_message_level, const char *)));
 PIN(HAS_TYPE((dwt_progress_callback)NULL, void (*)(void *, double)));
 PIN(HAS_TYPE((dwt_rows_callback)NULL, bool (*)(void *, uint32_t, uint32_t, void *)));
@@ -347,6 +376,31 @@ static void (*volatile const functions[])(void) = {
     FUNCTION(dwt_pages_count, uint32_t, const dwt_pages *),
     FUNCTION(dwt_pages_free, void, dwt_pages *),
     FUNCTION(dwt_measure_ranges, dwt_status, dwt_context *, const dwt_image *, dwt_no_data, dwt_range *),
+    FUNCTION(dwt_context_result, dwt_status, const dwt_context *, size_t, dwt_result *),
+    FUNCTION(dwt_context_cancel, void, dwt_context *),
+    FUNCTION(dwt_context_trim, void, dwt_context *),
+    FUNCTION(dwt_pool_create, dwt_pool *, uint32_t),
+    FUNCTION(dwt_pool_destroy, void, dwt_pool *),
+    FUNCTION(dwt_file_open, dwt_status, dwt_context *, const dwt_input *, const dwt_file_options *, dwt_file **),
+    FUNCTION(dwt_file_close, void, dwt_file *),
+    FUNCTION(dwt_context_options_init, void, dwt_context_options *, size_t),
+    FUNCTION(dwt_device_info_init, void, dwt_device_info *, size_t),
+    FUNCTION(dwt_result_init, void, dwt_result *, size_t),
+    FUNCTION(dwt_image_init, void, dwt_image *, size_t),
+    FUNCTION(dwt_metadata_init, void, dwt_metadata *, size_t),
+    FUNCTION(dwt_input_init, void, dwt_input *, size_t),
+    FUNCTION(dwt_output_init, void, dwt_output *, size_t),
+    FUNCTION(dwt_info_init, void, dwt_info *, size_t),
+    FUNCTION(dwt_file_options_init, void, dwt_file_options *, size_t),
+    FUNCTION(dwt_encode_options_init, void, dwt_encode_options *, size_t),
+    FUNCTION(dwt_decode_options_init, void, dwt_decode_options *, size_t),
+    FUNCTION(dwt_transcode_options_init, void, dwt_transcode_options *, size_t),
+    FUNCTION(dwt_transform_init, void, dwt_transform *, size_t),
+    FUNCTION(dwt_decode_submit, dwt_status, dwt_context *, dwt_decode_item *, size_t, void *, dwt_ticket **),
+    FUNCTION(dwt_ticket_done, bool, dwt_ticket *),
+    FUNCTION(dwt_ticket_wait, dwt_status, dwt_ticket *),
+    FUNCTION(dwt_ticket_result, dwt_status, dwt_ticket *, size_t, dwt_result *),
+    FUNCTION(dwt_ticket_free, void, dwt_ticket *),
 };
 
 /* To start at all, this needs the shared library to have every function. */

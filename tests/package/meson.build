@@ -12,11 +12,11 @@ needed = [libdwt_shared, libdwt_static]
 foreach name, sample : samples
   needed += sample
 endforeach
-if have_simt
-  on_stand_in = executable('device_batch-simt', device_batch_source, dependencies: simt_library_dep, link_language: 'cpp')
-  package_environment += {'DWT_DEVICE_BATCH_SIMT': on_stand_in.full_path()}
+foreach name, source : have_simt ? cuda_samples : {}
+  on_stand_in = executable(name + '-simt', source, dependencies: simt_library_dep, link_language: 'cpp')
+  package_environment += {'DWT_SAMPLES_SIMT': fs.parent(on_stand_in.full_path())}
   needed += on_stand_in
-endif
+endforeach
 
 # Other programs cannot link a sanitized library without its flags.
 foreach name : ['fixtures', 'samples'] + (sanitized ? [] : ['configure', 'install'])

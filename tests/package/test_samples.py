@@ -73,7 +73,15 @@ class Codec(SampleCase):
         self.assertEqual(corner.samples, tuple(x + 3 * y for y in range(1090, 1100) for x in range(590, 600)))
 
 
-class DeviceBatch(SampleCase):
+class OnTheDevice(SampleCase):
+    def windows_of(self, program):
+        picture = noise(150, 110, 3)
+        result = self.call(program, self.coded(picture, "slide.jph"))
+        corners = [tuple(map(int, line.split())) for line in result.stderr.splitlines()]
+        self.assertGreater(len(set(corners)), 10)
+        expected = b"".join(picture.crop(x, y, 64, 64).raw() for x, y in corners)
+        self.assertEqual(result.stdout, b"P6\n64 768\n255\n" + expected)
+
     def corners_of(self, program):
         pictures = [noise(40 + 9 * i, 50, 3, seed=i) for i in range(2)]
         names = [
@@ -87,14 +95,16 @@ class DeviceBatch(SampleCase):
         self.assertIn(b"file 2: ", result.stderr)
 
     def test_on_the_stand_in(self):
-        if "DWT_DEVICE_BATCH_SIMT" not in os.environ:
+        if "DWT_SAMPLES_SIMT" not in os.environ:
             self.skipTest("the stand-in is not built")
-        self.corners_of(os.environ["DWT_DEVICE_BATCH_SIMT"])
+        self.corners_of(Path(os.environ["DWT_SAMPLES_SIMT"], "device_batch-simt"))
+        self.windows_of(Path(os.environ["DWT_SAMPLES_SIMT"], "serve_windows-simt"))
 
     def test_on_the_gpu(self):
         if b"cuda:0" not in self.cli("devices").stdout:
             self.skipTest("there is no GPU")
         self.corners_of(Path(os.environ["DWT_SAMPLES"], "device_batch"))
+        self.windows_of(Path(os.environ["DWT_SAMPLES"], "serve_windows"))
 
 
 class TorchFolder(SampleCase):

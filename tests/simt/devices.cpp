@@ -2,7 +2,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
+#include <vector>
 
+#include "lib/cuda/driver.h"
+#include "tests/simt/block.h"
 #include "tests/simt/control.h"
 #include "tests/simt/runtime.h"
 
@@ -12,6 +15,7 @@ namespace
 constexpr int multiprocessors = 4, major_version = 7, minor_version = 5;
 
 thread_local int chosen_device;
+thread_local std::vector<int> devices_below; /* on the stack of contexts */
 thread_local cudaError_t last_error;
 
 int &device_count()
@@ -49,6 +53,27 @@ cudaError_t simt::fail(cudaError_t error)
 void simt_set_device_count(int count)
 {
     device_count() = count;
+}
+
+/* A context is its device's number, plus one. */
+const dwt_cuda_driver *dwt_cuda_find_driver()
+{
+    static const dwt_cuda_driver driver = {
+        [](int *device, int ordinal) -> int { return *device = ordinal, 0; },
+        [](void **context, int device) -> int { return *context = (void *)(intptr_t)(device + 1), 0; },
+        [](void *context) -> int {
+            devices_below.push_back(std::exchange(chosen_device, (int)(intptr_t)context - 1));
+            return 0;
+        },
+        [](void **) -> int {
+            if (devices_below.empty())
+                simt::fault("a context is popped that was not pushed");
+            chosen_device = devices_below.back();
+            devices_below.pop_back();
+            return 0;
+        },
+    };
+    return &driver;
 }
 
 cudaError_t cudaGetLastError()
@@ -117,6 +142,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int dev
         *value = 4 << 20;
         break;
     case cudaDevAttrMaxSharedMemoryPerBlockOptin:
+    case cudaDevAttrMaxSharedMemoryPerMultiprocessor:
         *value = simt::shared_per_block;
         break;
     case cudaDevAttrComputeCapabilityMajor:

@@ -167,6 +167,16 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
     });
 }
 
+/* Each question lets the work move on by one step, so that a loop which only asks comes to an end. */
+cudaError_t cudaEventQuery(cudaEvent_t event)
+{
+    const auto lock = simt::lock_runtime();
+    if (!event->latest || event->latest->reached)
+        return cudaSuccess;
+    run_next(*event->latest->stream);
+    return simt::fail(cudaErrorNotReady);
+}
+
 cudaError_t cudaEventSynchronize(cudaEvent_t event)
 {
     const auto lock = simt::lock_runtime();

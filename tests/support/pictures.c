@@ -324,3 +324,22 @@ dwt_encode_options random_structure(test_random *random, uint32_t width, uint32_
     options.container = (dwt_container)random_between(random, DWT_CONTAINER_BOXES, DWT_CONTAINER_BARE);
     return options;
 }
+
+dwt_input input_of_open(dwt_file *file)
+{
+    dwt_input input = DWT_INPUT_DEFAULTS;
+    input.file = file;
+    return input;
+}
+
+test_picture decode_input_on(const target *where, const dwt_input *input, const dwt_decode_options *options,
+                             const test_picture *like)
+{
+    test_picture picture = *like;
+    for (test_component *component = picture.components; component < picture.components + picture.count; component++)
+        component->samples = scratch((size_t)component->width * component->height, sizeof(int32_t));
+    const placed_picture placed = place_picture(where, &picture, 0);
+    ck_assert_ok(where->context, dwt_decode(where->context, input, options, &placed.image));
+    collect_picture(&placed, &picture);
+    return picture;
+}

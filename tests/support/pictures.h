@@ -54,6 +54,8 @@ placed_picture place_picture(const target *where, const test_picture *picture, u
 /* Reads the samples back, checks the guards and frees the memory. */
 void collect_picture(const placed_picture *placed, const test_picture *picture);
 
+/* The input of a file that is open. */
+dwt_input input_of_open(dwt_file *file);
 dwt_input input_of(test_file file);
 /* Room for the worst case. */
 dwt_output output_for(const target *where, const dwt_image *image, const dwt_encode_options *options);
@@ -62,6 +64,8 @@ test_picture picture_for(const target *where, test_file file, const dwt_decode_o
 
 test_file encode_on(const target *where, const test_picture *picture, const dwt_encode_options *options, uint64_t seed);
 test_picture decode_on(const target *where, test_file file, const dwt_decode_options *options, uint64_t seed);
+test_picture decode_input_on(const target *where, const dwt_input *input, const dwt_decode_options *options,
+                             const test_picture *like);
 test_file transcode_on(const target *where, test_file file, const dwt_transcode_options *options);
 
 void assert_same_picture(const test_picture *got, const test_picture *expected, const char *what);

@@ -28,6 +28,14 @@ dwt_status dwt_cuda_can_launch_early(bool *can, dwt_diag *diag)
     return DWT_OK;
 }
 
+dwt_status dwt_cuda_lift_shared_bytes(const dwt_lift_launch *launch, size_t *bytes, dwt_diag *diag)
+{
+    cudaFuncAttributes attributes;
+    cudaCheckError(diag, cudaFuncGetAttributes(&attributes, choose_kernel(launch)));
+    *bytes = attributes.sharedSizeBytes;
+    return DWT_OK;
+}
+
 static dwt_status launch_early(const dwt_cuda_queue *queue, lift_kernel kernel, uint32_t blocks, lift_list list)
 {
     cudaLaunchAttribute early = {};
@@ -43,6 +51,12 @@ static dwt_status launch_early(const dwt_cuda_queue *queue, lift_kernel kernel, 
 dwt_status dwt_cuda_can_launch_early(bool *can, dwt_diag *)
 {
     *can = false;
+    return DWT_OK;
+}
+
+dwt_status dwt_cuda_lift_shared_bytes(const dwt_lift_launch *, size_t *bytes, dwt_diag *)
+{
+    *bytes = DWT_LIFT_SHARED_BYTES;
     return DWT_OK;
 }
 #endif

@@ -124,6 +124,9 @@ DWT_INLINE bool dwt_lift_has_pixel_kernel(dwt_lift_form form)
     return form.type == DWT_COEFFICIENT_I32 ? form.wide : !(form.wide && form.quantised);
 }
 
+/* The shared memory that a block of the launch's kernel has. */
+dwt_status dwt_cuda_lift_shared_bytes(const dwt_lift_launch *launch, size_t *bytes, dwt_diag *diag);
+
 /* The lifts have their grids. */
 dwt_status dwt_cuda_launch_lifts(const dwt_cuda_queue *queue, const dwt_lift_launch *launch);
 

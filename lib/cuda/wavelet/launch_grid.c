@@ -51,12 +51,19 @@ static uint64_t cut_chunks(dwt_cuda_lift *lift, uint32_t step, uint32_t most_row
     return (uint64_t)lift->grid.swaths * chunks * lift->planes;
 }
 
-/* While other workspaces keep the device busy, the work that short chunks repeat costs more than their speed gains. */
-static uint32_t warps_to_fill(dwt_lift_kind kind, const dwt_cuda_limits *limits, bool shared_device)
+/* The blocks that a multiprocessor holds at once, by its registers, its threads and its shared memory. */
+static dwt_status count_resident_blocks(const dwt_lift_launch *launch, const dwt_cuda_limits *limits, uint32_t *blocks,
+                                        dwt_diag *diag)
 {
-    const uint32_t by_threads = limits->threads_per_multiprocessor / DWT_LIFT_THREADS;
-    const uint32_t blocks = DWT_MIN((uint32_t)DWT_LIFT_BLOCKS(kind), by_threads);
-    return limits->multiprocessors * blocks * DWT_LIFT_WARPS / (shared_device ? 2 : 1);
+    const size_t reserved = 1024; /* by CUDA, for each block */
+    *blocks =
+        DWT_MIN((uint32_t)DWT_LIFT_BLOCKS(launch->form.kind), limits->threads_per_multiprocessor / DWT_LIFT_THREADS);
+    if (*blocks * (DWT_LIFT_SHARED_BYTES + reserved) <= limits->shared_per_multiprocessor)
+        return DWT_OK;
+    size_t shared;
+    DWT_TRY(dwt_cuda_lift_shared_bytes(launch, &shared, diag));
+    *blocks = (uint32_t)DWT_MAX(DWT_MIN(*blocks, limits->shared_per_multiprocessor / (shared + reserved)), 1u);
+    return DWT_OK;
 }
 
 /*
@@ -84,8 +91,12 @@ dwt_status dwt_plan_launch_grid(dwt_lift_launch *launch, const dwt_cuda_limits *
         swaths += (uint64_t)lift->grid.swaths * lift->planes;
         swath_rows += (uint64_t)lift->grid.swaths * lift->planes * dwt_rect_height(lift->wanted);
     }
-    const uint32_t rows =
-        choose_rows(needs, warps_to_fill(launch->form.kind, limits, shared_device), swaths, swath_rows);
+    uint32_t blocks;
+    DWT_TRY(count_resident_blocks(launch, limits, &blocks, diag));
+    /* While other workspaces keep the device busy, the work that short chunks repeat costs more than their speed gains.
+     */
+    const uint32_t warps_to_fill = limits->multiprocessors * blocks * DWT_LIFT_WARPS / (shared_device ? 2 : 1);
+    const uint32_t rows = choose_rows(needs, warps_to_fill, swaths, swath_rows);
 
     launch->warps = 0;
     for (dwt_cuda_lift *lift = launch->lifts; lift < launch->lifts + launch->count; lift++) {

@@ -163,6 +163,6 @@ dwt_status dwt_read_boxes(dwt_source *source, const dwt_list *top_level, dwt_box
         return DWT_OK;
     if (elsewhere)
         return dwt_fail(source->diag, DWT_ERROR_UNSUPPORTED, "%s are not supported", elsewhere);
-    return dwt_fail(source->diag, DWT_ERROR_TRUNCATED, "the file ends at byte %" PRIu64 ", before any codestream box",
-                    source->input->size);
+    return dwt_fail_at(source->diag, DWT_ERROR_TRUNCATED, source->input->size,
+                       "the file ends at byte %" PRIu64 ", before any codestream box", source->input->size);
 }

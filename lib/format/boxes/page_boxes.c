@@ -101,8 +101,8 @@ dwt_status dwt_list_page_boxes(dwt_source *source, bool all, dwt_list *boxes)
     }
     DWT_TRY(source->status);
     if (walk.is_cut && !walk.codestreams)
-        return dwt_fail(source->diag, DWT_ERROR_TRUNCATED,
-                        "the box at byte %" PRIu64 " is cut short, or its length is damaged", walk.offset);
+        return dwt_fail_at(source->diag, DWT_ERROR_TRUNCATED, walk.offset,
+                           "the box at byte %" PRIu64 " is cut short, or its length is damaged", walk.offset);
     if (walk.is_cut && all)
         dwt_warn(source->diag, "the box at byte %" PRIu64 " is cut short, and is left out", walk.offset);
     return DWT_OK;

@@ -19,8 +19,8 @@ typedef struct segment_reader {
 } segment_reader;
 
 #define fail_segment(segment, format, ...)                                                                             \
-    dwt_fail((segment)->diag, DWT_ERROR_CORRUPT, "%s at byte %" PRIu64 ": " format, (segment)->name,                   \
-             (segment)->offset, __VA_ARGS__)
+    dwt_fail_at((segment)->diag, DWT_ERROR_CORRUPT, (segment)->offset, "%s at byte %" PRIu64 ": " format,              \
+                (segment)->name, (segment)->offset, __VA_ARGS__)
 
 static dwt_status refuse_extension(const segment_reader *segment, const char *what)
 {

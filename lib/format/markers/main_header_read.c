@@ -92,7 +92,8 @@ static dwt_status read_main_segment(dwt_parsed_file *file, dwt_coding_reader *co
         file->markers |= DWT_MARKERS_TLM;
         return dwt_note_segment(source, &file->header->tlm, segment);
     case DWT_SOD:
-        return dwt_fail(source->diag, DWT_ERROR_CORRUPT, "SOD at byte %" PRIu64 ", before any SOT", segment->offset);
+        return dwt_fail_at(source->diag, DWT_ERROR_CORRUPT, segment->offset, "SOD at byte %" PRIu64 ", before any SOT",
+                           segment->offset);
     default:
         return dwt_coding_read(coding, segment);
     }
@@ -105,7 +106,7 @@ static dwt_status read_main_header(dwt_parsed_file *file, uint64_t offset, dwt_s
     const bool has_soc = dwt_source_marker(source, offset) == DWT_SOC;
     DWT_TRY(source->status);
     if (!has_soc && offset + DWT_MARKER_SIZE <= end)
-        return dwt_fail(source->diag, DWT_ERROR_CORRUPT, "no codestream starts at byte %" PRIu64, offset);
+        return dwt_fail_at(source->diag, DWT_ERROR_CORRUPT, offset, "no codestream starts at byte %" PRIu64, offset);
     offset += DWT_MARKER_SIZE;
     dwt_segment segment;
     DWT_TRY(dwt_read_segment(source, &offset, end, &segment));

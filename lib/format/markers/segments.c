@@ -40,8 +40,10 @@ static const char *extension_of(uint32_t marker)
 static dwt_status fail_overrun(const dwt_source *source, uint64_t offset, uint64_t end)
 {
     if (end == source->input->size)
-        return dwt_fail(source->diag, DWT_ERROR_TRUNCATED, "the file ends at byte %" PRIu64 ", inside a header", end);
-    return dwt_fail(source->diag, DWT_ERROR_CORRUPT, "the header runs out of its tile-part at byte %" PRIu64, offset);
+        return dwt_fail_at(source->diag, DWT_ERROR_TRUNCATED, end, "the file ends at byte %" PRIu64 ", inside a header",
+                           end);
+    return dwt_fail_at(source->diag, DWT_ERROR_CORRUPT, offset, "the header runs out of its tile-part at byte %" PRIu64,
+                       offset);
 }
 
 dwt_status dwt_read_segment(dwt_source *source, uint64_t *offset, uint64_t end, dwt_segment *segment)
@@ -54,7 +56,8 @@ dwt_status dwt_read_segment(dwt_source *source, uint64_t *offset, uint64_t end, 
     if (*offset + DWT_MARKER_SIZE > end)
         return fail_overrun(source, *offset, end);
     if (marker < LEAST_MARKER)
-        return dwt_fail(source->diag, DWT_ERROR_CORRUPT, "no marker at byte %" PRIu64 ", inside a header", *offset);
+        return dwt_fail_at(source->diag, DWT_ERROR_CORRUPT, *offset, "no marker at byte %" PRIu64 ", inside a header",
+                           *offset);
     if (dwt_ends_header(marker) || (marker >= FIRST_BARE_MARKER && marker <= LAST_BARE_MARKER)) {
         *offset += DWT_MARKER_SIZE;
         return DWT_OK;
@@ -62,7 +65,8 @@ dwt_status dwt_read_segment(dwt_source *source, uint64_t *offset, uint64_t end, 
     if (*offset + DWT_MAX(size, (uint32_t)SEGMENT_HEADER_SIZE) > end)
         return fail_overrun(source, *offset, end);
     if (size < SEGMENT_HEADER_SIZE)
-        return dwt_fail(source->diag, DWT_ERROR_CORRUPT, "the segment at byte %" PRIu64 " has no length", *offset);
+        return dwt_fail_at(source->diag, DWT_ERROR_CORRUPT, *offset, "the segment at byte %" PRIu64 " has no length",
+                           *offset);
     if (extension_of(marker))
         return dwt_fail(source->diag, DWT_ERROR_UNSUPPORTED, "Part 2 extensions are not supported: the file uses %s",
                         extension_of(marker));

@@ -63,8 +63,8 @@ static dwt_status read_part_header(header_reader *self, const dwt_tile_part *par
     const dwt_sot sot = dwt_read_sot(source, part->start);
     DWT_TRY(source->status);
     if (!sot.found || sot.tile != part->tile)
-        return dwt_fail(source->diag, DWT_ERROR_CORRUPT, "no tile-part of it at byte %" PRIu64 ", where TLM puts one",
-                        part->start);
+        return dwt_fail_at(source->diag, DWT_ERROR_CORRUPT, part->start,
+                           "no tile-part of it at byte %" PRIu64 ", where TLM puts one", part->start);
     self->headers->is_in_sequence &= sot.number == self->last_number + 1;
     self->out_of_order |= sot.number < self->last_number;
     self->last_number = sot.number;
@@ -81,7 +81,8 @@ static dwt_status read_part_header(header_reader *self, const dwt_tile_part *par
         else if (segment.marker == DWT_PLT && self->wants_lengths)
             DWT_TRY(dwt_note_segment(source, &plt, &segment));
         else if (segment.marker == DWT_SOT || segment.marker == DWT_EOC)
-            return dwt_fail(source->diag, DWT_ERROR_CORRUPT, "no SOD before byte %" PRIu64, segment.offset);
+            return dwt_fail_at(source->diag, DWT_ERROR_CORRUPT, segment.offset, "no SOD before byte %" PRIu64,
+                               segment.offset);
     }
     dwt_part_body *body = dwt_list_append(&self->headers->bodies, sizeof *body, source->arena);
     if (!body)
@@ -96,6 +97,7 @@ static dwt_status fail_in_tile(dwt_diag *diag, uint32_t tile, dwt_status status)
 {
     const dwt_diag cause = *diag;
     dwt_diag_clear(diag);
+    diag->cause = cause.cause;
     return dwt_fail(diag, status, "tile %u: %s", tile, cause.message);
 }
 

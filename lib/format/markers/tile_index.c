@@ -66,7 +66,7 @@ static uint32_t first_missing_tile(const indexer *self)
 static dwt_status report_loss(indexer *self, dwt_status status, const char *what, uint64_t offset, uint32_t tile)
 {
     if (!self->file->partial)
-        return dwt_fail(self->source.diag, status, "tile %u: %s at byte %" PRIu64, tile, what, offset);
+        return dwt_fail_at(self->source.diag, status, offset, "tile %u: %s at byte %" PRIu64, tile, what, offset);
     if (!self->index->loss_reported)
         dwt_warn(self->source.diag, "tile %u: %s at byte %" PRIu64 "; using what is there", tile, what, offset);
     self->index->loss_reported = true;
@@ -191,6 +191,8 @@ static dwt_status share_out_ppm(indexer *self)
 
 dwt_status dwt_index_tiles(dwt_parsed_file *file, dwt_arena *arena, dwt_diag *diag)
 {
+    if (file->tiles)
+        return DWT_OK;
     indexer self = {file, dwt_arena_take_zeroed(arena, 1, sizeof(dwt_tile_index)),
                     dwt_source_of(&file->input, arena, diag), file->frame.tiles_across * file->frame.tiles_down};
     if (!self.index)
@@ -211,4 +213,18 @@ dwt_status dwt_index_tiles(dwt_parsed_file *file, dwt_arena *arena, dwt_diag *di
     file->lacks_tiles = self.index->loss_reported;
     file->tile_parts = (uint32_t)self.index->parts.count - 1;
     return DWT_OK;
+}
+
+dwt_status dwt_fetch_tile(const dwt_parsed_file *file, uint32_t tile, uint64_t most, dwt_source *source)
+{
+    const dwt_tile_ends ends = file->tiles->tiles[tile];
+    if (file->input.data || file->device_bytes || !ends.first)
+        return DWT_OK;
+    for (uint32_t number = ends.first; number < ends.last; number++)
+        if (dwt_tile_part_at(file->tiles, number)->tile != tile)
+            return DWT_OK;
+    const uint64_t start = dwt_tile_part_at(file->tiles, ends.first)->start;
+    const uint64_t size = dwt_tile_part_at(file->tiles, ends.last)->end - start;
+    const uint64_t read_ahead = 2 * sizeof(uint64_t);
+    return size <= most ? dwt_source_view(source, start, size + read_ahead, &(dwt_reader){0}) : DWT_OK;
 }

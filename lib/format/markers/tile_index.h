@@ -38,6 +38,12 @@ static inline const dwt_tile_part *dwt_tile_part_at(const dwt_tile_index *index,
     return number ? (const dwt_tile_part *)index->parts.items + number : NULL;
 }
 
+/*
+ * For a file behind a callback: one read for the whole tile in place of one for each packet, unless it has more than
+ * `most` bytes or other tiles' parts lie in between.
+ */
+dwt_status dwt_fetch_tile(const dwt_parsed_file *file, uint32_t tile, uint64_t most, dwt_source *source);
+
 /* The count of tile-parts is left out, since writers often get it wrong. */
 typedef struct dwt_sot {
     bool found;

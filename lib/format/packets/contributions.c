@@ -1,9 +1,9 @@
 #include "lib/format/packets/contributions.h"
 
 #include "kernels/common/passes.h"
+#include "lib/format/extents.h"
 
 enum {
-    MOST_FETCH = 1 << 20,
     /* A GPU is sent all of job->coded, so gaps in it may be no larger than this and the blocks together. */
     FREE_GAPS = 4096,
 };
@@ -25,12 +25,13 @@ void dwt_accept_contributions(dwt_contributions *contributions, uint64_t offset,
     size_t count = contributions->list.count;
     while (count > contributions->accepted && items[count - 1].part.offset + items[count - 1].part.length > size)
         count--;
-    uint64_t bytes = 0;
+    uint64_t bytes = 0, span = contributions->span;
     for (dwt_contribution *contribution = items + contributions->accepted; contribution < items + count;
          contribution++) {
         dwt_block *block = &blocks[contribution->block];
         const uint64_t start = contribution->part.offset + shift;
         bytes += contribution->part.length;
+        span = DWT_MAX(span, start + contribution->part.length);
         if (contribution->continues) {
             contributions->scattered |= contribution->part.length && start != block->offset + block->length;
             extend_block(block, &contribution->part);
@@ -41,6 +42,7 @@ void dwt_accept_contributions(dwt_contributions *contributions, uint64_t offset,
         contribution->part.offset = start;
     }
     contributions->bytes += bytes;
+    contributions->span = span;
     contributions->list.count = contributions->accepted = count;
 }
 
@@ -73,19 +75,10 @@ static dwt_status list_segments(const dwt_contributions *contributions, dwt_diag
     return DWT_OK;
 }
 
-/* The end of the contributions from `first` on that touch in the file, which one fetch can bring. */
-static size_t end_of_stretch(const dwt_contributions *contributions, size_t first)
-{
-    const dwt_contribution *items = contributions->list.items;
-    size_t end = first + 1;
-    while (end < contributions->accepted &&
-           items[end].part.offset == items[end - 1].part.offset + items[end - 1].part.length &&
-           items[end].part.offset - items[first].part.offset < MOST_FETCH)
-        end++;
-    return end;
-}
-
-/* Each block's length is counted up again as its contributions arrive. */
+/*
+ * Brings each block's bytes together in a new buffer, or for a file on the device lists what the back end must do for
+ * that. A block's length is counted up again as its contributions arrive.
+ */
 static dwt_status gather(const dwt_contributions *contributions, dwt_source *source)
 {
     dwt_job *job = contributions->job;
@@ -95,28 +88,34 @@ static dwt_status gather(const dwt_contributions *contributions, dwt_source *sou
         size += job->blocks[b].length;
         job->blocks[b].length = 0;
     }
-    uint8_t *coded = dwt_arena_take(job->arena, size, 1);
-    if (!coded)
+    const uint8_t *device_bytes = contributions->file->device_bytes;
+    const uint8_t *held = device_bytes ? NULL : dwt_source_if_held(source, contributions->base, contributions->span);
+    uint8_t *coded = dwt_arena_take(job->arena, device_bytes ? 0 : size, 1);
+    dwt_byte_extent *extents = dwt_arena_take(job->arena, held ? 0 : contributions->accepted, sizeof *extents);
+    if (!coded || !extents)
         return dwt_out_of_memory(source->diag);
     job->coded_buffer = job->coded = coded;
     job->coded_size = size;
 
+    size_t count = 0;
     const dwt_contribution *items = contributions->list.items;
-    for (size_t i = 0; i < contributions->accepted;) {
-        const size_t end = end_of_stretch(contributions, i);
-        const uint64_t start = items[i].part.offset;
-        dwt_reader in;
-        DWT_TRY(dwt_source_view(source, contributions->base + start,
-                                items[end - 1].part.offset + items[end - 1].part.length - start, &in));
-        for (; i < end; i++) {
-            dwt_block *block = &job->blocks[items[i].block];
-            if (!items[i].part.length || items[i].part.missing_planes != block->missing_planes)
-                continue;
-            memcpy(coded + block->offset + block->length, in.next + (items[i].part.offset - start),
-                   items[i].part.length);
-            block->length += items[i].part.length;
-        }
+    for (const dwt_contribution *item = items; item < items + contributions->accepted; item++) {
+        dwt_block *block = &job->blocks[item->block];
+        /* A later HT set has taken the place of one with other planes. */
+        if (!item->part.length || item->part.missing_planes != block->missing_planes)
+            continue;
+        const uint64_t to = block->offset + block->length;
+        if (held)
+            memcpy(coded + to, held + item->part.offset, item->part.length);
+        else
+            extents[count++] = (dwt_byte_extent){contributions->base + item->part.offset, to, item->part.length};
+        block->length += item->part.length;
     }
+    if (!device_bytes)
+        return dwt_read_extents(source, extents, count, contributions->file->most_reads, coded);
+    job->coded = device_bytes;
+    job->extents = extents;
+    job->extent_count = count;
     return DWT_OK;
 }
 
@@ -125,16 +124,20 @@ dwt_status dwt_finish_contributions(dwt_contributions *contributions, dwt_source
     dwt_job *job = contributions->job;
     if (has_segments(&job->plan))
         DWT_TRY(list_segments(contributions, source->diag));
-    if (!contributions->bytes)
-        return gather(contributions, source);
-    const dwt_contribution *last = (const dwt_contribution *)contributions->list.items + contributions->accepted - 1;
-    const uint64_t span = last->part.offset + last->part.length;
-    if (contributions->scattered || span > 2 * contributions->bytes + FREE_GAPS)
+    const dwt_parsed_file *file = contributions->file;
+    job->coded_memory = file->device_bytes ? DWT_MEMORY_DEVICE : DWT_MEMORY_HOST;
+    if (file->device_bytes && file->has_device_margin && contributions->bytes && !contributions->scattered) {
+        job->coded = file->device_bytes + contributions->base;
+        job->coded_size = contributions->span;
+        return DWT_OK;
+    }
+    if (file->device_bytes || !contributions->bytes || contributions->scattered ||
+        contributions->span > 2 * contributions->bytes + FREE_GAPS)
         return gather(contributions, source);
 
     /* The source is not used again, so its buffer can stay with the job. */
     dwt_reader in;
-    DWT_TRY(dwt_source_view(source, contributions->base, span, &in));
+    DWT_TRY(dwt_source_view(source, contributions->base, contributions->span, &in));
     job->coded = in.next;
     job->coded_size = in.left;
     job->coded_buffer = source->held;

@@ -3,8 +3,8 @@
 #define DWT_FORMAT_PACKETS_CONTRIBUTIONS_H
 
 #include "lib/base/list.h"
+#include "lib/format/format.h"
 #include "lib/format/source.h"
-#include "lib/plan/job.h"
 
 /* A code-block's contribution to a packet (T.800 B.10), or the part of it that one length field stands for. */
 typedef struct dwt_contribution {
@@ -20,17 +20,16 @@ typedef struct dwt_contribution {
 
 typedef struct dwt_contributions {
     dwt_job *job;
-    dwt_list list; /* of dwt_contribution, in the file's order */
+    const dwt_parsed_file *file;
+    dwt_list list; /* of dwt_contribution; those of one block are in the order of their passes */
     size_t accepted;
-    uint64_t base; /* the offset in the file of the tile's first packet */
+    uint64_t base; /* an offset in the file that none starts before */
+    uint64_t span; /* from there to the end of the last */
     uint64_t bytes;
     bool scattered; /* some block's contributions do not touch */
 } dwt_contributions;
 
-/*
- * Adds the newest contributions to their blocks' records, as far as they lie within `size` bytes of the body at
- * `offset`.
- */
+/* Adds the newest to their blocks' records, as far as they lie within `size` bytes of the body at `offset`. */
 void dwt_accept_contributions(dwt_contributions *contributions, uint64_t offset, uint64_t size);
 
 /* Sets the job's coded bytes and segment lengths. */

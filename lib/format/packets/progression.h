@@ -45,6 +45,12 @@ static inline bool dwt_rect_holds(dwt_rect rect, uint32_t x, uint32_t y)
     return x - rect.x0 < dwt_rect_width(rect) && y - rect.y0 < dwt_rect_height(rect);
 }
 
+/* The indices of the precincts that a plan's window needs. */
+static inline dwt_rect dwt_wanted_precincts(const dwt_resolution *resolution)
+{
+    return dwt_rect_cells(resolution->span, resolution->precinct_width_log2, resolution->precinct_height_log2);
+}
+
 /* The indices of the blocks that the packet's precinct has in one of its bands, wanted or not. */
 DWT_INLINE dwt_rect dwt_packet_blocks(const dwt_packet *packet, const dwt_band *band)
 {

@@ -39,7 +39,7 @@ START_TEST(callbacks_carry_the_same_bytes)
     ck_assert_ok(where->context, dwt_encode(where->context, &source.image, &options, &output));
     assert_same_file((test_file){file.bytes, output.size}, expected, "through write_at");
 
-    const dwt_input input = {sizeof input, NULL, file.size, read_from_file, &file, NULL, 0};
+    const dwt_input input = {sizeof input, NULL, file.size, read_from_file, &file, NULL, 0, NULL, DWT_MEMORY_HOST};
     const test_picture decoded = picture_for(where, file, NULL);
     const placed_picture placed = place_picture(where, &decoded, 0);
     file.size /= 2;

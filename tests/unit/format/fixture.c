@@ -301,7 +301,8 @@ dwt_status read_file(const test_file *file, test_reading *reading)
     require(exact_copy);
     memcpy(exact_copy, file->bytes, file->size);
     const dwt_input input = {
-        sizeof input, reading->by_callback ? NULL : exact_copy, file->size, read_at, reading, NULL, 0};
+        sizeof input,   reading->by_callback ? NULL : exact_copy, file->size, read_at, reading, NULL, 0, NULL,
+        DWT_MEMORY_HOST};
     reading->diag = (dwt_diag){.on_message = count_warning, .user = reading};
     reading->warnings = 0;
     reading->bytes_fetched = 0;

@@ -149,7 +149,7 @@ START_TEST(failed_reads_are_not_taken_for_damage)
     test_file file = plain_spec(512, 512, 1);
     set_precincts(&file, 5);
     write_file(&file);
-    const dwt_input input = {sizeof input, NULL, file.size, fail_to_read, &file, NULL, 0};
+    const dwt_input input = {sizeof input, NULL, file.size, fail_to_read, &file, NULL, 0, NULL, DWT_MEMORY_HOST};
     const dwt_rect window = {500, 500, 512, 512};
     dwt_arena arena = {0};
     dwt_diag diag = {0};

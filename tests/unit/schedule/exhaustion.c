@@ -91,7 +91,7 @@ enum {
 };
 
 typedef struct results {
-    uint8_t coded[ROOM], recoded[ROOM], pixels[SIDE * SIDE * 3];
+    uint8_t coded[ROOM], recoded[ROOM], submitted[ROOM], pixels[SIDE * SIDE * 3];
 } results;
 
 static dwt_status decode_into(dwt_context *context, const dwt_input *input, uint8_t *pixels)
@@ -106,17 +106,41 @@ static dwt_status decode_into(dwt_context *context, const dwt_input *input, uint
     return status;
 }
 
+/* The pixels come back through a lossless encode, which reads either kind of memory. */
+static dwt_status submit_from_open_file(dwt_context *context, const dwt_input *bytes, uint8_t *coded)
+{
+    dwt_file_options options = DWT_FILE_DEFAULTS;
+    options.copy_to_device = target_backend == DWT_BACKEND_CUDA;
+    dwt_input input = DWT_INPUT_DEFAULTS;
+    dwt_image image = DWT_IMAGE_DEFAULTS;
+    image.memory = options.copy_to_device ? DWT_MEMORY_DEVICE : DWT_MEMORY_HOST;
+    dwt_ticket *ticket = NULL;
+    dwt_status status = dwt_file_open(context, bytes, &options, &input.file);
+    status = status ? status : dwt_decode_layout(context, &input, NULL, &image);
+    status = status ? status : dwt_image_allocate(context, &image);
+    status = status ? status
+                    : dwt_decode_submit(context, &(dwt_decode_item){&input, NULL, &image, DWT_OK}, 1, NULL, &ticket);
+    dwt_file_close(input.file);
+    dwt_output output = {sizeof output, coded, ROOM, NULL, NULL, 0, DWT_MEMORY_HOST};
+    status = status ? status : dwt_encode(context, &image, NULL, &output);
+    status = status ? status : dwt_ticket_wait(ticket);
+    dwt_ticket_free(ticket);
+    dwt_image_free(context, &image);
+    return status;
+}
+
 /* Stops at the first failure. */
 static dwt_status use_everything(dwt_context *context, const dwt_image *image, const dwt_encode_options *options,
                                  results *out)
 {
     memset(out, 0, sizeof *out);
-    dwt_output output = {sizeof output, out->coded, ROOM, NULL, NULL, 0};
+    dwt_output output = {sizeof output, out->coded, ROOM, NULL, NULL, 0, DWT_MEMORY_HOST};
     dwt_status status = dwt_encode(context, image, options, &output);
-    const dwt_input input = {sizeof input, out->coded, output.size, NULL, NULL, NULL, 0};
+    const dwt_input input = {sizeof input, out->coded, output.size, NULL, NULL, NULL, 0, NULL, DWT_MEMORY_HOST};
     status = status ? status : dwt_read_info(context, &input, &(dwt_info)DWT_INFO_DEFAULTS);
     status = status ? status : dwt_read_metadata(context, &input, &(dwt_metadata)DWT_METADATA_DEFAULTS);
     status = status ? status : decode_into(context, &input, out->pixels);
+    status = status ? status : submit_from_open_file(context, &input, out->submitted);
     output.data = out->recoded;
     if (target_backend == DWT_BACKEND_CPU)
         status = status ? status : dwt_transcode(context, &input, NULL, &output);
@@ -194,9 +218,34 @@ START_TEST(a_second_frame_allocates_nothing)
 }
 END_TEST
 
+START_TEST(auto_goes_on_with_the_cpu)
+{
+    const test_picture picture = new_picture(400, 300, 1, 8, false);
+    fill_picture(&picture, CONTENT_PHOTO, &(test_random){1});
+    const dwt_image image = place_picture(reference_target(), &picture, 0).image;
+    dwt_encode_options coding = DWT_ENCODE_DEFAULTS;
+    coding.coder = DWT_CODER_CLASSIC;
+    dwt_output output = output_for(reference_target(), &image, &coding);
+    dwt_context_options options = DWT_CONTEXT_DEFAULTS;
+    options.threads = 1;
+    options.expected_samples = UINT32_MAX;
+    dwt_context *context;
+    ck_assert_int_eq(dwt_context_create(&options, &context), DWT_OK);
+    const size_t before = allocations();
+    fail_allocation(1);
+    ck_assert_ok(context, dwt_encode(context, &image, &coding, &output));
+    ck_assert(allocations() > before && dwt_context_backend(context) == DWT_BACKEND_CPU);
+    assert_same_file((test_file){output.data, output.size}, encode_on(reference_target(), &picture, &coding, 0),
+                     "auto");
+    dwt_context_destroy(context);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     add_fixtures(tests);
     tcase_add_loop_test(tests, the_nth_allocation_fails, 0, 4);
+    if (target_backend == DWT_BACKEND_CUDA)
+        tcase_add_test(tests, auto_goes_on_with_the_cpu);
     add_target_test(tests, a_second_frame_allocates_nothing);
 }

@@ -1,0 +1,92 @@
+#include "lib/decode/file_open.h"
+
+#include <stdlib.h>
+
+#include "lib/decode/file.h"
+#include "lib/decode/input.h"
+#include "lib/format/packets/packet_index.h"
+#include "lib/format/pages.h"
+
+enum {
+    DEFAULT_INDEX_MEMORY = 256 << 20,
+    UPLOAD_SIZE = 16 << 20, /* at a time, since a file behind a callback passes through a buffer */
+};
+
+static dwt_status copy_to_device(dwt_file *file, dwt_worker *first, dwt_diag *diag)
+{
+    dwt_parsed_file *parsed = &file->parsed;
+    dwt_device_bytes *copy = &file->copy;
+    const uint64_t size = parsed->input.size;
+    void *bytes;
+    DWT_TRY(dwt_select_allocator(first, DWT_MEMORY_DEVICE, &copy->backend));
+    DWT_TRY(copy->backend->allocate(file->device, DWT_MEMORY_DEVICE,
+                                    DIVANDRND(size, DWT_CODED_MARGIN) * DWT_CODED_MARGIN, &bytes, diag));
+    copy->device = file->device;
+    copy->bytes = bytes;
+    dwt_arena *scratch = &first->trial_arena;
+    dwt_arena_reset(scratch);
+    dwt_source source = dwt_source_of(&parsed->input, scratch, diag);
+    for (uint64_t offset = 0; offset < size; offset += UPLOAD_SIZE) {
+        dwt_reader in;
+        DWT_TRY(dwt_source_view(&source, offset, UPLOAD_SIZE, &in));
+        DWT_TRY(copy->backend->copy(copy->device, copy->bytes + offset, in.next, in.left, diag));
+    }
+    parsed->device_bytes = copy->bytes;
+    parsed->has_device_margin = true;
+
+    /* Packet headers are far quicker to read now than from the device. A fault is for a decode to report. */
+    const uint32_t tiles = parsed->frame.tiles_across * parsed->frame.tiles_down;
+    for (uint32_t tile = 0; tile < tiles; tile++) {
+        dwt_arena_reset(scratch);
+        dwt_diag ignored = {0};
+        bool was_indexed;
+        source = dwt_source_of(&parsed->input, scratch, &ignored);
+        dwt_select_from_index(parsed, tile, NULL, 0, &(dwt_job){.arena = scratch}, &source, &was_indexed);
+    }
+    dwt_read_from_device(&parsed->input, copy);
+    return DWT_OK;
+}
+
+static dwt_status parse(dwt_file *file, dwt_worker *first, const dwt_input *callers, const dwt_file_options *options,
+                        dwt_diag *diag)
+{
+    const uint64_t memory_limit = first->runtime->memory_limit;
+    dwt_parsed_file *parsed = &file->parsed;
+    dwt_input input;
+    const uint8_t *device_bytes;
+    DWT_TRY(dwt_await_input(first, callers));
+    DWT_TRY(dwt_copy_in_input(first, &input, callers, &device_bytes, &file->arena, diag));
+    if (input.file)
+        return dwt_invalid(diag, "the input is an open file already");
+    DWT_TRY(dwt_open_file(parsed, &input, options->partial, &file->arena, diag));
+    parsed->device_bytes = device_bytes;
+    DWT_TRY(dwt_index_tiles(parsed, &file->arena, diag));
+    DWT_TRY(dwt_warn_of_unpicked_pages(parsed, memory_limit, diag));
+    const uint64_t wanted = options->max_index_memory ? options->max_index_memory : DEFAULT_INDEX_MEMORY;
+    parsed->packets =
+        dwt_packet_index_new(parsed->frame.tiles_across * parsed->frame.tiles_down, DWT_MIN(wanted, memory_limit));
+    if (!parsed->packets)
+        return dwt_out_of_memory(diag);
+    return options->copy_to_device ? copy_to_device(file, first, diag) : DWT_OK;
+}
+
+dwt_status dwt_make_file(dwt_worker *first, const dwt_input *input, const dwt_file_options *options, dwt_file **result,
+                         dwt_diag *diag)
+{
+    dwt_runtime *runtime = first->runtime;
+    dwt_file *file = calloc(1, sizeof *file);
+    if (!file)
+        return dwt_out_of_memory(diag);
+    file->users = 1;
+    file->arena.limit = runtime->memory_limit;
+    file->device = runtime->options.device;
+    const dwt_status status = parse(file, first, input, options, diag);
+    if (status == DWT_OK) {
+        *result = file;
+        return DWT_OK;
+    }
+    dwt_blame_limit(&file->arena, diag);
+    dwt_worker_blame_limit(first, diag);
+    dwt_release_file(file);
+    return status;
+}
