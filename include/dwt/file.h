@@ -12,7 +12,9 @@ typedef struct dwt_file_options {
     size_t struct_size;
     uint64_t max_index_memory; /* for what its packet headers say, about 40 bytes a block and layer; 0: 256 MiB */
     bool partial;              /* as in dwt_decode_options, for opening it and for every decode of it */
-    /* Keep a copy of the bytes on the context's GPU, so that none crosses the bus again. The input is not read again.
+    /*
+     * Keep a copy of the bytes on the context's GPU, so that none crosses the bus again. The input is not read again.
+     * Of files joined end to end only the page's is copied; of a JPX, all of it. max_memory does not count the copy.
      */
     bool copy_to_device;
 } dwt_file_options;

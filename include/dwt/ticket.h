@@ -20,10 +20,10 @@ typedef struct dwt_ticket dwt_ticket;
  * so *ticket is set then too, and is NULL only if it could not be made. Damage in code-blocks is for the ticket to
  * tell.
  *
- * The items and their structs may go at once. Pixels, and coded bytes in pinned or device memory, must last until the
- * ticket is done. The call waits only for a context on the CPU, for pixels on the host, for an input in device memory
- * that is no open file, while its memory grows, and while tickets that were never waited for hold over 512 MiB of
- * pinned memory.
+ * Coded bytes on the host must be complete now. The items and their structs may go at once. Pixels, and coded bytes in
+ * pinned or device memory, must last until the ticket is done. The call waits only for a context on the CPU, for pixels
+ * on the host, for an input in device memory that is no open file, while its memory grows, and while tickets that were
+ * never waited for hold over 512 MiB of pinned memory, or over max_memory.
  */
 DWT_API dwt_status dwt_decode_submit(dwt_context *context, dwt_decode_item *items, size_t count, void *stream,
                                      dwt_ticket **ticket);

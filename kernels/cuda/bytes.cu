@@ -37,12 +37,17 @@ DWT_DEVICE uint32_t copy_edges(uint8_t *to, const uint8_t *from, uint32_t size, 
     return before;
 }
 
-/* Reads only words that hold one of the bytes. */
+/* Reads nothing past the last byte, where a caller's allocation may end, nor before the word that holds the first. */
 DWT_DEVICE void copy_by_warp(uint8_t *to, const uint8_t *from, uint32_t size)
 {
     const uint32_t before = copy_edges<uint32_t>(to, from, size, dwt_lane());
     const uint32_t phase = (uintptr_t)(from + before) % sizeof(uint32_t);
-    const uint32_t count = (size - before) / sizeof(uint32_t);
+    uint32_t count = (size - before) / sizeof(uint32_t);
+    if (phase && count) {
+        const uint32_t at = before + --count * sizeof(uint32_t) + dwt_lane();
+        if (dwt_lane() < sizeof(uint32_t))
+            to[at] = from[at];
+    }
 #pragma unroll 4
     for (uint32_t word = dwt_lane(); word < count; word += DWT_WARP) {
         const uint32_t *low = (const uint32_t *)(from + before - phase) + word;

@@ -155,8 +155,8 @@ static void decode_group(dwt_worker *worker)
     dwt_deferred_call *deferred = dwt_defer_call(worker, worker->count);
     for (size_t i = 0; deferred && i < worker->count; i++) {
         const dwt_slot *slot = worker->slots[i];
-        deferred->jobs[i] =
-            (dwt_queued_job){slot->item->index, tile_of(slot), ((const decoding *)slot->item)->file.partial};
+        deferred->jobs[i] = (dwt_queued_job){slot->item->index, tile_of(slot),
+                                             ((const decoding *)slot->item)->file.partial, worker->runtime->retries};
     }
     const bool submitted = dwt_submit_group(worker, worker->runtime->backend->decode);
     dwt_seal_call(worker, deferred);
@@ -315,7 +315,7 @@ static dwt_work_kind guess_kind(dwt_worker *first, const dwt_decode_item *item)
     return is_classic ? DWT_WORK_CLASSIC : DWT_WORK_HT;
 }
 
-static dwt_status decode_items(dwt_scheduler *scheduler, dwt_decode_item *items, size_t count, dwt_ticket *ticket)
+dwt_status dwt_decode_pictures(dwt_scheduler *scheduler, dwt_decode_item *items, size_t count, dwt_ticket *ticket)
 {
     static const dwt_operation operation = {
         .request_size = sizeof(dwt_decode_item),
@@ -346,21 +346,16 @@ static dwt_status decode_items(dwt_scheduler *scheduler, dwt_decode_item *items,
         if (status == DWT_OK && scheduler->runtime->backend->fences)
             status = dwt_begin_queueing(ticket, scheduler);
     }
-    if (status == DWT_OK)
-        status = dwt_run_batch(scheduler, &operation, items, count, &load);
-    else
+    if (status == DWT_OK) {
+        dwt_shared_inputs shared;
+        dwt_share_inputs(&shared, scheduler->workers, items, count, &load);
+        status = dwt_run_batch(scheduler, &operation, shared.items ? shared.items : items, count, &load);
+        dwt_unshare_inputs(&shared, items, count);
+    } else {
         for (size_t i = 0; i < count; i++)
             items[i].status = status;
+    }
     for (size_t i = 0; i < count; i++)
         dwt_release_file(dwt_add_input_to_workload(items[i].input, &load));
     return ticket ? dwt_end_queueing(ticket, scheduler, items) : status;
-}
-
-dwt_status dwt_decode_pictures(dwt_scheduler *scheduler, dwt_decode_item *items, size_t count, dwt_ticket *ticket)
-{
-    dwt_shared_inputs shared;
-    dwt_share_inputs(&shared, scheduler->workers, items, count);
-    const dwt_status status = decode_items(scheduler, shared.items ? shared.items : items, count, ticket);
-    dwt_unshare_inputs(&shared, items, count);
-    return status;
 }

@@ -9,6 +9,7 @@ typedef struct dwt_device_bytes {
     const dwt_backend_ops *backend;
     uint32_t device;
     uint8_t *bytes;
+    uint64_t start; /* of `bytes` in the file; what comes before belongs to other pages, and reads as zeros */
 } dwt_device_bytes;
 
 /* Points the input's read_at at them. They must not move. */

@@ -17,26 +17,32 @@ static dwt_status copy_to_device(dwt_file *file, dwt_worker *first, dwt_diag *di
     dwt_parsed_file *parsed = &file->parsed;
     dwt_device_bytes *copy = &file->copy;
     const uint64_t size = parsed->input.size;
+    const dwt_page *page = dwt_page_of(&parsed->input);
+    const uint64_t start = page ? page->start / DWT_CODED_MARGIN * DWT_CODED_MARGIN : 0;
+    const bool *is_cancelled = &first->runtime->is_cancelled;
     void *bytes;
     DWT_TRY(dwt_select_allocator(first, DWT_MEMORY_DEVICE, &copy->backend));
     DWT_TRY(copy->backend->allocate(file->device, DWT_MEMORY_DEVICE,
-                                    DIVANDRND(size, DWT_CODED_MARGIN) * DWT_CODED_MARGIN, &bytes, diag));
+                                    DIVANDRND(size - start, DWT_CODED_MARGIN) * DWT_CODED_MARGIN, &bytes, diag));
     copy->device = file->device;
     copy->bytes = bytes;
+    copy->start = start;
     dwt_arena *scratch = &first->trial_arena;
     dwt_arena_reset(scratch);
     dwt_source source = dwt_source_of(&parsed->input, scratch, diag);
-    for (uint64_t offset = 0; offset < size; offset += UPLOAD_SIZE) {
+    for (uint64_t offset = start; offset < size; offset += UPLOAD_SIZE) {
+        DWT_TRY(dwt_check_cancel(is_cancelled, diag));
         dwt_reader in;
         DWT_TRY(dwt_source_view(&source, offset, UPLOAD_SIZE, &in));
-        DWT_TRY(copy->backend->copy(copy->device, copy->bytes + offset, in.next, in.left, diag));
+        DWT_TRY(copy->backend->copy(copy->device, copy->bytes + (offset - start), in.next, in.left, diag));
     }
-    parsed->device_bytes = copy->bytes;
+    parsed->device_bytes = copy->bytes - start; /* so that the file's offsets apply */
     parsed->has_device_margin = true;
 
     /* Packet headers are far quicker to read now than from the device. A fault is for a decode to report. */
     const uint32_t tiles = parsed->frame.tiles_across * parsed->frame.tiles_down;
     for (uint32_t tile = 0; tile < tiles; tile++) {
+        DWT_TRY(dwt_check_cancel(is_cancelled, diag));
         dwt_arena_reset(scratch);
         dwt_diag ignored = {0};
         bool was_indexed;

@@ -50,7 +50,7 @@ dwt_status dwt_copy_in_input(dwt_worker *worker, dwt_input *input, const dwt_inp
     dwt_device_bytes *bytes = dwt_arena_take(arena, 1, sizeof *bytes);
     if (!bytes)
         return dwt_out_of_memory(diag);
-    *bytes = (dwt_device_bytes){worker->runtime->backend, worker->runtime->options.device, (uint8_t *)input->data};
+    *bytes = (dwt_device_bytes){worker->runtime->backend, worker->runtime->options.device, (uint8_t *)input->data, 0};
     *device_bytes = input->data;
     dwt_read_from_device(input, bytes);
     return DWT_OK;

@@ -6,9 +6,12 @@
 #include "lib/base/sized.h"
 #include "lib/decode/file.h"
 #include "lib/decode/file_open.h"
+#include "lib/schedule/select_backend.h"
 
 enum {
-    LEAST_SHARERS = 3 /* an index costs about as much as parsing twice */
+    LEAST_SHARERS = 3,        /* an index costs about as much as parsing twice */
+    MOST_SHARED_FILES = 64,   /* since one thread opens them, and all stay open until the batch ends */
+    INDEX_MEMORY = 256 << 20, /* of them all */
 };
 
 typedef struct window_item {
@@ -38,7 +41,17 @@ static bool is_window(const dwt_decode_item *item, window_item *window)
     return !input.file && input.data && input.memory == DWT_MEMORY_HOST;
 }
 
-void dwt_share_inputs(dwt_shared_inputs *shared, dwt_worker *first, const dwt_decode_item *items, size_t count)
+/* How many of the sorted windows, from `start` on, are of one file. */
+static size_t count_sharers(const window_item *windows, size_t start, size_t count)
+{
+    size_t end = start + 1;
+    while (end < count && compare_inputs(&windows[start], &windows[end]) == 0)
+        end++;
+    return end - start;
+}
+
+void dwt_share_inputs(dwt_shared_inputs *shared, dwt_worker *first, const dwt_decode_item *items, size_t count,
+                      const dwt_workload *load)
 {
     *shared = (dwt_shared_inputs){0};
     dwt_arena *arena = &first->table_arena;
@@ -52,28 +65,37 @@ void dwt_share_inputs(dwt_shared_inputs *shared, dwt_worker *first, const dwt_de
     if (window_count < LEAST_SHARERS || first->runtime->options.max_memory)
         return;
     qsort(windows, window_count, sizeof *windows, compare_inputs);
-    shared->opened = dwt_arena_take(arena, window_count / LEAST_SHARERS, sizeof(dwt_input));
+    size_t files = 0;
+    for (size_t start = 0, sharers; start < window_count && files < MOST_SHARED_FILES; start += sharers) {
+        sharers = count_sharers(windows, start, window_count);
+        files += sharers >= LEAST_SHARERS;
+    }
+    /* The caller's stream may still be writing the bytes. The batch meets any failure here again, and reports it. */
+    dwt_runtime *runtime = first->runtime;
+    if (!files ||
+        (!runtime->ticket && (dwt_select_backend(first, load) != DWT_OK || dwt_await_stream(first) != DWT_OK)))
+        return;
+    shared->opened = dwt_arena_take(arena, files, sizeof(dwt_input));
     dwt_decode_item *copies = dwt_arena_take(arena, count, sizeof *items);
     if (!shared->opened || !copies)
         return;
     memcpy(copies, items, count * sizeof *items);
+    dwt_file_options options = DWT_FILE_DEFAULTS;
+    options.max_index_memory = DWT_MIN((uint64_t)INDEX_MEMORY, runtime->memory_limit / 4) / files;
 
-    for (size_t start = 0, end; start < window_count; start = end) {
-        end = start + 1;
-        while (end < window_count && compare_inputs(&windows[start], &windows[end]) == 0)
-            end++;
-        if (end - start < LEAST_SHARERS)
+    for (size_t start = 0, sharers; start < window_count && shared->opened_count < files; start += sharers) {
+        sharers = count_sharers(windows, start, window_count);
+        if (sharers < LEAST_SHARERS || dwt_is_set(&runtime->is_cancelled))
             continue;
         dwt_input *opened = &shared->opened[shared->opened_count];
         *opened = (dwt_input)DWT_INPUT_DEFAULTS;
         dwt_diag diag;
-        dwt_init_diag(first->runtime, &diag);
-        if (dwt_make_file(first, items[windows[start].index].input, &(dwt_file_options)DWT_FILE_DEFAULTS, &opened->file,
-                          &diag) != DWT_OK)
+        dwt_init_diag(runtime, &diag);
+        if (dwt_make_file(first, items[windows[start].index].input, &options, &opened->file, &diag) != DWT_OK)
             continue;
         shared->opened_count++;
         shared->items = copies;
-        for (size_t i = start; i < end; i++)
+        for (size_t i = start; i < start + sharers; i++)
             copies[windows[i].index].input = opened;
     }
 }

@@ -11,18 +11,22 @@ struct dwt_ticket {
     dwt_fence_store *store;
     dwt_taken_fence *after; /* the caller's stream, as the submit found it */
 
-    pthread_mutex_t lock; /* of the rest */
+    pthread_mutex_t lock; /* of the calls, and of the failure while they are queued. Nobody sleeps with it. */
     dwt_deferred_call *calls;
-    dwt_diag failure; /* of the device, which is that of every item */
+    pthread_mutex_t wait_lock; /* of the rest */
+    dwt_diag failure;          /* of the device, which is that of every item */
     bool is_collected;
     dwt_outcomes outcomes;
-    dwt_file *files[];
+    struct ticket_item {
+        dwt_file *file;
+        unsigned retries; /* of its last job; earlier tries count for nothing */
+    } items[];
 };
 
 dwt_ticket *dwt_ticket_new(size_t count)
 {
     dwt_outcome *outcomes = calloc(count + 1, sizeof *outcomes);
-    dwt_ticket *ticket = outcomes ? calloc(1, sizeof *ticket + count * sizeof(dwt_file *)) : NULL;
+    dwt_ticket *ticket = outcomes ? calloc(1, sizeof *ticket + count * sizeof *ticket->items) : NULL;
     if (!ticket) {
         free(outcomes);
         return NULL;
@@ -30,13 +34,14 @@ dwt_ticket *dwt_ticket_new(size_t count)
     ticket->process = getpid();
     ticket->outcomes = (dwt_outcomes){count, outcomes};
     pthread_mutex_init(&ticket->lock, NULL);
+    pthread_mutex_init(&ticket->wait_lock, NULL);
     return ticket;
 }
 
 void dwt_ticket_keep_file(dwt_ticket *ticket, size_t index, dwt_file *file)
 {
     dwt_retain_file(file);
-    ticket->files[index] = file;
+    ticket->items[index].file = file;
 }
 
 dwt_status dwt_begin_queueing(dwt_ticket *ticket, dwt_scheduler *scheduler)
@@ -44,7 +49,7 @@ dwt_status dwt_begin_queueing(dwt_ticket *ticket, dwt_scheduler *scheduler)
     dwt_runtime *runtime = scheduler->runtime;
     const dwt_fence_ops *ops = runtime->backend->fences;
     if (!scheduler->fences)
-        scheduler->fences = dwt_fence_store_new(ops, runtime->options.device);
+        scheduler->fences = dwt_fence_store_new(ops, runtime->options.device, runtime->memory_limit);
     if (!scheduler->fences)
         return dwt_out_of_memory(&runtime->diag);
     DWT_TRY(dwt_take_fence(scheduler->fences, false, &ticket->after, &runtime->diag));
@@ -114,6 +119,8 @@ void dwt_seal_call(dwt_worker *worker, dwt_deferred_call *call)
     dwt_count_fence(call->taken);
     pthread_mutex_lock(&ticket->lock);
     dwt_diag_inherit(&ticket->failure, &diag);
+    for (size_t j = 0; j < call->job_count; j++)
+        ticket->items[call->jobs[j].item].retries = call->jobs[j].retries;
     call->next = ticket->calls;
     ticket->calls = call;
     pthread_mutex_unlock(&ticket->lock);
@@ -121,9 +128,7 @@ void dwt_seal_call(dwt_worker *worker, dwt_deferred_call *call)
 
 bool dwt_ticket_has_passed(dwt_ticket *ticket)
 {
-    /* Whoever holds the lock for long is waiting. */
-    if (pthread_mutex_trylock(&ticket->lock) != 0)
-        return false;
+    pthread_mutex_lock(&ticket->lock);
     const dwt_deferred_call *call = ticket->calls;
     while (call && ticket->ops->has_passed(call->taken->fence))
         call = call->next;
@@ -134,11 +139,9 @@ bool dwt_ticket_has_passed(dwt_ticket *ticket)
 static void collect_call(dwt_ticket *ticket, const dwt_deferred_call *call)
 {
     const dwt_fence *fence = call->taken->fence;
-    if (ticket->ops->await(fence, &ticket->failure) != DWT_OK)
-        return;
     for (size_t j = 0; j < call->job_count; j++) {
         const dwt_damage damage = {ticket->ops->damaged_blocks(fence, j), false};
-        if (!damage.blocks)
+        if (!damage.blocks || call->jobs[j].retries != ticket->items[call->jobs[j].item].retries)
             continue;
         dwt_diag diag = {0};
         if (!call->jobs[j].partial)
@@ -149,11 +152,14 @@ static void collect_call(dwt_ticket *ticket, const dwt_deferred_call *call)
 
 const dwt_outcomes *dwt_collect_ticket(dwt_ticket *ticket)
 {
-    pthread_mutex_lock(&ticket->lock);
+    pthread_mutex_lock(&ticket->wait_lock);
     while (ticket->calls) {
         dwt_deferred_call *call = ticket->calls;
+        if (ticket->ops->await(call->taken->fence, &ticket->failure) == DWT_OK)
+            collect_call(ticket, call);
+        pthread_mutex_lock(&ticket->lock);
         ticket->calls = call->next;
-        collect_call(ticket, call);
+        pthread_mutex_unlock(&ticket->lock);
         dwt_give_fence_back(call->taken);
         free(call);
     }
@@ -163,10 +169,10 @@ const dwt_outcomes *dwt_collect_ticket(dwt_ticket *ticket)
     ticket->after = NULL;
     for (size_t i = 0; !ticket->is_collected && i < ticket->outcomes.count; i++) {
         dwt_add_outcome(&ticket->outcomes, i, &ticket->failure, (dwt_damage){0});
-        dwt_release_file(ticket->files[i]);
+        dwt_release_file(ticket->items[i].file);
     }
     ticket->is_collected = true;
-    pthread_mutex_unlock(&ticket->lock);
+    pthread_mutex_unlock(&ticket->wait_lock);
     return &ticket->outcomes;
 }
 
@@ -174,6 +180,7 @@ void dwt_ticket_release(dwt_ticket *ticket)
 {
     dwt_forget_outcomes(&ticket->outcomes);
     pthread_mutex_destroy(&ticket->lock);
+    pthread_mutex_destroy(&ticket->wait_lock);
     free(ticket);
 }
 

@@ -10,6 +10,7 @@ typedef struct dwt_queued_job {
     size_t item;
     uint32_t tile;
     bool partial;
+    unsigned retries; /* of the runtime, when it was queued */
 } dwt_queued_job;
 
 typedef struct dwt_deferred_call {

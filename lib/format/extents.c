@@ -7,6 +7,7 @@ enum {
     FREE_GAP = 4096,     /* a page, which a file system reads anyway */
     MOST_GAP = 4 << 20,  /* about what a remote store sends in the time that a request takes */
     MOST_READ = 1 << 20, /* where the number of reads is free, so that the buffer stays small */
+    MOST_BRIDGED_READ = 64 << 20,
 };
 
 static int compare_numbers(const void *a, const void *b)
@@ -44,11 +45,11 @@ dwt_status dwt_read_extents(dwt_source *source, dwt_byte_extent *extents, size_t
             bridged = DWT_MIN(gaps[wide - most_reads], (uint64_t)MOST_GAP);
     }
 
+    const uint64_t most = dwt_affordable_read(source, most_reads ? MOST_BRIDGED_READ : MOST_READ);
     for (size_t first = 0, end; first < count; first = end) {
         const uint64_t start = extents[first].from;
         end = first + 1;
-        while (end < count && gap_before(&extents[end]) <= bridged &&
-               (most_reads || extents[end].from - start < MOST_READ))
+        while (end < count && gap_before(&extents[end]) <= bridged && extents[end].from - start < most)
             end++;
         const uint64_t size = extents[end - 1].from + extents[end - 1].length - start;
         dwt_reader in;

@@ -46,6 +46,11 @@ dwt_status dwt_source_view(dwt_source *source, uint64_t offset, size_t size, dwt
     return DWT_OK;
 }
 
+uint64_t dwt_affordable_read(const dwt_source *source, uint64_t wanted)
+{
+    return source->arena->limit ? DWT_MIN(wanted, source->arena->limit / 16) : wanted;
+}
+
 dwt_status dwt_source_find(dwt_source *source, uint64_t *offset, uint64_t end, const uint8_t *pattern, size_t size)
 {
     for (; *offset < end; *offset += SEARCH_SIZE) {

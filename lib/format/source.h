@@ -29,6 +29,9 @@ dwt_source dwt_source_of(const dwt_input *input, dwt_arena *arena, dwt_diag *dia
 /* Gives a reader of `size` bytes, or of fewer where the file ends. It lasts until the source is next used. */
 dwt_status dwt_source_view(dwt_source *source, uint64_t offset, size_t size, dwt_reader *view);
 
+/* Cuts a read that only saves time to a size that leaves the job most of its memory limit. */
+uint64_t dwt_affordable_read(const dwt_source *source, uint64_t wanted);
+
 /* The bytes, if they need no fetch; or NULL. */
 static inline const uint8_t *dwt_source_if_held(const dwt_source *source, uint64_t offset, uint64_t size)
 {

@@ -156,6 +156,7 @@ static void retry_one_by_one(batch *work)
 {
     dwt_worker *workers = work->scheduler->workers;
     work->runtime->active_workers = 1;
+    work->runtime->retries++;
     workers->threads = work->runtime->options.threads;
     workers->most_cost = work->most_cost;
     for (size_t index = 0; index < work->count; index++) {

@@ -10,6 +10,7 @@ enum {
 struct dwt_fence_store {
     const dwt_fence_ops *ops;
     uint32_t device;
+    uint64_t most_pinned;
     _Atomic uint64_t pinned; /* by the fences that are out */
 
     pthread_mutex_t lock;      /* of the rest */
@@ -18,11 +19,12 @@ struct dwt_fence_store {
     bool is_closed;
 };
 
-dwt_fence_store *dwt_fence_store_new(const dwt_fence_ops *ops, uint32_t device)
+dwt_fence_store *dwt_fence_store_new(const dwt_fence_ops *ops, uint32_t device, uint64_t memory_limit)
 {
     dwt_fence_store *store = malloc(sizeof *store);
     if (store)
-        *store = (dwt_fence_store){ops, device, .lock = PTHREAD_MUTEX_INITIALIZER};
+        *store = (dwt_fence_store){ops, device, DWT_MIN(memory_limit, (uint64_t)MOST_PINNED_MEMORY),
+                                   .lock = PTHREAD_MUTEX_INITIALIZER};
     return store;
 }
 
@@ -64,7 +66,7 @@ void dwt_fence_store_close(dwt_fence_store *store)
 
 bool dwt_fence_store_is_full(dwt_fence_store *store)
 {
-    return store->pinned > MOST_PINNED_MEMORY;
+    return store->pinned > store->most_pinned;
 }
 
 dwt_status dwt_take_fence(dwt_fence_store *store, bool holds_memory, dwt_taken_fence **result, dwt_diag *diag)

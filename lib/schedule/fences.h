@@ -18,7 +18,7 @@ typedef struct dwt_taken_fence {
 } dwt_taken_fence;
 
 /* NULL if memory runs out. */
-dwt_fence_store *dwt_fence_store_new(const dwt_fence_ops *ops, uint32_t device);
+dwt_fence_store *dwt_fence_store_new(const dwt_fence_ops *ops, uint32_t device, uint64_t memory_limit);
 
 /* Both accept NULL, and destroy the spare fences. After closing, the store lasts until the last is given back. */
 void dwt_fence_store_trim(dwt_fence_store *store);

@@ -20,6 +20,7 @@ typedef struct dwt_runtime {
     void *stream;
     struct dwt_ticket *ticket; /* NULL unless the call in hand only queues its work */
     unsigned active_workers;
+    unsigned retries;  /* rounds of trying again what ran out of memory, in all calls */
     bool is_cancelled; /* the call in hand */
 
     /* Only select_backend.c sets the rest. */

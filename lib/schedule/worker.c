@@ -119,6 +119,7 @@ void dwt_clear_group(dwt_worker *worker)
 typedef struct header_work {
     dwt_slot **slots;
     dwt_status (*task)(dwt_slot *slot);
+    const bool *is_cancelled;
 } header_work;
 
 static void run_header_task(void *user, size_t index, unsigned thread)
@@ -126,7 +127,8 @@ static void run_header_task(void *user, size_t index, unsigned thread)
     (void)thread;
     const header_work *work = user;
     dwt_slot *slot = work->slots[index];
-    if (slot->item->diag.status == DWT_OK && work->task(slot) != DWT_OK)
+    if (slot->item->diag.status == DWT_OK && dwt_check_cancel(work->is_cancelled, &slot->diag) == DWT_OK &&
+        work->task(slot) != DWT_OK)
         dwt_blame_limit(&slot->arena, &slot->diag);
 }
 
@@ -138,7 +140,8 @@ void dwt_for_each_job(dwt_worker *worker, dwt_status (*task)(dwt_slot *slot))
     for (const dwt_item *item = worker->items; item; item = item->next)
         if (item->serial)
             threads = 1;
-    dwt_pool_run(runtime->pool, threads, worker->count, run_header_task, &(header_work){worker->slots, task});
+    dwt_pool_run(runtime->pool, threads, worker->count, run_header_task,
+                 &(header_work){worker->slots, task, &runtime->is_cancelled});
     for (size_t i = 0; i < worker->count; i++)
         dwt_diag_inherit(&worker->slots[i]->item->diag, &worker->slots[i]->diag);
     if (runtime->options.time_stages)

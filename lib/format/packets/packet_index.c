@@ -76,7 +76,7 @@ static dwt_status list_contributions(tile_entry *entry, uint32_t tile, const dwt
     dwt_job *job = contributions->job;
     if (!entry->tile) {
         if (!selection || !selection->reduce)
-            DWT_TRY(dwt_fetch_tile(file, tile, MOST_FETCHED_TILE, source));
+            DWT_TRY(dwt_fetch_tile(file, tile, dwt_affordable_read(source, MOST_FETCHED_TILE), source));
         DWT_TRY(dwt_start_indexing(&entry->tile, file, tile, source, &entry->arena));
     }
     DWT_TRY(dwt_plan_tile(&job->plan, &file->frame, file->header->stated.coding, tile, selection, job->arena,

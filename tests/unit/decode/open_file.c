@@ -18,13 +18,18 @@ enum {
 typedef struct counted_file {
     test_file file;
     atomic_uint reads;
+    atomic_size_t bytes;
     bool fails;
+    dwt_context *cancels;
 } counted_file;
 
 static bool read_counted(void *user, uint64_t offset, void *bytes, size_t size)
 {
     counted_file *counted = user;
     counted->reads++;
+    counted->bytes += size;
+    if (counted->cancels)
+        dwt_context_cancel(counted->cancels);
     memcpy(bytes, counted->file.bytes + offset, size);
     return !counted->fails;
 }
@@ -171,6 +176,49 @@ START_TEST(a_later_window_takes_few_reads)
         ck_assert_uint_le(counted.reads, 16);
     }
     dwt_file_close(input.file);
+}
+END_TEST
+
+START_TEST(cancelling_stops_the_reading_of_tiles)
+{
+    const target *where = reference_target();
+    dwt_encode_options coding = DWT_ENCODE_DEFAULTS;
+    coding.tile = (dwt_extent){32, 32};
+    counted_file counted = {.file = photo_file(512, 512, &coding, &(test_random){1})};
+    const dwt_input input = input_of_open(open_on(where, counted_input(&counted), NULL));
+    dwt_image image = DWT_IMAGE_DEFAULTS;
+    ck_assert_ok(where->context, dwt_decode_layout(where->context, &input, NULL, &image));
+    image.data = scratch(512 * 512, 3);
+    counted.reads = 0;
+    counted.cancels = where->context;
+    ck_assert_int_eq(dwt_decode(where->context, &input, NULL, &image), DWT_ERROR_CANCELLED);
+    ck_assert_uint_lt(counted.reads, 128);
+    dwt_file_close(input.file);
+}
+END_TEST
+
+START_TEST(a_later_page_is_copied_without_those_before_it)
+{
+    const target *where = target_at(_i);
+    test_random random = {2};
+    const test_file first = photo_file(200, 200, NULL, &random), second = photo_file(61, 47, NULL, &random);
+    counted_file counted = {.file = {scratch(first.size + second.size, 1), first.size + second.size}};
+    memcpy(counted.file.bytes, first.bytes, first.size);
+    memcpy(counted.file.bytes + first.size, second.bytes, second.size);
+    dwt_input joined = counted_input(&counted);
+    dwt_pages *pages;
+    ck_assert_ok(where->context, dwt_pages_find(where->context, &joined, &pages));
+    joined.pages = pages;
+    joined.page = 1;
+    dwt_file_options options = DWT_FILE_DEFAULTS;
+    options.copy_to_device = where->memory == DWT_MEMORY_DEVICE;
+    counted.bytes = 0;
+    const dwt_input input = input_of_open(open_on(where, joined, &options));
+    ck_assert_uint_lt(counted.bytes, first.size);
+    assert_same_window(where, &input, second, NULL);
+    assert_same_window(reference_target(), &input, second, NULL);
+    dwt_file_close(input.file);
+    dwt_pages_free(pages);
 }
 END_TEST
 
@@ -324,11 +372,13 @@ void add_tests(TCase *tests)
     add_fixtures(tests);
     add_target_test(tests, every_window_is_that_of_the_bytes);
     add_target_test(tests, windows_of_one_file_in_a_batch_are_those_of_single_calls);
+    add_target_test(tests, a_later_page_is_copied_without_those_before_it);
     add_target_test(tests, a_cut_file_opens_only_as_partial);
     add_target_test(tests, an_output_in_the_targets_memory_has_the_same_bytes);
     if (target_backend != DWT_BACKEND_CPU)
         return;
     tcase_add_loop_test(tests, a_later_window_takes_few_reads, 0, 3);
+    tcase_add_test(tests, cancelling_stops_the_reading_of_tiles);
     tcase_add_test(tests, a_failed_read_spoils_only_its_decode);
     tcase_add_test(tests, threads_share_a_file_that_outlives_its_context);
 }
