@@ -191,8 +191,9 @@ DWT_API dwt_status dwt_describe_device(dwt_context *context, dwt_backend backend
                                        dwt_device_info *info);
 
 /*
- * Memory for pixels or coded bytes. Host memory is pinned if the context is using a GPU, which makes transfers
- * several times faster; any other memory works too. The context frees what is left of it when destroyed.
+ * Memory for pixels or coded bytes. Host memory is pinned if the context is using a GPU and the system allows it, which
+ * makes transfers several times faster; any other memory works too. The context frees what is left of it when
+ * destroyed.
  */
 DWT_API dwt_status dwt_allocate(dwt_context *context, dwt_memory memory, size_t size, void **pointer);
 

@@ -34,7 +34,13 @@ dwt_status dwt_add_allocation(void **tree, dwt_worker *first, dwt_memory memory,
     const uint32_t device = first->runtime->options.device;
     void *pointer;
     DWT_TRY(dwt_select_allocator(first, memory, &backend));
-    DWT_TRY(backend->allocate(device, memory, DWT_MAX(size, 1u), &pointer, diag));
+    /* Some systems, such as WSL2, pin little memory. */
+    const dwt_backend_ops *ordinary = first->runtime->backend_in[memory];
+    if (backend == ordinary ||
+        backend->allocate(device, memory, DWT_MAX(size, 1u), &pointer, &(dwt_diag){0}) != DWT_OK) {
+        backend = ordinary;
+        DWT_TRY(backend->allocate(device, memory, DWT_MAX(size, 1u), &pointer, diag));
+    }
 
     dwt_allocation *allocation = calloc(1, sizeof *allocation + planes * sizeof(dwt_plane));
     if (allocation)

@@ -44,9 +44,9 @@ static void run_tasks(loop *work, unsigned thread)
         work->task(work->user, index, thread);
 }
 
-static void linger_while(const atomic_uint *value, unsigned same)
+static void linger_while(const atomic_uint *value, unsigned same, double since)
 {
-    const double end = dwt_seconds() + linger_seconds;
+    const double end = since + linger_seconds;
     while (atomic_load(value) == same && dwt_seconds() < end)
         sched_yield();
 }
@@ -73,11 +73,11 @@ static void help_with(dwt_pool *pool, loop *work)
         pthread_cond_broadcast(&pool->left);
 }
 
-static void await_opening(dwt_pool *pool)
+static void await_opening(dwt_pool *pool, double last_worked)
 {
     const unsigned seen = atomic_load(&pool->openings);
     pthread_mutex_unlock(&pool->lock);
-    linger_while(&pool->openings, seen);
+    linger_while(&pool->openings, seen, last_worked);
     pthread_mutex_lock(&pool->lock);
     while (atomic_load(&pool->openings) == seen)
         pthread_cond_wait(&pool->opened, &pool->lock);
@@ -87,12 +87,14 @@ static void *helper_main(void *argument)
 {
     dwt_pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
-    while (!pool->closing) {
+    for (double last_worked = 0; !pool->closing;) {
         loop *work = find_work(pool);
-        if (work)
+        if (work) {
             help_with(pool, work);
-        else
-            await_opening(pool);
+            last_worked = dwt_seconds();
+        } else {
+            await_opening(pool, last_worked);
+        }
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -107,14 +109,18 @@ static void open_loop(dwt_pool *pool, loop *work)
     work->next_open = pool->open;
     pool->open = work;
     atomic_fetch_add(&pool->openings, 1);
+    const bool wants_all = work->threads > pool->started - pool->busy;
     pthread_mutex_unlock(&pool->lock);
-    pthread_cond_broadcast(&pool->opened);
+    if (wants_all)
+        pthread_cond_broadcast(&pool->opened);
+    for (unsigned woken = 1; !wants_all && woken < work->threads; woken++)
+        pthread_cond_signal(&pool->opened);
 }
 
 static void close_loop(dwt_pool *pool, loop *work)
 {
     for (unsigned helping, last = 0; (helping = atomic_load(&work->helping)) != 0 && helping != last; last = helping)
-        linger_while(&work->helping, helping);
+        linger_while(&work->helping, helping, dwt_seconds());
     pthread_mutex_lock(&pool->lock);
     while (atomic_load(&work->helping))
         pthread_cond_wait(&pool->left, &pool->lock);

@@ -1,14 +1,9 @@
 /* The back end's table. Each entry makes the workspace's device current, does its work, and puts the caller's back. */
 #include <stdio.h>
 
-#include "lib/cuda/crew.h"
+#include "lib/cuda/current.h"
 #include "lib/cuda/fence.h"
 #include "lib/cuda/group.h"
-
-static dwt_cuda_crew *crew_of(dwt_workspace *workspace)
-{
-    return (dwt_cuda_crew *)workspace;
-}
 
 static dwt_status describe_device(uint32_t device, dwt_device_info *info, dwt_diag *diag)
 {
@@ -24,56 +19,51 @@ static dwt_status describe_device(uint32_t device, dwt_device_info *info, dwt_di
 
 static dwt_status open_workspace(const dwt_workspace_options *options, dwt_workspace **workspace, dwt_diag *diag)
 {
-    dwt_cuda_crew *opened = NULL;
-    const dwt_status status = DWT_ON_DEVICE(options->device, diag, dwt_cuda_open_crew(options, &opened, diag));
+    dwt_cuda_workspace *opened = NULL;
+    const dwt_status status = DWT_ON_DEVICE(options->device, diag, dwt_cuda_open(options, &opened, diag));
     *workspace = (dwt_workspace *)opened;
     return status;
 }
 
 static void close_workspace(dwt_workspace *workspace)
 {
-    const bool pushed = dwt_cuda_push_device(crew_of(workspace)->options.device, &(dwt_diag){0}) == DWT_OK;
-    dwt_cuda_close_crew(crew_of(workspace));
+    const bool pushed =
+        dwt_cuda_push_device(dwt_cuda_workspace_of(workspace)->options.device, &(dwt_diag){0}) == DWT_OK;
+    dwt_cuda_close(dwt_cuda_workspace_of(workspace));
     if (pushed)
         dwt_cuda_pop_device(DWT_OK);
 }
 
-static dwt_status end_call(dwt_cuda_crew *crew, dwt_status status)
-{
-    if (dwt_cuda_ran_short(status))
-        dwt_cuda_dismiss_helpers(crew);
-    return dwt_cuda_end_call(crew->members[0], status);
-}
-
 /* Evaluates `call`, a status, with the workspace's device current and its diag set. */
 #define ON_DEVICE(workspace, to_diag, call)                                                                            \
-    (dwt_cuda_leader_of(workspace)->queue.diag = (to_diag),                                                            \
-     DWT_ON_DEVICE(crew_of(workspace)->options.device, (to_diag), end_call(crew_of(workspace), (call))))
+    (dwt_cuda_workspace_of(workspace)->queue.diag = (to_diag),                                                         \
+     DWT_ON_DEVICE(dwt_cuda_workspace_of(workspace)->options.device, (to_diag),                                        \
+                   dwt_cuda_end_call(dwt_cuda_workspace_of(workspace), (call))))
 
 static dwt_cuda_workspace *recycled(dwt_workspace *workspace)
 {
-    dwt_cuda_recycle(dwt_cuda_leader_of(workspace));
-    return dwt_cuda_leader_of(workspace);
+    dwt_cuda_recycle(dwt_cuda_workspace_of(workspace));
+    return dwt_cuda_workspace_of(workspace);
 }
 
 static dwt_status encode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    return ON_DEVICE(workspace, diag, dwt_cuda_start_jobs(crew_of(workspace), dwt_cuda_encode, jobs, count));
+    return ON_DEVICE(workspace, diag, dwt_cuda_encode(recycled(workspace), jobs, count));
 }
 
 static dwt_status requantise(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    return ON_DEVICE(workspace, diag, dwt_cuda_continue_jobs(crew_of(workspace), dwt_cuda_requantise, jobs, count));
+    return ON_DEVICE(workspace, diag, dwt_cuda_requantise(dwt_cuda_workspace_of(workspace), jobs, count));
 }
 
 static dwt_status gather(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    return ON_DEVICE(workspace, diag, dwt_cuda_continue_jobs(crew_of(workspace), dwt_cuda_gather, jobs, count));
+    return ON_DEVICE(workspace, diag, dwt_cuda_gather(dwt_cuda_workspace_of(workspace), jobs, count));
 }
 
 static dwt_status decode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    return ON_DEVICE(workspace, diag, dwt_cuda_start_jobs(crew_of(workspace), dwt_cuda_decode, jobs, count));
+    return ON_DEVICE(workspace, diag, dwt_cuda_decode(recycled(workspace), jobs, count));
 }
 
 static dwt_status transform(dwt_workspace *workspace, const dwt_transform_task *task, dwt_diag *diag)
@@ -117,7 +107,7 @@ static dwt_status free_memory(dwt_workspace *workspace, uint64_t *bytes, dwt_dia
 {
     size_t available = 0, total;
     const dwt_status status =
-        CUDA_ON_DEVICE(crew_of(workspace)->options.device, diag, cudaMemGetInfo(&available, &total));
+        CUDA_ON_DEVICE(dwt_cuda_workspace_of(workspace)->options.device, diag, cudaMemGetInfo(&available, &total));
     *bytes = available;
     return status;
 }
@@ -142,7 +132,7 @@ static dwt_status copy(uint32_t device, void *to, const void *from, size_t size,
 static dwt_status check_pointer(dwt_workspace *workspace, const void *pointer, dwt_diag *diag)
 {
     struct cudaPointerAttributes found = {0};
-    const uint32_t device = crew_of(workspace)->options.device;
+    const uint32_t device = dwt_cuda_workspace_of(workspace)->options.device;
     DWT_TRY(CUDA_ON_DEVICE(device, diag, cudaPointerGetAttributes(&found, pointer)));
     if (found.type == cudaMemoryTypeUnregistered)
         return dwt_invalid(diag, "memory that was given as the GPU's is the host's");
@@ -160,21 +150,24 @@ static dwt_status await_stream(uint32_t device, void *stream, dwt_diag *diag)
 static dwt_status take_component_buffer(dwt_workspace *workspace, size_t size, void **pointer, dwt_diag *diag)
 {
     return ON_DEVICE(workspace, diag,
-                     (*pointer = dwt_cuda_take_lasting(dwt_cuda_leader_of(workspace), size)) ? DWT_OK : diag->status);
+                     (*pointer = dwt_cuda_take_lasting(dwt_cuda_workspace_of(workspace), size)) ? DWT_OK
+                                                                                                : diag->status);
 }
 
-static dwt_status preload(dwt_workspace *workspace, const void *bytes, size_t size, dwt_diag *diag)
+static dwt_status preload(dwt_workspace *workspace, const void *bytes, size_t size, const dwt_preloaded **preloaded,
+                          dwt_diag *diag)
 {
-    return ON_DEVICE(workspace, diag, dwt_cuda_preload(dwt_cuda_leader_of(workspace), bytes, size));
+    *preloaded = &dwt_cuda_workspace_of(workspace)->preloaded;
+    return ON_DEVICE(workspace, diag, dwt_cuda_preload(dwt_cuda_workspace_of(workspace), bytes, size));
 }
 
 static void recycle_component_buffers(dwt_workspace *handle)
 {
-    dwt_cuda_workspace *workspace = dwt_cuda_leader_of(handle);
+    dwt_cuda_workspace *workspace = dwt_cuda_workspace_of(handle);
     dwt_diag ignored = {0};
     /* A file whose headers were bad may still be on its way. */
     if (workspace->preloaded.size)
-        (void)ON_DEVICE(handle, &ignored, dwt_cuda_wait(workspace));
+        (void)CUDA_ON_DEVICE(workspace->options.device, &ignored, cudaEventSynchronize(workspace->preloaded.arrived));
     workspace->preloaded.size = 0;
     dwt_arena_reset(&workspace->lasting);
 }

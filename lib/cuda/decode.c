@@ -24,8 +24,11 @@ static bool absorb(dwt_cuda_transfer *transfer, const dwt_job *job)
 }
 
 /* NULL unless all the job's bytes were sent ahead. */
-static const uint8_t *find_preloaded(const dwt_cuda_preloaded *preloaded, const dwt_job *job)
+static const uint8_t *find_preloaded(const dwt_job *job)
 {
+    const dwt_preloaded *preloaded = job->preloaded;
+    if (!preloaded)
+        return NULL;
     const size_t offset = (uintptr_t)job->coded - (uintptr_t)preloaded->host;
     return offset < preloaded->size && job->coded_size <= preloaded->size - offset ? preloaded->device + offset : NULL;
 }
@@ -40,8 +43,7 @@ static dwt_status send_bytes(dwt_cuda_workspace *workspace, dwt_job *const *jobs
         return workspace->queue.diag->status;
     const void *buffer = NULL;
     for (size_t j = 0; j < count; j++) {
-        on_device[j] = jobs[j]->coded_memory == DWT_MEMORY_DEVICE ? jobs[j]->coded
-                                                                  : find_preloaded(&workspace->preloaded, jobs[j]);
+        on_device[j] = jobs[j]->coded_memory == DWT_MEMORY_DEVICE ? jobs[j]->coded : find_preloaded(jobs[j]);
         carriers[j] = NULL;
         if (on_device[j] || !jobs[j]->coded_size)
             continue;
@@ -60,7 +62,19 @@ static dwt_status send_bytes(dwt_cuda_workspace *workspace, dwt_job *const *jobs
     return dwt_cuda_send(workspace, &transfers);
 }
 
-/* For the jobs whose bytes are on the device but scattered: one launch joins them, and on_device[j] follows. */
+/* Another workspace may have sent them. All that name one are of the same worker, and so name the same. */
+static dwt_status follow_preload(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count)
+{
+    size_t j = 0;
+    while (j < count && !find_preloaded(jobs[j]))
+        j++;
+    if (j < count && jobs[j]->preloaded != &workspace->preloaded)
+        cudaCheckError(workspace->queue.diag,
+                       cudaStreamWaitEvent(workspace->queue.stream, jobs[j]->preloaded->arrived, 0));
+    return DWT_OK;
+}
+
+/* For the jobs whose bytes are scattered: one launch joins them, and on_device[j] follows. */
 static dwt_status join_extents(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count,
                                const uint8_t **on_device)
 {
@@ -68,7 +82,7 @@ static dwt_status join_extents(dwt_cuda_workspace *workspace, dwt_job *const *jo
     uintptr_t lowest = UINTPTR_MAX;
     for (size_t j = 0; j < count; j++) {
         run_count += jobs[j]->extent_count;
-        lowest = jobs[j]->extent_count ? DWT_MIN(lowest, (uintptr_t)jobs[j]->coded) : lowest;
+        lowest = jobs[j]->extent_count ? DWT_MIN(lowest, (uintptr_t)on_device[j]) : lowest;
     }
     if (!run_count)
         return DWT_OK;
@@ -81,11 +95,11 @@ static dwt_status join_extents(dwt_cuda_workspace *workspace, dwt_job *const *jo
         if (!job->extent_count)
             continue;
         uint8_t *joined =
-            dwt_cuda_take_device(workspace, DIVANDRND(job->coded_size, DWT_CODED_MARGIN), DWT_CODED_MARGIN);
+            dwt_cuda_take_device(workspace, DIVANDRND(job->joined_size, DWT_CODED_MARGIN), DWT_CODED_MARGIN);
         if (!joined)
             return diag->status;
         for (const dwt_byte_extent *extent = job->extents; extent < job->extents + job->extent_count; extent++)
-            *next++ = (dwt_cuda_run){joined + extent->to, (uintptr_t)job->coded - lowest + extent->from,
+            *next++ = (dwt_cuda_run){joined + extent->to, (uintptr_t)on_device[j] - lowest + extent->from,
                                      DWT_CUDA_LITERAL, extent->length};
         on_device[j] = joined;
     }
@@ -186,6 +200,7 @@ static dwt_status decode_classic(dwt_cuda_workspace *workspace, const dwt_cuda_b
     uint8_t *flags = dwt_cuda_upload(workspace, damaged, blocks->count, 1);
     if (!flags)
         return queue->diag->status;
+    workspace->is_slow = true;
     DWT_TRY(dwt_cuda_classic_decode(workspace, blocks, segment_lengths, flags));
     cudaCheckError(queue->diag, cudaMemcpyAsync(damaged, flags, blocks->count, cudaMemcpyDeviceToHost, queue->stream));
     return DWT_OK;
@@ -220,8 +235,6 @@ static dwt_status decode_blocks(dwt_cuda_workspace *workspace, const dwt_cuda_gr
         return diag->status;
     const dwt_cuda_block_list ht = {records, uploaded, (uint32_t)sizes.ht};
     const dwt_cuda_block_list classic = {records + sizes.ht, uploaded + sizes.ht, (uint32_t)sizes.classic};
-    if (workspace->preloaded.size) /* perhaps by another member of the crew */
-        cudaCheckError(diag, cudaStreamWaitEvent(workspace->queue.stream, workspace->preloaded.arrived, 0));
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_BLOCKS));
     DWT_TRY(dwt_cuda_ht_decode(workspace, &ht, outcome->damaged));
     return decode_classic(workspace, &classic, (const uint32_t *)(uploaded + group->block_count),
@@ -248,10 +261,12 @@ dwt_status dwt_cuda_decode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, 
         return workspace->queue.diag->status;
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_UPLOAD));
     DWT_TRY(send_bytes(workspace, jobs, count, bytes));
+    DWT_TRY(follow_preload(workspace, jobs, count));
     DWT_TRY(join_extents(workspace, jobs, count, bytes));
     DWT_TRY(dwt_cuda_place_group(workspace, jobs, count, &group));
-    dwt_cuda_quantise_bands(group.jobs, count);
+    const dwt_cuda_mark before_coder = dwt_cuda_mark_memory(workspace);
     DWT_TRY(decode_blocks(workspace, &group, bytes, &outcome));
+    dwt_cuda_rewind_device(workspace, &before_coder);
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_WAVELET));
     DWT_TRY(dwt_cuda_follow_caller(workspace));
     DWT_TRY(dwt_cuda_synthesise(workspace, group.jobs, count));

@@ -87,6 +87,7 @@ static dwt_status code_blocks(dwt_cuda_workspace *workspace, dwt_cuda_encoding *
     const dwt_cuda_block_list classic = {ht.host + ht.count, ht.device + ht.count, count - ht.count};
     DWT_TRY(dwt_cuda_ht_encode(workspace, &ht, coded));
     DWT_TRY(dwt_cuda_classic_encode(workspace, &classic, coded + ht.count, table.wants_passes ? &table.passes : NULL));
+    workspace->is_slow = classic.count > 0;
     DWT_TRY(dwt_cuda_launch_summarise(&workspace->queue, coded, count, summaries));
     DWT_TRY(dwt_cuda_finish(workspace));
     report_blocks(group, &table, summaries);
@@ -102,7 +103,6 @@ dwt_status dwt_cuda_encode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, 
     if (!encoding || !out_of_range)
         return workspace->queue.diag->status;
     DWT_TRY(dwt_cuda_place_group(workspace, jobs, count, &encoding->group));
-    dwt_cuda_quantise_bands(encoding->group.jobs, count);
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_UPLOAD));
     DWT_TRY(dwt_cuda_send(workspace, &encoding->group.pixels));
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_WAVELET));

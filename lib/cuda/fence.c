@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "lib/cuda/crew.h"
+#include "lib/cuda/current.h"
 
 static dwt_status create(uint32_t device, dwt_fence **result, dwt_diag *diag)
 {
@@ -59,13 +59,13 @@ static void swap_arenas(dwt_cuda_workspace *workspace, dwt_fence *fence)
 
 static void defer(dwt_workspace *handle, const dwt_fence *after, dwt_fence *fence)
 {
-    dwt_cuda_workspace *workspace = dwt_cuda_leader_of(handle);
+    dwt_cuda_workspace *workspace = dwt_cuda_workspace_of(handle);
     assert(!workspace->fence);
     fence->verdicts = (dwt_cuda_verdicts){0};
     fence->pinned.limit = fence->host.limit = workspace->options.max_memory;
     swap_arenas(workspace, fence);
     workspace->fence = fence;
-    workspace->after = after->event;
+    workspace->after = after ? after->event : NULL;
 }
 
 static dwt_status record_end(const dwt_cuda_workspace *workspace, const dwt_fence *fence, dwt_diag *diag)
@@ -77,12 +77,20 @@ static dwt_status record_end(const dwt_cuda_workspace *workspace, const dwt_fenc
 
 static dwt_status seal(dwt_workspace *handle, dwt_diag *diag)
 {
-    dwt_cuda_workspace *workspace = dwt_cuda_leader_of(handle);
+    dwt_cuda_workspace *workspace = dwt_cuda_workspace_of(handle);
     dwt_fence *fence = workspace->fence;
     swap_arenas(workspace, fence);
     workspace->fence = NULL;
     workspace->has_deferred = true;
+    workspace->is_slow = false;
     return DWT_ON_DEVICE(fence->device, diag, record_end(workspace, fence, diag));
+}
+
+static dwt_status drain(dwt_workspace *handle, dwt_diag *diag)
+{
+    dwt_cuda_workspace *workspace = dwt_cuda_workspace_of(handle);
+    workspace->queue.diag = diag;
+    return workspace->has_deferred ? DWT_ON_DEVICE(workspace->options.device, diag, dwt_cuda_wait(workspace)) : DWT_OK;
 }
 
 /* A fence that has failed counts as passed, so that whoever asks goes on to wait for it, and learns why. */
@@ -123,6 +131,7 @@ const dwt_fence_ops dwt_cuda_fence_ops = {
     .hold_stream = hold_stream,
     .defer = defer,
     .seal = seal,
+    .drain = drain,
     .has_passed = has_passed,
     .await = await,
     .damaged_blocks = damaged_blocks,

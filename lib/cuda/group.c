@@ -120,6 +120,8 @@ dwt_status dwt_cuda_place_group(dwt_cuda_workspace *workspace, dwt_job *const *j
         return dwt_fail(workspace->queue.diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^31 code-blocks at once");
     group->block_count = (uint32_t)blocks;
     DWT_TRY(place_pixels(workspace, group, host_components));
+    DWT_TRY(dwt_cuda_list_bands(workspace, group->jobs, count));
+    dwt_cuda_quantise_bands(group->jobs, count);
     return dwt_cuda_place_bands(workspace, group->jobs, count);
 }
 

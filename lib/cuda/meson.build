@@ -1,4 +1,4 @@
-cuda_host_sources += files('backend.c', 'crew.c', 'current.c', 'decode.c', 'encode.c', 'fence.c', 'gather.c', 'group.c',
+cuda_host_sources += files('backend.c', 'current.c', 'decode.c', 'encode.c', 'fence.c', 'gather.c', 'group.c',
   'measure.c', 'render.c', 'staging.c', 'transfer.c', 'workspace.c')
 subdir('wavelet')
 subdir('ht')

@@ -25,14 +25,17 @@ typedef struct dwt_cuda_job {
     dwt_cuda_band *bands; /* those of component 0 in the plan's order, then of component 1, and so on */
 } dwt_cuda_job;
 
-/* Finds memory for the coefficients, and sets each job's `bands`. */
-dwt_status dwt_cuda_place_bands(dwt_cuda_workspace *workspace, dwt_cuda_job *jobs, size_t count);
+/* Gives each job its `bands`, all zeros. */
+dwt_status dwt_cuda_list_bands(dwt_cuda_workspace *workspace, dwt_cuda_job *jobs, size_t count);
 
 /*
- * May follow that, to halve the traffic of the finer 9/7 bands: where it changes no result, the wavelet then does the
- * quantising or its reverse, and the block coder sees integers.
+ * May follow that, to halve the memory and traffic of the finer 9/7 bands: where it changes no result, the wavelet then
+ * does the quantising or its reverse, and the block coder sees integers.
  */
 void dwt_cuda_quantise_bands(const dwt_cuda_job *jobs, size_t count);
+
+/* Then this finds memory for the coefficients. */
+dwt_status dwt_cuda_place_bands(dwt_cuda_workspace *workspace, const dwt_cuda_job *jobs, size_t count);
 
 /* Pixels to bands. Sets the zeroed pinned byte out_of_range[j] if job j has a sample that does not fit its depth. */
 dwt_status dwt_cuda_analyse(dwt_cuda_workspace *workspace, const dwt_cuda_job *jobs, size_t count,

@@ -9,6 +9,7 @@
 enum {
     LOAD_SIZE = 2 << 20,
     SLICE_SIZE = 128 << 10,
+    MOST_STAGED_WHOLE = 32 << 20, /* by a call that may wait. Pinning more would take longer than the waits. */
 };
 
 typedef struct load {
@@ -16,7 +17,7 @@ typedef struct load {
     bool up;
     uint8_t *buffer, *device;
     size_t size;
-    cudaEvent_t crossed;
+    cudaEvent_t crossed; /* NULL if the buffer is not used again */
 } load;
 
 DWT_INLINE void copy_spaced(uint8_t *to, ptrdiff_t to_stride, const uint8_t *from, ptrdiff_t from_stride, size_t count,
@@ -88,7 +89,8 @@ static void copy_slice(void *user, size_t slice, unsigned thread)
 static void copy_on_host(const dwt_cuda_workspace *workspace, load *in_hand)
 {
     dwt_pool *pool = workspace->options.pool;
-    dwt_pool_run(pool, dwt_pool_threads(pool), DIVANDRND(in_hand->size, SLICE_SIZE), copy_slice, in_hand);
+    const unsigned threads = dwt_pool_threads(pool) / dwt_cuda_workspaces_at_once(workspace);
+    dwt_pool_run(pool, threads, DIVANDRND(in_hand->size, SLICE_SIZE), copy_slice, in_hand);
 }
 
 static dwt_status cross_bus(const dwt_cuda_queue *queue, const load *in_hand)
@@ -97,7 +99,8 @@ static dwt_status cross_bus(const dwt_cuda_queue *queue, const load *in_hand)
     const void *from = in_hand->up ? in_hand->buffer : in_hand->device;
     const enum cudaMemcpyKind kind = in_hand->up ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
     cudaCheckError(queue->diag, cudaMemcpyAsync(to, from, in_hand->size, kind, queue->stream));
-    cudaCheckError(queue->diag, cudaEventRecord(in_hand->crossed, queue->stream));
+    if (in_hand->crossed)
+        cudaCheckError(queue->diag, cudaEventRecord(in_hand->crossed, queue->stream));
     return DWT_OK;
 }
 
@@ -127,17 +130,22 @@ dwt_status dwt_cuda_stage_up(dwt_cuda_workspace *workspace, const dwt_cuda_trans
 {
     if (!transfers->staged_count)
         return DWT_OK;
-    /* A deferred call cannot wait for a buffer to be free again, so each load has its own. */
-    uint8_t *buffers = workspace->fence ? dwt_cuda_take_pinned(workspace, transfers->staged_size, 1)
-                                        : take_buffers(workspace, transfers);
+    /* A deferred call should not wait for a buffer to be free again, so each load has its own. */
+    const bool is_whole = workspace->fence && (workspace->after || transfers->staged_size <= MOST_STAGED_WHOLE);
+    for (size_t i = 0; !is_whole && workspace->has_deferred && i < DWT_COUNT(workspace->staged); i++)
+        cudaCheckError(workspace->queue.diag, cudaEventSynchronize(workspace->staged[i]));
+    uint8_t *buffers =
+        is_whole ? dwt_cuda_take_pinned(workspace, transfers->staged_size, 1) : take_buffers(workspace, transfers);
     if (!buffers)
         return workspace->queue.diag->status;
     for (size_t index = 0; index < count_loads(transfers); index++) {
         load in_hand = nth_load(workspace, transfers, true, buffers, index);
-        if (workspace->fence)
+        if (is_whole) {
             in_hand.buffer = buffers + index * LOAD_SIZE;
-        else if (index >= 2)
+            in_hand.crossed = NULL;
+        } else if (index >= 2) {
             cudaCheckError(workspace->queue.diag, cudaEventSynchronize(in_hand.crossed));
+        }
         copy_on_host(workspace, &in_hand);
         DWT_TRY(cross_bus(&workspace->queue, &in_hand));
     }

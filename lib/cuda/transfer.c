@@ -183,7 +183,7 @@ dwt_status dwt_cuda_preload(dwt_cuda_workspace *workspace, const uint8_t *bytes,
         return workspace->queue.diag->status;
     transfer.device = buffer + phase_of(&transfer);
     DWT_TRY(copy_by_engine(&workspace->queue, &transfer, true));
-    cudaCheckError(workspace->queue.diag, cudaEventRecord(workspace->preload_arrived, workspace->queue.stream));
-    workspace->preloaded = (dwt_cuda_preloaded){bytes, transfer.device, size, workspace->preload_arrived};
+    cudaCheckError(workspace->queue.diag, cudaEventRecord(workspace->preloaded.arrived, workspace->queue.stream));
+    workspace->preloaded = (dwt_preloaded){bytes, transfer.device, size, workspace->preloaded.arrived};
     return DWT_OK;
 }

@@ -65,7 +65,8 @@ static dwt_status start(dwt_cuda_workspace *workspace, dwt_diag *diag)
     DWT_TRY(read_limits((int)workspace->options.device, &workspace->limits, diag));
     cudaCheckError(diag, cudaStreamCreateWithFlags(&workspace->queue.stream, cudaStreamNonBlocking));
     cudaCheckError(diag, cudaEventCreateWithFlags(&workspace->scratch_idle, cudaEventDisableTiming));
-    cudaCheckError(diag, cudaEventCreateWithFlags(&workspace->preload_arrived, cudaEventDisableTiming));
+    cudaCheckError(diag, cudaEventCreateWithFlags(&workspace->preloaded.arrived, cudaEventDisableTiming));
+    cudaCheckError(diag, cudaEventCreateWithFlags(&workspace->wake_up, cudaEventDisableTiming | cudaEventBlockingSync));
     for (size_t i = 0; i < DWT_COUNT(workspace->staged); i++)
         cudaCheckError(diag, cudaEventCreateWithFlags(&workspace->staged[i], cudaEventDisableTiming));
     for (size_t i = 0; workspace->options.stage_seconds && i < DWT_COUNT(workspace->clock.marks); i++)
@@ -128,7 +129,8 @@ void dwt_cuda_close(dwt_cuda_workspace *workspace)
         (void)cudaStreamDestroy(workspace->queue.stream);
     }
     destroy_events(&workspace->scratch_idle, 1);
-    destroy_events(&workspace->preload_arrived, 1);
+    destroy_events(&workspace->preloaded.arrived, 1);
+    destroy_events(&workspace->wake_up, 1);
     destroy_events(workspace->staged, DWT_COUNT(workspace->staged));
     destroy_events(workspace->clock.marks, DWT_COUNT(workspace->clock.marks));
     release_scratch(workspace);
@@ -152,26 +154,38 @@ dwt_cuda_mark dwt_cuda_mark_memory(const dwt_cuda_workspace *workspace)
                            {workspace->host.current, workspace->host.used}};
 }
 
-void dwt_cuda_rewind(dwt_cuda_workspace *workspace, const dwt_cuda_mark *mark)
+void dwt_cuda_rewind_device(dwt_cuda_workspace *workspace, const dwt_cuda_mark *mark)
 {
     workspace->device.current = mark->device.current;
     workspace->device.used = mark->device.used;
+}
+
+void dwt_cuda_rewind(dwt_cuda_workspace *workspace, const dwt_cuda_mark *mark)
+{
+    dwt_cuda_rewind_device(workspace, mark);
     workspace->pinned.current = mark->pinned.current;
     workspace->pinned.used = mark->pinned.used;
     workspace->host.current = mark->host.current;
     workspace->host.used = mark->host.used;
 }
 
+/* Waking takes tens of microseconds, which a lone call would add to its latency. */
 dwt_status dwt_cuda_wait(dwt_cuda_workspace *workspace)
 {
-    cudaCheckError(workspace->queue.diag, cudaStreamSynchronize(workspace->queue.stream));
-    workspace->has_deferred = false;
+    const dwt_cuda_queue *queue = &workspace->queue;
+    if (workspace->is_slow && dwt_cuda_workspaces_at_once(workspace) > 1) {
+        cudaCheckError(queue->diag, cudaEventRecord(workspace->wake_up, queue->stream));
+        cudaCheckError(queue->diag, cudaEventSynchronize(workspace->wake_up));
+    } else {
+        cudaCheckError(queue->diag, cudaStreamSynchronize(queue->stream));
+    }
+    workspace->has_deferred = workspace->is_slow = false;
     return DWT_OK;
 }
 
 dwt_status dwt_cuda_follow_caller(dwt_cuda_workspace *workspace)
 {
-    if (workspace->fence)
+    if (workspace->fence && workspace->after)
         cudaCheckError(workspace->queue.diag, cudaStreamWaitEvent(workspace->queue.stream, workspace->after, 0));
     return DWT_OK;
 }

@@ -12,12 +12,11 @@ typedef struct dwt_cuda_clock {
     unsigned count;
 } dwt_cuda_clock;
 
-/* Coded bytes that were sent ahead. */
-typedef struct dwt_cuda_preloaded {
+struct dwt_preloaded {
     const uint8_t *host, *device;
-    size_t size;
+    size_t size; /* 0 if nothing was sent */
     cudaEvent_t arrived;
-} dwt_cuda_preloaded;
+};
 
 typedef struct dwt_cuda_workspace {
     dwt_workspace_options options;
@@ -29,16 +28,28 @@ typedef struct dwt_cuda_workspace {
     const void *ht_tables, *classic_tables; /* from dwt_cuda_keep(); NULL until a coder first needs them */
     struct dwt_cuda_encoding *encoding;     /* what the last call left, if it encoded */
     cudaEvent_t staged[2];                  /* each staging buffer's latest trip over the bus */
-    dwt_cuda_preloaded preloaded;
+    dwt_preloaded preloaded;
     dwt_cuda_clock clock;
-    cudaEvent_t preload_arrived;
+    cudaEvent_t wake_up;      /* for a wait in which the thread sleeps */
+    bool is_slow;             /* what has been queued since the last wait takes milliseconds */
     cudaEvent_t scratch_idle; /* follows the last transform that was queued on a caller's stream, or the last fence */
 
     /* While a call is deferred, `pinned` and `host` are the fence's, and nothing waits. */
     dwt_fence *fence;
-    cudaEvent_t after; /* no pixel may be written before this */
+    cudaEvent_t after; /* no pixel may be written before this; may be NULL */
     bool has_deferred; /* the stream may still be at work on an earlier call */
 } dwt_cuda_workspace;
+
+static inline dwt_cuda_workspace *dwt_cuda_workspace_of(dwt_workspace *workspace)
+{
+    return (dwt_cuda_workspace *)workspace;
+}
+
+/* How many workspaces share the GPU and the threads in the call in hand. */
+static inline unsigned dwt_cuda_workspaces_at_once(const dwt_cuda_workspace *workspace)
+{
+    return workspace->options.workspaces_at_once ? *workspace->options.workspaces_at_once : 1;
+}
 
 /* The options' device must be current, here and for all that follows. */
 dwt_status dwt_cuda_open(const dwt_workspace_options *options, dwt_cuda_workspace **workspace, dwt_diag *diag);
@@ -60,6 +71,7 @@ typedef struct dwt_cuda_mark {
 
 dwt_cuda_mark dwt_cuda_mark_memory(const dwt_cuda_workspace *workspace);
 void dwt_cuda_rewind(dwt_cuda_workspace *workspace, const dwt_cuda_mark *mark);
+void dwt_cuda_rewind_device(dwt_cuda_workspace *workspace, const dwt_cuda_mark *mark);
 
 dwt_status dwt_cuda_wait(dwt_cuda_workspace *workspace);
 

@@ -9,13 +9,16 @@
 #include "lib/decode/ticket.h"
 #include "lib/format/packets/packet_index.h"
 #include "lib/format/pages.h"
+#include "lib/schedule/batch_plan.h"
 #include "lib/schedule/image.h"
+#include "lib/schedule/submit.h"
 
 /* For an image with on_rows: the least and the most bytes that a strip should have. */
 enum {
     LEAST_STRIP_BYTES = 16 << 20,
     MOST_STRIP_BYTES = 64 << 20,
     MOST_TILE_ROW_BYTES = 1 << 30,
+    STRIP_INDEX_MEMORY = 64 << 20,
 };
 
 enum {
@@ -30,6 +33,7 @@ typedef struct decoding {
     dwt_channel_map map;
     dwt_selection selection;
     uint32_t layers;
+    const dwt_preloaded *preloaded;
     dwt_rect tiles; /* the indices of those that the selection meets */
     uint64_t stray_bytes;
     bool lacks_layers;
@@ -75,18 +79,21 @@ static dwt_status plan_jobs(dwt_worker *worker, decoding *picture, dwt_arena *ar
     return DWT_OK;
 }
 
-/* A lone worker has no other to keep the bus busy while it reads packet headers. */
+/* The bus would be idle while packet headers are read: for a batch's first picture, and for each of a lone worker's. */
 static dwt_status preload(dwt_worker *worker, decoding *picture)
 {
     const dwt_runtime *runtime = worker->runtime;
     const dwt_parsed_file *file = &picture->file;
-    const bool uses_bytes_as_they_lie = file->input.data && file->coding.layers == 1 &&
-                                        dwt_rect_area(picture->layout.area) == dwt_rect_area(file->frame.area);
-    if (!runtime->backend->preload || runtime->active_workers > 1 || runtime->ticket || !uses_bytes_as_they_lie)
+    const bool finds_bus_idle = picture->item.index == 0 || (runtime->active_workers == 1 && !runtime->ticket);
+    const bool uses_all_bytes = file->input.data && (!picture->layers || picture->layers >= file->coding.layers) &&
+                                dwt_rect_area(picture->layout.area) == dwt_rect_area(file->frame.area);
+    if (!runtime->backend->preload || !finds_bus_idle || !uses_all_bytes || file->device_bytes ||
+        dwt_is_queueing(runtime))
         return DWT_OK;
     dwt_workspace *workspace;
     DWT_TRY(dwt_workspace_for(worker, runtime->backend, DWT_WORKSPACE_MAIN, &workspace, &picture->item.diag));
-    return runtime->backend->preload(workspace, file->input.data, file->input.size, &picture->item.diag);
+    return runtime->backend->preload(workspace, file->input.data, file->input.size, &picture->preloaded,
+                                     &picture->item.diag);
 }
 
 static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *request)
@@ -100,6 +107,9 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     DWT_TRY(dwt_copy_in_image(&picture->image, callers->image, diag));
     DWT_TRY(dwt_check_pixels(worker, &picture->image, diag));
     DWT_TRY(dwt_check_targets(&picture->layout, &picture->image, diag));
+    dwt_ticket_start_item(worker->runtime, item->index, picture->file.partial);
+    picture->file.is_for_device = worker->runtime->backend->memory == DWT_MEMORY_DEVICE;
+    picture->layers = options.layers;
     item->exclusive = picture->image.on_rows;
     if (!item->exclusive)
         DWT_TRY(preload(worker, picture));
@@ -111,7 +121,6 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     if (picture->layout.rescaled)
         dwt_warn(diag, "the channels differ in depth or sign, and are all scaled to %u bits",
                  picture->layout.channels->sampling.bits);
-    picture->layers = options.layers;
     item->classic = has_classic_blocks(&picture->file);
     item->serial = !picture->file.input.data && !picture->file.packets;
     if (item->exclusive)
@@ -137,6 +146,7 @@ static dwt_status prepare_tile(dwt_slot *slot)
     const dwt_channel_map *map = &picture->map;
     dwt_job *job = &slot->job;
     DWT_TRY(dwt_read_tile(&picture->file, tile_of(slot), &picture->selection, picture->layers, job, &slot->diag));
+    job->preloaded = picture->preloaded;
     job->memory = map->memory;
     job->pixels = dwt_arena_take(job->arena, job->plan.component_count, sizeof *job->pixels);
     if (!job->pixels)
@@ -155,8 +165,7 @@ static void decode_group(dwt_worker *worker)
     dwt_deferred_call *deferred = dwt_defer_call(worker, worker->count);
     for (size_t i = 0; deferred && i < worker->count; i++) {
         const dwt_slot *slot = worker->slots[i];
-        deferred->jobs[i] = (dwt_queued_job){slot->item->index, tile_of(slot),
-                                             ((const decoding *)slot->item)->file.partial, worker->runtime->retries};
+        deferred->jobs[i] = (dwt_queued_job){slot->item->index, tile_of(slot)};
     }
     const bool submitted = dwt_submit_group(worker, worker->runtime->backend->decode);
     dwt_seal_call(worker, deferred);
@@ -248,7 +257,7 @@ static dwt_status decode_in_strips(dwt_worker *worker, dwt_item *item)
     if (cuts_tiles && !file->packets)
         file->packets = own =
             dwt_packet_index_new(file->frame.tiles_across * file->frame.tiles_down,
-                                 DWT_MIN(worker->runtime->memory_limit / 4, (uint64_t)MOST_STRIP_BYTES));
+                                 DWT_MIN(worker->runtime->memory_limit / 4, (uint64_t)STRIP_INDEX_MEMORY));
     const dwt_status status = decode_each_strip(worker, picture);
     dwt_packet_index_free(own);
     return status;
@@ -291,9 +300,7 @@ static void finish_pictures(dwt_worker *worker)
         const decoding *picture = (const decoding *)item;
         if (item->diag.status != DWT_OK)
             continue;
-        if (picture->item.damage.blocks)
-            dwt_warn(&item->diag, "damaged code-blocks are left blank: %" PRIu64 " of them",
-                     picture->item.damage.blocks);
+        dwt_warn_of_blank_blocks(&item->diag, item->damage.blocks);
         if (picture->stray_bytes)
             dwt_warn(&item->diag,
                      "%" PRIu64 " bytes follow the last packet that the headers announce, and are not decoded",
@@ -315,6 +322,21 @@ static dwt_work_kind guess_kind(dwt_worker *first, const dwt_decode_item *item)
     return is_classic ? DWT_WORK_CLASSIC : DWT_WORK_HT;
 }
 
+/* Selects the back end, and starts to queue its work or else waits for the caller's stream. */
+static dwt_status begin_batch(dwt_scheduler *scheduler, const dwt_workload *load, size_t count, dwt_ticket *ticket)
+{
+    const dwt_runtime *runtime = scheduler->runtime;
+    DWT_TRY(dwt_select_backend(scheduler->workers, load));
+    /* The host cannot take pixels, or read headers, without waiting for the device. */
+    const bool can_defer = runtime->backend->fences && load->on_device && !load->on_host;
+    if (ticket && can_defer && !load->reads_device)
+        return dwt_begin_queueing(ticket, scheduler);
+    DWT_TRY(dwt_await_stream(scheduler->workers));
+    if (!ticket && can_defer && dwt_batch_is_pipelined(runtime, count))
+        dwt_begin_pipeline(scheduler, count);
+    return DWT_OK;
+}
+
 dwt_status dwt_decode_pictures(dwt_scheduler *scheduler, dwt_decode_item *items, size_t count, dwt_ticket *ticket)
 {
     static const dwt_operation operation = {
@@ -331,7 +353,8 @@ dwt_status dwt_decode_pictures(dwt_scheduler *scheduler, dwt_decode_item *items,
     for (size_t i = 0; i < count; i++) {
         dwt_add_to_workload(items[i].image, &load);
         first_sized = load.samples > 0 ? DWT_MIN(first_sized, i) : count;
-        dwt_file *file = dwt_add_input_to_workload(items[i].input, &load);
+        dwt_add_input_to_workload(items[i].input, &load);
+        dwt_file *file = dwt_file_of_input(items[i].input);
         dwt_retain_file(file);
         if (ticket)
             dwt_ticket_keep_file(ticket, i, file);
@@ -339,23 +362,18 @@ dwt_status dwt_decode_pictures(dwt_scheduler *scheduler, dwt_decode_item *items,
     if (dwt_selects_by_work(scheduler->runtime) && !load.on_device && first_sized < count)
         load.kind = guess_kind(scheduler->workers, &items[first_sized]);
 
-    /* The host cannot read headers, or take pixels, without waiting for the device. */
-    dwt_status status = DWT_OK;
-    if (ticket && load.on_device && !load.on_host && !load.reads_device) {
-        status = dwt_select_backend(scheduler->workers, &load);
-        if (status == DWT_OK && scheduler->runtime->backend->fences)
-            status = dwt_begin_queueing(ticket, scheduler);
-    }
+    dwt_status status = begin_batch(scheduler, &load, count, ticket);
     if (status == DWT_OK) {
         dwt_shared_inputs shared;
-        dwt_share_inputs(&shared, scheduler->workers, items, count, &load);
-        status = dwt_run_batch(scheduler, &operation, shared.items ? shared.items : items, count, &load);
+        dwt_share_inputs(&shared, scheduler->workers, items, count);
+        dwt_run_batch(scheduler, &operation, shared.items ? shared.items : items, count, &load);
         dwt_unshare_inputs(&shared, items, count);
     } else {
         for (size_t i = 0; i < count; i++)
             items[i].status = status;
     }
+    status = ticket ? dwt_end_queueing(ticket, scheduler, items) : dwt_end_pipeline(scheduler, items);
     for (size_t i = 0; i < count; i++)
-        dwt_release_file(dwt_add_input_to_workload(items[i].input, &load));
-    return ticket ? dwt_end_queueing(ticket, scheduler, items) : status;
+        dwt_release_file(dwt_file_of_input(items[i].input));
+    return status;
 }

@@ -5,17 +5,26 @@
 #include "lib/format/boxes/page_boxes.h"
 #include "lib/schedule/image.h"
 
-dwt_file *dwt_add_input_to_workload(const dwt_input *callers, dwt_workload *work)
+/* An empty one if the caller's is not valid, which is reported when it is opened. */
+static dwt_input peek_at(const dwt_input *callers)
 {
     dwt_input input = DWT_INPUT_DEFAULTS;
     dwt_diag ignored;
     ignored.status = DWT_OK;
-    if (dwt_copy_in(&input, callers, "dwt_input", &ignored) != DWT_OK)
-        return NULL;
+    return dwt_copy_in(&input, callers, "dwt_input", &ignored) == DWT_OK ? input : (dwt_input)DWT_INPUT_DEFAULTS;
+}
+
+dwt_file *dwt_file_of_input(const dwt_input *callers)
+{
+    return peek_at(callers).file;
+}
+
+void dwt_add_input_to_workload(const dwt_input *callers, dwt_workload *work)
+{
+    const dwt_input input = peek_at(callers);
     const bool is_bare = !input.file && input.data && input.memory == DWT_MEMORY_DEVICE;
     work->reads_device |= is_bare;
     work->on_device |= is_bare || (input.file && input.file->parsed.device_bytes);
-    return input.file;
 }
 
 dwt_status dwt_await_input(dwt_worker *first, const dwt_input *callers)

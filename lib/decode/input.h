@@ -5,8 +5,9 @@
 #include "lib/format/format.h"
 #include "lib/schedule/select_backend.h"
 
-/* Adds a caller's input, which may be anything, to a workload. Returns its open file, or NULL. */
-dwt_file *dwt_add_input_to_workload(const dwt_input *callers, dwt_workload *work);
+/* These two take a caller's input, which may be anything. The first gives NULL unless it has an open file. */
+dwt_file *dwt_file_of_input(const dwt_input *callers);
+void dwt_add_input_to_workload(const dwt_input *callers, dwt_workload *work);
 
 /* For a call that is no batch, before the functions below: waits for the GPU, if it may be writing the input. */
 dwt_status dwt_await_input(dwt_worker *first, const dwt_input *callers);

@@ -6,7 +6,6 @@
 #include "lib/base/sized.h"
 #include "lib/decode/file.h"
 #include "lib/decode/file_open.h"
-#include "lib/schedule/select_backend.h"
 
 enum {
     LEAST_SHARERS = 3,        /* an index costs about as much as parsing twice */
@@ -50,8 +49,7 @@ static size_t count_sharers(const window_item *windows, size_t start, size_t cou
     return end - start;
 }
 
-void dwt_share_inputs(dwt_shared_inputs *shared, dwt_worker *first, const dwt_decode_item *items, size_t count,
-                      const dwt_workload *load)
+void dwt_share_inputs(dwt_shared_inputs *shared, dwt_worker *first, const dwt_decode_item *items, size_t count)
 {
     *shared = (dwt_shared_inputs){0};
     dwt_arena *arena = &first->table_arena;
@@ -70,11 +68,9 @@ void dwt_share_inputs(dwt_shared_inputs *shared, dwt_worker *first, const dwt_de
         sharers = count_sharers(windows, start, window_count);
         files += sharers >= LEAST_SHARERS;
     }
-    /* The caller's stream may still be writing the bytes. The batch meets any failure here again, and reports it. */
-    dwt_runtime *runtime = first->runtime;
-    if (!files ||
-        (!runtime->ticket && (dwt_select_backend(first, load) != DWT_OK || dwt_await_stream(first) != DWT_OK)))
+    if (!files)
         return;
+    dwt_runtime *runtime = first->runtime;
     shared->opened = dwt_arena_take(arena, files, sizeof(dwt_input));
     dwt_decode_item *copies = dwt_arena_take(arena, count, sizeof *items);
     if (!shared->opened || !copies)

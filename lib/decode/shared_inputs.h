@@ -13,8 +13,7 @@ typedef struct dwt_shared_inputs {
 } dwt_shared_inputs;
 
 /* Cannot fail: an input that does not open is left for its items to report. */
-void dwt_share_inputs(dwt_shared_inputs *shared, dwt_worker *first, const dwt_decode_item *items, size_t count,
-                      const dwt_workload *load);
+void dwt_share_inputs(dwt_shared_inputs *shared, dwt_worker *first, const dwt_decode_item *items, size_t count);
 
 /* Gives the caller's items their statuses. */
 void dwt_unshare_inputs(dwt_shared_inputs *shared, dwt_decode_item *items, size_t count);

@@ -3,13 +3,26 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "lib/base/machine.h"
 #include "lib/decode/file.h"
+
+enum {
+    GROUPS_IN_FLIGHT = 2 /* for each worker of a pipeline */
+};
+
+typedef struct item_verdict {
+    unsigned attempt; /* the runtime's retries, when the item was last opened */
+    bool partial;
+    uint64_t damaged_blocks;
+    uint32_t tile; /* the first that has one */
+} item_verdict;
 
 struct dwt_ticket {
     pid_t process;
     const dwt_fence_ops *ops; /* NULL if nothing was queued */
     dwt_fence_store *store;
-    dwt_taken_fence *after; /* the caller's stream, as the submit found it */
+    dwt_taken_fence *after; /* the caller's stream, as the submit found it; NULL in a pipeline */
+    unsigned first_try;
 
     pthread_mutex_t lock; /* of the calls, and of the failure while they are queued. Nobody sleeps with it. */
     dwt_deferred_call *calls;
@@ -19,7 +32,7 @@ struct dwt_ticket {
     dwt_outcomes outcomes;
     struct ticket_item {
         dwt_file *file;
-        unsigned retries; /* of its last job; earlier tries count for nothing */
+        item_verdict verdict;
     } items[];
 };
 
@@ -44,20 +57,32 @@ void dwt_ticket_keep_file(dwt_ticket *ticket, size_t index, dwt_file *file)
     ticket->items[index].file = file;
 }
 
+static dwt_status begin_deferring(dwt_ticket *ticket, dwt_scheduler *scheduler)
+{
+    dwt_runtime *runtime = scheduler->runtime;
+    if (!scheduler->fences)
+        scheduler->fences =
+            dwt_fence_store_new(runtime->backend->fences, runtime->options.device, runtime->memory_limit);
+    if (!scheduler->fences)
+        return dwt_out_of_memory(&runtime->diag);
+    ticket->ops = runtime->backend->fences;
+    ticket->store = scheduler->fences;
+    ticket->first_try = runtime->retries;
+    runtime->ticket = ticket;
+    return DWT_OK;
+}
+
 dwt_status dwt_begin_queueing(dwt_ticket *ticket, dwt_scheduler *scheduler)
 {
     dwt_runtime *runtime = scheduler->runtime;
-    const dwt_fence_ops *ops = runtime->backend->fences;
-    if (!scheduler->fences)
-        scheduler->fences = dwt_fence_store_new(ops, runtime->options.device, runtime->memory_limit);
-    if (!scheduler->fences)
-        return dwt_out_of_memory(&runtime->diag);
+    DWT_TRY(begin_deferring(ticket, scheduler));
     DWT_TRY(dwt_take_fence(scheduler->fences, false, &ticket->after, &runtime->diag));
-    ticket->ops = ops;
-    ticket->store = scheduler->fences;
-    DWT_TRY(ops->mark_stream(ticket->after->fence, runtime->stream, &runtime->diag));
-    runtime->ticket = ticket;
-    return DWT_OK;
+    return ticket->ops->mark_stream(ticket->after->fence, runtime->stream, &runtime->diag);
+}
+
+bool dwt_is_queueing(const dwt_runtime *runtime)
+{
+    return runtime->ticket && runtime->ticket->after;
 }
 
 dwt_status dwt_end_queueing(dwt_ticket *ticket, dwt_scheduler *scheduler, const dwt_decode_item *items)
@@ -79,6 +104,12 @@ dwt_status dwt_end_queueing(dwt_ticket *ticket, dwt_scheduler *scheduler, const 
     return runtime->diag.status;
 }
 
+void dwt_ticket_start_item(const dwt_runtime *runtime, size_t index, bool partial)
+{
+    if (runtime->ticket)
+        runtime->ticket->items[index].verdict = (item_verdict){.attempt = runtime->retries, .partial = partial};
+}
+
 static void fail_ticket(dwt_ticket *ticket, const dwt_diag *diag)
 {
     pthread_mutex_lock(&ticket->lock);
@@ -86,25 +117,73 @@ static void fail_ticket(dwt_ticket *ticket, const dwt_diag *diag)
     pthread_mutex_unlock(&ticket->lock);
 }
 
+/* Waits for it, adds its damage to its items', and frees it. */
+static void retire_call(dwt_ticket *ticket, dwt_deferred_call *call)
+{
+    const dwt_fence *fence = call->taken->fence;
+    dwt_diag diag = {0};
+    if (ticket->ops->await(fence, &diag) != DWT_OK)
+        fail_ticket(ticket, &diag);
+    for (size_t j = 0; j < call->job_count && diag.status == DWT_OK; j++) {
+        item_verdict *verdict = &ticket->items[call->jobs[j].item].verdict;
+        const uint64_t blocks = call->attempt == verdict->attempt ? ticket->ops->damaged_blocks(fence, j) : 0;
+        if (blocks && (!verdict->damaged_blocks || call->jobs[j].tile < verdict->tile))
+            verdict->tile = call->jobs[j].tile;
+        verdict->damaged_blocks += blocks;
+    }
+    pthread_mutex_lock(&ticket->lock);
+    dwt_deferred_call **link = &ticket->calls;
+    while (*link != call)
+        link = &(*link)->next;
+    *link = call->next;
+    pthread_mutex_unlock(&ticket->lock);
+    dwt_give_fence_back(call->taken);
+    free(call);
+}
+
+/* The oldest call of a workspace that has a group queued behind the one that runs; or else NULL. */
+static dwt_deferred_call *find_backlog(dwt_ticket *ticket, const dwt_workspace *workspace)
+{
+    dwt_deferred_call *oldest = NULL;
+    unsigned groups = 0;
+    pthread_mutex_lock(&ticket->lock);
+    for (dwt_deferred_call *call = ticket->calls; call; call = call->next) {
+        oldest = call->workspace == workspace ? call : oldest;
+        groups += call->workspace == workspace && call->job_count;
+    }
+    pthread_mutex_unlock(&ticket->lock);
+    return groups >= GROUPS_IN_FLIGHT ? oldest : NULL;
+}
+
+/* A pipeline keeps its memory small by waiting, and on a second try needs it to be as small as can be. */
+static bool make_room(dwt_ticket *ticket, const dwt_runtime *runtime, const dwt_workspace *workspace)
+{
+    for (dwt_deferred_call *call; !ticket->after && (call = find_backlog(ticket, workspace));)
+        retire_call(ticket, call);
+    return (ticket->after || runtime->retries == ticket->first_try) && !dwt_fence_store_is_full(ticket->store);
+}
+
 dwt_deferred_call *dwt_defer_call(dwt_worker *worker, size_t job_count)
 {
-    dwt_ticket *ticket = worker->runtime->ticket;
+    const dwt_runtime *runtime = worker->runtime;
+    dwt_ticket *ticket = runtime->ticket;
     if (!ticket)
         return NULL;
     /* Whatever keeps a call from being deferred either lets it run as usual, or fails it then with a reason. */
     dwt_diag diag = {0};
-    dwt_deferred_call *call =
-        dwt_fence_store_is_full(ticket->store) ? NULL : malloc(sizeof *call + job_count * sizeof(dwt_queued_job));
-    if (call &&
-        dwt_workspace_for(worker, worker->runtime->backend, DWT_WORKSPACE_MAIN, &call->workspace, &diag) == DWT_OK &&
+    const dwt_fence *after = ticket->after ? ticket->after->fence : NULL;
+    dwt_deferred_call *call = malloc(sizeof *call + job_count * sizeof(dwt_queued_job));
+    if (call && dwt_workspace_for(worker, runtime->backend, DWT_WORKSPACE_MAIN, &call->workspace, &diag) == DWT_OK &&
+        make_room(ticket, runtime, call->workspace) &&
         dwt_take_fence(ticket->store, true, &call->taken, &diag) == DWT_OK) {
+        call->attempt = runtime->retries;
         call->job_count = job_count;
-        ticket->ops->defer(call->workspace, ticket->after->fence, call->taken->fence);
+        ticket->ops->defer(call->workspace, after, call->taken->fence);
         return call;
     }
     free(call);
     dwt_diag_clear(&diag);
-    if (ticket->ops->await(ticket->after->fence, &diag) != DWT_OK)
+    if (after && ticket->ops->await(after, &diag) != DWT_OK)
         fail_ticket(ticket, &diag);
     return NULL;
 }
@@ -119,8 +198,6 @@ void dwt_seal_call(dwt_worker *worker, dwt_deferred_call *call)
     dwt_count_fence(call->taken);
     pthread_mutex_lock(&ticket->lock);
     dwt_diag_inherit(&ticket->failure, &diag);
-    for (size_t j = 0; j < call->job_count; j++)
-        ticket->items[call->jobs[j].item].retries = call->jobs[j].retries;
     call->next = ticket->calls;
     ticket->calls = call;
     pthread_mutex_unlock(&ticket->lock);
@@ -136,44 +213,84 @@ bool dwt_ticket_has_passed(dwt_ticket *ticket)
     return !call;
 }
 
-static void collect_call(dwt_ticket *ticket, const dwt_deferred_call *call)
+/* What the GPU found of an item, once every call is retired. */
+static dwt_damage judge_item(const dwt_ticket *ticket, size_t index, dwt_diag *diag)
 {
-    const dwt_fence *fence = call->taken->fence;
-    for (size_t j = 0; j < call->job_count; j++) {
-        const dwt_damage damage = {ticket->ops->damaged_blocks(fence, j), false};
-        if (!damage.blocks || call->jobs[j].retries != ticket->items[call->jobs[j].item].retries)
-            continue;
-        dwt_diag diag = {0};
-        if (!call->jobs[j].partial)
-            dwt_diag_record(&diag, DWT_ERROR_CORRUPT, "tile %u: a code-block is damaged", call->jobs[j].tile);
-        dwt_add_outcome(&ticket->outcomes, call->jobs[j].item, &diag, damage);
-    }
+    const item_verdict *verdict = &ticket->items[index].verdict;
+    if (verdict->damaged_blocks && !verdict->partial)
+        dwt_diag_record(diag, DWT_ERROR_CORRUPT, "tile %u: a code-block is damaged", verdict->tile);
+    dwt_diag_inherit(diag, &ticket->failure);
+    return (dwt_damage){verdict->damaged_blocks, false};
 }
 
 const dwt_outcomes *dwt_collect_ticket(dwt_ticket *ticket)
 {
     pthread_mutex_lock(&ticket->wait_lock);
-    while (ticket->calls) {
-        dwt_deferred_call *call = ticket->calls;
-        if (ticket->ops->await(call->taken->fence, &ticket->failure) == DWT_OK)
-            collect_call(ticket, call);
-        pthread_mutex_lock(&ticket->lock);
-        ticket->calls = call->next;
-        pthread_mutex_unlock(&ticket->lock);
-        dwt_give_fence_back(call->taken);
-        free(call);
-    }
+    while (ticket->calls)
+        retire_call(ticket, ticket->calls);
     /* It has no memory, and a wait that is queued does not follow its event to a later mark. */
     if (ticket->after)
         dwt_give_fence_back(ticket->after);
     ticket->after = NULL;
     for (size_t i = 0; !ticket->is_collected && i < ticket->outcomes.count; i++) {
-        dwt_add_outcome(&ticket->outcomes, i, &ticket->failure, (dwt_damage){0});
+        dwt_diag diag;
+        dwt_diag_clear(&diag);
+        dwt_add_outcome(&ticket->outcomes, i, &diag, judge_item(ticket, i, &diag));
         dwt_release_file(ticket->items[i].file);
     }
     ticket->is_collected = true;
     pthread_mutex_unlock(&ticket->wait_lock);
     return &ticket->outcomes;
+}
+
+void dwt_begin_pipeline(dwt_scheduler *scheduler, size_t count)
+{
+    dwt_ticket *ticket = dwt_ticket_new(count);
+    if (ticket && begin_deferring(ticket, scheduler) != DWT_OK) {
+        dwt_diag_clear(&scheduler->runtime->diag);
+        dwt_ticket_release(ticket);
+    }
+}
+
+/* The end is mostly so near that sleeping, and being woken, would add much to the time. */
+static void poll_briefly(dwt_ticket *ticket)
+{
+    const double end = dwt_seconds() + dwt_poll_seconds;
+    while (ticket->calls && dwt_seconds() < end)
+        if (ticket->ops->has_passed(ticket->calls->taken->fence))
+            retire_call(ticket, ticket->calls);
+}
+
+dwt_status dwt_end_pipeline(dwt_scheduler *scheduler, dwt_decode_item *items)
+{
+    dwt_runtime *runtime = scheduler->runtime;
+    dwt_ticket *ticket = runtime->ticket;
+    if (!ticket)
+        return runtime->diag.status;
+    runtime->ticket = NULL;
+    poll_briefly(ticket);
+    while (ticket->calls)
+        retire_call(ticket, ticket->calls);
+    bool has_failed = false;
+    for (size_t i = 0; i < ticket->outcomes.count; i++) {
+        dwt_diag diag;
+        dwt_init_diag(runtime, &diag);
+        const dwt_damage damage = judge_item(ticket, i, &diag);
+        if (damage.blocks || diag.status != DWT_OK)
+            dwt_add_outcome(&scheduler->outcomes, i, &diag, damage);
+        if (items[i].status == DWT_OK && diag.status == DWT_OK) {
+            dwt_warn_of_blank_blocks(&diag, damage.blocks);
+            continue;
+        }
+        if (items[i].status == DWT_OK && !has_failed) {
+            dwt_diag_clear(&runtime->diag);
+            dwt_diag_inherit(&runtime->diag, &diag);
+        }
+        items[i].status = items[i].status == DWT_OK ? diag.status : items[i].status;
+        has_failed = true;
+    }
+    dwt_ticket_release(ticket);
+    return runtime->diag.status;
 }
 
 void dwt_ticket_release(dwt_ticket *ticket)

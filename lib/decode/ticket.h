@@ -9,14 +9,13 @@
 typedef struct dwt_queued_job {
     size_t item;
     uint32_t tile;
-    bool partial;
-    unsigned retries; /* of the runtime, when it was queued */
 } dwt_queued_job;
 
 typedef struct dwt_deferred_call {
     struct dwt_deferred_call *next;
     dwt_taken_fence *taken;
     dwt_workspace *workspace;
+    unsigned attempt; /* the runtime's retries, when it was queued */
     size_t job_count;
     dwt_queued_job jobs[];
 } dwt_deferred_call;
@@ -32,6 +31,20 @@ dwt_status dwt_begin_queueing(dwt_ticket *ticket, dwt_scheduler *scheduler);
 
 /* Makes the caller's stream wait for all that was queued, and takes a copy of the items' outcomes. */
 dwt_status dwt_end_queueing(dwt_ticket *ticket, dwt_scheduler *scheduler, const dwt_decode_item *items);
+
+/* Whether the call in hand is a submit that queues its work. */
+bool dwt_is_queueing(const dwt_runtime *runtime);
+
+/*
+ * A batch that returns with its work done queues it too, on a ticket of its own, so that no worker waits for the GPU
+ * while there are headers to read. Without memory for that, the batch runs as usual. The second waits, and adds what
+ * the GPU found to the items and the scheduler's outcomes. It gives the batch's status, even if there was no pipeline.
+ */
+void dwt_begin_pipeline(dwt_scheduler *scheduler, size_t count);
+dwt_status dwt_end_pipeline(dwt_scheduler *scheduler, dwt_decode_item *items);
+
+/* Comes before an item's jobs, if the runtime has a ticket. The damage of any earlier try counts for nothing. */
+void dwt_ticket_start_item(const dwt_runtime *runtime, size_t index, bool partial);
 
 /*
  * These go round a worker's call of decode or render. The first gives NULL if the call is to run as usual, and has then

@@ -4,6 +4,7 @@
 
 #include "kernels/common/passes.h"
 #include "lib/schedule/image.h"
+#include "lib/schedule/submit.h"
 
 static unsigned passes_kept(const dwt_job *job, uint32_t block)
 {
@@ -96,8 +97,7 @@ dwt_status dwt_measure_distortion(dwt_worker *worker, double *error, dwt_diag *d
     const dwt_backend_ops *backend = worker->runtime->backend;
     const dwt_memory memory = worker->jobs[0]->memory;
     const dwt_backend_ops *measurer = worker->runtime->backend_in[memory];
-    dwt_workspace *encoder, *decoder, *measuring;
-    DWT_TRY(dwt_workspace_for(worker, backend, DWT_WORKSPACE_MAIN, &encoder, diag));
+    dwt_workspace *decoder, *measuring;
     DWT_TRY(dwt_workspace_for(worker, backend, DWT_WORKSPACE_TRIAL, &decoder, diag));
     DWT_TRY(dwt_workspace_for(worker, measurer, DWT_WORKSPACE_TRIAL, &measuring, diag));
     dwt_recycle_component_buffers(worker, DWT_WORKSPACE_TRIAL);
@@ -124,7 +124,8 @@ dwt_status dwt_measure_distortion(dwt_worker *worker, double *error, dwt_diag *d
     if (!sums)
         return dwt_out_of_memory(diag);
 
-    DWT_TRY(backend->gather(encoder, worker->jobs, worker->count, diag));
+    if (!dwt_resubmit_group(worker, backend->gather))
+        return worker->slots[0]->item->diag.status;
     DWT_TRY(backend->decode(decoder, jobs, worker->count, diag));
     DWT_TRY(measurer->squared_error(measuring, list.tasks, list.count, sums, diag));
     /* Floats are added on the host and in one order, so the total is the same on every back end. */

@@ -104,7 +104,11 @@ dwt_status dwt_encode_pictures(dwt_scheduler *scheduler, dwt_encode_item *items,
             options->coder == DWT_CODER_CLASSIC)
             load.kind = DWT_WORK_CLASSIC;
     }
-    return dwt_run_batch(scheduler, &encoding, items, count, &load);
+    if (dwt_select_backend(scheduler->workers, &load) == DWT_OK && dwt_await_stream(scheduler->workers) == DWT_OK)
+        return dwt_run_batch(scheduler, &encoding, items, count, &load);
+    for (size_t i = 0; i < count; i++)
+        items[i].status = scheduler->runtime->diag.status;
+    return scheduler->runtime->diag.status;
 }
 
 /* Raises *size to the worst case of the spec. */

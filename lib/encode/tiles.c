@@ -7,6 +7,7 @@
 #include "lib/encode/settings.h"
 #include "lib/schedule/batch.h"
 #include "lib/schedule/image.h"
+#include "lib/schedule/submit.h"
 
 enum {
     STRIP_BYTES = 16 << 20 /* as many rows of tiles are fetched together as fit this */
@@ -96,7 +97,7 @@ void dwt_write_tile_bytes(dwt_worker *worker)
         else
             dwt_sink_place(&picture->sink, &slot->job, &slot->file_offset, &picture->item.diag);
     }
-    dwt_submit_group(worker, worker->runtime->backend->gather);
+    dwt_resubmit_group(worker, worker->runtime->backend->gather);
     for (size_t i = 0; i < worker->count; i++) {
         const dwt_slot *slot = worker->slots[i];
         dwt_encoding *picture = unfailed_picture(slot);
@@ -164,7 +165,7 @@ bool dwt_encode_tiles(dwt_worker *worker, dwt_encoding *picture, dwt_tile_cursor
         assert(cursor->next == 0 && worker->count == item->job_count);
         if (picture->held == DWT_HELD_COEFFICIENTS) {
             dwt_for_each_job(worker, take_new_steps);
-            dwt_submit_group(worker, worker->runtime->backend->requantise);
+            dwt_resubmit_group(worker, worker->runtime->backend->requantise);
         }
         picture->held = DWT_HELD_BLOCKS;
         cursor->next = item->job_count;

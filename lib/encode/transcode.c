@@ -7,6 +7,7 @@
 #include "lib/encode/tiles.h"
 #include "lib/format/metadata.h"
 #include "lib/format/pages.h"
+#include "lib/schedule/submit.h"
 
 typedef struct transcode_request {
     const dwt_input *input;
@@ -182,5 +183,8 @@ dwt_status dwt_transcode_picture(dwt_scheduler *scheduler, const dwt_input *inpu
         .finish = dwt_close_files,
     };
     transcode_request request = {input, options, output, DWT_OK};
-    return dwt_run_batch(scheduler, &operation, &request, 1, &(dwt_workload){.kind = DWT_WORK_TRANSCODE});
+    const dwt_workload load = {.kind = DWT_WORK_TRANSCODE};
+    DWT_TRY(dwt_select_backend(scheduler->workers, &load));
+    DWT_TRY(dwt_await_stream(scheduler->workers));
+    return dwt_run_batch(scheduler, &operation, &request, 1, &load);
 }

@@ -68,6 +68,7 @@ typedef struct dwt_parsed_file {
     /* Not NULL: the same bytes in device memory, which jobs point at. read_at then serves only the headers. */
     const uint8_t *device_bytes;
     bool has_device_margin; /* they are in whole stretches of DWT_CODED_MARGIN */
+    bool is_for_device;     /* the back end takes extents, even of bytes on the host */
 
     bool is_cut, lacks_tiles; /* as in dwt_info; set by dwt_index_tiles() */
 

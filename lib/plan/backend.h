@@ -70,10 +70,13 @@ typedef struct dwt_fence_ops {
 
     /*
      * Between these two, one call of decode or render with pixels in device memory only queues its work. It writes no
-     * pixel before `after`, and is done when `fence` has passed. Its jobs are not needed again, and mark no damage.
+     * pixel before `after`, if there is one, and is done when `fence` has passed. Its jobs are not needed again, and
+     * mark no damage.
      */
     void (*defer)(dwt_workspace *workspace, const dwt_fence *after, dwt_fence *fence);
     dwt_status (*seal)(dwt_workspace *workspace, dwt_diag *diag);
+    /* Waits for the workspace's deferred calls. */
+    dwt_status (*drain)(dwt_workspace *workspace, dwt_diag *diag);
 
     bool (*has_passed)(const dwt_fence *fence);
     dwt_status (*await)(const dwt_fence *fence, dwt_diag *diag);
@@ -135,9 +138,11 @@ typedef struct dwt_backend_ops {
     dwt_status (*take_component_buffer)(dwt_workspace *workspace, size_t size, void **pointer, dwt_diag *diag);
     /*
      * A hint that decode calls will soon want most of these bytes, which may start for the device while headers are
-     * read. They must stay as they are until the component buffers are recycled.
+     * read. They must stay as they are until the component buffers are recycled. So long, jobs on any workspace may
+     * name the result.
      */
-    dwt_status (*preload)(dwt_workspace *workspace, const void *bytes, size_t size, dwt_diag *diag);
+    dwt_status (*preload)(dwt_workspace *workspace, const void *bytes, size_t size, const dwt_preloaded **preloaded,
+                          dwt_diag *diag);
     void (*recycle_component_buffers)(dwt_workspace *workspace);
 } dwt_backend_ops;
 

@@ -53,6 +53,9 @@ typedef struct dwt_assembly {
     uint64_t size; /* the sum of the runs */
 } dwt_assembly;
 
+/* A file that a back end has sent ahead to its device. */
+typedef struct dwt_preloaded dwt_preloaded;
+
 typedef struct dwt_job {
     dwt_plan plan;
     dwt_block *blocks; /* plan.block_count */
@@ -69,11 +72,12 @@ typedef struct dwt_job {
     const uint8_t *coded;
     size_t coded_size;
     dwt_memory coded_memory; /* of `coded`, and of `destination` */
-    /* On the device only. If there are any, `coded` is the file, and the back end joins these into coded_size bytes. */
+    /* For a GPU only. If there are any, it joins these parts of `coded`, and the blocks' offsets are in the result. */
     const dwt_byte_extent *extents;
-    size_t extent_count;
-    const void *coded_buffer;  /* jobs that share it lie in one allocation, so one copy may span several */
-    uint32_t *segment_lengths; /* the bytes in each codeword segment; style and passes give their number */
+    size_t extent_count, joined_size;
+    const dwt_preloaded *preloaded; /* may hold `coded`; may be NULL */
+    const void *coded_buffer;       /* jobs that share it lie in one allocation, so one copy may span several */
+    uint32_t *segment_lengths;      /* the bytes in each codeword segment; style and passes give their number */
 
     uint64_t stray_bytes; /* of the tile, after its last packet; counted only when all its packets are read */
     bool lacks_data;      /* a partial decode has passed over bytes that are missing or damaged */

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "lib/schedule/batch_plan.h"
+
 /* In the place of a request's status, until the call ends. */
 #define TO_BE_RETRIED ((dwt_status)-1)
 
@@ -16,9 +18,8 @@ typedef struct batch {
     uint8_t *requests;
     size_t count;
     atomic_size_t next;
-    uint64_t enough_cost, enough_classic_cost, most_cost; /* as in dwt_tuning, for this batch */
-    uint64_t stagger;                                     /* nanoseconds between the starts of two workers */
-    bool can_retry;                                       /* a picture that runs out of memory now */
+    dwt_batch_plan plan;
+    bool can_retry;      /* a picture that runs out of memory now */
     size_t first_failed; /* this and the errors are under the runtime's callback lock */
 } batch;
 
@@ -123,8 +124,8 @@ static void take_request(batch *work, dwt_worker *worker, size_t index)
         dwt_clear_group(worker);
     } else if (opened) {
         uint32_t next = dwt_add_jobs(worker, item, 0, item->job_count);
-        may_wait =
-            next == item->job_count && worker->cost < (item->classic ? work->enough_classic_cost : work->enough_cost);
+        may_wait = next == item->job_count &&
+                   worker->cost < (item->classic ? work->plan.enough_classic_cost : work->plan.enough_cost);
         while (next < item->job_count) {
             flush_group(work, worker);
             dwt_report_part_done(worker, (double)next / item->job_count);
@@ -135,17 +136,29 @@ static void take_request(batch *work, dwt_worker *worker, size_t index)
         complete_items(work, worker);
 }
 
+/* Readies the first `count` workers, each with as many of the others for helpers. */
+static void engage_workers(batch *work, unsigned count, unsigned helpers_each)
+{
+    dwt_worker *workers = work->scheduler->workers;
+    work->runtime->active_workers = count;
+    for (dwt_worker *worker = workers; worker < workers + count; worker++) {
+        assert(!worker->items && !worker->count);
+        worker->threads = work->runtime->options.threads / count;
+        worker->workspaces_at_once = count;
+        worker->helpers = workers + count + (worker - workers) * helpers_each;
+        worker->helper_count = helpers_each;
+        worker->most_cost = work->plan.most_cost;
+        worker->reports_progress = work->count == 1;
+    }
+}
+
 static void run_worker(void *user, size_t worker_index, unsigned thread)
 {
     (void)thread;
     batch *work = user;
     dwt_worker *worker = &work->scheduler->workers[worker_index];
-    assert(!worker->items && !worker->count);
-    worker->threads = work->runtime->options.threads / work->runtime->active_workers;
-    worker->most_cost = work->most_cost;
-    worker->reports_progress = work->count == 1;
-    if (work->stagger && worker_index)
-        nanosleep(&(struct timespec){.tv_nsec = (long)(work->stagger * worker_index)}, NULL);
+    if (work->plan.stagger && worker_index)
+        nanosleep(&(struct timespec){.tv_nsec = (long)(work->plan.stagger * worker_index)}, NULL);
     for (size_t index = work->next++; index < work->count; index = work->next++)
         take_request(work, worker, index);
     complete_items(work, worker);
@@ -155,10 +168,8 @@ static void run_worker(void *user, size_t worker_index, unsigned thread)
 static void retry_one_by_one(batch *work)
 {
     dwt_worker *workers = work->scheduler->workers;
-    work->runtime->active_workers = 1;
     work->runtime->retries++;
-    workers->threads = work->runtime->options.threads;
-    workers->most_cost = work->most_cost;
+    engage_workers(work, 1, 0);
     for (size_t index = 0; index < work->count; index++) {
         if (*status_of(work, index) != TO_BE_RETRIED)
             continue;
@@ -169,57 +180,19 @@ static void retry_one_by_one(batch *work)
     }
 }
 
-/* Chooses the number of workers and the size of their groups, so that all fit the memory together. */
-static void plan_batch(batch *work, const dwt_workload *load)
-{
-    dwt_runtime *runtime = work->runtime;
-    const dwt_tuning *tuning = runtime->tuning;
-    uint64_t memory = runtime->memory_limit;
-    if (runtime->backend->memory == DWT_MEMORY_DEVICE)
-        memory = DWT_MIN(memory, runtime->device_memory);
-    const bool lists_decisions = tuning->lists_decisions && load->encodes && load->kind == DWT_WORK_CLASSIC;
-    const uint64_t room = memory / (lists_decisions ? DWT_LISTED_BYTES_A_SAMPLE : DWT_BYTES_A_SAMPLE);
-    const uint64_t picture = (uint64_t)DWT_MIN(load->samples / (double)work->count, (double)room);
-    const uint64_t group = DWT_MAX(tuning->enough_classic_cost, picture);
-
-    /* Under a stated memory limit there is one worker, since a workspace cannot see what the others hold. */
-    uint64_t workers = DWT_MIN(runtime->options.threads, work->count);
-    workers = DWT_MIN(workers, runtime->options.max_memory ? 1 : room / group);
-    workers = DWT_MIN(workers, picture < group ? tuning->most_workers : tuning->most_workers_on_large_pictures);
-    runtime->active_workers = (unsigned)DWT_MAX(workers, 1u);
-    work->most_cost = DWT_MIN(tuning->most_cost, room / runtime->active_workers);
-
-    /* Otherwise the quickest workers take all of a small batch, and each needs memory for more than its share. */
-    const uint64_t even_share = (uint64_t)DWT_MIN(load->samples / runtime->active_workers, (double)room);
-    work->enough_cost = DWT_MIN(tuning->enough_cost, even_share);
-    work->enough_classic_cost = lists_decisions ? work->enough_cost : DWT_MIN(tuning->enough_classic_cost, even_share);
-
-    /* Workers that started together would all end their kernels together, and until then the bus would be idle. */
-    const uint64_t first_group = DWT_MIN(even_share, DWT_MAX(tuning->enough_cost, picture));
-    if (tuning->samples_a_nanosecond && load->encodes && load->kind == DWT_WORK_HT)
-        work->stagger = DWT_MIN(first_group, work->most_cost) / tuning->samples_a_nanosecond;
-}
-
 dwt_status dwt_run_batch(dwt_scheduler *scheduler, const dwt_operation *operation, void *requests, size_t count,
                          const dwt_workload *load)
 {
     assert(requests && count > 0);
     dwt_runtime *runtime = scheduler->runtime;
     batch work = {scheduler, runtime, operation, requests, count, .first_failed = SIZE_MAX};
-    dwt_status status = dwt_select_backend(scheduler->workers, load);
-    if (status == DWT_OK && !runtime->ticket)
-        status = dwt_await_stream(scheduler->workers);
-    if (status != DWT_OK) {
-        for (size_t i = 0; i < count; i++)
-            *status_of(&work, i) = status;
-        return status;
-    }
-    plan_batch(&work, load);
+    work.plan = dwt_plan_batch(runtime, load, count);
+    engage_workers(&work, work.plan.workers, work.plan.helpers_each);
     scheduler->outcomes.count = count;
-    const bool is_shared = runtime->active_workers > 1;
+    const bool is_shared = work.plan.workers > 1 || runtime->ticket;
     const bool can_fall_back = dwt_can_fall_back(runtime, load);
     work.can_retry = is_shared || can_fall_back;
-    dwt_pool_run(runtime->pool, runtime->active_workers, runtime->active_workers, run_worker, &work);
+    dwt_pool_run(runtime->pool, work.plan.workers, work.plan.workers, run_worker, &work);
 
     /* A picture that ran out of memory beside others may fit by itself. If not, the CPU may have room for it. */
     if (is_shared) {
@@ -231,7 +204,7 @@ dwt_status dwt_run_batch(dwt_scheduler *scheduler, const dwt_operation *operatio
         first_left++;
     if (can_fall_back && first_left < count) {
         dwt_fall_back(runtime);
-        plan_batch(&work, load);
+        work.plan = dwt_plan_batch(runtime, load, count);
         work.can_retry = false;
         retry_one_by_one(&work);
     }

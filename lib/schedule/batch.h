@@ -38,7 +38,10 @@ typedef struct dwt_operation {
     void (*finish)(dwt_worker *worker);
 } dwt_operation;
 
-/* There is at least one request, and `load` is that of them all. The first failure is also the runtime's. */
+/*
+ * There is at least one request, `load` is that of them all, and the back end has been selected for it. The first
+ * failure is also the runtime's.
+ */
 dwt_status dwt_run_batch(dwt_scheduler *scheduler, const dwt_operation *operation, void *requests, size_t count,
                          const dwt_workload *load);
 

@@ -1,1 +1,2 @@
-core_sources += files('batch.c', 'fences.c', 'image.c', 'outcomes.c', 'runtime.c', 'select_backend.c', 'worker.c')
+core_sources += files('batch.c', 'batch_plan.c', 'fences.c', 'image.c', 'outcomes.c', 'runtime.c', 'select_backend.c', 'submit.c',
+  'worker.c')

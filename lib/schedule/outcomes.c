@@ -1,8 +1,15 @@
 #include "lib/schedule/outcomes.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+void dwt_warn_of_blank_blocks(const dwt_diag *diag, uint64_t blocks)
+{
+    if (blocks)
+        dwt_warn(diag, "damaged code-blocks are left blank: %" PRIu64 " of them", blocks);
+}
 
 bool dwt_add_outcome(dwt_outcomes *outcomes, size_t index, const dwt_diag *diag, dwt_damage damage)
 {

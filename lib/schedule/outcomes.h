@@ -22,6 +22,9 @@ typedef struct dwt_outcomes {
     dwt_outcome *items; /* NULL until one has something to tell */
 } dwt_outcomes;
 
+/* For a partial decode that has succeeded. Says nothing of 0. */
+void dwt_warn_of_blank_blocks(const dwt_diag *diag, uint64_t blocks);
+
 /* Keeps an item's first failure, and adds up its damage. False if memory runs out. */
 bool dwt_add_outcome(dwt_outcomes *outcomes, size_t index, const dwt_diag *diag, dwt_damage damage);
 

@@ -35,12 +35,30 @@ enum {
     DWT_LISTED_BYTES_A_SAMPLE = 40,     /* the same where every decision of the classic coder is listed */
 };
 
+/* For decodes that are queued on a GPU, whose pixels stay there. */
+enum {
+    DWT_QUEUED_BYTES_A_SAMPLE = 10,
+    DWT_LEAST_QUEUED_COST = 16 << 20, /* with room for less than this each, there are fewer workers */
+    DWT_HT_ROUNDS = 4,
+    DWT_LEAST_ROUND_COST = 2 << 20,
+    DWT_FULL_CLASSIC_COST = 64 << 20, /* so many samples in flight keep the classic decoder busy */
+};
+static const double dwt_poll_seconds = 1e-3; /* at the end of such a batch, before the thread sleeps */
+
+enum {
+    /* CUDA gives a process 8 hardware queues by default. Further streams would share them, and wait for each other. */
+    DWT_MOST_STREAMS = 8,
+    DWT_BLOCKS_A_JOB = 128,         /* a job takes the host as long to describe as this many code-blocks */
+    DWT_LEAST_SHARED_BLOCKS = 6400, /* fewer are not worth the launches that a helper adds */
+};
+
 /* How a batch is cut up for one back end. */
 typedef struct dwt_tuning {
     /* A worker takes no more pictures once its group costs this much. A classic block is a long, serial job. */
     uint64_t enough_cost, enough_classic_cost;
     uint64_t most_cost; /* a picture that would pass this is cut into several groups */
-    unsigned most_workers, most_workers_on_large_pictures;
+    unsigned most_workers;
+    unsigned most_encoders; /* of small pictures. An encoder's stream is idle while it writes packet headers. */
     /* Its classic encoder lists every decision, which takes memory but fills the device with a small group. */
     bool lists_decisions;
     /* Not 0: more than it can encode, by which the starts of its workers are spread out. */
@@ -48,6 +66,6 @@ typedef struct dwt_tuning {
 } dwt_tuning;
 
 static const dwt_tuning dwt_cpu_tuning = {1 << 20, 1 << 18, 64 << 20, UINT32_MAX, UINT32_MAX, false, 0};
-static const dwt_tuning dwt_gpu_tuning = {20 << 20, 64 << 20, 256 << 20, 16, 8, true, 350};
+static const dwt_tuning dwt_gpu_tuning = {20 << 20, 64 << 20, 256 << 20, DWT_MOST_STREAMS, 16, true, 350};
 
 #endif

@@ -12,8 +12,12 @@ enum {
 void dwt_worker_init(dwt_worker *worker, dwt_runtime *runtime)
 {
     const dwt_arena empty = {.limit = runtime->memory_limit};
-    *worker = (dwt_worker){
-        .runtime = runtime, .arena = empty, .strip_arena = empty, .table_arena = empty, .trial_arena = empty};
+    *worker = (dwt_worker){.runtime = runtime,
+                           .workspaces_at_once = 1,
+                           .arena = empty,
+                           .strip_arena = empty,
+                           .table_arena = empty,
+                           .trial_arena = empty};
 }
 
 void dwt_worker_release(dwt_worker *worker)
@@ -53,7 +57,7 @@ dwt_status dwt_workspace_for(dwt_worker *worker, const dwt_backend_ops *backend,
     if (!*kept) {
         const dwt_workspace_options options = {
             .pool = runtime->pool,
-            .workspaces_at_once = &runtime->active_workers,
+            .workspaces_at_once = &worker->workspaces_at_once,
             .is_cancelled = &runtime->is_cancelled,
             .device = runtime->options.device,
             .max_memory = backend->memory == DWT_MEMORY_HOST ? runtime->memory_limit : runtime->options.max_memory,
@@ -160,22 +164,6 @@ void dwt_drop_failed_jobs(dwt_worker *worker)
         worker->jobs[kept++] = &slot->job;
     }
     worker->count = kept;
-}
-
-bool dwt_submit_group(dwt_worker *worker, dwt_status (*function)(dwt_workspace *, dwt_job *const *, size_t, dwt_diag *))
-{
-    if (!worker->count)
-        return true;
-    dwt_diag diag;
-    dwt_init_diag(worker->runtime, &diag);
-    dwt_workspace *workspace;
-    if (dwt_check_cancel(&worker->runtime->is_cancelled, &diag) == DWT_OK &&
-        dwt_workspace_for(worker, worker->runtime->backend, DWT_WORKSPACE_MAIN, &workspace, &diag) == DWT_OK &&
-        function(workspace, worker->jobs, worker->count, &diag) == DWT_OK)
-        return true;
-    for (size_t i = 0; i < worker->count; i++)
-        dwt_diag_inherit(&worker->slots[i]->item->diag, &diag);
-    return false;
 }
 
 void dwt_report_part_done(const dwt_worker *worker, double fraction)

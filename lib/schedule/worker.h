@@ -50,7 +50,13 @@ typedef struct dwt_worker {
     uint64_t cost, most_cost;
 
     bool reports_progress;
-    unsigned threads; /* this worker's share of the pool */
+    unsigned threads;            /* this worker's share of the pool */
+    unsigned workspaces_at_once; /* as its workspaces are told */
+
+    /* Workers that the batch leaves idle. */
+    struct dwt_worker *helpers;
+    unsigned helper_count;
+    unsigned sharers; /* of the group: the worker itself, and its first helpers */
 
     dwt_item *items; /* the open ones, newest first */
     dwt_arena arena; /* holds them; reset when none is open */
@@ -88,10 +94,6 @@ void dwt_for_each_job(dwt_worker *worker, dwt_status (*task)(dwt_slot *slot));
 
 /* Takes the jobs of failed items out of the group. */
 void dwt_drop_failed_jobs(dwt_worker *worker);
-
-/* Passes the group to a function of the call's back end. If that fails, so do all the group's items. */
-bool dwt_submit_group(dwt_worker *worker,
-                      dwt_status (*function)(dwt_workspace *, dwt_job *const *, size_t, dwt_diag *));
 
 /* Reports on a picture that is not yet done, unless it is one of a batch. */
 void dwt_report_part_done(const dwt_worker *worker, double fraction);

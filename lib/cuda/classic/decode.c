@@ -112,8 +112,8 @@ static schedule forecast(const dwt_cuda_workspace *workspace, const sorted_block
         work += team_time(blocks + first, size);
         first += size;
     }
-    const unsigned *workspaces = workspace->options.workspaces_at_once;
-    const uint64_t busy = work * (workspaces ? *workspaces : 1) / (PARALLEL_TEAMS * workspace->limits.multiprocessors);
+    const uint64_t busy =
+        work * dwt_cuda_workspaces_at_once(workspace) / (PARALLEL_TEAMS * workspace->limits.multiprocessors);
     plan.duration = DWT_MAX(deadline, busy + deadline / 2);
     return plan;
 }

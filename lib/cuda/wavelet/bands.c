@@ -29,19 +29,17 @@ static dwt_lift_array array_at(const uint8_t *corner, dwt_rect rect, size_t elem
     return (dwt_lift_array){(uintptr_t)corner - rect.x0 * element_size - rect.y0 * row, (ptrdiff_t)row, plane};
 }
 
+static size_t element_size_of(const dwt_tile_component *component, const dwt_cuda_band *placed)
+{
+    return placed->quantised ? sizeof(int16_t) : dwt_coefficient_size(component->coefficient_type);
+}
+
 dwt_lift_array dwt_band_array(const dwt_tile_component *component, const dwt_cuda_band *placed, uint32_t band,
                               ptrdiff_t plane)
 {
-    const size_t size = placed[band].quantised ? sizeof(int16_t) : dwt_coefficient_size(component->coefficient_type);
+    const size_t size = element_size_of(component, &placed[band]);
     return array_at(placed[band].data, dwt_band_coverage(&component->bands[band]), size, placed[band].pitch * size,
                     plane);
-}
-
-void dwt_quantise_band(const dwt_band *band, dwt_cuda_band *placed)
-{
-    const dwt_rect coverage = dwt_band_coverage(band);
-    placed->data -= dwt_rect_is_empty(coverage) ? 0 : left_padding(coverage) * (sizeof(float) - sizeof(int16_t));
-    placed->quantised = true;
 }
 
 dwt_status dwt_take_array(dwt_cuda_workspace *workspace, dwt_rect rect, size_t element_size, uint32_t planes,
@@ -85,7 +83,8 @@ static bool lay_out_resolution(const dwt_resolution *resolution, size_t element_
     }
     for (unsigned i = 0; i < resolution->band_count; i++) {
         const uint64_t corner = *end + (dwt_rect_is_empty(coverage[i]) ? 0 : left_padding(coverage[i]) * element_size);
-        placed[i] = (dwt_cuda_band){(uint8_t *)(uintptr_t)corner, (uint32_t)(row / element_size), false};
+        placed[i].data = (uint8_t *)(uintptr_t)corner;
+        placed[i].pitch = (uint32_t)(row / element_size);
         const uint64_t height = dwt_rect_height(coverage[i]);
         if (row / element_size > UINT32_MAX || (row && height > (INT64_MAX - *end) / row))
             return false;
@@ -98,11 +97,11 @@ static bool lay_out_resolution(const dwt_resolution *resolution, size_t element_
 static dwt_status place_components(dwt_cuda_workspace *workspace, const dwt_tile_component *component, uint32_t count,
                                    dwt_cuda_band *placed)
 {
-    const size_t element_size = dwt_coefficient_size(component->coefficient_type);
     uint64_t size = 0;
     for (uint32_t index = 0; index <= component->coding->levels; index++) {
         const dwt_resolution *resolution = &component->resolutions[index];
-        if (!lay_out_resolution(resolution, element_size, placed + (resolution->bands - component->bands), &size))
+        dwt_cuda_band *first = placed + (resolution->bands - component->bands);
+        if (!lay_out_resolution(resolution, element_size_of(component, first), first, &size))
             return dwt_fail(workspace->queue.diag, DWT_ERROR_LIMIT, "a tile is too large for the GPU's addresses");
     }
     uint8_t *memory = dwt_cuda_take_device(workspace, count, size);
@@ -111,24 +110,29 @@ static dwt_status place_components(dwt_cuda_workspace *workspace, const dwt_tile
     for (uint32_t c = count; c-- > 0;) {
         for (uint32_t b = 0; b < component->band_count; b++)
             placed[c * component->band_count + b] =
-                (dwt_cuda_band){memory + c * size + (uintptr_t)placed[b].data, placed[b].pitch, false};
+                (dwt_cuda_band){memory + c * size + (uintptr_t)placed[b].data, placed[b].pitch, placed[b].quantised};
     }
     return DWT_OK;
 }
 
-static dwt_status place_job(dwt_cuda_workspace *workspace, dwt_cuda_job *job)
+/* Whether the component that comes `index` after this one can have the same layout. */
+static bool lies_alike(const dwt_tile_component *component, const dwt_cuda_band *placed, uint32_t index)
+{
+    if (!dwt_components_are_alike(component, component + index))
+        return false;
+    for (uint32_t b = 0; b < component->band_count; b++)
+        if (placed[b].quantised != placed[index * component->band_count + b].quantised)
+            return false;
+    return true;
+}
+
+static dwt_status place_job(dwt_cuda_workspace *workspace, const dwt_cuda_job *job)
 {
     const dwt_tile_component *components = job->job->plan.components;
     const uint32_t component_count = job->job->plan.component_count;
-    size_t band_count = 0;
-    for (uint32_t c = 0; c < component_count; c++)
-        band_count += components[c].band_count;
-    dwt_cuda_band *placed = job->bands = dwt_cuda_take_host(workspace, band_count, sizeof *job->bands);
-    if (!placed)
-        return workspace->queue.diag->status;
+    dwt_cuda_band *placed = job->bands;
     for (uint32_t c = 0, count; c < component_count; c += count) {
-        for (count = 1;
-             c + count < component_count && dwt_components_are_alike(&components[c], &components[c + count]);)
+        for (count = 1; c + count < component_count && lies_alike(&components[c], placed, count);)
             count++;
         DWT_TRY(place_components(workspace, &components[c], count, placed));
         placed += count * components[c].band_count;
@@ -136,7 +140,21 @@ static dwt_status place_job(dwt_cuda_workspace *workspace, dwt_cuda_job *job)
     return DWT_OK;
 }
 
-dwt_status dwt_cuda_place_bands(dwt_cuda_workspace *workspace, dwt_cuda_job *jobs, size_t count)
+dwt_status dwt_cuda_list_bands(dwt_cuda_workspace *workspace, dwt_cuda_job *jobs, size_t count)
+{
+    for (dwt_cuda_job *job = jobs; job < jobs + count; job++) {
+        size_t band_count = 0;
+        for (uint32_t c = 0; c < job->job->plan.component_count; c++)
+            band_count += job->job->plan.components[c].band_count;
+        job->bands = dwt_cuda_take_host(workspace, band_count, sizeof *job->bands);
+        if (!job->bands)
+            return workspace->queue.diag->status;
+        memset(job->bands, 0, band_count * sizeof *job->bands);
+    }
+    return DWT_OK;
+}
+
+dwt_status dwt_cuda_place_bands(dwt_cuda_workspace *workspace, const dwt_cuda_job *jobs, size_t count)
 {
     for (size_t j = 0; j < count; j++)
         DWT_TRY(place_job(workspace, &jobs[j]));

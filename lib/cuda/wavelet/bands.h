@@ -15,9 +15,6 @@ bool dwt_components_are_alike(const dwt_tile_component *a, const dwt_tile_compon
 dwt_lift_array dwt_band_array(const dwt_tile_component *component, const dwt_cuda_band *placed, uint32_t band,
                               ptrdiff_t plane);
 
-/* Makes a band of floats one of 16-bit integers, in the first half of its memory. */
-void dwt_quantise_band(const dwt_band *band, dwt_cuda_band *placed);
-
 /* Takes device memory for a stack of such arrays. */
 dwt_status dwt_take_array(dwt_cuda_workspace *workspace, dwt_rect rect, size_t element_size, uint32_t planes,
                           dwt_lift_array *array);

@@ -105,8 +105,8 @@ static dwt_status add_job(dwt_schedule *schedule, const dwt_cuda_job *job, uint8
 
 static dwt_schedule start_schedule(dwt_cuda_workspace *workspace, bool inverse)
 {
-    const unsigned *workspaces = workspace->options.workspaces_at_once;
-    return (dwt_schedule){.workspace = workspace, .inverse = inverse, .shared_device = workspaces && *workspaces > 2};
+    return (dwt_schedule){
+        .workspace = workspace, .inverse = inverse, .shared_device = dwt_cuda_workspaces_at_once(workspace) > 2};
 }
 
 dwt_status dwt_cuda_analyse(dwt_cuda_workspace *workspace, const dwt_cuda_job *jobs, size_t count,

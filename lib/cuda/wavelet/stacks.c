@@ -113,7 +113,7 @@ static void quantise_stack(const dwt_stack *stack)
     for (uint32_t index = stack->component->top; index > 0 && can_quantise(stack, index); index--) {
         for (uint32_t c = 0; c < stack->count; c++) {
             for (uint32_t b = dwt_first_detail(index); b < dwt_first_detail(index + 1); b++)
-                dwt_quantise_band(&stack->component[c].bands[b], &stack->bands[c * stack->component->band_count + b]);
+                stack->bands[c * stack->component->band_count + b].quantised = true;
         }
     }
 }

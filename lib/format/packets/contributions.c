@@ -75,9 +75,14 @@ static dwt_status list_segments(const dwt_contributions *contributions, dwt_diag
     return DWT_OK;
 }
 
+static bool is_dense(const dwt_contributions *contributions)
+{
+    return contributions->bytes && contributions->span <= 2 * contributions->bytes + FREE_GAPS;
+}
+
 /*
- * Brings each block's bytes together in a new buffer, or for a file on the device lists what the back end must do for
- * that. A block's length is counted up again as its contributions arrive.
+ * Brings each block's bytes together in a new buffer, or lists what a GPU must do for that. A block's length is counted
+ * up again as its contributions arrive.
  */
 static dwt_status gather(const dwt_contributions *contributions, dwt_source *source)
 {
@@ -90,8 +95,11 @@ static dwt_status gather(const dwt_contributions *contributions, dwt_source *sou
     }
     const uint8_t *device_bytes = contributions->file->device_bytes;
     const uint8_t *held = device_bytes ? NULL : dwt_source_if_held(source, contributions->base, contributions->span);
-    uint8_t *coded = dwt_arena_take(job->arena, device_bytes ? 0 : size, 1);
-    dwt_byte_extent *extents = dwt_arena_take(job->arena, held ? 0 : contributions->accepted, sizeof *extents);
+    const bool device_joins = device_bytes || (held && contributions->file->is_for_device && is_dense(contributions));
+    const bool copies = held && !device_joins;
+    const uint64_t origin = held ? 0 : contributions->base;
+    uint8_t *coded = dwt_arena_take(job->arena, device_joins ? 0 : size, 1);
+    dwt_byte_extent *extents = dwt_arena_take(job->arena, copies ? 0 : contributions->accepted, sizeof *extents);
     if (!coded || !extents)
         return dwt_out_of_memory(source->diag);
     job->coded_buffer = job->coded = coded;
@@ -105,15 +113,18 @@ static dwt_status gather(const dwt_contributions *contributions, dwt_source *sou
         if (!item->part.length || item->part.missing_planes != block->missing_planes)
             continue;
         const uint64_t to = block->offset + block->length;
-        if (held)
+        if (copies)
             memcpy(coded + to, held + item->part.offset, item->part.length);
         else
-            extents[count++] = (dwt_byte_extent){contributions->base + item->part.offset, to, item->part.length};
+            extents[count++] = (dwt_byte_extent){origin + item->part.offset, to, item->part.length};
         block->length += item->part.length;
     }
-    if (!device_bytes)
+    if (!device_joins)
         return dwt_read_extents(source, extents, count, contributions->file->most_reads, coded);
-    job->coded = device_bytes;
+    job->coded = held ? held : device_bytes;
+    job->coded_size = held ? contributions->span : contributions->base + contributions->span;
+    job->coded_buffer = source->held;
+    job->joined_size = size;
     job->extents = extents;
     job->extent_count = count;
     return DWT_OK;
@@ -131,8 +142,7 @@ dwt_status dwt_finish_contributions(dwt_contributions *contributions, dwt_source
         job->coded_size = contributions->span;
         return DWT_OK;
     }
-    if (file->device_bytes || !contributions->bytes || contributions->scattered ||
-        contributions->span > 2 * contributions->bytes + FREE_GAPS)
+    if (file->device_bytes || contributions->scattered || !is_dense(contributions))
         return gather(contributions, source);
 
     /* The source is not used again, so its buffer can stay with the job. */

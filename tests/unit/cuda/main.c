@@ -19,5 +19,5 @@ void add_tests(TCase *tests)
     add_bytes_tests(tests);
     add_transfer_tests(tests);
     add_backend_tests(tests);
-    add_crew_tests(tests);
+    add_helper_tests(tests);
 }

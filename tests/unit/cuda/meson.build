@@ -1,6 +1,6 @@
 foreach variant, dep : device_variants
   test('cuda-core-' + variant,
-    executable('core-' + variant, 'backend.c', 'bytes.c', 'crew.c', 'main.c', 'transfer.c', dependencies: dep),
+    executable('core-' + variant, 'backend.c', 'bytes.c', 'helpers.c', 'main.c', 'transfer.c', dependencies: dep),
     suite: variant)
 endforeach
 

@@ -6,7 +6,7 @@
 #include "tests/support/random.h"
 
 void add_backend_tests(TCase *tests);
-void add_crew_tests(TCase *tests);
+void add_helper_tests(TCase *tests);
 void add_bytes_tests(TCase *tests);
 void add_transfer_tests(TCase *tests);
 

@@ -35,6 +35,7 @@ static void create_group(job_group *group, int seed, bool partial)
             group->planes[j][c] = reference_create(area, scene->component_coding[c].wavelet);
         }
     }
+    ck_assert_queued(group->workspace, dwt_cuda_list_bands(group->workspace, group->jobs, group->count));
     ck_assert_queued(group->workspace, dwt_cuda_place_bands(group->workspace, group->jobs, group->count));
 }
 
