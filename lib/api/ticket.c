@@ -29,12 +29,12 @@ dwt_status dwt_decode_submit(dwt_context *context, dwt_decode_item *items, size_
 
 bool dwt_ticket_done(dwt_ticket *ticket)
 {
-    return !ticket || !dwt_is_own_ticket(ticket) || dwt_ticket_has_passed(ticket);
+    return !ticket || !dwt_ticket_is_of_this_process(ticket) || dwt_ticket_has_passed(ticket);
 }
 
 dwt_status dwt_ticket_wait(dwt_ticket *ticket)
 {
-    if (!ticket || !dwt_is_own_ticket(ticket))
+    if (!ticket || !dwt_ticket_is_of_this_process(ticket))
         return DWT_ERROR_INVALID_ARGUMENT;
     const dwt_outcomes *outcomes = dwt_collect_ticket(ticket);
     for (size_t i = 0; i < outcomes->count; i++)
@@ -45,7 +45,8 @@ dwt_status dwt_ticket_wait(dwt_ticket *ticket)
 dwt_status dwt_ticket_result(dwt_ticket *ticket, size_t index, dwt_result *callers)
 {
     dwt_result result = DWT_RESULT_DEFAULTS;
-    if (!ticket || !dwt_is_own_ticket(ticket) || dwt_copy_in(&result, callers, "dwt_result", &(dwt_diag){0}) != DWT_OK)
+    if (!ticket || !dwt_ticket_is_of_this_process(ticket) ||
+        dwt_copy_in(&result, callers, "dwt_result", &(dwt_diag){0}) != DWT_OK)
         return DWT_ERROR_INVALID_ARGUMENT;
     const dwt_outcomes *outcomes = dwt_collect_ticket(ticket);
     if (index >= outcomes->count)
@@ -57,7 +58,7 @@ dwt_status dwt_ticket_result(dwt_ticket *ticket, size_t index, dwt_result *calle
 
 void dwt_ticket_free(dwt_ticket *ticket)
 {
-    if (!ticket || !dwt_is_own_ticket(ticket))
+    if (!ticket || !dwt_ticket_is_of_this_process(ticket))
         return;
     dwt_collect_ticket(ticket);
     dwt_ticket_release(ticket);

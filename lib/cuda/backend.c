@@ -103,11 +103,10 @@ static void release(uint32_t device, dwt_memory memory, void *pointer)
     (void)CUDA_ON_DEVICE(device, &ignored, memory == DWT_MEMORY_DEVICE ? cudaFree(pointer) : cudaFreeHost(pointer));
 }
 
-static dwt_status free_memory(dwt_workspace *workspace, uint64_t *bytes, dwt_diag *diag)
+static dwt_status free_memory(uint32_t device, uint64_t *bytes, dwt_diag *diag)
 {
     size_t available = 0, total;
-    const dwt_status status =
-        CUDA_ON_DEVICE(dwt_cuda_workspace_of(workspace)->options.device, diag, cudaMemGetInfo(&available, &total));
+    const dwt_status status = CUDA_ON_DEVICE(device, diag, cudaMemGetInfo(&available, &total));
     *bytes = available;
     return status;
 }

@@ -5,8 +5,8 @@
 #include "lib/decode/channel_map.h"
 #include "lib/decode/file.h"
 #include "lib/decode/input.h"
+#include "lib/decode/own_ticket.h"
 #include "lib/decode/shared_inputs.h"
-#include "lib/decode/ticket.h"
 #include "lib/format/packets/packet_index.h"
 #include "lib/format/pages.h"
 #include "lib/schedule/batch_plan.h"
@@ -332,8 +332,8 @@ static dwt_status begin_batch(dwt_scheduler *scheduler, const dwt_workload *load
     if (ticket && can_defer && !load->reads_device)
         return dwt_begin_queueing(ticket, scheduler);
     DWT_TRY(dwt_await_stream(scheduler->workers));
-    if (!ticket && can_defer && dwt_batch_is_pipelined(runtime, count))
-        dwt_begin_pipeline(scheduler, count);
+    if (!ticket && can_defer && dwt_batch_wants_ticket(runtime, count))
+        dwt_begin_own_ticket(scheduler, count);
     return DWT_OK;
 }
 
@@ -372,7 +372,7 @@ dwt_status dwt_decode_pictures(dwt_scheduler *scheduler, dwt_decode_item *items,
         for (size_t i = 0; i < count; i++)
             items[i].status = status;
     }
-    status = ticket ? dwt_end_queueing(ticket, scheduler, items) : dwt_end_pipeline(scheduler, items);
+    status = ticket ? dwt_end_queueing(ticket, scheduler, items) : dwt_end_own_ticket(scheduler, items, count);
     for (size_t i = 0; i < count; i++)
         dwt_release_file(dwt_file_of_input(items[i].input));
     return status;

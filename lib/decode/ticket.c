@@ -7,7 +7,7 @@
 #include "lib/decode/file.h"
 
 enum {
-    GROUPS_IN_FLIGHT = 2 /* for each worker of a pipeline */
+    GROUPS_IN_FLIGHT = 2 /* for each worker, on a batch's own ticket */
 };
 
 typedef struct item_verdict {
@@ -21,7 +21,7 @@ struct dwt_ticket {
     pid_t process;
     const dwt_fence_ops *ops; /* NULL if nothing was queued */
     dwt_fence_store *store;
-    dwt_taken_fence *after; /* the caller's stream, as the submit found it; NULL in a pipeline */
+    dwt_taken_fence *after; /* the caller's stream, as the submit found it; NULL on a batch's own ticket */
     unsigned first_try;
 
     pthread_mutex_t lock; /* of the calls, and of the failure while they are queued. Nobody sleeps with it. */
@@ -57,7 +57,7 @@ void dwt_ticket_keep_file(dwt_ticket *ticket, size_t index, dwt_file *file)
     ticket->items[index].file = file;
 }
 
-static dwt_status begin_deferring(dwt_ticket *ticket, dwt_scheduler *scheduler)
+dwt_status dwt_begin_deferring(dwt_ticket *ticket, dwt_scheduler *scheduler)
 {
     dwt_runtime *runtime = scheduler->runtime;
     if (!scheduler->fences)
@@ -75,7 +75,7 @@ static dwt_status begin_deferring(dwt_ticket *ticket, dwt_scheduler *scheduler)
 dwt_status dwt_begin_queueing(dwt_ticket *ticket, dwt_scheduler *scheduler)
 {
     dwt_runtime *runtime = scheduler->runtime;
-    DWT_TRY(begin_deferring(ticket, scheduler));
+    DWT_TRY(dwt_begin_deferring(ticket, scheduler));
     DWT_TRY(dwt_take_fence(scheduler->fences, false, &ticket->after, &runtime->diag));
     return ticket->ops->mark_stream(ticket->after->fence, runtime->stream, &runtime->diag);
 }
@@ -155,7 +155,7 @@ static dwt_deferred_call *find_backlog(dwt_ticket *ticket, const dwt_workspace *
     return groups >= GROUPS_IN_FLIGHT ? oldest : NULL;
 }
 
-/* A pipeline keeps its memory small by waiting, and on a second try needs it to be as small as can be. */
+/* A batch's own ticket keeps its memory small by waiting, and on a second try needs it to be as small as can be. */
 static bool make_room(dwt_ticket *ticket, const dwt_runtime *runtime, const dwt_workspace *workspace)
 {
     for (dwt_deferred_call *call; !ticket->after && (call = find_backlog(ticket, workspace));)
@@ -213,8 +213,15 @@ bool dwt_ticket_has_passed(dwt_ticket *ticket)
     return !call;
 }
 
-/* What the GPU found of an item, once every call is retired. */
-static dwt_damage judge_item(const dwt_ticket *ticket, size_t index, dwt_diag *diag)
+void dwt_await_calls(dwt_ticket *ticket, double poll_seconds)
+{
+    const double end = dwt_seconds() + poll_seconds;
+    while (ticket->calls)
+        if (dwt_seconds() >= end || ticket->ops->has_passed(ticket->calls->taken->fence))
+            retire_call(ticket, ticket->calls);
+}
+
+dwt_damage dwt_judge_item(const dwt_ticket *ticket, size_t index, dwt_diag *diag)
 {
     const item_verdict *verdict = &ticket->items[index].verdict;
     if (verdict->damaged_blocks && !verdict->partial)
@@ -226,8 +233,7 @@ static dwt_damage judge_item(const dwt_ticket *ticket, size_t index, dwt_diag *d
 const dwt_outcomes *dwt_collect_ticket(dwt_ticket *ticket)
 {
     pthread_mutex_lock(&ticket->wait_lock);
-    while (ticket->calls)
-        retire_call(ticket, ticket->calls);
+    dwt_await_calls(ticket, 0);
     /* It has no memory, and a wait that is queued does not follow its event to a later mark. */
     if (ticket->after)
         dwt_give_fence_back(ticket->after);
@@ -235,62 +241,12 @@ const dwt_outcomes *dwt_collect_ticket(dwt_ticket *ticket)
     for (size_t i = 0; !ticket->is_collected && i < ticket->outcomes.count; i++) {
         dwt_diag diag;
         dwt_diag_clear(&diag);
-        dwt_add_outcome(&ticket->outcomes, i, &diag, judge_item(ticket, i, &diag));
+        dwt_add_outcome(&ticket->outcomes, i, &diag, dwt_judge_item(ticket, i, &diag));
         dwt_release_file(ticket->items[i].file);
     }
     ticket->is_collected = true;
     pthread_mutex_unlock(&ticket->wait_lock);
     return &ticket->outcomes;
-}
-
-void dwt_begin_pipeline(dwt_scheduler *scheduler, size_t count)
-{
-    dwt_ticket *ticket = dwt_ticket_new(count);
-    if (ticket && begin_deferring(ticket, scheduler) != DWT_OK) {
-        dwt_diag_clear(&scheduler->runtime->diag);
-        dwt_ticket_release(ticket);
-    }
-}
-
-/* The end is mostly so near that sleeping, and being woken, would add much to the time. */
-static void poll_briefly(dwt_ticket *ticket)
-{
-    const double end = dwt_seconds() + dwt_poll_seconds;
-    while (ticket->calls && dwt_seconds() < end)
-        if (ticket->ops->has_passed(ticket->calls->taken->fence))
-            retire_call(ticket, ticket->calls);
-}
-
-dwt_status dwt_end_pipeline(dwt_scheduler *scheduler, dwt_decode_item *items)
-{
-    dwt_runtime *runtime = scheduler->runtime;
-    dwt_ticket *ticket = runtime->ticket;
-    if (!ticket)
-        return runtime->diag.status;
-    runtime->ticket = NULL;
-    poll_briefly(ticket);
-    while (ticket->calls)
-        retire_call(ticket, ticket->calls);
-    bool has_failed = false;
-    for (size_t i = 0; i < ticket->outcomes.count; i++) {
-        dwt_diag diag;
-        dwt_init_diag(runtime, &diag);
-        const dwt_damage damage = judge_item(ticket, i, &diag);
-        if (damage.blocks || diag.status != DWT_OK)
-            dwt_add_outcome(&scheduler->outcomes, i, &diag, damage);
-        if (items[i].status == DWT_OK && diag.status == DWT_OK) {
-            dwt_warn_of_blank_blocks(&diag, damage.blocks);
-            continue;
-        }
-        if (items[i].status == DWT_OK && !has_failed) {
-            dwt_diag_clear(&runtime->diag);
-            dwt_diag_inherit(&runtime->diag, &diag);
-        }
-        items[i].status = items[i].status == DWT_OK ? diag.status : items[i].status;
-        has_failed = true;
-    }
-    dwt_ticket_release(ticket);
-    return runtime->diag.status;
 }
 
 void dwt_ticket_release(dwt_ticket *ticket)
@@ -301,7 +257,7 @@ void dwt_ticket_release(dwt_ticket *ticket)
     free(ticket);
 }
 
-bool dwt_is_own_ticket(const dwt_ticket *ticket)
+bool dwt_ticket_is_of_this_process(const dwt_ticket *ticket)
 {
     return ticket->process == getpid();
 }

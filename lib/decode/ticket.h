@@ -26,7 +26,9 @@ dwt_ticket *dwt_ticket_new(size_t count);
 /* Keeps an item's open file, which may be NULL, until the ticket has been waited for. */
 void dwt_ticket_keep_file(dwt_ticket *ticket, size_t index, dwt_file *file);
 
-/* From now on the runtime's back end queues its work behind the caller's stream. Reports to the runtime's diag. */
+/* From now on the runtime's back end queues its work; with the second, behind the caller's stream. Both report to the
+ * runtime's diag. */
+dwt_status dwt_begin_deferring(dwt_ticket *ticket, dwt_scheduler *scheduler);
 dwt_status dwt_begin_queueing(dwt_ticket *ticket, dwt_scheduler *scheduler);
 
 /* Makes the caller's stream wait for all that was queued, and takes a copy of the items' outcomes. */
@@ -34,14 +36,6 @@ dwt_status dwt_end_queueing(dwt_ticket *ticket, dwt_scheduler *scheduler, const 
 
 /* Whether the call in hand is a submit that queues its work. */
 bool dwt_is_queueing(const dwt_runtime *runtime);
-
-/*
- * A batch that returns with its work done queues it too, on a ticket of its own, so that no worker waits for the GPU
- * while there are headers to read. Without memory for that, the batch runs as usual. The second waits, and adds what
- * the GPU found to the items and the scheduler's outcomes. It gives the batch's status, even if there was no pipeline.
- */
-void dwt_begin_pipeline(dwt_scheduler *scheduler, size_t count);
-dwt_status dwt_end_pipeline(dwt_scheduler *scheduler, dwt_decode_item *items);
 
 /* Comes before an item's jobs, if the runtime has a ticket. The damage of any earlier try counts for nothing. */
 void dwt_ticket_start_item(const dwt_runtime *runtime, size_t index, bool partial);
@@ -55,13 +49,17 @@ void dwt_seal_call(dwt_worker *worker, dwt_deferred_call *call);
 
 bool dwt_ticket_has_passed(dwt_ticket *ticket);
 
+/* Waits for all that was queued, and sleeps only after so long. Then the second says what the GPU found of an item. */
+void dwt_await_calls(dwt_ticket *ticket, double poll_seconds);
+dwt_damage dwt_judge_item(const dwt_ticket *ticket, size_t index, dwt_diag *diag);
+
 /* Waits, the first time. The outcomes do not change after that. */
 const dwt_outcomes *dwt_collect_ticket(dwt_ticket *ticket);
 
-/* It must have been collected. */
+/* It must have been collected, unless it has no files and no calls. */
 void dwt_ticket_release(dwt_ticket *ticket);
 
 /* False in the child of a fork(), which must not touch its GPU. */
-bool dwt_is_own_ticket(const dwt_ticket *ticket);
+bool dwt_ticket_is_of_this_process(const dwt_ticket *ticket);
 
 #endif

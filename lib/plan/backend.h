@@ -127,7 +127,7 @@ typedef struct dwt_backend_ops {
 
     /* The rest is NULL in a back end that computes in host memory. */
     const dwt_fence_ops *fences;
-    dwt_status (*free_memory)(dwt_workspace *workspace, uint64_t *bytes, dwt_diag *diag);
+    dwt_status (*free_memory)(uint32_t device, uint64_t *bytes, dwt_diag *diag);
     /* Between host and device, either way. Any thread may call it, and it waits for no other work. */
     dwt_status (*copy)(uint32_t device, void *to, const void *from, size_t size, dwt_diag *diag);
     /* DWT_ERROR_INVALID_ARGUMENT unless the workspace's kernels can reach the pointer as device memory. */

@@ -38,6 +38,8 @@ void dwt_scheduler_trim(dwt_scheduler *scheduler)
     for (unsigned i = 0; scheduler->workers && i < scheduler->runtime->options.threads; i++)
         dwt_worker_release(&scheduler->workers[i]);
     dwt_fence_store_trim(scheduler->fences);
+    if (scheduler->runtime)
+        scheduler->runtime->device_memory = 0;
 }
 
 void dwt_scheduler_release(dwt_scheduler *scheduler)
@@ -175,6 +177,7 @@ static void retry_one_by_one(batch *work)
             continue;
         for (unsigned i = 1; i < work->runtime->options.threads; i++)
             dwt_worker_release(&workers[i]);
+        work->runtime->device_memory = 0; /* another program has taken some, so later batches plan for less */
         take_request(work, workers, index);
         complete_items(work, workers);
     }

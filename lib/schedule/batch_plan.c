@@ -23,7 +23,7 @@ static bool can_overlap(const dwt_runtime *runtime)
            !runtime->options.time_stages;
 }
 
-bool dwt_batch_is_pipelined(const dwt_runtime *runtime, size_t pictures)
+bool dwt_batch_wants_ticket(const dwt_runtime *runtime, size_t pictures)
 {
     return can_overlap(runtime) && pictures > DWT_MOST_STREAMS / 2;
 }

@@ -15,6 +15,6 @@ dwt_batch_plan dwt_plan_batch(const dwt_runtime *runtime, const dwt_workload *lo
 
 /* Whether workers should go on to their next groups while the GPU decodes. That takes a ticket, and rules out helpers.
  */
-bool dwt_batch_is_pipelined(const dwt_runtime *runtime, size_t pictures);
+bool dwt_batch_wants_ticket(const dwt_runtime *runtime, size_t pictures);
 
 #endif

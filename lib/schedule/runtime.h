@@ -30,7 +30,7 @@ typedef struct dwt_runtime {
     const dwt_backend_ops *backend_in[DWT_MEMORY_KINDS];
     bool gpu_started;
     dwt_diag gpu_refusal;   /* why it did not start, if it was tried */
-    uint64_t device_memory; /* what was free when it started */
+    uint64_t device_memory; /* what was free when it was last asked; 0 if it should be asked again */
     double seconds_forgone; /* what a GPU would have saved so far */
 } dwt_runtime;
 

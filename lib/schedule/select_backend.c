@@ -24,7 +24,6 @@ static dwt_status open_gpu(dwt_worker *first, dwt_diag *diag)
     DWT_TRY(dwt_find_backend(DWT_BACKEND_CUDA, &gpu, diag));
     runtime->backend_in[DWT_MEMORY_DEVICE] = gpu;
     DWT_TRY(dwt_workspace_for(first, gpu, DWT_WORKSPACE_MAIN, &workspace, diag));
-    DWT_TRY(gpu->free_memory(workspace, &runtime->device_memory, diag));
     runtime->gpu_started = true;
     return DWT_OK;
 }
@@ -108,6 +107,8 @@ dwt_status dwt_select_backend(dwt_worker *first, const dwt_workload *work)
         return dwt_invalid(&runtime->diag, "there is no back end %d", (int)runtime->options.backend);
     }
     use_backend(runtime, on_gpu ? DWT_MEMORY_DEVICE : DWT_MEMORY_HOST);
+    if (on_gpu && !runtime->device_memory)
+        return runtime->backend->free_memory(runtime->options.device, &runtime->device_memory, &runtime->diag);
     return DWT_OK;
 }
 

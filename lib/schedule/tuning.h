@@ -43,7 +43,8 @@ enum {
     DWT_LEAST_ROUND_COST = 2 << 20,
     DWT_FULL_CLASSIC_COST = 64 << 20, /* so many samples in flight keep the classic decoder busy */
 };
-static const double dwt_poll_seconds = 1e-3; /* at the end of such a batch, before the thread sleeps */
+/* The end of such a batch is mostly so near that sleeping, and being woken, would add much to its time. */
+static const double dwt_poll_seconds = 1e-3;
 
 enum {
     /* CUDA gives a process 8 hardware queues by default. Further streams would share them, and wait for each other. */

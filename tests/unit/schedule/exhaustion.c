@@ -241,11 +241,26 @@ START_TEST(auto_goes_on_with_the_cpu)
 }
 END_TEST
 
+START_TEST(memory_that_cannot_be_pinned_is_ordinary)
+{
+    dwt_context *context = context_like(target_at(0), NULL);
+    const size_t before = live_allocations();
+    void *pointer;
+    fail_allocation(1);
+    ck_assert_ok(context, dwt_allocate(context, DWT_MEMORY_HOST, ROOM, &pointer));
+    ck_assert_uint_eq(live_allocations(), before);
+    memset(pointer, 1, ROOM);
+    dwt_context_destroy(context);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     add_fixtures(tests);
     tcase_add_loop_test(tests, the_nth_allocation_fails, 0, 4);
-    if (target_backend == DWT_BACKEND_CUDA)
+    if (target_backend == DWT_BACKEND_CUDA) {
         tcase_add_test(tests, auto_goes_on_with_the_cpu);
+        tcase_add_test(tests, memory_that_cannot_be_pinned_is_ordinary);
+    }
     add_target_test(tests, a_second_frame_allocates_nothing);
 }

@@ -7,6 +7,9 @@
 #ifdef TEST_CUDA
 #include <cuda_runtime_api.h>
 #endif
+#ifdef DWT_SIMT
+#include "tests/simt/control.h"
+#endif
 
 enum {
     ITEMS = 9,
@@ -98,6 +101,74 @@ START_TEST(a_damaged_item_spoils_neither_batch_nor_ticket)
 }
 END_TEST
 
+static void count_blank_warnings(void *user, dwt_message_level level, const char *message)
+{
+    *(int *)user += level == DWT_MESSAGE_WARNING && strstr(message, "left blank");
+}
+
+static dwt_context *counting_context(const target *where, uint32_t threads, int *warnings)
+{
+    dwt_context_options options = DWT_CONTEXT_DEFAULTS;
+    options.backend = where->backend;
+    options.threads = threads;
+    options.on_message = count_blank_warnings;
+    options.user = warnings;
+    dwt_context *context;
+    ck_assert_int_eq(dwt_context_create(&options, &context), DWT_OK);
+    return context;
+}
+
+/* With the bad header replaced, so that the first fault is one that only the block decoder finds. */
+static void assert_late_faults_are_told(dwt_context *context, const target *where, batch *self, const int *warnings)
+{
+    self->items[BAD_HEADER] = self->items[0];
+    ck_assert_int_eq(dwt_decode_batch(context, self->items + 1, ITEMS - 1), DWT_ERROR_CORRUPT);
+    ck_assert_ptr_nonnull(strstr(dwt_context_error(context), "is damaged"));
+    for (size_t i = 1; i < ITEMS; i++) {
+        dwt_result result = DWT_RESULT_DEFAULTS;
+        ck_assert_int_eq(dwt_context_result(context, i - 1, &result), DWT_OK);
+        ck_assert_int_eq(self->items[i].status, i == BAD_BLOCK ? DWT_ERROR_CORRUPT : DWT_OK);
+        ck_assert_int_eq(result.status, self->items[i].status);
+        ck_assert_uint_eq(result.damaged_blocks, i == BAD_BLOCK || i == BAD_BLOCK_FORGIVEN);
+    }
+    ck_assert_int_eq(*warnings, 1);
+    assert_pixels(where, self, true);
+}
+
+START_TEST(a_batch_that_waits_tells_of_damaged_blocks_itself)
+{
+    const target *where = target_at(_i);
+    int warnings = 0;
+    dwt_context *context = counting_context(where, 2, &warnings);
+    batch *self = make_batch(where, 1, true);
+    ck_assert_int_eq(dwt_decode_batch(context, self->items, ITEMS), DWT_ERROR_CORRUPT);
+    ck_assert_str_eq(dwt_context_error(context), dwt_context_item_error(context, BAD_HEADER));
+    warnings = 0;
+    assert_late_faults_are_told(context, where, make_batch(where, 1, true), &warnings);
+    dwt_context_destroy(context);
+}
+END_TEST
+
+#ifdef DWT_SIMT
+START_TEST(what_runs_out_of_memory_is_tried_again_and_counted_once)
+{
+    const target *where = target_at(0);
+    for (size_t nth = 0, needed = 0; nth <= needed; nth++) {
+        batch *self = make_batch(where, 1, true);
+        int warnings = 0;
+        dwt_context *context = counting_context(where, 1, &warnings);
+        const size_t before = simt_allocations();
+        simt_fail_allocation(nth);
+        assert_late_faults_are_told(context, where, self, &warnings);
+        simt_fail_allocation(0);
+        needed = nth ? needed : simt_allocations() - before;
+        ck_assert_uint_ge(needed, 3);
+        dwt_context_destroy(context);
+    }
+}
+END_TEST
+#endif
+
 /* Their bytes and structs are wiped as soon as each is submitted, and a call that waits comes in between. */
 START_TEST(several_tickets_are_in_flight_at_once)
 {
@@ -184,6 +255,10 @@ void add_tests(TCase *tests)
 {
     add_fixtures(tests);
     add_target_test(tests, a_damaged_item_spoils_neither_batch_nor_ticket);
+    add_target_test(tests, a_batch_that_waits_tells_of_damaged_blocks_itself);
+#ifdef DWT_SIMT
+    tcase_add_test(tests, what_runs_out_of_memory_is_tried_again_and_counted_once);
+#endif
     add_target_test(tests, several_tickets_are_in_flight_at_once);
     add_target_test(tests, contexts_and_files_may_go_with_work_in_flight);
 #ifdef TEST_CUDA
