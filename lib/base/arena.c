@@ -45,7 +45,7 @@ static dwt_chunk *new_chunk(dwt_arena *arena, size_t needed)
     const dwt_chunk_source *source = source_of(arena);
     const size_t growth = DWT_MIN(arena->held, (uint64_t)MOST_GROWTH);
     const size_t generous = DWT_MAX(growth, source->least_chunk);
-    const size_t margin = arena->limit ? 0 : DWT_MIN(needed / 2, (size_t)MOST_GROWTH) & ~(source->alignment - 1);
+    const size_t margin = arena->limit ? 0 : DWT_MIN(needed / 4, (size_t)MOST_GROWTH) & ~(source->alignment - 1);
     size_t size = DWT_MAX(needed + margin, generous);
     if (arena->limit && arena->held + size > arena->limit)
         size = needed;
