@@ -2,7 +2,7 @@
  * Files in ordinary memory to pixels on the GPU, as a training or viewing program does it: default threads, and the
  * environment as it is found. It is a program of its own, since dwt-bench sets a variable for its peer's sake.
  *
- * Usage: dwt-bench-loader [--only REGEX] [--pictures DIR]. It prints figures as dwt-bench does.
+ * It prints figures as dwt-bench does. --slices names a picture of your own to cut the slices from.
  */
 #include <cuda_runtime_api.h>
 #include <getopt.h>
@@ -22,6 +22,8 @@ enum {
     MIB = 1 << 20,
 };
 
+static const char usage[] = "usage: dwt-bench-loader [--only REGEX] [--pictures DIR] [--slices FILE]";
+
 typedef enum material {
     SLICES, /* 16-bit grey */
     TILES,  /* 8-bit RGB, as the rest */
@@ -29,7 +31,7 @@ typedef enum material {
     WINDOWS, /* of one file */
 } material;
 
-static const struct {
+static struct {
     const char *picture;
     dwt_extent size;
     uint32_t components;
@@ -138,6 +140,8 @@ static data_set make_data_set(const loader_case *what, size_t count)
 {
     const dwt_image source = pictures_named(materials[what->material].picture)->image;
     const dwt_extent size = materials[what->material].size;
+    if (source.width < size.width || source.height < size.height)
+        die("%s is smaller than %ux%u", materials[what->material].picture, size.width, size.height);
     data_set set = {allocate(count * sizeof(sample)),
                     allocate(count * sizeof(dwt_decode_item)),
                     count,
@@ -268,17 +272,24 @@ static void time_way(const loader_case *what, const char *name, const data_set *
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"only", required_argument, NULL, 'o'}, {"pictures", required_argument, NULL, 'p'}, {0}};
+    static const struct option options[] = {{"only", required_argument, NULL, 'o'},
+                                            {"pictures", required_argument, NULL, 'p'},
+                                            {"slices", required_argument, NULL, 's'},
+                                            {0}};
     const char *only = "";
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
-        if (option == 'p')
+        if (option == 'o')
+            only = optarg;
+        else if (option == 'p')
             set_picture_folder(optarg);
-        only = option == 'o' ? optarg : option == 'p' ? only : NULL;
+        else if (option == 's')
+            materials[SLICES].picture = optarg;
+        else
+            die("%s", usage);
     }
     regex_t selection;
-    if (!only || regcomp(&selection, only, REG_EXTENDED | REG_NOSUB) != 0)
-        die("usage: dwt-bench-loader [--only REGEX] [--pictures DIR]");
+    if (regcomp(&selection, only, REG_EXTENDED | REG_NOSUB) != 0)
+        die("%s", usage);
     int devices = 0;
     if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0)
         return EXIT_SUCCESS;
