@@ -24,6 +24,15 @@ static dwt_isa machine_isa(void)
 #endif
 }
 
+bool dwt_has_vbmi(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2");
+#else
+    return false;
+#endif
+}
+
 dwt_isa dwt_best_isa(void)
 {
     const dwt_isa best = machine_isa();

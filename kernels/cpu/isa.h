@@ -5,6 +5,8 @@
 #ifndef DWT_KERNELS_CPU_ISA_H
 #define DWT_KERNELS_CPU_ISA_H
 
+#include <stdbool.h>
+
 typedef enum dwt_isa {
     DWT_ISA_C,
     DWT_ISA_PORTABLE, /* SSE2 or NEON */
@@ -15,6 +17,9 @@ typedef enum dwt_isa {
 /* The best that this machine runs, capped by the environment: DWT_ISA=c, portable, avx2 or avx512. */
 dwt_isa dwt_best_isa(void);
 const char *dwt_isa_name(dwt_isa isa);
+
+/* Whether the machine has AVX-512's VBMI and VBMI2, which only the classic coder's lanes use. */
+bool dwt_has_vbmi(void);
 
 /* The name that a global has in the build in hand: DWT_ISA_NAME(dwt_lift_init) is dwt_lift_init_avx2, say. */
 #define DWT_ISA_NAME(name) DWT_ISA_JOIN(name, DWT_ISA)

@@ -4,12 +4,22 @@ subdir('ht')
 subdir('classic')
 
 instruction_sets = {'portable': ['-DDWT_VECTOR_BYTES=16']}
+lane_builds = {}
 if host_machine.cpu_family() == 'x86_64'
   avx2_flags = ['-mavx2', '-mbmi', '-mbmi2', '-mlzcnt', '-mpopcnt']
   instruction_sets += {
     'avx2': ['-DDWT_VECTOR_BYTES=32'] + avx2_flags,
     'avx512': ['-DDWT_VECTOR_BYTES=64', '-mavx512f', '-mavx512bw', '-mavx512cd', '-mavx512dq', '-mavx512vl'] + avx2_flags,
   }
+  vbmi_flags = instruction_sets['avx512'] + ['-mavx512vbmi', '-mavx512vbmi2']
+  lane_builds = {
+    'avx2': ['-DDWT_LANES=32'] + avx2_flags,
+    'avx512': ['-DDWT_LANES=32'] + instruction_sets['avx512'],
+    'vbmi_32': ['-DDWT_LANES=32'] + vbmi_flags,
+    'vbmi_64': ['-DDWT_LANES=64'] + vbmi_flags,
+  }
+elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
+  lane_builds = {'neon': ['-DDWT_LANES=16']}
 endif
 
 vector_objects = []
@@ -25,6 +35,15 @@ endforeach
 foreach isa, flags : instruction_sets + {'c': ['-fno-tree-vectorize']}
   vector_objects += static_library('dwt-lines-' + isa, line_sources,
     c_args: ['-DDWT_ISA=' + isa, '-ftree-vectorize', '-fno-trapping-math'] + flags,
+    include_directories: private_includes,
+    gnu_symbol_visibility: 'hidden',
+    build_by_default: false).extract_all_objects(recursive: false)
+endforeach
+
+# The classic coder's lanes are built for each width too.
+foreach name, flags : lane_builds
+  vector_objects += static_library('dwt-lanes-' + name, lane_sources,
+    c_args: ['-DDWT_ISA=' + name] + flags,
     include_directories: private_includes,
     gnu_symbol_visibility: 'hidden',
     build_by_default: false).extract_all_objects(recursive: false)

@@ -185,21 +185,7 @@ dwt_block_code dwt_cpu_code_of(const dwt_job *job, const dwt_block *block, unsig
     };
 }
 
-static void clear_block(const dwt_block_samples *samples)
-{
-    const size_t size = dwt_coefficient_size(samples->type);
-    for (uint32_t y = 0; y < samples->height; y++)
-        memset((uint8_t *)samples->coefficients + y * samples->pitch * size, 0, samples->width * size);
-}
-
-static void record_verdict(dwt_block *block, const dwt_block_samples *samples, bool is_valid)
-{
-    block->damaged = !is_valid;
-    if (!is_valid)
-        clear_block(samples);
-}
-
-void dwt_cpu_flush_blocks(dwt_block_queue *queue)
+static void flush_ht_blocks(dwt_block_queue *queue)
 {
     const dwt_ht_coder *coder = &queue->workspace->ht;
     bool valid[2] = {false, false};
@@ -208,37 +194,52 @@ void dwt_cpu_flush_blocks(dwt_block_queue *queue)
     else if (queue->count == 1)
         valid[0] = coder->decode(queue->codes, queue->samples);
     for (unsigned i = 0; i < DWT_COUNT(valid) && i < queue->count; i++)
-        record_verdict(queue->blocks[i], &queue->samples[i], valid[i]);
+        dwt_cpu_record_verdict(queue->blocks[i], &queue->samples[i], valid[i]);
     queue->count = 0;
+}
+
+void dwt_cpu_flush_blocks(dwt_block_queue *queue)
+{
+    flush_ht_blocks(queue);
+    if (queue->list)
+        dwt_cpu_flush_list(queue->list);
+}
+
+static void decode_block(dwt_block_queue *queue, const dwt_job *job, dwt_block *block, const dwt_block_samples *samples)
+{
+    const bool is_blank = !block->passes || block->damaged;
+    const dwt_listed_block listed = {is_blank ? (dwt_block_code){0} : dwt_cpu_code_of(job, block, samples->style),
+                                     *samples, false};
+    if (!is_blank && !block->is_ht && queue->list && dwt_is_worth_listing(&listed)) {
+        dwt_cpu_list_block(queue->list, &listed, block);
+        return;
+    }
+    /* Stores that miss the cache wait one after another, so the place is fetched while bits are parsed. */
+    const size_t size = dwt_coefficient_size(samples->type);
+    for (uint32_t y = 0; y < samples->height; y++)
+        dwt_prefetch(samples->coefficients, samples->width * size, (ptrdiff_t)(y * samples->pitch * size));
+    if (is_blank) {
+        dwt_cpu_clear_block(samples);
+    } else if (!block->is_ht) {
+        dwt_cpu_record_verdict(block, samples, queue->workspace->classic.decode(&listed.code, samples));
+    } else {
+        queue->blocks[queue->count] = block;
+        queue->codes[queue->count] = listed.code;
+        queue->samples[queue->count] = *samples;
+        queue->count++;
+        if (queue->count == DWT_COUNT(queue->blocks))
+            flush_ht_blocks(queue);
+    }
 }
 
 void dwt_cpu_decode_blocks(dwt_block_queue *queue, const dwt_band_part *part)
 {
     assert(part->rows && queue->count < DWT_COUNT(queue->blocks));
-    const size_t size = dwt_coefficient_size(part->component->coefficient_type);
     const dwt_rect cells = cells_of(part);
     for (uint32_t row = cells.y0; row < cells.y1; row++) {
         for (uint32_t column = cells.x0; column < cells.x1; column++) {
             const dwt_block_samples samples = samples_of(part, column, row);
-            dwt_block *block = &part->job->blocks[dwt_block_index(part->band, column, row)];
-            /* Stores that miss the cache wait one after another, so the place is fetched while bits are parsed. */
-            for (uint32_t y = 0; y < samples.height; y++)
-                dwt_prefetch(samples.coefficients, samples.width * size, (ptrdiff_t)(y * samples.pitch * size));
-            if (!block->passes || block->damaged) {
-                clear_block(&samples);
-                continue;
-            }
-            const dwt_block_code code = dwt_cpu_code_of(part->job, block, samples.style);
-            if (!block->is_ht) {
-                record_verdict(block, &samples, queue->workspace->classic.decode(&code, &samples));
-                continue;
-            }
-            queue->blocks[queue->count] = block;
-            queue->codes[queue->count] = code;
-            queue->samples[queue->count] = samples;
-            queue->count++;
-            if (queue->count == DWT_COUNT(queue->blocks))
-                dwt_cpu_flush_blocks(queue);
+            decode_block(queue, part->job, &part->job->blocks[dwt_block_index(part->band, column, row)], &samples);
         }
     }
 }

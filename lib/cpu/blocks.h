@@ -2,8 +2,8 @@
 #ifndef DWT_CPU_BLOCKS_H
 #define DWT_CPU_BLOCKS_H
 
+#include "lib/cpu/block_list.h"
 #include "lib/cpu/rows.h"
-#include "lib/cpu/workspace.h"
 
 /*
  * The blocks of a band that meet a rectangle. `rows` has room for each of them whole, at one pitch.
@@ -32,6 +32,7 @@ dwt_block_code dwt_cpu_code_of(const dwt_job *job, const dwt_block *block, unsig
 /* HT blocks decode faster in twos, so one waits here for the next, which may be of another band. */
 typedef struct dwt_block_queue {
     const dwt_cpu_workspace *workspace;
+    dwt_block_list *list; /* where classic blocks wait; NULL if they are decoded one by one */
     unsigned count;
     dwt_block *blocks[2];
     dwt_block_code codes[2];

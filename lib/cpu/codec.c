@@ -1,22 +1,46 @@
-/* Encoding and decoding: each group of a job's components is one decomposition. */
+/*
+ * Encoding and decoding: each group of a job's components is one decomposition. Groups with too few classic blocks to
+ * fill the lanes join in clusters, across tiles and pictures, and a cluster is one task.
+ */
 #include <assert.h>
+#include <math.h>
 
 #include "lib/cpu/blocks.h"
 #include "lib/cpu/calls.h"
 #include "lib/cpu/decompose.h"
+
+enum {
+    LEAST_BLOCKS_FOR_LANES = 8 /* fewer are quicker one by one */
+};
 
 typedef struct call {
     dwt_job *const *jobs;
     bool is_decoding;
 } call;
 
-static bool code_group(const void *user, const dwt_component_group *group, const dwt_thread_budget *budget)
+static const dwt_tile_component *components_of(const call *work, const dwt_component_group *group)
 {
-    const call *work = user;
+    return &work->jobs[group->item]->plan.components[group->first];
+}
+
+static uint64_t classic_blocks_of(const call *work, const dwt_component_group *group)
+{
+    const dwt_tile_component *components = components_of(work, group);
+    uint64_t count = 0;
+    for (const dwt_tile_component *each = components; each < components + group->members; each++)
+        for (uint32_t band = 0; each->coding->coder != DWT_CODER_HT && band < each->band_count; band++)
+            count += dwt_rect_area(each->bands[band].grid);
+    return count;
+}
+
+/* False if memory is refused. */
+static bool describe_group(dwt_decomposition *decomposition, const call *work, const dwt_component_group *group,
+                           const dwt_thread_budget *budget)
+{
     dwt_job *job = work->jobs[group->item];
-    const dwt_tile_component *components = &job->plan.components[group->first];
+    const dwt_tile_component *components = components_of(work, group);
     assert(group->members >= 1 && group->members <= DWT_MOST_CHANNELS);
-    dwt_decomposition decomposition = {
+    *decomposition = (dwt_decomposition){
         .kernels = dwt_line_kernels_for(components->coefficient_type, budget->workspace->isa),
         .inverse = work->is_decoding,
         .members = group->members,
@@ -24,10 +48,10 @@ static bool code_group(const void *user, const dwt_component_group *group, const
         .first = group->first,
     };
     if (!work->is_decoding && job->keeps_coefficients)
-        decomposition.kept = &budget->workspace->kept_at[group->item][group->first];
+        decomposition->kept = &budget->workspace->kept_at[group->item][group->first];
     for (uint32_t member = 0; member < group->members; member++)
-        decomposition.levels[member] = components[member].top;
-    if (!dwt_take_levels(&decomposition, budget))
+        decomposition->levels[member] = components[member].top;
+    if (!dwt_take_levels(decomposition, budget))
         return false;
 
     /* Depth 0 is the top resolution. The lowest resolution's one band goes with the depth that makes it. */
@@ -38,20 +62,107 @@ static bool code_group(const void *user, const dwt_component_group *group, const
             const dwt_resolution *resolution = &component->resolutions[top - depth];
             if (dwt_rect_is_empty(resolution->wanted))
                 break;
-            dwt_decomposition_level *level = &decomposition.at_depth[depth];
+            dwt_decomposition_level *level = &decomposition->at_depth[depth];
             /* A member without levels has no reach, so its span gives way to any other's. */
-            if (top || !decomposition.depths) {
+            if (top || !decomposition->depths) {
                 level->span = resolution->span;
                 level->wanted = resolution->wanted;
             }
-            decomposition.depths = DWT_MAX(decomposition.depths, depth + 1);
+            decomposition->depths = DWT_MAX(decomposition->depths, depth + 1);
             for (unsigned i = 0; i < resolution->band_count; i++)
                 level->bands[member][resolution->bands[i].orientation] = &resolution->bands[i];
             if (top - depth == 1)
                 level->bands[member][DWT_BAND_LL] = component->resolutions[0].bands;
         }
     }
-    return dwt_run_decomposition(&decomposition, budget);
+    return true;
+}
+
+/* The small levels of all the cluster's groups make one list, and then each group runs in its turn. */
+static bool decode_in_lanes(const call *work, const dwt_component_group *groups, const dwt_thread_budget *budget,
+                            uint64_t blocks)
+{
+    dwt_cpu_workspace *workspace = budget->workspace;
+    const size_t count = 1 + (size_t)groups->followers;
+    dwt_decomposition *decompositions = dwt_cpu_take(workspace, budget->arena, count, sizeof *decompositions);
+    dwt_block_list *lists = dwt_cpu_take_lists(budget, blocks);
+    if (!decompositions || !lists)
+        return false;
+    double clock = dwt_cpu_clock(workspace);
+    dwt_block_queue queue = {.workspace = workspace, .list = &lists[budget->threads]};
+    for (size_t i = 0; i < count; i++)
+        if (!describe_group(&decompositions[i], work, &groups[i], budget) ||
+            !dwt_decode_ahead(&decompositions[i], budget, &queue))
+            return false;
+    dwt_cpu_flush_blocks(&queue);
+    dwt_cpu_charge(workspace, DWT_STAGE_BLOCKS, &clock);
+
+    for (dwt_decomposition *each = decompositions; each < decompositions + count; each++) {
+        dwt_thread_budget own = *budget;
+        if (each->depths_ahead == each->depths) /* only lifting is left */
+            own.threads = dwt_cpu_useful_threads(dwt_rect_area(each->at_depth->span) * each->members, own.threads);
+        each->lists = lists;
+        if (!dwt_run_decomposition(each, &own))
+            return false;
+    }
+    return true;
+}
+
+static bool code_cluster(const void *user, const dwt_component_group *groups, const dwt_thread_budget *budget)
+{
+    const call *work = user;
+    uint64_t blocks = 0;
+    for (size_t i = 0; i <= groups->followers; i++)
+        blocks += classic_blocks_of(work, &groups[i]);
+    if (budget->workspace->classic.wide && !budget->is_frugal && blocks >= LEAST_BLOCKS_FOR_LANES && work->is_decoding)
+        return decode_in_lanes(work, groups, budget, blocks);
+
+    for (size_t i = 0; i <= groups->followers; i++) {
+        dwt_decomposition decomposition;
+        dwt_arena_reset(budget->arena);
+        if (!describe_group(&decomposition, work, &groups[i], budget) || !dwt_run_decomposition(&decomposition, budget))
+            return false;
+    }
+    return true;
+}
+
+/* The part of a thread's list that a group's classic blocks fill; more than 1 if it cannot share one. */
+static double part_of_list(const dwt_cpu_workspace *workspace, const call *work, const dwt_component_group *group)
+{
+    const uint64_t blocks = classic_blocks_of(work, group);
+    return blocks ? (double)blocks / (double)dwt_most_blocks_ahead(components_of(work, group), workspace, 1) : INFINITY;
+}
+
+/* Joins neighbours that are small, into clusters of even size whose number the threads divide. */
+static void form_clusters(const dwt_cpu_workspace *workspace, const call *work, dwt_component_group *groups,
+                          size_t count)
+{
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double part = part_of_list(workspace, work, &groups[i]);
+        total += part <= 1 ? part : 0;
+    }
+    const unsigned threads = dwt_cpu_free_threads(workspace, dwt_pool_threads(workspace->options.pool));
+    const double even_size = total / (ceil(total / threads) * threads);
+    dwt_component_group *leader = NULL;
+    double passed = 0, end = 0;
+    for (dwt_component_group *group = groups; group < groups + count; group++) {
+        const double part = part_of_list(workspace, work, group), middle = passed + part / 2;
+        if (part > 1) {
+            leader = NULL;
+            continue;
+        }
+        passed += part;
+        if (leader && middle < end) {
+            leader->followers++;
+            leader->work += group->work;
+            group->work = 0;
+            group->is_done = true;
+        } else {
+            leader = group;
+            end = (floor(middle / even_size) + 1) * even_size;
+        }
+    }
 }
 
 static dwt_status run_jobs(dwt_cpu_workspace *workspace, const call *work, size_t count, dwt_diag *diag)
@@ -78,7 +189,9 @@ static dwt_status run_jobs(dwt_cpu_workspace *workspace, const call *work, size_
                 groups[group_count++] = group;
         }
     }
-    return dwt_cpu_run_groups(workspace, groups, group_count, code_group, work, diag);
+    if (workspace->classic.wide)
+        form_clusters(workspace, work, groups, group_count);
+    return dwt_cpu_run_groups(workspace, groups, group_count, code_cluster, work, diag);
 }
 
 dwt_status dwt_cpu_encode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)

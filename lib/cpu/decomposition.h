@@ -5,13 +5,14 @@
  * Encoding, a patch is lifted and its blocks are coded while they are in the thread's cache. Decoding, lifting needs
  * the edges of neighbouring blocks, so blocks are a stage of their own that fills rings; lifting lags behind it by its
  * reach, so as not to wait for the blocks below and to the right. The bare transform has arrays in place of blocks.
+ *
+ * A small level has too few classic blocks to fill the lanes. Such levels are decoded whole, ahead of the pipeline.
  */
 #ifndef DWT_CPU_DECOMPOSITION_H
 #define DWT_CPU_DECOMPOSITION_H
 
+#include "lib/cpu/blocks.h"
 #include "lib/cpu/pixels.h"
-#include "lib/cpu/rows.h"
-#include "lib/cpu/workspace.h"
 
 /*
  * For each member and orientation the caller gives a band to be coded, or rows, or neither for a low band that is
@@ -36,6 +37,9 @@ typedef struct dwt_decomposition {
     uint32_t first;
     uint8_t *const *kept; /* for each member, where encoding keeps its coefficients; NULL if it does not */
     dwt_rows plane;
+
+    dwt_block_list *lists; /* for each thread, if classic blocks are decoded in lanes */
+    uint32_t depths_ahead; /* so many of the last depths have their blocks decoded already */
 } dwt_decomposition;
 
 #endif

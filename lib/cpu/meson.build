@@ -1,2 +1,3 @@
-core_sources += files('blocks.c', 'codec.c', 'cpu.c', 'decompose.c', 'gather.c', 'lifter.c', 'measure.c', 'patches.c',
-  'pipeline.c', 'pixels.c', 'recode.c', 'render.c', 'requantise.c', 'transform.c', 'workspace.c')
+core_sources += files('block_list.c', 'blocks.c', 'codec.c', 'cpu.c', 'decompose.c', 'gather.c', 'lifter.c',
+  'measure.c', 'patches.c', 'pipeline.c', 'pixels.c', 'recode.c', 'render.c', 'requantise.c',
+  'transform.c', 'workspace.c')

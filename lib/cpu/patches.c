@@ -218,19 +218,24 @@ void dwt_patch_analyse(void *user, unsigned depth, dwt_rect patch, unsigned thre
         dwt_cpu_charge(work->workspace, DWT_STAGE_BLOCKS, &clock);
 }
 
+void dwt_queue_patch(dwt_block_queue *queue, const dwt_decomposition *decomposition, unsigned depth, dwt_rect patch)
+{
+    dwt_band_part part;
+    for (unsigned i = 0; i < 4 * decomposition->members; i++)
+        if (find_blocks(decomposition, depth, patch, i, &decomposition->at_depth[depth].rows[i / 4][i % 4], &part))
+            dwt_cpu_decode_blocks(queue, &part);
+}
+
 void dwt_patch_decode(void *user, unsigned depth, dwt_rect patch, unsigned thread)
 {
-    (void)thread;
     dwt_patch_work *work = user;
     const dwt_decomposition *decomposition = work->decomposition;
     if (is_cancelled(work))
         return;
     double clock = dwt_cpu_clock(work->workspace);
-    dwt_block_queue queue = {.workspace = work->workspace};
-    dwt_band_part part;
-    for (unsigned i = 0; i < 4 * decomposition->members; i++)
-        if (find_blocks(decomposition, depth, patch, i, &decomposition->at_depth[depth].rows[i / 4][i % 4], &part))
-            dwt_cpu_decode_blocks(&queue, &part);
+    dwt_block_queue queue = {.workspace = work->workspace,
+                             .list = decomposition->lists ? &decomposition->lists[thread] : NULL};
+    dwt_queue_patch(&queue, decomposition, depth, patch);
     dwt_cpu_flush_blocks(&queue);
     dwt_cpu_charge(work->workspace, DWT_STAGE_BLOCKS, &clock);
 }

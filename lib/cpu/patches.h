@@ -16,6 +16,9 @@ typedef struct dwt_patch_work {
 
 size_t dwt_patch_room(const dwt_patch_work *work);
 
+/* Passes the blocks of a patch to a queue, to be decoded. */
+void dwt_queue_patch(dwt_block_queue *queue, const dwt_decomposition *decomposition, unsigned depth, dwt_rect patch);
+
 /* For dwt_pipeline_stage.run, with a dwt_patch_work. The first also encodes the patch's blocks. */
 void dwt_patch_analyse(void *user, unsigned depth, dwt_rect patch, unsigned thread);
 void dwt_patch_decode(void *user, unsigned depth, dwt_rect patch, unsigned thread);

@@ -80,7 +80,7 @@ dwt_status dwt_cpu_requantise(dwt_workspace *workspace, dwt_job *const *jobs, si
     size_t group_count = 0;
     for (size_t i = 0; i < count; i++)
         for (uint32_t c = 0; cpu->kept_at[i] && c < jobs[i]->plan.component_count; c++)
-            groups[group_count++] =
-                (dwt_component_group){dwt_component_work(&jobs[i]->plan.components[c]), i, c, 1, false};
+            groups[group_count++] = (dwt_component_group){
+                .work = dwt_component_work(&jobs[i]->plan.components[c]), .item = i, .first = c, .members = 1};
     return dwt_cpu_run_groups(cpu, groups, group_count, recode_component, jobs, diag);
 }

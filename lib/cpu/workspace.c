@@ -124,6 +124,17 @@ static void report_stages(dwt_cpu_workspace *workspace, double seconds)
             seconds * (double)atomic_exchange(&workspace->busy[stage], 0) / (double)total;
 }
 
+unsigned dwt_cpu_useful_threads(uint64_t work, unsigned threads)
+{
+    return (unsigned)DWT_MAX(DWT_MIN(work / LEAST_WORK_A_THREAD, threads), 1);
+}
+
+unsigned dwt_cpu_free_threads(const dwt_cpu_workspace *workspace, unsigned threads)
+{
+    const unsigned *workspaces = workspace->options.workspaces_at_once;
+    return DWT_MAX(threads / (workspaces ? DWT_MAX(*workspaces, 1u) : 1), 1u);
+}
+
 typedef struct call {
     dwt_cpu_workspace *workspace;
     dwt_component_group *groups;
@@ -132,9 +143,9 @@ typedef struct call {
     uint64_t work_a_thread;
 } call;
 
-static void run_group(const call *work, dwt_component_group *group, unsigned slot, unsigned threads)
+static void run_group(const call *work, dwt_component_group *group, unsigned slot, unsigned threads, bool is_frugal)
 {
-    const dwt_thread_budget budget = {work->workspace, &work->workspace->scratch[slot], threads};
+    const dwt_thread_budget budget = {work->workspace, &work->workspace->scratch[slot], threads, is_frugal};
     dwt_arena_reset(budget.arena);
     group->is_done = work->task(work->user, group, &budget);
 }
@@ -143,8 +154,9 @@ static void run_with_fair_threads(void *user, size_t index, unsigned slot)
 {
     const call *work = user;
     dwt_component_group *group = &work->groups[index];
-    const uint64_t fair = DIVANDRND(group->work, work->work_a_thread), useful = group->work / LEAST_WORK_A_THREAD;
-    run_group(work, group, slot, (unsigned)DWT_MAX(DWT_MIN(fair, useful), 1));
+    const uint64_t fair = DIVANDRND(group->work, work->work_a_thread);
+    if (!group->is_done)
+        run_group(work, group, slot, dwt_cpu_useful_threads(group->work, (unsigned)fair), false);
 }
 
 dwt_status dwt_cpu_run_groups(dwt_cpu_workspace *workspace, dwt_component_group *groups, size_t count,
@@ -156,16 +168,15 @@ dwt_status dwt_cpu_run_groups(dwt_cpu_workspace *workspace, dwt_component_group 
     for (size_t i = 0; i < count; i++)
         total += groups[i].work;
     call work = {workspace, groups, task, user, DIVANDRND(total, threads)};
-    const uint64_t slots = DWT_MAX(total / LEAST_WORK_A_THREAD, 1);
-    dwt_pool_run(workspace->options.pool, (unsigned)DWT_MIN(slots, threads), count, run_with_fair_threads, &work);
+    dwt_pool_run(workspace->options.pool, dwt_cpu_useful_threads(total, threads), count, run_with_fair_threads, &work);
 
-    /* Threads cost memory, so a group that found too little has another try on its own. */
+    /* Threads and lanes cost memory, so a group that found too little has another try on its own. */
     bool fits = true;
     for (size_t i = 0; fits && i < count; i++) {
         if (groups[i].is_done)
             continue;
         release_idle(workspace);
-        run_group(&work, &groups[i], 0, 1);
+        run_group(&work, &groups[i], 0, 1, true);
         fits = groups[i].is_done;
     }
     report_stages(workspace, dwt_cpu_clock(workspace) - start);

@@ -59,6 +59,8 @@ typedef struct dwt_component_group {
     size_t item;             /* the job or plane */
     uint32_t first, members; /* of a job's components */
     bool is_done;
+    uint32_t
+        followers; /* the next groups, which its task takes too. Their work is in its own, and they count as done */
 } dwt_component_group;
 
 /* What a group may use. */
@@ -66,7 +68,14 @@ typedef struct dwt_thread_budget {
     dwt_cpu_workspace *workspace;
     dwt_arena *arena;
     unsigned threads;
+    bool is_frugal; /* memory has been refused once, so it does without what only buys speed */
 } dwt_thread_budget;
+
+/* How many of these threads so much work is worth. */
+unsigned dwt_cpu_useful_threads(uint64_t work, unsigned threads);
+
+/* Of so many of the pool's threads, those that the other workspaces of a batch are likely to leave to this one. */
+unsigned dwt_cpu_free_threads(const dwt_cpu_workspace *workspace, unsigned threads);
 
 /* Returns false if memory is refused, and must then be fit to run again. */
 typedef bool (*dwt_component_group_task)(const void *user, const dwt_component_group *group,

@@ -243,8 +243,7 @@ static bool decode_segments(block_decoder *decoder, uint32_t *planes, const dwt_
     uint32_t start = 0;
     for (unsigned first = 0, segment = 0; first < passes; segment++) {
         const unsigned last = dwt_last_pass_of_segment(style, first, passes);
-        const uint32_t left = dwt_usable_length(code->length) - start;
-        const uint32_t length = dwt_style_has_segments(style) ? DWT_MIN(code->segment_lengths[segment], left) : left;
+        const uint32_t length = dwt_segment_length(code, style, segment, start);
         decoder->mq = dwt_start_segment(&decoder->bytes, code->bytes + start, length, dwt_pass_is_raw(style, first));
         if (!decode_segment(decoder, planes, style, first, last, last + 1 == passes))
             return false;
