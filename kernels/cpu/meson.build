@@ -13,13 +13,13 @@ if host_machine.cpu_family() == 'x86_64'
   }
   vbmi_flags = instruction_sets['avx512'] + ['-mavx512vbmi', '-mavx512vbmi2']
   lane_builds = {
-    'avx2': ['-DDWT_LANES=32'] + avx2_flags,
-    'avx512': ['-DDWT_LANES=32'] + instruction_sets['avx512'],
-    'vbmi_32': ['-DDWT_LANES=32'] + vbmi_flags,
-    'vbmi_64': ['-DDWT_LANES=64'] + vbmi_flags,
+    'avx2': ['-DDWT_ISA=avx2', '-DDWT_LANES=32'] + avx2_flags,
+    'avx512': ['-DDWT_ISA=avx512', '-DDWT_LANES=32'] + instruction_sets['avx512'],
+    'vbmi_32': ['-DDWT_ISA=avx512', '-DDWT_LANES=32'] + vbmi_flags,
+    'vbmi_64': ['-DDWT_ISA=avx512', '-DDWT_LANES=64'] + vbmi_flags,
   }
 elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
-  lane_builds = {'neon': ['-DDWT_LANES=16']}
+  lane_builds = {'neon': ['-DDWT_ISA=portable', '-DDWT_LANES=16']}
 endif
 
 vector_objects = []
@@ -43,7 +43,7 @@ endforeach
 # The classic coder's lanes are built for each width too.
 foreach name, flags : lane_builds
   vector_objects += static_library('dwt-lanes-' + name, lane_sources,
-    c_args: ['-DDWT_ISA=' + name] + flags,
+    c_args: ['-DDWT_LANES_BUILD=' + name] + flags,
     include_directories: private_includes,
     gnu_symbol_visibility: 'hidden',
     build_by_default: false).extract_all_objects(recursive: false)

@@ -7,52 +7,6 @@
 #include "kernels/cpu/classic/encode.h"
 #include "lib/plan/records.h"
 
-enum {
-    SLAB_BYTES = 256 << 10
-};
-
-/* A block's length is known only once it is coded, so a thread borrows a slab and codes straight into it. */
-struct dwt_slab {
-    dwt_slab *next_open;
-    uint8_t *free, *end;
-};
-
-static bool has_room(const dwt_slab *slab, size_t room)
-{
-    return slab && (size_t)(slab->end - slab->free) >= room;
-}
-
-static dwt_slab *borrow_slab(dwt_cpu_workspace *workspace, size_t room)
-{
-    pthread_mutex_lock(&workspace->lock);
-    dwt_slab *slab = workspace->open_slabs;
-    if (slab)
-        workspace->open_slabs = slab->next_open;
-    pthread_mutex_unlock(&workspace->lock);
-    if (has_room(slab, room))
-        return slab;
-    slab = dwt_cpu_take(workspace, &workspace->coded, 1, SLAB_BYTES);
-    if (slab)
-        *slab = (dwt_slab){.free = (uint8_t *)(slab + 1), .end = (uint8_t *)slab + SLAB_BYTES};
-    return slab;
-}
-
-static void return_slab(dwt_cpu_workspace *workspace, dwt_slab *slab)
-{
-    if (!has_room(slab, DWT_HT_BLOCK_ROOM))
-        return;
-    pthread_mutex_lock(&workspace->lock);
-    slab->next_open = workspace->open_slabs;
-    workspace->open_slabs = slab;
-    pthread_mutex_unlock(&workspace->lock);
-}
-
-void dwt_cpu_forget_blocks(dwt_cpu_workspace *workspace)
-{
-    dwt_arena_reset(&workspace->coded);
-    workspace->open_slabs = NULL;
-}
-
 static dwt_rect cells_of(const dwt_band_part *part)
 {
     return dwt_rect_cells(part->rect, part->band->block_width_log2, part->band->block_height_log2);
@@ -107,22 +61,13 @@ static dwt_block encode_ht_block(const dwt_cpu_workspace *workspace, const dwt_b
     return block;
 }
 
-/* The old record has the place of the block's passes. */
-static dwt_block encode_classic_block(const dwt_cpu_workspace *workspace, const dwt_job *job, const dwt_block *record,
-                                      const dwt_block_samples *samples, dwt_slab *slab)
+static void encode_classic_block(const dwt_cpu_workspace *workspace, const dwt_job *job, dwt_block *record,
+                                 const dwt_block_samples *samples, dwt_slab *slab)
 {
     dwt_classic_output output = {.room = slab->free, .wants_lengths = job->passes, .wants_gains = job->wants_gains};
     dwt_classic_encode(workspace->isa, samples, &output);
-    for (unsigned pass = 0; job->passes && pass < output.passes; pass++)
-        job->passes[record->first_detail + pass] = (dwt_pass){output.lengths[pass], output.gains[pass]};
+    dwt_cpu_record_classic_block(job, record, &output, output.room + 1);
     slab->free += 1 + output.length;
-    return (dwt_block){
-        .offset = (uintptr_t)(output.room + 1),
-        .length = output.length,
-        .first_detail = job->passes ? record->first_detail : 0,
-        .passes = output.passes,
-        .missing_planes = output.missing_planes,
-    };
 }
 
 dwt_status dwt_cpu_make_room_for_passes(dwt_job *job, dwt_diag *diag)
@@ -143,7 +88,7 @@ dwt_status dwt_cpu_make_room_for_passes(dwt_job *job, dwt_diag *diag)
     return dwt_job_take_passes(job, count, diag);
 }
 
-bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, const dwt_band_part *part)
+bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, dwt_lane_queue *lanes, const dwt_band_part *part)
 {
     assert(part->rows || part->kept);
     const dwt_rect cells = cells_of(part);
@@ -152,14 +97,16 @@ bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, const dwt_band_part *pa
     for (uint32_t row = cells.y0; row < cells.y1; row++) {
         for (uint32_t column = cells.x0; column < cells.x1; column++) {
             const dwt_block_samples samples = samples_of(part, column, row);
-            const size_t room = is_ht ? DWT_HT_BLOCK_ROOM : dwt_classic_room(&samples);
-            if (!has_room(slab, room))
-                slab = borrow_slab(workspace, room);
-            if (!slab)
-                return false;
             dwt_block *block = &part->job->blocks[dwt_block_index(part->band, column, row)];
-            *block = is_ht ? encode_ht_block(workspace, &samples, slab)
-                           : encode_classic_block(workspace, part->job, block, &samples, slab);
+            if (is_ht || !lanes || !dwt_cpu_queue_block(lanes, part->job, block, &samples)) {
+                slab = dwt_cpu_slab_with_room(workspace, slab, is_ht ? DWT_HT_BLOCK_ROOM : dwt_classic_room(&samples));
+                if (!slab)
+                    return false;
+                if (is_ht)
+                    *block = encode_ht_block(workspace, &samples, slab);
+                else
+                    encode_classic_block(workspace, part->job, block, &samples, slab);
+            }
             if (!part->rows || !part->kept)
                 continue;
             const dwt_rect area = dwt_block_area(part->band, column, row);
@@ -168,8 +115,8 @@ bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, const dwt_band_part *pa
                 memcpy(dwt_rows_at(&kept, area.x0, y), dwt_rows_at(part->rows, area.x0, y), kept.pitch);
         }
     }
-    return_slab(workspace, slab);
-    return true;
+    dwt_cpu_return_slab(workspace, slab);
+    return !lanes || !lanes->is_refused;
 }
 
 dwt_block_code dwt_cpu_code_of(const dwt_job *job, const dwt_block *block, unsigned style)

@@ -3,6 +3,7 @@
 #define DWT_CPU_BLOCKS_H
 
 #include "lib/cpu/block_list.h"
+#include "lib/cpu/lane_queue.h"
 #include "lib/cpu/rows.h"
 
 /*
@@ -23,8 +24,11 @@ typedef struct dwt_band_part {
 /* Comes before a job's blocks are encoded. Gives it `passes` if it needs them, and each block its place there. */
 dwt_status dwt_cpu_make_room_for_passes(dwt_job *job, dwt_diag *diag);
 
-/* Threads may code different blocks at once. False if memory is refused. */
-bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, const dwt_band_part *part);
+/*
+ * Threads may code different blocks at once. With `lanes`, classic blocks may get their records only when that queue is
+ * finished. False if memory is refused.
+ */
+bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, dwt_lane_queue *lanes, const dwt_band_part *part);
 
 /* A decoder's record, as the block coders take it. */
 dwt_block_code dwt_cpu_code_of(const dwt_job *job, const dwt_block *block, unsigned style);
@@ -48,7 +52,5 @@ static inline const uint8_t *dwt_cpu_block_bytes(const dwt_block *block)
 {
     return (const uint8_t *)(uintptr_t)block->offset;
 }
-
-void dwt_cpu_forget_blocks(dwt_cpu_workspace *workspace);
 
 #endif

@@ -108,14 +108,32 @@ static bool decode_in_lanes(const call *work, const dwt_component_group *groups,
     return true;
 }
 
+/* Blocks stay in their lanes from one group to the next. */
+static bool encode_in_lanes(const call *work, const dwt_component_group *groups, const dwt_thread_budget *budget,
+                            uint64_t blocks)
+{
+    dwt_lane_queue *queues = dwt_cpu_take_lane_queues(budget, blocks);
+    if (!queues)
+        return false;
+    for (size_t i = 0; i <= groups->followers; i++) {
+        dwt_decomposition decomposition;
+        if (!describe_group(&decomposition, work, &groups[i], budget))
+            return false;
+        decomposition.lane_queues = queues;
+        if (!dwt_run_decomposition(&decomposition, budget))
+            return false;
+    }
+    return dwt_cpu_finish_lane_queues(queues, budget);
+}
+
 static bool code_cluster(const void *user, const dwt_component_group *groups, const dwt_thread_budget *budget)
 {
     const call *work = user;
     uint64_t blocks = 0;
     for (size_t i = 0; i <= groups->followers; i++)
         blocks += classic_blocks_of(work, &groups[i]);
-    if (budget->workspace->classic.wide && !budget->is_frugal && blocks >= LEAST_BLOCKS_FOR_LANES && work->is_decoding)
-        return decode_in_lanes(work, groups, budget, blocks);
+    if (budget->workspace->classic.wide && !budget->is_frugal && blocks >= LEAST_BLOCKS_FOR_LANES)
+        return (work->is_decoding ? decode_in_lanes : encode_in_lanes)(work, groups, budget, blocks);
 
     for (size_t i = 0; i <= groups->followers; i++) {
         dwt_decomposition decomposition;

@@ -38,7 +38,9 @@ typedef struct dwt_decomposition {
     uint8_t *const *kept; /* for each member, where encoding keeps its coefficients; NULL if it does not */
     dwt_rows plane;
 
-    dwt_block_list *lists; /* for each thread, if classic blocks are decoded in lanes */
+    /* For each thread, if classic blocks are encoded or decoded in lanes. */
+    dwt_lane_queue *lane_queues;
+    dwt_block_list *lists;
     uint32_t depths_ahead; /* so many of the last depths have their blocks decoded already */
 } dwt_decomposition;
 

@@ -209,10 +209,11 @@ void dwt_patch_analyse(void *user, unsigned depth, dwt_rect patch, unsigned thre
     dwt_cpu_charge(work->workspace, DWT_STAGE_WAVELET, &clock);
 
     /* Tier-1, while the bands are in the cache. */
+    dwt_lane_queue *lanes = decomposition->lane_queues ? &decomposition->lane_queues[thread] : NULL;
     dwt_band_part part;
     for (unsigned i = 0; i < 4 * decomposition->members; i++)
         if (find_blocks(decomposition, depth, patch, i, &state.bands[i / 4][i % 4], &part) &&
-            !dwt_cpu_encode_blocks(work->workspace, &part))
+            !dwt_cpu_encode_blocks(work->workspace, lanes, &part))
             work->is_refused = true;
     if (decomposition->job)
         dwt_cpu_charge(work->workspace, DWT_STAGE_BLOCKS, &clock);

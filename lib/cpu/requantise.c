@@ -45,7 +45,7 @@ static void recode_row(void *user, size_t index, unsigned thread)
     const uint32_t row = band->grid.y0 + (uint32_t)index;
     const dwt_rect cells = {band->grid.x0, row, band->grid.x1, row + 1};
     part.rect = dwt_rect_of_cells(band->area, cells, band->block_width_log2, band->block_height_log2);
-    if (!dwt_cpu_encode_blocks(work->workspace, &part))
+    if (!dwt_cpu_encode_blocks(work->workspace, NULL, &part))
         work->is_refused = true;
     dwt_cpu_charge(work->workspace, DWT_STAGE_BLOCKS, &clock);
 }

@@ -126,23 +126,50 @@ static dwt_status copy_records(dwt_rd_table *table, dwt_rd_tile *copy, const dwt
     return DWT_OK;
 }
 
+/* Those that the back end has left out. A block that has none has no bytes either, so it does not matter. */
+static unsigned passes_left_out(const dwt_band *band, const dwt_block *block)
+{
+    return block->passes ? dwt_passes_of_planes(band->planes - block->missing_planes) - block->passes : 0;
+}
+
 dwt_status dwt_rd_table_add(dwt_rd_table *table, uint32_t tile, const dwt_job *job, dwt_diag *diag)
 {
     dwt_rd_tile *copy = &table->tiles[tile];
     const dwt_plan *plan = &copy->job.plan;
     DWT_TRY(dwt_plan_tile(&copy->job.plan, table->frame, table->coding, tile, NULL, table->arena, diag));
     DWT_TRY(copy_records(table, copy, job, diag));
-    for (uint32_t c = 0; c < plan->component_count; c++) {
-        for (uint32_t b = 0; b < plan->components[c].band_count; b++) {
-            const dwt_band *band = &plan->components[c].bands[b];
-            const double weight = band_weight(plan, c, b);
+    for (const dwt_tile_component *each = plan->components; each < plan->components + plan->component_count; each++) {
+        for (const dwt_band *band = each->bands; band < each->bands + each->band_count; band++) {
             const dwt_block *blocks = copy->job.blocks + band->first_block;
             for (const dwt_block *block = blocks; block < blocks + dwt_rect_area(band->grid); block++)
-                rank_passes(table, copy->slopes + block->first_detail, copy->job.passes + block->first_detail,
-                            block->passes, ldexp(weight, 2 * (band->planes - 1 - block->missing_planes)));
+                dwt_add_pass_bytes(&table->pass_bytes, copy->job.passes + block->first_detail, block->passes,
+                                   passes_left_out(band, block));
         }
     }
     return DWT_OK;
+}
+
+static void rank_band(dwt_rd_table *table, dwt_rd_tile *tile, const dwt_band *band, double weight, unsigned dropped)
+{
+    dwt_block *blocks = tile->job.blocks + band->first_block;
+    for (dwt_block *block = blocks; block < blocks + dwt_rect_area(band->grid); block++) {
+        const dwt_pass *passes = tile->job.passes + block->first_detail;
+        assert(passes_left_out(band, block) <= dropped);
+        block->passes -= (uint8_t)DWT_MIN(dropped - passes_left_out(band, block), block->passes);
+        block->length = bytes_up_to(passes, block->passes);
+        rank_passes(table, tile->slopes + block->first_detail, passes, block->passes,
+                    ldexp(weight, 2 * (band->planes - 1 - block->missing_planes)));
+    }
+}
+
+void dwt_rd_table_rank(dwt_rd_table *table, unsigned dropped)
+{
+    for (dwt_rd_tile *tile = table->tiles; tile < table->tiles + table->tile_count; tile++) {
+        const dwt_plan *plan = &tile->job.plan;
+        for (uint32_t c = 0; c < plan->component_count; c++)
+            for (uint32_t b = 0; b < plan->components[c].band_count; b++)
+                rank_band(table, tile, &plan->components[c].bands[b], band_weight(plan, c, b), dropped);
+    }
 }
 
 /* Every pass above `rank` is taken, and of those at it, as many as `spare` bytes pay for. */

@@ -1,6 +1,6 @@
 /*
- * PCRD: post-compression rate-distortion optimisation (T.800 J.14). Classic blocks are coded in full, and then each is
- * cut where its error per byte falls below one threshold, which is the same for all the tiles of a picture. It reads
+ * PCRD: post-compression rate-distortion optimisation (T.800 J.14). Classic blocks are coded past the target, and each
+ * is cut where its error per byte falls below one threshold, which is the same for all the tiles of a picture. It reads
  * only the integers that the block coders report, so every back end gets the same result.
  */
 #ifndef DWT_ENCODE_PCRD_H
@@ -21,7 +21,8 @@ typedef struct dwt_rd_table {
     dwt_rd_tile *tiles;
     uint32_t tile_count;
     struct dwt_rd_bin *bins; /* by slope */
-    uint64_t bytes;          /* of all passes */
+    uint64_t bytes;          /* of all passes that are ranked */
+    dwt_pass_bytes pass_bytes;
 } dwt_rd_table;
 
 dwt_status dwt_rd_table_begin(dwt_rd_table *table, const dwt_frame *frame, const dwt_tile_coding *coding,
@@ -29,6 +30,9 @@ dwt_status dwt_rd_table_begin(dwt_rd_table *table, const dwt_frame *frame, const
 
 /* Takes a job that was encoded with wants_gains. */
 dwt_status dwt_rd_table_add(dwt_rd_table *table, uint32_t tile, const dwt_job *job, dwt_diag *diag);
+
+/* Comes after the last tile. Each block first loses its last `dropped` passes, those that it lacks included. */
+void dwt_rd_table_rank(dwt_rd_table *table, unsigned dropped);
 
 /*
  * Sets every tile's layer_passes so that the blocks take at most `budget` bytes, each layer about doubling those before

@@ -19,7 +19,7 @@ static const double psnr_window = 0.18;          /* dB above the target, within 
 
 /*
  * A lossless file is seldom much smaller than a lossy one whose step is one sample level. It is tried when the ceiling
- * times this reaches that size. The same margin gives the classic coder enough passes to choose from.
+ * times this reaches that size.
  */
 static const double headroom = 1.5;
 
@@ -30,6 +30,7 @@ typedef struct rate_search {
     uint64_t ceiling;
     bool classic;
     dwt_rd_table table;
+    dwt_early_stop early_stop;
 
     /* Of the trial in hand. */
     uint64_t size;
@@ -85,8 +86,7 @@ static void change_step(rate_search *state, double step)
     dwt_change_step(state->picture, step);
 }
 
-/* Codes every pass of every block at this step, and lists what each gains and costs. */
-static dwt_status tabulate_at(rate_search *state, double step)
+static dwt_status list_passes_at(rate_search *state, double step)
 {
     const dwt_file_spec *spec = &state->picture->spec;
     dwt_worker *worker = state->worker;
@@ -98,6 +98,33 @@ static dwt_status tabulate_at(rate_search *state, double step)
         for (size_t i = 0; i < worker->count; i++)
             DWT_TRY(dwt_rd_table_add(&state->table, worker->slots[i]->number, worker->jobs[i], state->diag));
     return state->diag->status;
+}
+
+/* Codes every pass of every block at this step, and lists what each gains and costs. */
+static dwt_status tabulate_at(rate_search *state, double step)
+{
+    state->picture->early_stop = NULL;
+    DWT_TRY(list_passes_at(state, step));
+    dwt_rd_table_rank(&state->table, 0);
+    return DWT_OK;
+}
+
+/* The same without the passes that lie far beyond the ceiling, which the back end need not code. */
+static dwt_status tabulate_for_ceiling(rate_search *state, double step)
+{
+    dwt_early_stop *stop = state->picture->early_stop = &state->early_stop;
+    *stop = (dwt_early_stop){.ceiling = state->ceiling,
+                             .samples = (uint64_t)picture_samples(&state->picture->spec.frame, false)};
+    for (bool is_complete = false; !is_complete;) {
+        DWT_TRY(list_passes_at(state, step));
+        const unsigned dropped = dwt_passes_to_drop(&state->table.pass_bytes, (double)state->ceiling);
+        is_complete = stop->most_dropped <= dropped;
+        /* This is safe for any later run through the tiles, so there are at most two here. */
+        stop->most_dropped = dropped;
+        stop->is_settled = true;
+    }
+    dwt_rd_table_rank(&state->table, stop->most_dropped);
+    return DWT_OK;
 }
 
 static void apply_truncation(const rate_search *state)
@@ -261,8 +288,8 @@ static dwt_status fit_by_truncation(rate_search *state)
     /* Planes far below the cut would be coded only to be thrown away, so the step starts coarse. */
     double step = fmax(exp2(floor(log2(likely_step(state) / 8))), level);
     for (bool fits = false;; step = step > level ? fmax(step / 4, level) : step / 2) {
-        DWT_TRY(tabulate_at(state, step));
-        if ((double)state->table.bytes >= headroom * (double)state->ceiling || step <= dwt_finest_step(frame))
+        DWT_TRY(tabulate_for_ceiling(state, step));
+        if ((double)state->table.bytes >= dwt_pass_headroom * (double)state->ceiling || step <= dwt_finest_step(frame))
             break;
         if (step == level)
             DWT_TRY(try_lossless(state, &fits));

@@ -39,6 +39,7 @@ static dwt_status prepare_tile(dwt_slot *slot)
         return dwt_out_of_memory(&slot->diag);
     job->memory = picture->image.memory;
     job->wants_gains = picture->wants_gains;
+    job->early_stop = picture->early_stop;
     job->keeps_coefficients = picture->may_requantise && is_lossy(picture);
     for (uint32_t c = 0; c < job->plan.component_count; c++) {
         const dwt_plane plane = dwt_plane_of(&picture->image, c);

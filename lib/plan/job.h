@@ -6,6 +6,7 @@
 #define DWT_PLAN_JOB_H
 
 #include "kernels/common/classic/encode_record.h"
+#include "lib/plan/early_stop.h"
 #include "lib/plan/plan.h"
 
 /* How one code-block is coded. All zeros is a block without passes, whose coefficients are 0. */
@@ -87,6 +88,7 @@ typedef struct dwt_job {
     bool wants_gains;        /* rate allocation will read `passes` */
     dwt_pass *passes;        /* classic: made by the back end for wants_gains, bypass or termall */
     uint8_t *layer_passes;   /* [block][layer]: passes up to each layer's end. NULL: one layer, with all of them */
+    dwt_early_stop *early_stop; /* if not NULL, a back end may leave out the passes that it allows */
     dwt_assembly assembly;
     uint8_t *destination; /* for the assembly; NULL to skip it */
 } dwt_job;

@@ -10,6 +10,7 @@ typedef struct dwt_lane_build {
     bool needs_vbmi;
     float step_cost; /* the time of a step in all its lanes, where AVX2's is 1 */
     const dwt_lane_decoder *decoder;
+    const dwt_lane_encoder *encoder;
 } dwt_lane_build;
 
 /* The builds that this machine runs under a cap on its instruction set, from the least able. NULL after the last. */

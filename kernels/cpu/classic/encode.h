@@ -12,6 +12,7 @@ typedef struct dwt_classic_output {
 
     uint32_t length;
     uint8_t passes, missing_planes; /* a block of zeros has no passes */
+    uint8_t dropped_passes;         /* that follow those, and were not coded */
     /* As in dwt_pass, if wanted. */
     uint32_t lengths[DWT_MAX_WRITTEN_PASSES];
     int32_t gains[DWT_MAX_WRITTEN_PASSES];

@@ -186,11 +186,8 @@ size_t DWT_ISA_NAME(dwt_list_symbols)(const dwt_block_model *model, dwt_pass_kin
         return list_cells(model, DWT_PASS_SIGNIFICANCE, symbols);
     if (kind == DWT_PASS_REFINEMENT)
         return list_cells(model, DWT_PASS_REFINEMENT, symbols);
-    size_t count = list_cells(model, DWT_PASS_CLEANUP, symbols);
-    if (model->samples->style & DWT_STYLE_SEGSYM)
-        for (unsigned i = 0; i < DWT_SEGMENTATION_DECISIONS; i++)
-            symbols[count++] = dwt_segmentation_symbol(i);
-    return count;
+    const size_t count = list_cells(model, DWT_PASS_CLEANUP, symbols);
+    return count + dwt_list_segmentation(model->samples->style, symbols + count);
 }
 
 int32_t DWT_ISA_NAME(dwt_gain_of_pass)(const dwt_block_model *model, dwt_pass_kind kind)

@@ -9,7 +9,8 @@
 #include "kernels/cpu/classic/encode.h"
 
 enum {
-    DWT_MOST_PASS_SYMBOLS = 4096 * 5 / 2 + DWT_SEGMENTATION_DECISIONS
+    DWT_MOST_PASS_SYMBOLS = 4096 * 5 / 2 + DWT_SEGMENTATION_DECISIONS,
+    DWT_MODEL_SLACK_WORDS = 16, /* a vector that starts at a map's last cell may reach this far */
 };
 
 typedef uint32_t dwt_map[DWT_MAP_WORDS];
@@ -25,7 +26,17 @@ typedef struct dwt_block_model {
     /* Of the plane in hand, as in dwt_cell_symbols. */
     dwt_map members[DWT_PASS_KINDS], fresh, ends_run;
     dwt_map symbols[DWT_SYMBOL_WORDS], signs[DWT_SYMBOL_WORDS];
+    uint32_t slack[DWT_MODEL_SLACK_WORDS];
 } dwt_block_model;
+
+/* Lists what the style adds to a cleanup pass, and returns how many symbols that is. */
+DWT_INLINE size_t dwt_list_segmentation(unsigned style, uint8_t *symbols)
+{
+    const unsigned count = style & DWT_STYLE_SEGSYM ? DWT_SEGMENTATION_DECISIONS : 0;
+    for (unsigned i = 0; i < count; i++)
+        symbols[i] = dwt_segmentation_symbol(i);
+    return count;
+}
 
 /* Returns the number of planes to code. */
 unsigned DWT_ISA_NAME(dwt_model_block)(dwt_block_model *model, const dwt_block_samples *samples, bool wants_gains);

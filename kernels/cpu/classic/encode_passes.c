@@ -2,23 +2,18 @@
  * The classic encoder's passes. Modelling lists a whole pass's symbols first, so the MQ coder is a loop of its own
  * whose only branch is for a finished byte.
  */
+#include "kernels/cpu/classic/encode_passes.h"
+
 #include <string.h>
 
-#include "kernels/common/classic/encode_writer.h"
 #include "kernels/common/classic/tables.h"
 #include "kernels/cpu/classic/encode_model.h"
-
-typedef struct mq_encoder {
-    dwt_mq_writer writer;
-    uint32_t width; /* A */
-    uint32_t contexts[DWT_CONTEXTS];
-} mq_encoder;
 
 /*
  * ENCODE (T.800 C.2.2), with CODEMPS and CODELPS as one path. Masks stand for conditions here, since a compiler would
  * turn some of those into branches.
  */
-static __attribute__((noinline)) void code_symbols(mq_encoder *mq, const uint8_t *symbols, size_t count)
+__attribute__((noinline)) void DWT_ISA_NAME(dwt_code_symbols)(dwt_mq_encoder *mq, const uint8_t *symbols, size_t count)
 {
     dwt_mq_writer writer = mq->writer;
     uint32_t width = mq->width;
@@ -38,7 +33,7 @@ static __attribute__((noinline)) void code_symbols(mq_encoder *mq, const uint8_t
     mq->width = width;
 }
 
-static void write_raw_symbols(mq_encoder *mq, const uint8_t *symbols, size_t count)
+static void write_raw_symbols(dwt_mq_encoder *mq, const uint8_t *symbols, size_t count)
 {
     dwt_mq_writer writer = mq->writer;
     for (size_t i = 0; i < count; i++)
@@ -46,7 +41,7 @@ static void write_raw_symbols(mq_encoder *mq, const uint8_t *symbols, size_t cou
     mq->writer = writer;
 }
 
-static void code_pass(mq_encoder *mq, dwt_block_model *model, unsigned pass, bool is_last)
+static void code_pass(dwt_mq_encoder *mq, dwt_block_model *model, unsigned pass, bool is_last)
 {
     const unsigned style = model->samples->style;
     const dwt_pass_kind kind = dwt_kind_of_pass(pass);
@@ -61,7 +56,7 @@ static void code_pass(mq_encoder *mq, dwt_block_model *model, unsigned pass, boo
     if (is_raw)
         write_raw_symbols(mq, symbols, count);
     else
-        code_symbols(mq, symbols, count);
+        DWT_ISA_NAME(dwt_code_symbols)(mq, symbols, count);
     if (is_last || dwt_pass_ends_segment(style, pass)) {
         dwt_end_segment(&mq->writer, mq->width, style, pass);
         mq->width = DWT_MQ_WHOLE;
@@ -73,7 +68,7 @@ void DWT_ISA_NAME(dwt_classic_encode)(const dwt_block_samples *samples, dwt_clas
     dwt_block_model model;
     const unsigned planes = DWT_ISA_NAME(dwt_model_block)(&model, samples, output->wants_gains);
     const unsigned passes = dwt_passes_of_planes(planes);
-    mq_encoder mq = {.writer = dwt_start_writing(output->room, 0), .width = DWT_MQ_WHOLE};
+    dwt_mq_encoder mq = {.writer = dwt_start_writing(output->room, 0), .width = DWT_MQ_WHOLE};
     dwt_pass_mark marks[DWT_MAX_WRITTEN_PASSES];
     for (unsigned pass = 0; pass < passes; pass++) {
         code_pass(&mq, &model, pass, pass + 1 == passes);
@@ -84,6 +79,7 @@ void DWT_ISA_NAME(dwt_classic_encode)(const dwt_block_samples *samples, dwt_clas
     for (unsigned pass = 0; output->wants_lengths && pass < passes; pass++)
         output->lengths[pass] = dwt_truncation_length(output->room, marks, samples->style, pass, passes);
     output->length = mq.writer.start;
+    output->dropped_passes = 0;
     output->passes = (uint8_t)passes;
     output->missing_planes = (uint8_t)(samples->planes - planes);
 }

@@ -126,15 +126,15 @@ static void decode_pass(lane_decoder *decoder, unsigned style, dwt_pass_kind kin
     if (style & DWT_STYLE_RESET)
         reset_contexts(&decoder->contexts);
     if (kind == DWT_PASS_CLEANUP) {
-        DWT_ISA_NAME(dwt_lanes_clean)(decoder, ones);
+        DWT_LANES_NAME(dwt_lanes_clean)(decoder, ones);
         return;
     }
     const context_set saved = decoder->contexts;
     set_raw_contexts(decoder, NULL);
     if (kind == DWT_PASS_SIGNIFICANCE)
-        DWT_ISA_NAME(dwt_lanes_propagate)(decoder, ones);
+        DWT_LANES_NAME(dwt_lanes_propagate)(decoder, ones);
     else
-        DWT_ISA_NAME(dwt_lanes_refine)(decoder, ones);
+        DWT_LANES_NAME(dwt_lanes_refine)(decoder, ones);
     set_raw_contexts(decoder, &saved);
 }
 
@@ -160,7 +160,7 @@ static void decode_bundle(dwt_listed_block *const *blocks, unsigned count, void 
             check_segmentation(decoder, blocks, count);
     }
     for (unsigned stripe = 0; stripe < stripes; stripe++)
-        DWT_ISA_NAME(dwt_lanes_store)(decoder, blocks, count, planes, stripe, width);
+        DWT_LANES_NAME(dwt_lanes_store)(decoder, blocks, count, planes, stripe, width);
 }
 
-const dwt_lane_decoder DWT_ISA_NAME(dwt_lane_decoder) = {DWT_LANES, sizeof(lane_decoder), decode_bundle};
+const dwt_lane_decoder DWT_LANES_NAME(dwt_lane_decoder) = {DWT_LANES, sizeof(lane_decoder), decode_bundle};

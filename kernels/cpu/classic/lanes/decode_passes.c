@@ -146,7 +146,7 @@ DWT_INLINE void return_contexts(lane_decoder *decoder, const context_set *set)
 }
 
 /* Significance propagation (T.800 D.3.1). */
-void DWT_ISA_NAME(dwt_lanes_propagate)(lane_decoder *decoder, bytes *ones)
+void DWT_LANES_NAME(dwt_lanes_propagate)(lane_decoder *decoder, bytes *ones)
 {
     mq_registers mq = decoder->mq;
     context_set copy, *const set = borrow_contexts(decoder, &copy);
@@ -183,7 +183,7 @@ void DWT_ISA_NAME(dwt_lanes_propagate)(lane_decoder *decoder, bytes *ones)
 }
 
 /* Magnitude refinement (T.800 D.3.3). */
-void DWT_ISA_NAME(dwt_lanes_refine)(lane_decoder *decoder, bytes *ones)
+void DWT_LANES_NAME(dwt_lanes_refine)(lane_decoder *decoder, bytes *ones)
 {
     mq_registers mq = decoder->mq;
     bytes *contexts = decoder->contexts.refine;
@@ -260,7 +260,7 @@ DWT_INLINE void clean_column(lane_decoder *decoder, mq_registers *mq, context_se
 }
 
 /* Cleanup (T.800 D.3.4). */
-void DWT_ISA_NAME(dwt_lanes_clean)(lane_decoder *decoder, bytes *ones)
+void DWT_LANES_NAME(dwt_lanes_clean)(lane_decoder *decoder, bytes *ones)
 {
     mq_registers mq = decoder->mq;
     context_set copy, *const set = borrow_contexts(decoder, &copy);

@@ -85,8 +85,8 @@ DWT_INLINE bytes negative_rows(bytes signs)
            look_up_16(TABLE_16(0, 0, 8, 8, 0, 0, 8, 8, 16, 16, 24, 24, 16, 16, 24, 24), shift_down(signs, 4) & all(15));
 }
 
-void DWT_ISA_NAME(dwt_lanes_store)(const lane_decoder *decoder, dwt_listed_block *const *blocks, unsigned count,
-                                   unsigned planes, unsigned stripe, unsigned width)
+void DWT_LANES_NAME(dwt_lanes_store)(const lane_decoder *decoder, dwt_listed_block *const *blocks, unsigned count,
+                                     unsigned planes, unsigned stripe, unsigned width)
 {
     alignas(64) stripe_samples rows[DWT_LANES];
     bytes negative[DWT_LANE_MOST_SIDE], low[8][DWT_STRIPE_ROWS], high[8][DWT_STRIPE_ROWS];

@@ -55,12 +55,12 @@ DWT_INLINE size_t first_column(unsigned stripe)
 }
 
 /* Each adds the ones that it finds to a plane's map. */
-void DWT_ISA_NAME(dwt_lanes_propagate)(lane_decoder *decoder, bytes *ones);
-void DWT_ISA_NAME(dwt_lanes_refine)(lane_decoder *decoder, bytes *ones);
-void DWT_ISA_NAME(dwt_lanes_clean)(lane_decoder *decoder, bytes *ones);
+void DWT_LANES_NAME(dwt_lanes_propagate)(lane_decoder *decoder, bytes *ones);
+void DWT_LANES_NAME(dwt_lanes_refine)(lane_decoder *decoder, bytes *ones);
+void DWT_LANES_NAME(dwt_lanes_clean)(lane_decoder *decoder, bytes *ones);
 
 /* From the maps of `planes` planes to the blocks' coefficients, for one stripe. `width` is the greatest block's. */
-void DWT_ISA_NAME(dwt_lanes_store)(const lane_decoder *decoder, dwt_listed_block *const *blocks, unsigned count,
-                                   unsigned planes, unsigned stripe, unsigned width);
+void DWT_LANES_NAME(dwt_lanes_store)(const lane_decoder *decoder, dwt_listed_block *const *blocks, unsigned count,
+                                     unsigned planes, unsigned stripe, unsigned width);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdalign.h>
 
 dwt_lane_states dwt_lane_encoder_states, dwt_lane_decoder_states;
+dwt_pick_tables dwt_lane_picks;
 
 #define EIGHT_TIMES(i) (i), (i), (i), (i), (i), (i), (i), (i)
 #define ROW(i)                                                                                                         \
@@ -37,8 +38,27 @@ static void fill_states(void)
     set_state(&dwt_lane_decoder_states, fixed, (dwt_mq_state){0x4000, fixed, fixed, 0});
 }
 
-void dwt_prepare_lane_states(void)
+static void fill_picks(void)
+{
+    for (unsigned flags = 0; flags < 256; flags++) {
+        uint8_t *symbols = dwt_lane_picks.symbols[flags], *with_signs = dwt_lane_picks.with_signs[flags];
+        for (unsigned i = 0; i < 8; i++) {
+            if (flags >> i & 1)
+                symbols[dwt_lane_picks.counts[flags]++] = (uint8_t)(2 * i);
+            if (flags >> (i / 2 + i % 2 * 4) & 1)
+                *with_signs++ = (uint8_t)i;
+        }
+    }
+}
+
+static void fill_tables(void)
+{
+    fill_states();
+    fill_picks();
+}
+
+void dwt_prepare_lane_tables(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fill_states);
+    pthread_once(&once, fill_tables);
 }

@@ -1,5 +1,5 @@
 /*
- * The MQ coder's states (T.800 table C.2) as tables of bytes, which a shuffle looks up for all lanes at once.
+ * Tables of bytes for the lanes' shuffles. Chief among them are the MQ coder's states (T.800 table C.2).
  *
  * A context is a byte: the number of its state, with the more probable symbol in bit 7.
  */
@@ -37,10 +37,19 @@ typedef struct dwt_lane_states {
 /* The encoder's fixed state is the uniform one. The decoder's halves the interval, and so reads raw bits. */
 extern __attribute__((visibility("hidden"))) dwt_lane_states dwt_lane_encoder_states, dwt_lane_decoder_states;
 
+/* By a byte of flags: the places of the bytes to keep from pairs of a symbol and a sign, and how many those are. */
+typedef struct dwt_pick_tables {
+    uint8_t symbols[256][8];    /* of eight pairs, the symbols that are flagged */
+    uint8_t with_signs[256][8]; /* of four; the low flags are for symbols, and the high ones for signs */
+    uint8_t counts[256];
+} dwt_pick_tables;
+
+extern __attribute__((visibility("hidden"))) dwt_pick_tables dwt_lane_picks;
+
 /* Each byte, repeated to fill the widest register. */
 extern __attribute__((visibility("hidden"))) const uint8_t dwt_lane_constants[256][64];
 
-/* Any thread may call this, any number of times, before it reads the states. */
-void dwt_prepare_lane_states(void);
+/* Any thread may call this, any number of times, before it reads the states or the picks. */
+void dwt_prepare_lane_tables(void);
 
 #endif

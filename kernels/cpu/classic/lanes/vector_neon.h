@@ -79,6 +79,11 @@ DWT_INLINE void store_pieces(uint8_t *to, size_t stride, words value)
     vst1q_u8(to, (uint8x16_t)value);
 }
 
+DWT_INLINE void pick_bytes(uint8_t *to, const uint8_t *from, const uint8_t places[8])
+{
+    vst1_u8(to, vqtbl1_u8(vld1q_u8(from), vld1_u8(places)));
+}
+
 /* Narrowing to four bits a lane is quicker than a maximum across the register. */
 DWT_INLINE bool any(mask lanes)
 {

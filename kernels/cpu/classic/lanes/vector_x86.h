@@ -106,6 +106,13 @@ DWT_INLINE void store_pieces(uint8_t *to, size_t stride, words value)
 #endif
 }
 
+/* Stores 8 of the 16 bytes at `from`. */
+DWT_INLINE void pick_bytes(uint8_t *to, const uint8_t *from, const uint8_t places[8])
+{
+    _mm_storel_epi64((void *)to,
+                     _mm_shuffle_epi8(_mm_loadu_si128((const void *)from), _mm_loadl_epi64((const void *)places)));
+}
+
 #ifdef __AVX512BW__
 
 #define HAS_MANY_REGISTERS 1
