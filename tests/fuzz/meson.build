@@ -1,5 +1,5 @@
 # scripts/fuzz builds and runs these. Other builds only list them, so that the linters know their flags.
-foreach name : ['blocks', 'files', 'images', 'metadata', 'options']
+foreach name : ['blocks', 'files', 'images', 'lanes', 'metadata', 'options']
   executable('fuzz-' + name, name + '.c',
     dependencies: name in ['images', 'metadata'] ? [image_io_dep, internal_dep] : internal_dep,
     link_args: '-fsanitize=fuzzer',

@@ -12,9 +12,9 @@ enum {
 
     /* Of a block that a lane can decode. */
     DWT_LANE_MOST_SIDE = 64,
-    DWT_LANE_MOST_PLANES = 15,       /* that its passes touch: a sample travels as a 16-bit word, with its sign */
-    DWT_LANE_MOST_BITS = 29,         /* of a magnitude, so that twice that fits a signed word */
-    DWT_LANE_STREAM_BYTES = 9 << 10, /* its dwt_stream_room(); enough for that many planes of noise */
+    DWT_LANE_MOST_PLANES = 15,        /* that its passes touch: a sample travels as a 16-bit word, with its sign */
+    DWT_LANE_MOST_BITS = 29,          /* of a magnitude, so that twice that fits a signed word */
+    DWT_LANE_STREAM_BYTES = 10 << 10, /* its dwt_stream_room(); enough for that many planes of noise */
 };
 
 typedef struct dwt_lane_decoder {

@@ -10,3 +10,6 @@ foreach direction : ['decode', 'encode']
     test(program, executable(program, 'cuda_' + direction + '.c', dependencies: [classic_cases_dep, dep]), suite: name)
   endforeach
 endforeach
+
+test('classic-cpu-lanes', executable('classic-cpu-lanes', 'cpu_lanes.c',
+  dependencies: [classic_cases_dep, host_test_dep]), suite: 'cpu')
