@@ -72,6 +72,11 @@ unsigned DWT_ISA_NAME(dwt_model_block)(dwt_block_model *model, const dwt_block_s
     model->first = dwt_map_index(model->shape, 0, 0);
     model->end = dwt_map_index(model->shape, 0, DIVANDRND(samples->height, DWT_STRIPE_ROWS)) - 1;
     model->fraction_bits = loading.fraction_bits;
+    /* A block's rows are too short for the processor to see them coming. */
+    const size_t size = dwt_coefficient_size(samples->type);
+    for (size_t y = 0; y < samples->height; y++)
+        for (size_t x = 0; x < samples->width * size; x += 64)
+            __builtin_prefetch((const uint8_t *)samples->coefficients + y * samples->pitch * size + x);
     for (unsigned i = 0; i < DWT_CELL_SAMPLES; i++)
         clear_map(model, model->planes[i]);
 
@@ -95,12 +100,23 @@ static void advance_maps(dwt_block_model *model, const uint32_t *restrict bits)
         model->before[at] = model->middle[at] = model->after[at];
         model->after[at] |= bits[at];
     }
-    dwt_map crowded;
+    /* Most new ones have a neighbour that was significant before. Only the others need the cells in their order. */
+    dwt_map lonely;
     for (size_t at = first; at < end; at++)
-        crowded[at] = dwt_any_around(dwt_look_around(&model->before[at], shape));
+        lonely[at] = bits[at] & ~(model->before[at] | dwt_any_around(dwt_look_around(&model->before[at], shape)));
     for (size_t at = first; at < end; at++)
+        model->middle[at] |= bits[at] & ~lonely[at];
+    uint16_t waiting[DWT_MAP_WORDS];
+    size_t count = 0;
+    for (size_t at = first; at < end; at++) {
+        waiting[count] = (uint16_t)at;
+        count += lonely[at] != 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const size_t at = waiting[i];
         model->middle[at] |= dwt_spread_in_cell(bits[at] & ~model->before[at],
-                                                crowded[at] | dwt_reach_of_earlier_cells(&model->middle[at], shape));
+                                                ~lonely[at] | dwt_reach_of_earlier_cells(&model->middle[at], shape));
+    }
 }
 
 DWT_INLINE void model_cells(dwt_block_model *model, const uint32_t *bits, dwt_orientation band, uint32_t bypassed)
@@ -196,6 +212,8 @@ int32_t DWT_ISA_NAME(dwt_gain_of_pass)(const dwt_block_model *model, dwt_pass_ki
     int32_t gain = 0;
     for (size_t at = model->first; at < model->end; at++) {
         const uint32_t *bits = (const uint32_t *)model->planes + word * DWT_MAP_WORDS + at;
+        if (!(model->members[kind][at] & (kind == DWT_PASS_REFINEMENT ? UINT32_MAX : *bits)))
+            continue;
         const dwt_fractions fractions =
             dwt_fractions_below(bits, DWT_MAP_WORDS, model->plane, model->fraction_bits, model->samples->step == 0);
         gain += dwt_gain_of_cell(&fractions, kind, model->members[kind][at], *bits);
