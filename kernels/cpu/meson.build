@@ -22,10 +22,11 @@ elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little
   lane_builds = {'neon': ['-DDWT_ISA=portable', '-DDWT_LANES=16']}
 endif
 
+# GCC vectorises a choice between floats, as in dequantising, only if they cannot trap.
 vector_objects = []
 foreach isa, flags : instruction_sets
   vector_objects += static_library('dwt-' + isa, vector_sources,
-    c_args: ['-DDWT_ISA=' + isa] + flags,
+    c_args: ['-DDWT_ISA=' + isa, '-fno-trapping-math'] + flags,
     include_directories: private_includes,
     gnu_symbol_visibility: 'hidden',
     build_by_default: false).extract_all_objects(recursive: false)
