@@ -9,8 +9,11 @@
 #include "lib/cpu/calls.h"
 #include "lib/cpu/decompose.h"
 
+/* With less, too few blocks end up in lanes to pay for lists and larger rings. */
 enum {
-    LEAST_BLOCKS_FOR_LANES = 8 /* fewer are quicker one by one */
+    LEAST_BLOCKS_FOR_LANES = 8,
+    LEAST_BYTES_FOR_LANES = 4096,
+    MOST_SAMPLES_A_BYTE = 128,
 };
 
 typedef struct call {
@@ -126,14 +129,35 @@ static bool encode_in_lanes(const call *work, const dwt_component_group *groups,
     return dwt_cpu_finish_lane_queues(queues, budget);
 }
 
+static bool has_bytes_for_lanes(const call *work, const dwt_component_group *groups)
+{
+    uint64_t bytes = 0, samples = 0;
+    for (const dwt_component_group *group = groups; group <= groups + groups->followers; group++) {
+        const dwt_tile_component *components = components_of(work, group);
+        for (const dwt_tile_component *each = components; each < components + group->members; each++) {
+            for (const dwt_band *band = each->bands; band < each->bands + each->band_count; band++) {
+                const dwt_block *blocks = work->jobs[group->item]->blocks + band->first_block;
+                for (uint64_t i = 0; i < dwt_rect_area(band->grid); i++)
+                    bytes += blocks[i].length;
+                samples += dwt_rect_area(band->window);
+            }
+        }
+    }
+    return bytes >= LEAST_BYTES_FOR_LANES && bytes >= samples / MOST_SAMPLES_A_BYTE;
+}
+
 static bool code_cluster(const void *user, const dwt_component_group *groups, const dwt_thread_budget *budget)
 {
     const call *work = user;
     uint64_t blocks = 0;
     for (size_t i = 0; i <= groups->followers; i++)
         blocks += classic_blocks_of(work, &groups[i]);
-    if (budget->workspace->classic.wide && !budget->is_frugal && blocks >= LEAST_BLOCKS_FOR_LANES)
-        return (work->is_decoding ? decode_in_lanes : encode_in_lanes)(work, groups, budget, blocks);
+    const bool may_use_lanes =
+        budget->workspace->classic.wide && !budget->is_frugal && blocks >= LEAST_BLOCKS_FOR_LANES;
+    if (may_use_lanes && !work->is_decoding)
+        return encode_in_lanes(work, groups, budget, blocks);
+    if (may_use_lanes && has_bytes_for_lanes(work, groups))
+        return decode_in_lanes(work, groups, budget, blocks);
 
     for (size_t i = 0; i <= groups->followers; i++) {
         dwt_decomposition decomposition;
@@ -160,6 +184,8 @@ static void form_clusters(const dwt_cpu_workspace *workspace, const call *work, 
         const double part = part_of_list(workspace, work, &groups[i]);
         total += part <= 1 ? part : 0;
     }
+    if (total == 0)
+        return;
     const unsigned threads = dwt_cpu_free_threads(workspace, dwt_pool_threads(workspace->options.pool));
     const double even_size = total / (ceil(total / threads) * threads);
     dwt_component_group *leader = NULL;

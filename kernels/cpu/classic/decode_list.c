@@ -1,6 +1,7 @@
 /*
  * A bundle takes about as long as its greatest block would in every lane, so like blocks go together, and a few odd
- * ones are better off alone. Costs are nanoseconds on a Zen 4, fitted to about 30%. They change no result.
+ * ones are better off alone. Costs are nanoseconds on a Zen 3 with AVX2, fitted to about 30% over photographs
+ * and medical pictures, at all rates and block sizes. They change no result.
  */
 #include "kernels/cpu/classic/decode_list.h"
 
@@ -26,26 +27,44 @@ static uint32_t area_of(const dwt_listed_block *block)
 
 static float cost_alone(const dwt_listed_block *block)
 {
-    return 80.0f * (float)block->code.length + (float)area_of(block) * (0.34f * (float)block->code.passes + 2);
+    return 73.0f * (float)block->code.length + (float)area_of(block) * (0.27f * (float)block->code.passes + 0.5f) + 400;
 }
 
-/* What a block adds to any bundle: unstuffing, refilling and storing. */
-static float cost_of_lane(const dwt_listed_block *block)
+typedef struct bundle_size {
+    uint32_t width, height, passes, length; /* the greatest of its blocks' */
+    uint32_t all_samples, all_bytes;
+} bundle_size;
+
+static void add_block(bundle_size *size, const dwt_listed_block *block)
 {
-    return 16.0f * (float)block->code.length + 1.5f * (float)area_of(block);
+    size->width = DWT_MAX(size->width, block->samples.width);
+    size->height = DWT_MAX(size->height, block->samples.height);
+    size->passes = DWT_MAX(size->passes, block->code.passes);
+    size->length = DWT_MAX(size->length, block->code.length);
+    size->all_samples += area_of(block);
+    size->all_bytes += block->code.length;
 }
 
-/* From the greatest of each measure among a bundle's blocks. */
-static float cost_of_steps(uint32_t area, uint32_t passes, uint32_t length)
+/*
+ * Sparse blocks seldom have decisions at the same place, so steps grow with all their bytes, until most places of most
+ * passes have one. The margin is for the fit's error, so that lanes are seldom the slower.
+ */
+static float cost_in_lanes(const bundle_size *size, float step_cost)
 {
-    return 400.0f * (float)length + (float)area * (1.7f * (float)passes + 10) + 5000;
+    const float margin = 1.15f;
+    const float places = (float)(size->width * size->height * size->passes), wanted = 16.0f * (float)size->all_bytes;
+    const float steps = 16 * places * wanted / (places + wanted) + 257.0f * (float)size->length;
+    return margin * (step_cost * steps + 1.5f * (float)size->all_samples + 780.0f * (float)size->passes);
 }
 
 bool dwt_is_worth_listing(const dwt_listed_block *block)
 {
-    const float cost_of_listing = 500;
-    const float least_share = cost_of_steps(area_of(block), block->code.passes, block->code.length) / DWT_MOST_LANES;
-    return cost_alone(block) > cost_of_listing + cost_of_lane(block) + least_share && dwt_fits_a_lane(block);
+    const float cost_of_listing = 600;
+    bundle_size full = {0};
+    add_block(&full, block);
+    full.all_samples *= DWT_MOST_LANES;
+    full.all_bytes *= DWT_MOST_LANES;
+    return cost_alone(block) > cost_of_listing + cost_in_lanes(&full, 1) / DWT_MOST_LANES && dwt_fits_a_lane(block);
 }
 
 /* Of the keys that were tried, this one leaves the fewest steps. */
@@ -68,17 +87,12 @@ static dwt_bundle choose_bundle(const dwt_classic_coder *coder, dwt_listed_block
 {
     const float alone = cost_alone(blocks[0]);
     dwt_bundle best = {blocks, NULL, 1, alone, alone + later[1].cost_onwards};
-    uint32_t width = 0, height = 0, passes = 0, length = 0;
-    float lanes_cost = 0;
+    bundle_size size = {0};
     for (unsigned count = 1; count <= DWT_MIN(left, coder->wide->decoder->lanes); count++) {
         const dwt_listed_block *block = blocks[count - 1];
         const dwt_lane_build *build = count <= coder->narrow->decoder->lanes ? coder->narrow : coder->wide;
-        width = DWT_MAX(width, block->samples.width);
-        height = DWT_MAX(height, block->samples.height);
-        passes = DWT_MAX(passes, block->code.passes);
-        length = DWT_MAX(length, block->code.length);
-        lanes_cost += cost_of_lane(block);
-        const float cost = build->step_cost * cost_of_steps(width * height, passes, length) + lanes_cost;
+        add_block(&size, block);
+        const float cost = cost_in_lanes(&size, build->step_cost);
         if (cost > most_cost || block->samples.style != blocks[0]->samples.style)
             break;
         if (cost + later[count].cost_onwards < best.cost_onwards)
