@@ -2,8 +2,9 @@
 #ifndef DWT_CPU_BLOCKS_H
 #define DWT_CPU_BLOCKS_H
 
+#include "lib/cpu/block_list.h"
+#include "lib/cpu/lane_queue.h"
 #include "lib/cpu/rows.h"
-#include "lib/cpu/workspace.h"
 
 /*
  * The blocks of a band that meet a rectangle. `rows` has room for each of them whole, at one pitch.
@@ -23,8 +24,11 @@ typedef struct dwt_band_part {
 /* Comes before a job's blocks are encoded. Gives it `passes` if it needs them, and each block its place there. */
 dwt_status dwt_cpu_make_room_for_passes(dwt_job *job, dwt_diag *diag);
 
-/* Threads may code different blocks at once. False if memory is refused. */
-bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, const dwt_band_part *part);
+/*
+ * Threads may code different blocks at once. With `lanes`, classic blocks may get their records only when that queue is
+ * finished. False if memory is refused.
+ */
+bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, dwt_lane_queue *lanes, const dwt_band_part *part);
 
 /* A decoder's record, as the block coders take it. */
 dwt_block_code dwt_cpu_code_of(const dwt_job *job, const dwt_block *block, unsigned style);
@@ -32,6 +36,7 @@ dwt_block_code dwt_cpu_code_of(const dwt_job *job, const dwt_block *block, unsig
 /* HT blocks decode faster in twos, so one waits here for the next, which may be of another band. */
 typedef struct dwt_block_queue {
     const dwt_cpu_workspace *workspace;
+    dwt_block_list *list; /* where classic blocks wait; NULL if they are decoded one by one */
     unsigned count;
     dwt_block *blocks[2];
     dwt_block_code codes[2];
@@ -47,7 +52,5 @@ static inline const uint8_t *dwt_cpu_block_bytes(const dwt_block *block)
 {
     return (const uint8_t *)(uintptr_t)block->offset;
 }
-
-void dwt_cpu_forget_blocks(dwt_cpu_workspace *workspace);
 
 #endif

@@ -45,7 +45,7 @@ static void recode_row(void *user, size_t index, unsigned thread)
     const uint32_t row = band->grid.y0 + (uint32_t)index;
     const dwt_rect cells = {band->grid.x0, row, band->grid.x1, row + 1};
     part.rect = dwt_rect_of_cells(band->area, cells, band->block_width_log2, band->block_height_log2);
-    if (!dwt_cpu_encode_blocks(work->workspace, &part))
+    if (!dwt_cpu_encode_blocks(work->workspace, NULL, &part))
         work->is_refused = true;
     dwt_cpu_charge(work->workspace, DWT_STAGE_BLOCKS, &clock);
 }
@@ -80,7 +80,7 @@ dwt_status dwt_cpu_requantise(dwt_workspace *workspace, dwt_job *const *jobs, si
     size_t group_count = 0;
     for (size_t i = 0; i < count; i++)
         for (uint32_t c = 0; cpu->kept_at[i] && c < jobs[i]->plan.component_count; c++)
-            groups[group_count++] =
-                (dwt_component_group){dwt_component_work(&jobs[i]->plan.components[c]), i, c, 1, false};
+            groups[group_count++] = (dwt_component_group){
+                .work = dwt_component_work(&jobs[i]->plan.components[c]), .item = i, .first = c, .members = 1};
     return dwt_cpu_run_groups(cpu, groups, group_count, recode_component, jobs, diag);
 }
