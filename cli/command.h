@@ -15,6 +15,7 @@ typedef enum exit_status {
 enum {
     MAX_GPUS = 64,
     MAX_OPTIONS = 64, /* of one command */
+    MAX_REPEATS = 64, /* of an option that adds something each time */
 };
 
 typedef struct gpu_list {
@@ -22,6 +23,11 @@ typedef struct gpu_list {
     uint32_t count; /* 0: none was named */
     uint32_t numbers[MAX_GPUS];
 } gpu_list;
+
+typedef struct text_list {
+    size_t count; /* those past the last place are counted, for the error */
+    const char *texts[MAX_REPEATS];
+} text_list;
 
 typedef struct cli_shard {
     bool automatic;
@@ -65,7 +71,11 @@ typedef struct cli_settings {
     bool force;
 
     dwt_encode_options encode;
+    uint32_t target_count; /* in the list that was given */
     const cli_profile *profile;
+    text_list comments, xml_paths;
+    io_source xml[MAX_REPEATS];
+    size_t xml_count; /* of those that are open */
     dwt_decode_options decode;
     colour_choice colour;
     bool blends_no_data;

@@ -23,11 +23,11 @@ image_io_dep = declare_dependency(link_with: image_io, include_directories: priv
 # Apart from libdwt, so that the tests can also link it with the stand-in for CUDA.
 cli_commands = static_library('dwt-cli-commands', 'main.c',
   'support/arguments.c', 'support/console.c', 'support/options.c', 'support/record.c', 'support/values.c',
-  'run/batch.c', 'run/convert.c', 'run/difference.c', 'run/existing.c', 'run/file_list.c', 'run/folders.c',
+  'run/additions.c', 'run/batch.c', 'run/convert.c', 'run/difference.c', 'run/existing.c', 'run/file_list.c', 'run/folders.c',
   'run/picture.c', 'run/picture_metadata.c', 'run/placement.c', 'run/profile.c', 'run/rivals.c', 'run/verify.c',
   'run/worker.c',
   'commands/compare.c', 'commands/conversion.c', 'commands/decode.c', 'commands/devices.c', 'commands/drawing.c',
-  'commands/encode.c', 'commands/info.c', 'commands/info_metadata.c', 'commands/transcode.c', 'commands/transform.c',
+  'commands/encode.c', 'commands/encode_options.c', 'commands/info.c', 'commands/info_metadata.c', 'commands/transcode.c', 'commands/transform.c',
   dependencies: image_io_dep)
 cli_commands_dep = declare_dependency(link_whole: cli_commands, dependencies: image_io_dep)
 

@@ -1,121 +1,14 @@
 #include "cli/commands/conversion.h"
+#include "cli/commands/encode_options.h"
 #include "cli/metadata/boxes.h"
+#include "cli/run/additions.h"
 #include "cli/run/existing.h"
 #include "cli/run/picture_metadata.h"
 #include "cli/run/profile.h"
 #include "cli/run/verify.h"
-#include "cli/support/values.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
-static bool parse_quality(cli_settings *settings, const char *text)
-{
-    double *quality = &settings->encode.quality;
-    return parse_positive(text, quality) && *quality >= 1 && *quality <= 100;
-}
-
-static bool parse_step(cli_settings *settings, const char *text)
-{
-    return parse_positive(text, &settings->encode.step);
-}
-
-static bool parse_max_bytes(cli_settings *settings, const char *text)
-{
-    return parse_size(text, &settings->encode.max_bytes);
-}
-
-static bool parse_bpp(cli_settings *settings, const char *text)
-{
-    return parse_positive(text, &settings->encode.bits_per_pixel);
-}
-
-static bool parse_ratio(cli_settings *settings, const char *text)
-{
-    double *ratio = &settings->encode.ratio;
-    return scan_real(&text, ratio) && (!*text || strcmp(text, ":1") == 0) && *ratio >= 1;
-}
-
-static bool parse_psnr(cli_settings *settings, const char *text)
-{
-    return parse_positive(text, &settings->encode.psnr);
-}
-
-static bool parse_layers(cli_settings *settings, const char *text)
-{
-    return parse_count(text, 1, UINT16_MAX, &settings->encode.layers);
-}
-
-static bool parse_mct(cli_settings *settings, const char *text)
-{
-    static const char *const switches[] = {"auto", "on", "off", NULL};
-    const int choice = find_name(text, switches);
-    settings->encode.colour_transform = (dwt_switch)choice;
-    return choice >= 0;
-}
-
-static bool parse_levels(cli_settings *settings, const char *text)
-{
-    return parse_count(text, 0, DWT_MAX_LEVELS, &settings->encode.levels);
-}
-
-static bool parse_block(cli_settings *settings, const char *text)
-{
-    return parse_extent(text, &settings->encode.block);
-}
-
-static bool parse_tile(cli_settings *settings, const char *text)
-{
-    return parse_extent(text, &settings->encode.tile);
-}
-
-static bool parse_precincts(cli_settings *settings, const char *text)
-{
-    dwt_extent *precincts = memset(settings->encode.precincts, 0, sizeof settings->encode.precincts);
-    size_t count = 0;
-    do {
-        if (count > DWT_MAX_LEVELS || !scan_extent(&text, &precincts[count++]))
-            return false;
-    } while (scan_word(&text, ","));
-    return !*text;
-}
-
-static bool parse_order(cli_settings *settings, const char *text)
-{
-    const int order = find_name(text, order_names);
-    settings->encode.order = (dwt_order)order;
-    return order >= 0;
-}
-
-/* "none" turns off those of a profile. */
-static bool parse_set(const char *text, const char *const *names, uint32_t *set)
-{
-    if (strcasecmp(text, "none") != 0)
-        return parse_flags(text, names, set);
-    *set = 0;
-    return true;
-}
-
-static bool parse_markers(cli_settings *settings, const char *text)
-{
-    return parse_set(text, marker_names, &settings->encode.markers);
-}
-
-static bool parse_tile_parts(cli_settings *settings, const char *text)
-{
-    static const char *const divisions[] = {"none", "resolution", NULL};
-    const int division = find_name(text, divisions);
-    settings->encode.tile_parts = (dwt_tile_parts)division;
-    return division >= 0;
-}
-
-static bool parse_style(cli_settings *settings, const char *text)
-{
-    return parse_set(text, style_names, &settings->encode.style);
-}
 
 static exit_status check_with_library(const cli_settings *settings)
 {
@@ -131,8 +24,9 @@ static exit_status check_with_library(const cli_settings *settings)
 
 static exit_status prepare(cli_settings *settings)
 {
-    const exit_status status = settle_encoding(settings);
-    return status == STATUS_OK ? check_with_library(settings) : status;
+    exit_status status = settle_encoding(settings);
+    status = status == STATUS_OK ? check_with_library(settings) : status;
+    return status == STATUS_OK ? open_additions(settings) : status;
 }
 
 /* The library measures pixels that it is given whole. Those that stream are read once more for that. */
@@ -148,19 +42,36 @@ static dwt_status run_encoder(cli_picture *picture, dwt_encode_options options, 
     return status == DWT_OK ? dwt_encode(context, image, &options, output) : status;
 }
 
+/* Whether the picture would be taken without its ICC profile. */
+static bool is_refused_for_icc(const cli_picture *picture, dwt_encode_options options)
+{
+    if (!options.metadata || !options.metadata->icc_profile.size)
+        return false;
+    dwt_metadata without = *options.metadata;
+    without.icc_profile.size = 0;
+    options.metadata = &without;
+    return dwt_encode_bound(picture->worker->context, &picture->image, &options, &(uint64_t){0}) == DWT_OK;
+}
+
 static bool encode_with(cli_picture *picture, const dwt_metadata *boxed, dwt_no_data no_data, cli_task *task,
                         const char *path)
 {
     cli_worker *worker = picture->worker;
     double psnr = INFINITY;
     dwt_encode_options options = encoding_for(worker->settings, &picture->image);
-    options.metadata = worker->settings->strip ? NULL : boxed;
+    options.metadata = worker->settings->strip && !has_additions(worker->settings) ? NULL : boxed;
     options.no_data = no_data;
     coded_output coded;
     if (!coded_output_open(&coded, worker, task, path) || !picture_offer(picture))
         return false;
     const dwt_status status = run_encoder(picture, options, &coded.output);
-    if (status == DWT_ERROR_TARGET && digest_of_boxes(boxed).size > 0)
+    if (status == DWT_ERROR_UNSUPPORTED && options.needs_plain_icc) {
+        io_report reason = {0};
+        report_record(&reason, "%s", dwt_context_error(worker->context));
+        return report_fail(&worker->report, "%s%s", reason.error,
+                           is_refused_for_icc(picture, options) ? "; --strip leaves it out, and .jph can hold it" : "");
+    }
+    if (status == DWT_ERROR_TARGET && !has_additions(worker->settings) && digest_of_boxes(boxed).size > 0)
         return report_fail(&worker->report, "%s; --strip would save over %" PRIu64, dwt_context_error(worker->context),
                            digest_of_boxes(boxed).size);
     if (!worker_ran(worker, status))
@@ -193,17 +104,17 @@ static bool guard_void_index(cli_picture *picture, dwt_no_data *no_data)
     dwt_info info = DWT_INFO_DEFAULTS;
     if (picture->is_coded && !picture_info(picture, &info))
         return false;
-    const bool is_lossy = lossy_option(worker->settings, 0);
-    if (info.colour == DWT_COLOUR_YCC && !is_lossy && !picture->image.palette)
+    const bool loses = is_lossy(worker->settings);
+    if (info.colour == DWT_COLOUR_YCC && !loses && !picture->image.palette)
         report_warn(&worker->report, "its YCbCr samples are converted to RGB; transcode keeps them as they are");
     picture->reader.void_index.rule = DWT_NO_DATA_UNSTATED;
     if (picture->image.palette || !(info.palette_entries || picture->reader.image.palette))
         return true;
     const dwt_no_data index = *no_data;
     no_data->rule = DWT_NO_DATA_UNSTATED;
-    if (is_lossy)
+    if (loses)
         picture->reader.void_index = index;
-    return !(is_lossy && picture->is_coded && index.rule == DWT_NO_DATA_KEEP) ||
+    return !(loses && picture->is_coded && index.rule == DWT_NO_DATA_KEEP) ||
            report_fail(&worker->report,
                        "lossy coding would blend the no-data index %d with data; --no-data blend allows that",
                        index.value);
@@ -214,7 +125,7 @@ static bool encode_page(cli_picture *picture, cli_task *task, const char *path)
     cli_worker *worker = picture->worker;
     const cli_settings *settings = worker->settings;
     const output_state state =
-        check_output(worker, task, path, (output_plan){&picture->image, NULL, !lossy_option(settings, 0)});
+        check_output(worker, task, path, (output_plan){&picture->image, NULL, !is_lossy(settings)});
     if (state == OUTPUT_TO_SKIP || state == OUTPUT_IN_THE_WAY)
         return state == OUTPUT_TO_SKIP;
 
@@ -226,6 +137,7 @@ static bool encode_page(cli_picture *picture, cli_task *task, const char *path)
                (state != OUTPUT_TO_MAKE || write_sidecars(worker, task, path, &metadata, picture->image.components));
         lose_boxes(&metadata, no_data, &picture->image, settings);
     }
+    add_to_metadata(&metadata, settings);
     dwt_metadata boxed = metadata_to_boxes(&metadata);
     if (state == OUTPUT_TO_VERIFY)
         done = done && picture_offer(picture) &&
@@ -241,7 +153,7 @@ static bool encode_page(cli_picture *picture, cli_task *task, const char *path)
 static bool convert(cli_worker *worker, cli_task *task)
 {
     const cli_settings *settings = worker->settings;
-    const bool keeps_indices = !lossy_option(settings, 0) && settings->encode.container == DWT_CONTAINER_BOXES &&
+    const bool keeps_indices = !is_lossy(settings) && settings->encode.container == DWT_CONTAINER_BOXES &&
                                settings->encode.colour_transform != DWT_SWITCH_ON;
     return convert_pages(worker, task, (picture_request){.keeps_indices = keeps_indices}, encode_page);
 }
@@ -262,52 +174,10 @@ static const cli_converter encoder = {.default_format = default_coded_format,
 
 static exit_status run(cli_settings *settings)
 {
-    return run_conversion(settings, &encoder);
+    const exit_status status = run_conversion(settings, &encoder);
+    close_additions(settings);
+    return status;
 }
-
-static const cli_option loss[] = {
-    VALUE_OPTION("quality", "1..100", "on the scale of JPEG", parse_quality),
-    VALUE_OPTION("step", "FRACTION", "the base step, as a fraction of the sample range", parse_step),
-    VALUE_OPTION("size", "BYTES[K|M|G]", "a ceiling on the whole file", parse_max_bytes),
-    VALUE_OPTION("bpp", "BITS", "the same in bits a pixel, over all components", parse_bpp),
-    VALUE_OPTION("ratio", "NUMBER>=1", "the same as the ratio of the samples to the file, such as 10 or 10:1",
-                 parse_ratio),
-    VALUE_OPTION("psnr", "DECIBELS", "at least this PSNR", parse_psnr),
-};
-static const option_group loss_options = OPTION_GROUP("Lossy coding (at most one; default: lossless)", loss);
-
-static const cli_option coding[] = {
-    VALUE_OPTION("profile", "dicom|iiif|archive",
-                 "a named set of these options, which any of them overrides:\n"
-                 "dicom    bare lossless HT for the HTJ2K-RPCL transfer syntax\n"
-                 "iiif     512x512 tiles, precincts and indexes for image servers\n"
-                 "archive  as iiif, in lossless .jp2 with 6 layers and --verify",
-                 parse_profile),
-    FLAG_OPTION(
-        "verify",
-        "sync the output, read it back and compare its samples and\nmetadata with the input's before keeping it",
-        verify),
-    FLAG_OPTION("strip", "leave out all metadata, the colour profile too", strip),
-    VALUE_OPTION("no-data", "keep|blend", "keep, the default, refuses lossy coding where a no-data value occurs",
-                 parse_no_data),
-    VALUE_OPTION("format", "jph|jhc|jp2|j2k|j2c", "default: the output's extension, or jph for - and folders",
-                 parse_format),
-    VALUE_OPTION("coder", "ht|classic", "the block coder (default: that of the format)", parse_coder),
-    VALUE_OPTION("mct", "on|off", "the colour transform (default: on for RGB)", parse_mct),
-    VALUE_OPTION("levels", "0..32", "wavelet levels (default 5)", parse_levels),
-    VALUE_OPTION("block", "WxH", "code-block size (default 64x64)", parse_block),
-    VALUE_OPTION("tile", "WxH", "default: one tile, or 1024x1024 above 8192x8192 pixels", parse_tile),
-    VALUE_OPTION("precincts", "WxH[,WxH...]", "from full resolution down; the last repeats (default: none)",
-                 parse_precincts),
-    VALUE_OPTION("order", "LRCP|RLCP|RPCL|PCRL|CPRL", "progression order (default RPCL)", parse_order),
-    VALUE_OPTION("layers", "1..65535", "each about doubles the bytes; classic only (default 1)", parse_layers),
-    VALUE_OPTION("markers", "sop,eph,plt,tlm", "any of these optional markers, or none (the default)", parse_markers),
-    VALUE_OPTION("tile-parts", "resolution", "one tile-part a resolution; none, the default, is one a tile",
-                 parse_tile_parts),
-    VALUE_OPTION("style", "bypass,reset,termall,causal,pterm,segsym",
-                 "any of these code-block styles, or none (the default); classic only", parse_style),
-};
-static const option_group coding_options = OPTION_GROUP("Coding", coding);
 
 const cli_command encode_command = {
     .name = "encode",

@@ -10,8 +10,9 @@ bool parse_coder(cli_settings *settings, const char *text);
 /* For outputs that have no extension to say. */
 const char *default_coded_format(const cli_settings *settings);
 
-/* The name of the first (0), second (1)... option given that makes the coding lossy, or NULL. */
-const char *lossy_option(const cli_settings *settings, size_t index);
+/* Of settled options. The second is 0 without a PSNR target. */
+bool is_lossy(const cli_settings *settings);
+double least_psnr(const cli_settings *settings);
 
 /* The coder and the container, which is all that transcode needs; and then everything. */
 exit_status settle_coder(cli_settings *settings);

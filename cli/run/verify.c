@@ -13,12 +13,11 @@ enum {
 
 static bool judge(const picture_difference *found, double psnr, const cli_settings *settings, io_report *report)
 {
-    const dwt_encode_options *options = &settings->encode;
-    if (!lossy_option(settings, 0) && found->count > 0)
+    if (!is_lossy(settings) && found->count > 0)
         return report_fail(report, "%" PRIu64 " samples differ, the one at (%u, %u) in component %u by %u",
                            found->count, found->peak_x, found->peak_y, found->peak_component, found->peak);
-    if (psnr < options->psnr - 1e-9)
-        return report_fail(report, "its PSNR is %.3f dB, short of %g", psnr, options->psnr);
+    if (psnr < least_psnr(settings) - 1e-9)
+        return report_fail(report, "its PSNR is %.3f dB, short of %g", psnr, least_psnr(settings));
     return true;
 }
 

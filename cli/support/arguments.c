@@ -112,6 +112,11 @@ static void trim_value(char *text)
     *end = '\0';
 }
 
+static bool is_taken_as_typed(const char *value)
+{
+    return strcmp(value, "DIR") == 0 || strcmp(value, "FILE") == 0 || strcmp(value, "TEXT") == 0;
+}
+
 static exit_status reject_option(const cli_settings *settings, const cli_command *const *commands, const char *word)
 {
     if (optopt >= FIRST_CODE) {
@@ -140,7 +145,7 @@ exit_status parse_arguments(cli_settings *settings, const cli_command *command, 
         const size_t index = code == 'h' ? index_of(command, "help") : (size_t)(code - FIRST_CODE);
         settings->stated |= UINT64_C(1) << index;
         const cli_option *option = option_at(command, index);
-        if (option->value && strcmp(option->value, "DIR") != 0)
+        if (option->value && !is_taken_as_typed(option->value))
             trim_value(optarg);
         if (apply_option(settings, option, optarg) != STATUS_OK)
             return STATUS_USAGE;

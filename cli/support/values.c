@@ -70,20 +70,26 @@ bool parse_extent(const char *text, dwt_extent *extent)
     return scan_extent(&text, extent) && !*text;
 }
 
-bool parse_size(const char *text, uint64_t *value)
+bool scan_size(const char **text, double *value)
 {
     static const char *const units[] = {"K", "M", "G", "T"};
-    double size;
-    if (!scan_real(&text, &size))
+    if (!scan_real(text, value))
         return false;
     for (int i = 0; i < 4; i++)
-        if (scan_word(&text, units[i])) {
-            size = ldexp(size, 10 * (i + 1));
-            scan_word(&text, "i");
+        if (scan_word(text, units[i])) {
+            *value = ldexp(*value, 10 * (i + 1));
+            scan_word(text, "i");
             break;
         }
-    scan_word(&text, "B");
-    if (*text || size < 1 || size >= 0x1p63)
+    scan_word(text, "B");
+    *value = floor(*value);
+    return *value >= 1 && *value < 0x1p63;
+}
+
+bool parse_size(const char *text, uint64_t *value)
+{
+    double size;
+    if (!scan_size(&text, &size) || *text)
         return false;
     *value = (uint64_t)size;
     return true;

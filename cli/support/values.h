@@ -24,6 +24,7 @@ bool parse_positive(const char *text, double *value);
 bool parse_extent(const char *text, dwt_extent *extent);
 
 /* A positive number, perhaps with K, M, G or T for a power of 1024. */
+bool scan_size(const char **text, double *value);
 bool parse_size(const char *text, uint64_t *value);
 
 /* The index of a name, or -1. */

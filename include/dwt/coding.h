@@ -60,6 +60,10 @@ typedef struct dwt_extent {
     uint32_t width, height;
 } dwt_extent;
 
+typedef struct dwt_point {
+    uint32_t x, y;
+} dwt_point;
+
 typedef struct dwt_region {
     uint32_t x, y, width, height;
 } dwt_region;

@@ -36,8 +36,42 @@ typedef enum dwt_switch {
 
 typedef enum dwt_tile_parts {
     DWT_TILE_PARTS_NONE = 0,
-    DWT_TILE_PARTS_BY_RESOLUTION = 1,
+    DWT_TILE_PARTS_BY_RESOLUTION = 1, /* needs RLCP or RPCL, or LRCP with one layer */
+    DWT_TILE_PARTS_BY_LAYER = 2,      /* needs LRCP */
+    DWT_TILE_PARTS_BY_COMPONENT = 3,  /* needs CPRL */
 } dwt_tile_parts;
+
+typedef enum dwt_wavelet_choice {
+    DWT_USE_EITHER = 0, /* the 9/7 for loss, unless the lossless file meets the target too */
+    DWT_USE_53 = 1,     /* cutting it to a target needs the classic coder */
+    DWT_USE_97 = 2,
+} dwt_wavelet_choice;
+
+typedef enum dwt_weighting {
+    DWT_WEIGHTING_AUTO = 0,   /* visual for RGB under `quality`, and otherwise flat */
+    DWT_WEIGHTING_FLAT = 1,   /* the least squared error */
+    DWT_WEIGHTING_VISUAL = 2, /* more error where the eye sees less of it */
+} dwt_weighting;
+
+#define DWT_MAX_LAYERS 32
+#define DWT_LOSSLESS 0.0
+
+/* These mean what the options of the same names do. */
+typedef enum dwt_target_unit {
+    DWT_TARGET_NONE = 0,
+    DWT_TARGET_BYTES = 1,
+    DWT_TARGET_BITS_PER_PIXEL = 2,
+    DWT_TARGET_RATIO = 3,
+    DWT_TARGET_PSNR = 4,
+} dwt_target_unit;
+
+typedef enum dwt_profile {
+    DWT_PROFILE_NONE = 0,
+    DWT_PROFILE_NDNP = 1, /* the Library of Congress's, for newspapers */
+    DWT_PROFILE_CINEMA_2K = 2,
+    DWT_PROFILE_CINEMA_4K = 3,
+    DWT_PROFILE_IMF = 4,
+} dwt_profile;
 
 /* The least and the greatest value of a component. This struct will not grow. */
 typedef struct dwt_range {
@@ -68,7 +102,7 @@ typedef struct dwt_encode_options {
     uint32_t markers;            /* DWT_MARKERS_* */
     dwt_tile_parts tile_parts;
     uint32_t style;               /* DWT_STYLE_*; classic only */
-    uint32_t layers;              /* above 1, classic only; each about doubles the bytes */
+    uint32_t layers;              /* above 1, classic only; without targets, each about doubles the bytes */
     const dwt_metadata *metadata; /* NULL: none. A bare codestream holds only comments, and warns of the rest. */
     /*
      * For `quality`: the range in use, one for each component, as dwt_measure_ranges() gives them. With NULL, pixels in
@@ -80,12 +114,28 @@ typedef struct dwt_encode_options {
      * value and whether it occurs, for the decoder.
      */
     dwt_no_data no_data;
+
+    /*
+     * In place of the ways to lose above: a target for each of the `layers`, from the first on, each better than the
+     * last. A size bounds the whole file less the packets of later layers, and one that the headers alone pass leaves
+     * its layer empty. The last may be DWT_LOSSLESS.
+     */
+    double layer_targets[DWT_MAX_LAYERS];
+    dwt_target_unit layer_unit;
+    dwt_wavelet_choice wavelet;
+    dwt_weighting weighting;
+    uint32_t guard_bits;           /* 1 to 7; 0 means the usual number */
+    dwt_point offset, tile_offset; /* of the picture and of its first tile, on the reference grid */
+    dwt_profile profile;           /* set by dwt_use_profile() */
+    bool needs_plain_icc;          /* an ICC profile that would make the file JPX is refused */
+    double fps;                    /* frames a second, for the cinema and IMF profiles; 0 means 24 */
 } dwt_encode_options;
 
 // clang-format off
 #define DWT_ENCODE_DEFAULTS \
     {sizeof(dwt_encode_options), DWT_CODER_HT, DWT_CONTAINER_BOXES, 0, 0, 0, 0, 0, 0, 5, {64, 64}, {0, 0}, {{0, 0}}, \
-     DWT_ORDER_RPCL, DWT_SWITCH_AUTO, 0, DWT_TILE_PARTS_NONE, 0, 1, NULL, NULL, {DWT_NO_DATA_UNSTATED, 0}}
+     DWT_ORDER_RPCL, DWT_SWITCH_AUTO, 0, DWT_TILE_PARTS_NONE, 0, 1, NULL, NULL, {DWT_NO_DATA_UNSTATED, 0}, {0}, \
+     DWT_TARGET_NONE, DWT_USE_EITHER, DWT_WEIGHTING_AUTO, 0, {0, 0}, {0, 0}, DWT_PROFILE_NONE, false, 0}
 // clang-format on
 
 /* One picture of a batch. This struct will not grow. */
@@ -95,6 +145,13 @@ typedef struct dwt_encode_item {
     dwt_output *output;
     dwt_status status; /* set by the library */
 } dwt_encode_item;
+
+/*
+ * Sets the options that a profile fixes. IMF has a form for each coder, and takes the one that is set. Encoding then
+ * gives DWT_ERROR_INVALID_ARGUMENT for a later change that breaks one of the profile's rules, and DWT_ERROR_UNSUPPORTED
+ * for a picture that cannot conform.
+ */
+DWT_API dwt_status dwt_use_profile(dwt_encode_options *options, dwt_profile profile);
 
 /* Checks the options on their own, as encoding would. */
 DWT_API dwt_status dwt_encode_check(dwt_context *context, const dwt_encode_options *options);

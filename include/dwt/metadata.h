@@ -25,7 +25,7 @@ typedef struct dwt_comment {
 
 typedef struct dwt_metadata {
     size_t struct_size;
-    /* One that is not a plain curve-and-matrix profile makes the file JPX, with a warning. */
+    /* One that is not a plain curve-and-matrix profile makes a classic file JPX, with a warning. */
     dwt_bytes icc_profile;
     double x_resolution, y_resolution; /* pixels a metre; both or neither */
     dwt_bytes xmp;

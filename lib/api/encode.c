@@ -1,8 +1,10 @@
 /* The entry points of dwt/encode.h and dwt/transcode.h. */
 #include "lib/encode/encode.h"
 #include "lib/api/context.h"
+#include "lib/base/sized.h"
+#include "lib/encode/options.h"
+#include "lib/encode/profile.h"
 #include "lib/encode/ranges.h"
-#include "lib/encode/settings.h"
 #include "lib/encode/transcode.h"
 
 dwt_status dwt_encode_batch(dwt_context *context, dwt_encode_item *items, size_t count)
@@ -16,6 +18,16 @@ dwt_status dwt_encode(dwt_context *context, const dwt_image *image, const dwt_en
                       dwt_output *output)
 {
     return dwt_encode_batch(context, &(dwt_encode_item){image, options, output, DWT_OK}, 1);
+}
+
+dwt_status dwt_use_profile(dwt_encode_options *options, dwt_profile profile)
+{
+    dwt_encode_options copy = DWT_ENCODE_DEFAULTS;
+    DWT_TRY(dwt_copy_in(&copy, options, "dwt_encode_options", &(dwt_diag){0}));
+    if (options->struct_size <= offsetof(dwt_encode_options, profile) || !dwt_set_profile_options(&copy, profile))
+        return DWT_ERROR_INVALID_ARGUMENT;
+    dwt_copy_out(options, &copy);
+    return DWT_OK;
 }
 
 dwt_status dwt_encode_check(dwt_context *context, const dwt_encode_options *options)

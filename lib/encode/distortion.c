@@ -6,10 +6,10 @@
 #include "lib/schedule/image.h"
 #include "lib/schedule/submit.h"
 
-static unsigned passes_kept(const dwt_job *job, uint32_t block)
+static unsigned passes_kept(const dwt_job *job, uint32_t block, uint32_t layer)
 {
     const uint32_t layers = job->plan.coding->layers;
-    return job->layer_passes ? job->layer_passes[((size_t)block + 1) * layers - 1] : job->blocks[block].passes;
+    return job->layer_passes ? job->layer_passes[(size_t)block * layers + layer] : job->blocks[block].passes;
 }
 
 static uint32_t *list_segments(uint32_t *lengths, const dwt_pass *passes, unsigned count, unsigned style)
@@ -25,7 +25,7 @@ static uint32_t *list_segments(uint32_t *lengths, const dwt_pass *passes, unsign
 }
 
 /* Makes the job's assembly its blocks' bytes alone, and `twin` the job that decodes them. */
-static bool lay_out_blocks(dwt_job *job, dwt_job *twin, dwt_arena *arena)
+static bool lay_out_blocks(dwt_job *job, uint32_t layer, dwt_job *twin, dwt_arena *arena)
 {
     const uint32_t count = job->plan.block_count;
     const unsigned style = job->plan.components->coding->style;
@@ -39,7 +39,7 @@ static bool lay_out_blocks(dwt_job *job, dwt_job *twin, dwt_arena *arena)
     if (!assembly->runs || !twin->blocks || !segments)
         return false;
     for (uint32_t i = 0; i < count; i++) {
-        const unsigned kept = passes_kept(job, i);
+        const unsigned kept = passes_kept(job, i, layer);
         if (!kept)
             continue;
         dwt_block *block = &twin->blocks[i];
@@ -91,7 +91,7 @@ static dwt_status place_pixels(dwt_worker *worker, const dwt_job *job, dwt_job *
     return DWT_OK;
 }
 
-dwt_status dwt_measure_distortion(dwt_worker *worker, double *error, dwt_diag *diag)
+dwt_status dwt_measure_distortion(dwt_worker *worker, uint32_t layer, double *error, dwt_diag *diag)
 {
     assert(worker->count > 0);
     const dwt_backend_ops *backend = worker->runtime->backend;
@@ -114,7 +114,7 @@ dwt_status dwt_measure_distortion(dwt_worker *worker, double *error, dwt_diag *d
     for (size_t i = 0; i < worker->count; i++) {
         twins[i] = (dwt_job){.plan = worker->jobs[i]->plan, .arena = worker->jobs[i]->arena, .memory = memory};
         jobs[i] = &twins[i];
-        if (!lay_out_blocks(worker->jobs[i], &twins[i], arena))
+        if (!lay_out_blocks(worker->jobs[i], layer, &twins[i], arena))
             return dwt_out_of_memory(diag);
         DWT_TRY(place_pixels(worker, worker->jobs[i], &twins[i], &list, diag));
     }

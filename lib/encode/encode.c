@@ -58,7 +58,7 @@ static dwt_status fit_to_samples(dwt_worker *worker, dwt_encoding *picture)
     for (uint32_t c = 0; c < components; c++)
         ranges[c] = dwt_range_of(picture->seen[c]);
     picture->spec.ranges = ranges;
-    dwt_set_step(&picture->spec, dwt_step_of(options));
+    dwt_set_step(&picture->spec, dwt_step_of(&picture->spec, options));
     return DWT_OK;
 }
 
@@ -138,7 +138,7 @@ dwt_status dwt_bound_file(dwt_worker *worker, const dwt_image *image, const dwt_
         picture.spec.ranges = dwt_arena_take_zeroed(&worker->table_arena, picture.image.components, sizeof(dwt_range));
         if (!picture.spec.ranges)
             return dwt_out_of_memory(diag);
-        dwt_set_step(&picture.spec, dwt_step_of(&picture.options));
+        dwt_set_step(&picture.spec, dwt_step_of(&picture.spec, &picture.options));
         DWT_TRY(bound_spec(&picture.spec, size, &worker->trial_arena, diag));
         *size += (uint64_t)picture.image.components * DWT_MOST_QCC_SIZE;
     }

@@ -19,11 +19,12 @@ static dwt_status download_row(dwt_worker *worker, dwt_view *row, uint32_t width
     return worker->runtime->backend->copy(worker->runtime->options.device, copy, start, size, diag);
 }
 
-dwt_status dwt_report_out_of_range(dwt_worker *worker, const dwt_job *job, dwt_diag *diag)
+dwt_status dwt_report_out_of_range(dwt_worker *worker, const dwt_job *job, dwt_rect picture, dwt_diag *diag)
 {
     for (uint32_t c = 0; c < job->plan.component_count; c++) {
         const dwt_sampling sampling = job->plan.components[c].sampling;
         const dwt_rect window = dwt_component_window(&job->plan.components[c]);
+        const dwt_rect whole = dwt_rect_subsample(picture, sampling.dx, sampling.dy);
         const int32_t half = (int32_t)1 << (sampling.bits - 1);
         const int32_t shift = dwt_level_shift(sampling.bits, sampling.is_signed);
         for (uint32_t y = window.y0; y < window.y1 && window.x0 < window.x1; y++) {
@@ -35,10 +36,10 @@ dwt_status dwt_report_out_of_range(dwt_worker *worker, const dwt_job *job, dwt_d
                 const int32_t stored = dwt_load_sample(dwt_view_at(&row, x - window.x0, 0), row.type);
                 const int64_t value = sampling.is_signed ? (int64_t)stored : (int64_t)(uint32_t)stored;
                 if (value < shift - half || value >= shift + half)
-                    return dwt_fail(diag, DWT_ERROR_SAMPLE_RANGE,
-                                    "the sample at x=%u, y=%u of component %u is %" PRId64
-                                    ", but %u bits hold only %d to %d",
-                                    x, y, c, value, sampling.bits, shift - half, shift + half - 1);
+                    return dwt_fail(
+                        diag, DWT_ERROR_SAMPLE_RANGE,
+                        "the sample at x=%u, y=%u of component %u is %" PRId64 ", but %u bits hold only %d to %d",
+                        x - whole.x0, y - whole.y0, c, value, sampling.bits, shift - half, shift + half - 1);
             }
         }
     }

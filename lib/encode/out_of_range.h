@@ -5,6 +5,6 @@
 #include "lib/schedule/worker.h"
 
 /* Never returns DWT_OK. Memory comes from worker->trial_arena. */
-dwt_status dwt_report_out_of_range(dwt_worker *worker, const dwt_job *job, dwt_diag *diag);
+dwt_status dwt_report_out_of_range(dwt_worker *worker, const dwt_job *job, dwt_rect picture, dwt_diag *diag);
 
 #endif

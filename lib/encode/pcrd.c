@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "lib/encode/weighting.h"
 #include "lib/plan/steps.h"
 
 enum {
@@ -25,14 +26,12 @@ typedef struct hull_point {
     double bytes, gain;
 } hull_point;
 
-dwt_status dwt_rd_table_begin(dwt_rd_table *table, const dwt_frame *frame, const dwt_tile_coding *coding,
-                              dwt_arena *arena, dwt_diag *diag)
+dwt_status dwt_rd_table_begin(dwt_rd_table *table, const dwt_file_spec *spec, dwt_arena *arena, dwt_diag *diag)
 {
-    const uint32_t tiles = frame->tiles_across * frame->tiles_down;
+    const uint32_t tiles = spec->frame.tiles_across * spec->frame.tiles_down;
     *table = (dwt_rd_table){
         .arena = arena,
-        .frame = frame,
-        .coding = coding,
+        .spec = spec,
         .tiles = dwt_arena_take_zeroed(arena, tiles, sizeof(dwt_rd_tile)),
         .tile_count = tiles,
         .bins = dwt_arena_take_zeroed(arena, SLOPE_RANKS, sizeof(dwt_rd_bin)),
@@ -90,13 +89,13 @@ static void rank_passes(dwt_rd_table *table, uint16_t *slopes, const dwt_pass *p
     table->bytes += bytes_up_to(passes, count);
 }
 
-/* The picture's squared error for a unit of gain in plane 0. */
-static double band_weight(const dwt_plan *plan, uint32_t component, uint32_t band)
+/* The picture's squared error, as the eye weighs it if that is asked for, for a unit of gain in plane 0. */
+static double band_weight(const dwt_file_spec *spec, const dwt_plan *plan, uint32_t component, uint32_t band)
 {
     const dwt_tile_component *samples = &plan->components[component];
     const dwt_wavelet wavelet = samples->coding->wavelet;
-    const double step =
-        (wavelet == DWT_WAVELET_97 ? samples->bands[band].step : 1) / (ldexp(1, samples->sampling.bits) - 1);
+    const double step = (wavelet == DWT_WAVELET_97 ? samples->bands[band].step : 1) /
+                        (ldexp(1, samples->sampling.bits) - 1) / dwt_step_factor(spec, component, band);
     const double colour = plan->coding->colour_transform ? 3 * dwt_colour_energy(wavelet, component) : 1;
     return ldexp(step * step * dwt_band_energy(samples->coding, band) * (component < 3 ? colour : 1),
                  -GAIN_FRACTION_BITS);
@@ -109,7 +108,7 @@ static dwt_status copy_records(dwt_rd_table *table, dwt_rd_tile *copy, const dwt
     for (uint32_t i = 0; i < blocks; i++)
         passes += job->blocks[i].passes;
     copy->job.blocks = dwt_arena_take(table->arena, blocks, sizeof(dwt_block));
-    copy->job.layer_passes = dwt_arena_take(table->arena, blocks, table->coding->layers);
+    copy->job.layer_passes = dwt_arena_take(table->arena, blocks, table->spec->coding.layers);
     copy->job.passes = dwt_arena_take(table->arena, passes, sizeof(dwt_pass));
     copy->slopes = dwt_arena_take_zeroed(table->arena, passes, sizeof(uint16_t));
     if (!copy->job.blocks || !copy->job.layer_passes || !copy->job.passes || !copy->slopes)
@@ -136,7 +135,7 @@ dwt_status dwt_rd_table_add(dwt_rd_table *table, uint32_t tile, const dwt_job *j
 {
     dwt_rd_tile *copy = &table->tiles[tile];
     const dwt_plan *plan = &copy->job.plan;
-    DWT_TRY(dwt_plan_tile(&copy->job.plan, table->frame, table->coding, tile, NULL, table->arena, diag));
+    DWT_TRY(dwt_plan_tile(&copy->job.plan, &table->spec->frame, &table->spec->coding, tile, NULL, table->arena, diag));
     DWT_TRY(copy_records(table, copy, job, diag));
     for (const dwt_tile_component *each = plan->components; each < plan->components + plan->component_count; each++) {
         for (const dwt_band *band = each->bands; band < each->bands + each->band_count; band++) {
@@ -168,7 +167,7 @@ void dwt_rd_table_rank(dwt_rd_table *table, unsigned dropped)
         const dwt_plan *plan = &tile->job.plan;
         for (uint32_t c = 0; c < plan->component_count; c++)
             for (uint32_t b = 0; b < plan->components[c].band_count; b++)
-                rank_band(table, tile, &plan->components[c].bands[b], band_weight(plan, c, b), dropped);
+                rank_band(table, tile, &plan->components[c].bands[b], band_weight(table->spec, plan, c, b), dropped);
     }
 }
 
@@ -178,11 +177,11 @@ typedef struct threshold {
     uint64_t spare;
 } threshold;
 
-static threshold threshold_for(const dwt_rd_table *table, uint64_t budget)
+static threshold threshold_for(const dwt_rd_bin *bins, uint64_t budget)
 {
     threshold cut = {SLOPE_RANKS - 1, budget};
-    while (cut.rank > 1 && table->bins[cut.rank].bytes <= cut.spare)
-        cut.spare -= table->bins[cut.rank--].bytes;
+    while (cut.rank > 1 && bins[cut.rank].bytes <= cut.spare)
+        cut.spare -= bins[cut.rank--].bytes;
     return cut;
 }
 
@@ -206,7 +205,7 @@ static unsigned passes_above(const dwt_rd_tile *tile, const dwt_block *block, th
 /* Where one pass is a large part of the budget, the threshold leaves room that lesser passes can use. */
 static void spend_spare(const dwt_rd_table *table, uint64_t spare)
 {
-    const uint32_t layers = table->coding->layers;
+    const uint32_t layers = table->spec->coding.layers;
     for (const dwt_rd_tile *tile = table->tiles; tile < table->tiles + table->tile_count; tile++) {
         for (uint32_t i = 0; i < tile->job.plan.block_count; i++) {
             const dwt_block *block = &tile->job.blocks[i];
@@ -222,12 +221,12 @@ static void spend_spare(const dwt_rd_table *table, uint64_t spare)
 }
 
 /* From the last layer down, so that none holds more than the one after it. */
-void dwt_allocate_passes(const dwt_rd_table *table, uint64_t budget)
+void dwt_allocate_passes(const dwt_rd_table *table, const uint64_t *budgets)
 {
-    const uint32_t layers = table->coding->layers;
-    budget = DWT_MIN(budget, table->bytes);
-    for (uint32_t layer = layers; layer-- > 0; budget /= 2) {
-        threshold cut = threshold_for(table, budget);
+    const uint32_t layers = table->spec->coding.layers;
+    for (uint32_t layer = layers; layer-- > 0;) {
+        const uint64_t budget = DWT_MIN(budgets[layer], table->bytes);
+        threshold cut = threshold_for(table->bins, budget);
         for (const dwt_rd_tile *tile = table->tiles; tile < table->tiles + table->tile_count; tile++) {
             for (uint32_t i = 0; i < tile->job.plan.block_count; i++) {
                 const dwt_block *block = &tile->job.blocks[i];
@@ -251,4 +250,61 @@ uint64_t dwt_budget_for_error(const dwt_rd_table *table, double error)
         budget += error < 0 ? table->bins[rank].bytes : 0;
     }
     return budget;
+}
+
+static dwt_block *first_block_from(const dwt_rd_tile *tile, uint32_t component, uint32_t resolution)
+{
+    const dwt_tile_component *each = &tile->job.plan.components[component];
+    const dwt_band *last = &each->bands[each->band_count - 1];
+    return tile->job.blocks + (resolution <= each->coding->levels ? each->resolutions[resolution].bands->first_block
+                                                                  : last->first_block + dwt_rect_area(last->grid));
+}
+
+uint64_t dwt_bytes_in_region(const dwt_rd_table *table, dwt_rd_region region)
+{
+    const dwt_job *job = &table->tiles->job;
+    const dwt_block *end = first_block_from(table->tiles, region.component, region.resolution_end);
+    uint64_t bytes = 0;
+    for (const dwt_block *block = first_block_from(table->tiles, region.component, region.resolution_start);
+         block < end; block++)
+        bytes += bytes_up_to(job->passes + block->first_detail, job->layer_passes[block - job->blocks]);
+    return bytes;
+}
+
+/* Adds the bytes of a block's ranked passes, from pass `first` on, to their bins; or with a sign of -1 takes them off.
+ */
+static void count_in_bins(dwt_rd_bin *bins, const dwt_rd_tile *tile, const dwt_block *block, unsigned first, int sign)
+{
+    const dwt_pass *passes = tile->job.passes + block->first_detail;
+    for (unsigned pass = first, taken = first; pass < block->passes; pass++) {
+        const uint16_t rank = tile->slopes[block->first_detail + pass];
+        if (!rank)
+            continue;
+        bins[rank].bytes += (uint64_t)((int64_t)sign * (passes[pass].length - bytes_up_to(passes, taken)));
+        taken = pass + 1;
+    }
+}
+
+dwt_status dwt_limit_region(dwt_rd_table *table, dwt_rd_region region, uint64_t budget, dwt_arena *arena,
+                            dwt_diag *diag)
+{
+    assert(table->tile_count == 1);
+    const dwt_rd_tile *tile = table->tiles;
+    dwt_block *const first = first_block_from(tile, region.component, region.resolution_start);
+    dwt_block *const end = first_block_from(tile, region.component, region.resolution_end);
+    dwt_rd_bin *bins = dwt_arena_take_zeroed(arena, SLOPE_RANKS, sizeof *bins);
+    if (!bins)
+        return dwt_out_of_memory(diag);
+    for (const dwt_block *block = first; block < end; block++)
+        count_in_bins(bins, tile, block, 0, 1);
+    threshold cut = threshold_for(bins, budget);
+    for (dwt_block *block = first; block < end; block++) {
+        const unsigned kept = budget ? passes_above(tile, block, &cut) : 0;
+        count_in_bins(table->bins, tile, block, kept, -1);
+        table->bytes -= block->length;
+        block->passes = (uint8_t)kept;
+        block->length = bytes_up_to(tile->job.passes + block->first_detail, kept);
+        table->bytes += block->length;
+    }
+    return DWT_OK;
 }

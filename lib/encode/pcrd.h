@@ -6,7 +6,7 @@
 #ifndef DWT_ENCODE_PCRD_H
 #define DWT_ENCODE_PCRD_H
 
-#include "lib/plan/job.h"
+#include "lib/format/format.h"
 
 typedef struct dwt_rd_tile {
     dwt_job job;      /* the plan, block records, passes and layer_passes; enough to write the tile's headers */
@@ -16,8 +16,7 @@ typedef struct dwt_rd_tile {
 /* What a picture's blocks offer. It outlasts the jobs, so that their bytes need not all be held at once. */
 typedef struct dwt_rd_table {
     dwt_arena *arena;
-    const dwt_frame *frame;
-    const dwt_tile_coding *coding;
+    const dwt_file_spec *spec;
     dwt_rd_tile *tiles;
     uint32_t tile_count;
     struct dwt_rd_bin *bins; /* by slope */
@@ -25,8 +24,7 @@ typedef struct dwt_rd_table {
     dwt_pass_bytes pass_bytes;
 } dwt_rd_table;
 
-dwt_status dwt_rd_table_begin(dwt_rd_table *table, const dwt_frame *frame, const dwt_tile_coding *coding,
-                              dwt_arena *arena, dwt_diag *diag);
+dwt_status dwt_rd_table_begin(dwt_rd_table *table, const dwt_file_spec *spec, dwt_arena *arena, dwt_diag *diag);
 
 /* Takes a job that was encoded with wants_gains. */
 dwt_status dwt_rd_table_add(dwt_rd_table *table, uint32_t tile, const dwt_job *job, dwt_diag *diag);
@@ -35,10 +33,22 @@ dwt_status dwt_rd_table_add(dwt_rd_table *table, uint32_t tile, const dwt_job *j
 void dwt_rd_table_rank(dwt_rd_table *table, unsigned dropped);
 
 /*
- * Sets every tile's layer_passes so that the blocks take at most `budget` bytes, each layer about doubling those before
- * it. A budget of table->bytes or more keeps every pass.
+ * Sets every tile's layer_passes so that the blocks take at most budgets[k] bytes up to the end of layer k. A budget of
+ * table->bytes or more keeps every pass.
  */
-void dwt_allocate_passes(const dwt_rd_table *table, uint64_t budget);
+void dwt_allocate_passes(const dwt_rd_table *table, const uint64_t *budgets);
+
+/* Some resolutions of one component, in a table of one tile and one layer. */
+typedef struct dwt_rd_region {
+    uint32_t component, resolution_start, resolution_end;
+} dwt_rd_region;
+
+/* As the table is cut now. */
+uint64_t dwt_bytes_in_region(const dwt_rd_table *table, dwt_rd_region region);
+
+/* Takes the region's least useful passes out of the table for good, so that it has at most `budget` bytes left. */
+dwt_status dwt_limit_region(dwt_rd_table *table, dwt_rd_region region, uint64_t budget, dwt_arena *arena,
+                            dwt_diag *diag);
 
 /* About the budget at which truncation adds this squared error, with each component's range counted as 1. */
 uint64_t dwt_budget_for_error(const dwt_rd_table *table, double error);

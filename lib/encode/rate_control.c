@@ -9,7 +9,8 @@
 #include <math.h>
 
 #include "lib/encode/distortion.h"
-#include "lib/encode/pcrd.h"
+#include "lib/encode/layer_limits.h"
+#include "lib/encode/profile.h"
 #include "lib/encode/search.h"
 #include "lib/encode/settings.h"
 
@@ -31,6 +32,8 @@ typedef struct rate_search {
     bool classic;
     dwt_rd_table table;
     dwt_early_stop early_stop;
+    uint32_t layer;                   /* whose target is being sought: the last, and then perhaps the others */
+    uint64_t budgets[DWT_MAX_LAYERS]; /* as the table is cut */
 
     /* Of the trial in hand. */
     uint64_t size;
@@ -38,27 +41,24 @@ typedef struct rate_search {
     bool assembled; /* the worker holds all its headers */
 } rate_search;
 
-static double picture_samples(const dwt_frame *frame, bool times_depth)
+static uint64_t ceiling_for(const dwt_frame *frame, dwt_target_unit unit, double value)
 {
-    double total = 0;
-    for (const dwt_sampling *each = frame->components; each < frame->components + frame->component_count; each++)
-        total +=
-            (double)dwt_rect_area(dwt_rect_subsample(frame->area, each->dx, each->dy)) * (times_depth ? each->bits : 1);
-    return total;
+    const double bytes = unit == DWT_TARGET_BITS_PER_PIXEL ? value * (double)dwt_rect_area(frame->area) / 8
+                         : unit == DWT_TARGET_RATIO        ? dwt_frame_samples(frame, true) / value / 8
+                                                           : value;
+    return (uint64_t)fmin(bytes, (double)INT64_MAX);
 }
 
 uint64_t dwt_size_ceiling(const dwt_encoding *picture)
 {
     const dwt_encode_options *options = &picture->options;
     const dwt_frame *frame = &picture->spec.frame;
-    double bits;
+    uint64_t ceiling = options->max_bytes ? DWT_MIN(options->max_bytes, (uint64_t)INT64_MAX) : UINT64_MAX;
     if (options->bits_per_pixel != 0)
-        bits = options->bits_per_pixel * (double)dwt_rect_area(frame->area);
+        ceiling = ceiling_for(frame, DWT_TARGET_BITS_PER_PIXEL, options->bits_per_pixel);
     else if (options->ratio != 0)
-        bits = picture_samples(frame, true) / options->ratio;
-    else
-        return options->max_bytes ? DWT_MIN(options->max_bytes, (uint64_t)INT64_MAX) : UINT64_MAX;
-    return (uint64_t)fmin(bits / 8, (double)INT64_MAX);
+        ceiling = ceiling_for(frame, DWT_TARGET_RATIO, options->ratio);
+    return DWT_MIN(ceiling, dwt_frame_ceiling(options));
 }
 
 /* One level of the deepest component, as a base step. */
@@ -93,7 +93,7 @@ static dwt_status list_passes_at(rate_search *state, double step)
     dwt_arena *arena = &worker->table_arena;
     change_step(state, step);
     dwt_arena_reset(arena);
-    DWT_TRY(dwt_rd_table_begin(&state->table, &spec->frame, &spec->coding, arena, state->diag));
+    DWT_TRY(dwt_rd_table_begin(&state->table, spec, arena, state->diag));
     for (dwt_tile_cursor cursor = {0}; dwt_encode_tiles(worker, state->picture, &cursor);)
         for (size_t i = 0; i < worker->count; i++)
             DWT_TRY(dwt_rd_table_add(&state->table, worker->slots[i]->number, worker->jobs[i], state->diag));
@@ -114,7 +114,7 @@ static dwt_status tabulate_for_ceiling(rate_search *state, double step)
 {
     dwt_early_stop *stop = state->picture->early_stop = &state->early_stop;
     *stop = (dwt_early_stop){.ceiling = state->ceiling,
-                             .samples = (uint64_t)picture_samples(&state->picture->spec.frame, false)};
+                             .samples = (uint64_t)dwt_frame_samples(&state->picture->spec.frame, false)};
     for (bool is_complete = false; !is_complete;) {
         DWT_TRY(list_passes_at(state, step));
         const unsigned dropped = dwt_passes_to_drop(&state->table.pass_bytes, (double)state->ceiling);
@@ -136,14 +136,9 @@ static void apply_truncation(const rate_search *state)
 
 static dwt_status size_truncation(rate_search *state)
 {
-    state->size = framing_size(state);
-    for (uint32_t tile = 0; tile < state->table.tile_count; tile++) {
-        dwt_job job = state->table.tiles[tile].job;
-        job.arena = &state->worker->trial_arena;
-        dwt_arena_reset(job.arena);
-        DWT_TRY(dwt_write_tile(&state->picture->spec, tile, &job, state->diag));
-        state->size += job.assembly.size;
-    }
+    uint64_t sizes[DWT_MAX_LAYERS];
+    DWT_TRY(dwt_measure_layers(&state->table, sizes, &state->worker->trial_arena, state->diag));
+    state->size = sizes[state->layer];
     return DWT_OK;
 }
 
@@ -183,10 +178,19 @@ static dwt_status measure_size(rate_search *state)
     return state->diag->status;
 }
 
+/* For the layer in hand. Each before it gets half of the next, until it has a search of its own. */
+static void cut_at(rate_search *state, uint64_t budget)
+{
+    budget = DWT_MIN(budget, state->table.bytes);
+    for (uint32_t layer = state->layer + 1; layer-- > 0; budget /= 2)
+        state->budgets[layer] = budget;
+    dwt_allocate_passes(&state->table, state->budgets);
+}
+
 static void set_parameter(rate_search *state, double parameter)
 {
     if (state->classic)
-        dwt_allocate_passes(&state->table, (uint64_t)(exp(parameter) - 0.5));
+        cut_at(state, (uint64_t)(exp(parameter) - 0.5));
     else
         change_step(state, exp(-parameter));
 }
@@ -211,12 +215,15 @@ static dwt_status go_lossless(rate_search *state)
         return DWT_OK;
     }
     DWT_TRY(tabulate_at(state, 0));
-    dwt_allocate_passes(&state->table, UINT64_MAX);
+    cut_at(state, UINT64_MAX);
     return DWT_OK;
 }
 
 static dwt_status try_lossless(rate_search *state, bool *fits)
 {
+    *fits = false;
+    if (state->picture->options.wavelet == DWT_USE_97)
+        return DWT_OK;
     DWT_TRY(go_lossless(state));
     DWT_TRY(measure_size(state));
     *fits = state->size <= state->ceiling;
@@ -260,7 +267,8 @@ static dwt_status search_size(rate_search *state, dwt_search *search)
  */
 static double likely_step(const rate_search *state)
 {
-    const double bits_a_sample = 8 * ((double)state->ceiling + 1) / picture_samples(&state->picture->spec.frame, false);
+    const double bits_a_sample =
+        8 * ((double)state->ceiling + 1) / dwt_frame_samples(&state->picture->spec.frame, false);
     return pow(bits_a_sample, -0.9) * exp2(-bits_a_sample) / 44;
 }
 
@@ -281,13 +289,27 @@ static dwt_status fit_by_step(rate_search *state)
     return DWT_OK;
 }
 
+static dwt_status cut_to_ceiling(rate_search *state)
+{
+    const double most = log((double)state->ceiling + 0.5);
+    /* A trial is cheap, so the window is narrow. The first leaves 1% of the file for headers. */
+    dwt_search search = search_over_parameter(state, most + log(0.998), most, 1);
+    dwt_search_start(&search, most + log(0.99));
+    return search_size(state, &search);
+}
+
 static dwt_status fit_by_truncation(rate_search *state)
 {
+    bool fits = false;
+    if (state->picture->options.wavelet == DWT_USE_53) {
+        DWT_TRY(try_lossless(state, &fits));
+        return fits ? DWT_OK : cut_to_ceiling(state);
+    }
     const dwt_frame *frame = &state->picture->spec.frame;
     const double level = sample_level(frame);
     /* Planes far below the cut would be coded only to be thrown away, so the step starts coarse. */
     double step = fmax(exp2(floor(log2(likely_step(state) / 8))), level);
-    for (bool fits = false;; step = step > level ? fmax(step / 4, level) : step / 2) {
+    for (;; step = step > level ? fmax(step / 4, level) : step / 2) {
         DWT_TRY(tabulate_for_ceiling(state, step));
         if ((double)state->table.bytes >= dwt_pass_headroom * (double)state->ceiling || step <= dwt_finest_step(frame))
             break;
@@ -296,61 +318,97 @@ static dwt_status fit_by_truncation(rate_search *state)
         if (fits)
             return DWT_OK;
     }
-    const double most = log((double)state->ceiling + 0.5);
-    /* A trial is cheap, so the window is narrow. The first leaves 1% of the file for headers. */
-    dwt_search search = search_over_parameter(state, most + log(0.998), most, 1);
-    dwt_search_start(&search, most + log(0.99));
-    return search_size(state, &search);
+    const uint64_t part_ceiling = dwt_tile_part_ceiling(&state->picture->options);
+    for (bool has_changed = true; has_changed;) {
+        DWT_TRY(cut_to_ceiling(state));
+        has_changed = false;
+        /* No tile-part is as large as its file. */
+        if (part_ceiling < state->ceiling)
+            DWT_TRY(dwt_limit_tile_parts(&state->table, part_ceiling, &has_changed, &state->worker->trial_arena,
+                                         state->diag));
+    }
+    return DWT_OK;
 }
 
-/* `coarseness` moves the classic coder's step, and with it the places where blocks can be cut. */
-static dwt_status search_psnr(rate_search *state, dwt_search *search, double coarseness)
+/* The step at which plain rounding would give this PSNR. */
+static double step_for_psnr(double psnr)
 {
-    const dwt_frame *frame = &state->picture->spec.frame;
-    const double psnr = state->picture->options.psnr;
-    const double mean_error = pow(10, -psnr / 10);
-    const double samples = picture_samples(frame, false);
-    const double step = sqrt(12 * mean_error); /* at which plain rounding would give that error */
-    if (state->classic)
-        DWT_TRY(tabulate_at(state, coarseness * fmax(step / 4, dwt_finest_step(frame))));
+    return sqrt(12 * pow(10, -psnr / 10));
+}
+
+/* For the layer in hand. The classic coder's passes must have been listed. */
+static dwt_status search_psnr(rate_search *state, dwt_search *search, double psnr)
+{
+    const double samples = dwt_frame_samples(&state->picture->spec.frame, false);
+    const double error = pow(10, -psnr / 10) * samples;
     *search = search_over_parameter(state, psnr + 1e-6, psnr + psnr_window, 6);
-    dwt_search_start(search, state->classic
-                                 ? log((double)dwt_budget_for_error(&state->table, 0.8 * mean_error * samples) + 1)
-                                 : -log(step));
+    dwt_search_start(search, state->classic ? log((double)dwt_budget_for_error(&state->table, 0.8 * error) + 1)
+                                            : -log(step_for_psnr(psnr)));
     do {
         set_parameter(state, search->parameter);
         state->error = 0;
         for (dwt_tile_cursor cursor = {0}; dwt_encode_tiles(state->worker, state->picture, &cursor);) {
             apply_truncation(state);
-            DWT_TRY(dwt_measure_distortion(state->worker, &state->error, state->diag));
+            DWT_TRY(dwt_measure_distortion(state->worker, state->layer, &state->error, state->diag));
         }
         DWT_TRY(state->diag->status);
     } while (dwt_search_continue(search, 10 * log10(samples / state->error)));
+    if (!search->found && search->above.known)
+        set_parameter(state, search->above.parameter);
     return DWT_OK;
 }
 
 static dwt_status reach_psnr(rate_search *state)
 {
-    /* In a small picture one classic pass can leap the whole window. These are 2^(i/8), each far from the last. */
+    /*
+     * In a small picture one classic pass can leap the whole window. Another step moves the places where blocks can be
+     * cut. These are 2^(i/8), each far from the last.
+     */
     static const double coarsenesses[] = {1, 1.41, 1.19, 1.68, 1.09, 1.54, 1.3, 1.83};
+    const dwt_encode_options *options = &state->picture->options;
+    const double step = fmax(step_for_psnr(options->psnr) / 4, dwt_finest_step(&state->picture->spec.frame));
+    const bool has_steps = state->classic && options->wavelet != DWT_USE_53;
     dwt_search search;
     size_t tries = 0;
-    do
-        DWT_TRY(search_psnr(state, &search, coarsenesses[tries++]));
-    while (state->classic && !search.found && search.below.known && search.above.known &&
-           tries < DWT_COUNT(coarsenesses));
-    if (search.found)
+    do {
+        if (state->classic)
+            DWT_TRY(tabulate_at(state, has_steps ? coarsenesses[tries++] * step : 0));
+        DWT_TRY(search_psnr(state, &search, options->psnr));
+    } while (has_steps && !search.found && search.below.known && search.above.known && tries < DWT_COUNT(coarsenesses));
+    if (search.found || search.above.known)
         return DWT_OK;
-    if (!search.above.known)
-        return go_lossless(state);
-    set_parameter(state, search.above.parameter);
-    return DWT_OK;
+    if (options->wavelet == DWT_USE_97)
+        return dwt_fail(state->diag, DWT_ERROR_TARGET, "the 9/7 wavelet cannot reach %g dB", options->psnr);
+    return go_lossless(state);
+}
+
+/* Once the last layer is settled. */
+static dwt_status meet_layer_targets(rate_search *state)
+{
+    const dwt_encode_options *options = &state->picture->options;
+    if (options->layer_unit == DWT_TARGET_PSNR) {
+        for (dwt_search search; state->layer > 0;) {
+            state->layer--;
+            DWT_TRY(search_psnr(state, &search, options->layer_targets[state->layer]));
+        }
+        return DWT_OK;
+    }
+    uint64_t ceilings[DWT_MAX_LAYERS];
+    for (uint32_t layer = 0; layer < state->layer; layer++)
+        ceilings[layer] = ceiling_for(&state->picture->spec.frame, options->layer_unit, options->layer_targets[layer]);
+    ceilings[state->layer] = state->ceiling;
+    return dwt_fit_layers(&state->table, ceilings, state->budgets, &state->worker->trial_arena, state->diag);
 }
 
 dwt_status dwt_encode_with_rate_control(dwt_worker *worker, dwt_item *item)
 {
     dwt_encoding *picture = (dwt_encoding *)item;
-    rate_search state = {worker, picture, &item->diag, dwt_size_ceiling(picture), .classic = item->classic};
+    rate_search state = {worker,
+                         picture,
+                         &item->diag,
+                         dwt_size_ceiling(picture),
+                         .classic = item->classic,
+                         .layer = picture->options.layers - 1};
     const bool has_target = state.ceiling != UINT64_MAX || picture->options.psnr != 0;
     picture->wants_gains = state.classic && (has_target || picture->options.layers > 1);
     picture->may_requantise = has_target && !state.classic;
@@ -361,9 +419,11 @@ dwt_status dwt_encode_with_rate_control(dwt_worker *worker, dwt_item *item)
     } else if (has_target) {
         DWT_TRY(state.classic ? fit_by_truncation(&state) : fit_by_step(&state));
     } else if (picture->wants_gains) {
-        DWT_TRY(tabulate_at(&state, dwt_step_of(&picture->options)));
-        dwt_allocate_passes(&state.table, UINT64_MAX);
+        DWT_TRY(tabulate_at(&state, dwt_step_of(&picture->spec, &picture->options)));
+        cut_at(&state, UINT64_MAX);
     }
+    if (picture->options.layer_unit && picture->options.layers > 1)
+        DWT_TRY(meet_layer_targets(&state));
 
     /* Then the tiles are written. A picture that is one group is still in the worker, from the last trial. */
     dwt_sink_begin(&picture->sink, &picture->spec);

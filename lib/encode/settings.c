@@ -4,133 +4,24 @@
 #include <math.h>
 
 #include "lib/base/sized.h"
+#include "lib/encode/profile.h"
+#include "lib/encode/weighting.h"
 #include "lib/format/metadata.h"
 #include "lib/plan/steps.h"
 #include "lib/schedule/image.h"
 
 enum {
-    LEAST_BLOCK_SIDE = 4,
-    MOST_BLOCK_SIDE = 1024,
-    MOST_BLOCK_SAMPLES = 4096,
-    MOST_PRECINCT_SIDE = 1 << DWT_NO_PRECINCTS_LOG2,
     MOST_SUBSAMPLING = 255,
-    MOST_LAYERS = 32, /* each doubles the bytes */
     MOST_UNTILED_PIXELS = 8192 * 8192,
     DEFAULT_TILE_SIDE = 1024,
     LEAST_RANGE = 256, /* so that the grain of a blank page is not stretched */
     MOST_PALETTE_ENTRIES = 65536,
     MOST_PALETTE_COLUMNS = 255,
     MOST_PALETTE_BITS = 16,
-    ALL_MARKERS = DWT_MARKERS_SOP | DWT_MARKERS_EPH | DWT_MARKERS_PLT | DWT_MARKERS_TLM,
-    ALL_STYLES = 2 * DWT_STYLE_SEGSYM - 1,
 };
 
-static bool is_power_between(uint32_t value, uint32_t least, uint32_t most)
-{
-    return value >= least && value <= most && !(value & (value - 1));
-}
-
-static dwt_extent precinct_of(const dwt_encode_options *options, uint32_t from_top)
-{
-    dwt_extent size = {MOST_PRECINCT_SIDE, MOST_PRECINCT_SIDE};
-    for (uint32_t i = 0; i <= from_top && (options->precincts[i].width || options->precincts[i].height); i++)
-        size = options->precincts[i];
-    return size;
-}
-
-static dwt_status check_structure(const dwt_encode_options *options, dwt_diag *diag)
-{
-    const dwt_extent block = options->block;
-    if (options->levels > DWT_MAX_LEVELS)
-        return dwt_invalid(diag, "%u levels: at most %d are allowed", options->levels, DWT_MAX_LEVELS);
-    if (!is_power_between(block.width, LEAST_BLOCK_SIDE, MOST_BLOCK_SIDE) ||
-        !is_power_between(block.height, LEAST_BLOCK_SIDE, MOST_BLOCK_SIDE) ||
-        block.width * block.height > MOST_BLOCK_SAMPLES)
-        return dwt_invalid(diag,
-                           "blocks of %ux%u: the sides must be powers of two from %d to %d, with at most %d samples",
-                           block.width, block.height, LEAST_BLOCK_SIDE, MOST_BLOCK_SIDE, MOST_BLOCK_SAMPLES);
-    if (!options->tile.width != !options->tile.height)
-        return dwt_invalid(diag, "tiles of %ux%u: give both sides or neither", options->tile.width,
-                           options->tile.height);
-    for (uint32_t from_top = 0; from_top <= options->levels; from_top++) {
-        const dwt_extent size = precinct_of(options, from_top);
-        const uint32_t least = from_top < options->levels ? 2 : 1;
-        if (!is_power_between(size.width, least, MOST_PRECINCT_SIDE) ||
-            !is_power_between(size.height, least, MOST_PRECINCT_SIDE))
-            return dwt_invalid(diag, "precincts of %ux%u: the sides must be powers of two from %u to %d", size.width,
-                               size.height, least, MOST_PRECINCT_SIDE);
-    }
-    return DWT_OK;
-}
-
-static dwt_status check_choices(const dwt_encode_options *options, dwt_diag *diag)
-{
-    const struct {
-        const char *name;
-        unsigned value, most;
-    } choices[] = {
-        {"coder", options->coder, DWT_CODER_CLASSIC}, {"container", options->container, DWT_CONTAINER_BARE},
-        {"order", options->order, DWT_ORDER_CPRL},    {"colour_transform", options->colour_transform, DWT_SWITCH_OFF},
-        {"markers", options->markers, ALL_MARKERS},   {"tile_parts", options->tile_parts, DWT_TILE_PARTS_BY_RESOLUTION},
-        {"style", options->style, ALL_STYLES},        {"rule for no-data", options->no_data.rule, DWT_NO_DATA_BLEND},
-    };
-    for (size_t i = 0; i < DWT_COUNT(choices); i++)
-        if (choices[i].value > choices[i].most)
-            return dwt_invalid(diag, "%u is not a valid %s", choices[i].value, choices[i].name);
-    if (options->tile_parts == DWT_TILE_PARTS_BY_RESOLUTION &&
-        (options->order > DWT_ORDER_RPCL || (options->order == DWT_ORDER_LRCP && options->layers > 1)))
-        return dwt_invalid(diag, "tile-parts by resolution need the order RPCL or RLCP, or LRCP with one layer");
-    if (!options->layers || options->layers > MOST_LAYERS)
-        return dwt_invalid(diag, "%u layers: there must be 1 to %d", options->layers, MOST_LAYERS);
-    if (options->layers > 1 && options->coder == DWT_CODER_HT)
-        return dwt_invalid(diag, "layers need the classic coder, not HT");
-    if (options->style && options->coder == DWT_CODER_HT)
-        return dwt_invalid(diag, "block styles need the classic coder, not HT");
-    return DWT_OK;
-}
-
-static dwt_status check_loss(const dwt_encode_options *options, dwt_diag *diag)
-{
-    const struct {
-        const char *name;
-        double value;
-    } ways[] = {
-        {"quality", options->quality},
-        {"step", options->step},
-        {"max_bytes", (double)options->max_bytes},
-        {"bits_per_pixel", options->bits_per_pixel},
-        {"ratio", options->ratio},
-        {"psnr", options->psnr},
-    };
-    const char *chosen = NULL;
-    for (size_t i = 0; i < DWT_COUNT(ways); i++) {
-        if (ways[i].value == 0)
-            continue;
-        if (chosen)
-            return dwt_invalid(diag, "%s and %s cannot both be set", chosen, ways[i].name);
-        if (!(ways[i].value > 0 && isfinite(ways[i].value)))
-            return dwt_invalid(diag, "a %s of %g: it must be a number above 0", ways[i].name, ways[i].value);
-        chosen = ways[i].name;
-    }
-    if (options->quality != 0 && !(options->quality >= 1 && options->quality <= 100))
-        return dwt_invalid(diag, "a quality of %g: it must be from 1 to 100", options->quality);
-    if (options->step > 1)
-        return dwt_invalid(diag, "a step of %g: it must be at most 1", options->step);
-    return DWT_OK;
-}
-
-dwt_status dwt_copy_in_encode_options(dwt_encode_options *options, const dwt_encode_options *callers, dwt_diag *diag)
-{
-    *options = (dwt_encode_options)DWT_ENCODE_DEFAULTS;
-    if (!callers)
-        return DWT_OK;
-    DWT_TRY(dwt_copy_in(options, callers, "dwt_encode_options", diag));
-    DWT_TRY(check_choices(options, diag));
-    DWT_TRY(check_structure(options, diag));
-    return check_loss(options, diag);
-}
-
-static dwt_status describe_component(dwt_sampling *sampling, const dwt_image *image, uint32_t index, dwt_diag *diag)
+static dwt_status describe_component(dwt_sampling *sampling, dwt_rect area, const dwt_image *image, uint32_t index,
+                                     dwt_diag *diag)
 {
     const dwt_plane plane = dwt_plane_of(image, index);
     if (plane.type == DWT_SAMPLE_F32)
@@ -143,10 +34,10 @@ static dwt_status describe_component(dwt_sampling *sampling, const dwt_image *im
     if (!plane.dx || !plane.dy || plane.dx > MOST_SUBSAMPLING || plane.dy > MOST_SUBSAMPLING)
         return dwt_invalid(diag, "component %u is subsampled by %ux%u: each must be from 1 to %d", index, plane.dx,
                            plane.dy, MOST_SUBSAMPLING);
-    const dwt_rect size = dwt_rect_subsample((dwt_rect){0, 0, image->width, image->height}, plane.dx, plane.dy);
-    if (plane.width != size.x1 || plane.height != size.y1)
+    const dwt_rect size = dwt_rect_subsample(area, plane.dx, plane.dy);
+    if (plane.width != dwt_rect_width(size) || plane.height != dwt_rect_height(size))
         return dwt_invalid(diag, "component %u is %ux%u, but its subsampling makes it %ux%u", index, plane.width,
-                           plane.height, size.x1, size.y1);
+                           plane.height, dwt_rect_width(size), dwt_rect_height(size));
     *sampling =
         (dwt_sampling){(uint8_t)plane.bits, (uint8_t)plane.dx, (uint8_t)plane.dy, dwt_sample_is_signed(plane.type)};
     return DWT_OK;
@@ -164,8 +55,8 @@ static dwt_status describe_palette(dwt_file_spec *spec, const dwt_palette *palet
         if (palette->values[i] >> palette->bits)
             return dwt_fail(diag, DWT_ERROR_SAMPLE_RANGE, "entry %zu of the palette does not fit %u bits",
                             i / palette->columns, palette->bits);
-    if (dwt_step_of(options) != 0 || options->max_bytes || options->bits_per_pixel != 0 || options->ratio != 0 ||
-        options->psnr != 0 || options->colour_transform == DWT_SWITCH_ON || options->container == DWT_CONTAINER_BARE)
+    if (dwt_asks_for_loss(options) || options->colour_transform == DWT_SWITCH_ON ||
+        options->container == DWT_CONTAINER_BARE)
         return dwt_invalid(diag,
                            "a palette needs lossless coding, boxes and no colour transform; give its colours instead");
     if (spec->frame.components->is_signed)
@@ -204,8 +95,8 @@ static uint64_t cut_into_tiles(dwt_frame *frame, dwt_extent tile)
 {
     frame->tile_width = tile.width;
     frame->tile_height = tile.height;
-    frame->tiles_across = DIVANDRND(frame->area.x1, tile.width);
-    frame->tiles_down = DIVANDRND(frame->area.y1, tile.height);
+    frame->tiles_across = DIVANDRND(frame->area.x1 - frame->tile_x0, tile.width);
+    frame->tiles_down = DIVANDRND(frame->area.y1 - frame->tile_y0, tile.height);
     return (uint64_t)frame->tiles_across * frame->tiles_down;
 }
 
@@ -218,10 +109,11 @@ static dwt_status choose_tiles(dwt_file_spec *spec, dwt_extent tile, dwt_diag *d
             return dwt_invalid(diag, "tiles of %ux%u make %" PRIu64 " of them, and JPEG 2000 holds at most %d",
                                tile.width, tile.height, count, DWT_MAX_TILES);
     } else if (dwt_rect_area(frame->area) <= MOST_UNTILED_PIXELS) {
-        cut_into_tiles(frame, (dwt_extent){frame->area.x1, frame->area.y1});
+        cut_into_tiles(frame, (dwt_extent){frame->area.x1 - frame->tile_x0, frame->area.y1 - frame->tile_y0});
     } else {
         uint32_t side = DEFAULT_TILE_SIDE;
-        while (cut_into_tiles(frame, (dwt_extent){side, side}) > DWT_MAX_TILES)
+        while (cut_into_tiles(frame, (dwt_extent){side, side}) > DWT_MAX_TILES ||
+               side <= frame->area.x0 - frame->tile_x0 || side <= frame->area.y0 - frame->tile_y0)
             side *= 2;
         spec->tlm = true;
     }
@@ -258,16 +150,16 @@ static dwt_component_coding shared_coding(const dwt_encode_options *options)
         .style = (uint8_t)options->style,
     };
     for (uint32_t resolution = 0; resolution <= options->levels; resolution++) {
-        const dwt_extent size = precinct_of(options, options->levels - resolution);
+        const dwt_extent size = dwt_precinct_of(options, options->levels - resolution);
         coding.precinct_width_log2[resolution] = (uint8_t)(dwt_bit_length(size.width) - 1);
         coding.precinct_height_log2[resolution] = (uint8_t)(dwt_bit_length(size.height) - 1);
     }
     return coding;
 }
 
-double dwt_step_of(const dwt_encode_options *options)
+double dwt_step_of(const dwt_file_spec *spec, const dwt_encode_options *options)
 {
-    return options->quality != 0 ? dwt_step_for_quality(options->quality) : options->step;
+    return options->quality != 0 ? dwt_step_for_quality(spec, options->quality) : options->step;
 }
 
 bool dwt_follows_range(const dwt_file_spec *spec, const dwt_encode_options *options)
@@ -290,6 +182,15 @@ static double share_in_use(const dwt_file_spec *spec, uint32_t component)
     return fmin(1, ldexp(values, -spec->frame.components[component].bits));
 }
 
+static void choose_lossy_steps(const dwt_file_spec *spec, uint32_t component, double step)
+{
+    dwt_component_coding *coding = &spec->coding.components[component];
+    double factors[DWT_MAX_BANDS];
+    for (uint32_t band = 0; band <= 3u * coding->levels; band++)
+        factors[band] = dwt_step_factor(spec, component, band);
+    dwt_choose_lossy_steps(coding, step * share_in_use(spec, component), factors);
+}
+
 /* Every component gets the RCT's extra bit, which costs no bytes and lets them share one set of steps. */
 void dwt_set_step(dwt_file_spec *spec, double step)
 {
@@ -300,17 +201,48 @@ void dwt_set_step(dwt_file_spec *spec, double step)
             codings[c] = codings[c - 1];
         if (step == 0)
             dwt_choose_lossless_steps(&codings[c], spec->frame.components[c].bits + spec->coding.colour_transform);
-        else if (c == 0 || share_in_use(spec, c) != share_in_use(spec, c - 1))
-            dwt_choose_lossy_steps(&codings[c], step * share_in_use(spec, c));
+        else if (c == 0 || spec->is_visual || share_in_use(spec, c) != share_in_use(spec, c - 1))
+            choose_lossy_steps(spec, c, step);
+        if (spec->guard_bits)
+            dwt_change_guard_bits(&codings[c], spec->guard_bits);
     }
 }
 
-dwt_status dwt_make_file_spec(dwt_file_spec *spec, const dwt_image *image, const dwt_encode_options *options,
+static dwt_status check_icc_profile(const dwt_file_spec *spec, dwt_diag *diag)
+{
+    dwt_file_spec without = *spec;
+    without.metadata.icc_profile.size = 0;
+    if (spec->container == DWT_CONTAINER_BOXES && dwt_needs_jpx(spec) && !dwt_needs_jpx(&without))
+        return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "a valid JP2 file cannot hold this ICC profile");
+    return DWT_OK;
+}
+
+static dwt_status divide_tiles(dwt_file_spec *spec, dwt_arena *arena, dwt_diag *diag)
+{
+    const uint32_t parts = dwt_parts_per_tile(spec);
+    if (parts > DWT_MAX_TILE_PARTS)
+        return dwt_invalid(diag, "a tile would have %u tile-parts, and JPEG 2000 holds at most %d", parts,
+                           DWT_MAX_TILE_PARTS);
+    const size_t count = (size_t)spec->frame.tiles_across * spec->frame.tiles_down * parts;
+    if (spec->tlm && count > DWT_MOST_LISTED_PARTS)
+        return dwt_invalid(diag, "%zu tile-parts are more than TLM can list; use larger tiles", count);
+    spec->part_lengths = dwt_arena_take_zeroed(arena, count, sizeof(uint64_t));
+    return spec->part_lengths ? DWT_OK : dwt_out_of_memory(diag);
+}
+
+dwt_status dwt_make_file_spec(dwt_file_spec *spec, const dwt_image *image, dwt_encode_options *options,
                               dwt_arena *arena, dwt_diag *diag)
 {
+    const dwt_point offset = options->offset;
+    if (image->width > UINT32_MAX - offset.x || image->height > UINT32_MAX - offset.y)
+        return dwt_invalid(diag, "at this offset the picture would reach past 2^32");
+    if (options->profile)
+        DWT_TRY(dwt_fit_profile_options(options, (dwt_extent){image->width, image->height}, diag));
     *spec = (dwt_file_spec){
         .container = options->container,
-        .frame = {.area = {0, 0, image->width, image->height},
+        .frame = {.area = {offset.x, offset.y, offset.x + image->width, offset.y + image->height},
+                  .tile_x0 = options->tile_offset.x,
+                  .tile_y0 = options->tile_offset.y,
                   .component_count = image->components,
                   .components = dwt_arena_take(arena, image->components, sizeof(dwt_sampling))},
         .coding = {.order = options->order,
@@ -318,6 +250,7 @@ dwt_status dwt_make_file_spec(dwt_file_spec *spec, const dwt_image *image, const
                    .sop = options->markers & DWT_MARKERS_SOP,
                    .eph = options->markers & DWT_MARKERS_EPH,
                    .components = dwt_arena_take(arena, image->components, sizeof(dwt_component_coding))},
+        .guard_bits = options->guard_bits,
         .plt = options->markers & DWT_MARKERS_PLT,
         .tlm = options->markers & DWT_MARKERS_TLM,
         .tile_parts = options->tile_parts,
@@ -326,7 +259,7 @@ dwt_status dwt_make_file_spec(dwt_file_spec *spec, const dwt_image *image, const
     if (!spec->frame.components || !spec->coding.components)
         return dwt_out_of_memory(diag);
     for (uint32_t c = 0; c < image->components; c++)
-        DWT_TRY(describe_component(&spec->frame.components[c], image, c, diag));
+        DWT_TRY(describe_component(&spec->frame.components[c], spec->frame.area, image, c, diag));
     if (options->metadata)
         DWT_TRY(dwt_copy_in(&spec->metadata, options->metadata, "dwt_metadata", diag));
     DWT_TRY(dwt_check_metadata(&spec->metadata, diag));
@@ -341,8 +274,12 @@ dwt_status dwt_make_file_spec(dwt_file_spec *spec, const dwt_image *image, const
     DWT_TRY(choose_tiles(spec, options->tile, diag));
     DWT_TRY(choose_colour_transform(spec, options->colour_transform, diag));
     spec->coding.components[0] = shared_coding(options);
-    dwt_set_step(spec, dwt_step_of(options));
-    const size_t parts = (size_t)spec->frame.tiles_across * spec->frame.tiles_down * dwt_parts_per_tile(spec);
-    spec->part_lengths = dwt_arena_take_zeroed(arena, parts, sizeof(uint64_t));
-    return spec->part_lengths ? DWT_OK : dwt_out_of_memory(diag);
+    spec->is_visual = options->weighting ? options->weighting == DWT_WEIGHTING_VISUAL
+                                         : options->quality != 0 && spec->colour == DWT_COLOUR_RGB;
+    dwt_set_step(spec, dwt_step_of(spec, options));
+    if (options->profile)
+        DWT_TRY(dwt_apply_profile(spec, options, diag));
+    if (options->needs_plain_icc)
+        DWT_TRY(check_icc_profile(spec, diag));
+    return divide_tiles(spec, arena, diag);
 }

@@ -2,17 +2,14 @@
 #ifndef DWT_ENCODE_SETTINGS_H
 #define DWT_ENCODE_SETTINGS_H
 
-#include "lib/format/format.h"
+#include "lib/encode/options.h"
 
-/* Copies and checks them. NULL gives the defaults. */
-dwt_status dwt_copy_in_encode_options(dwt_encode_options *options, const dwt_encode_options *callers, dwt_diag *diag);
-
-/* Takes an image and options that have been copied in. */
-dwt_status dwt_make_file_spec(dwt_file_spec *spec, const dwt_image *image, const dwt_encode_options *options,
+/* Takes an image and options that have been copied in. A profile may complete the options. */
+dwt_status dwt_make_file_spec(dwt_file_spec *spec, const dwt_image *image, dwt_encode_options *options,
                               dwt_arena *arena, dwt_diag *diag);
 
 /* The base step that the quality or the step gives; 0 with neither. */
-double dwt_step_of(const dwt_encode_options *options);
+double dwt_step_of(const dwt_file_spec *spec, const dwt_encode_options *options);
 
 /* Whether the steps depend on the range that the samples use. */
 bool dwt_follows_range(const dwt_file_spec *spec, const dwt_encode_options *options);

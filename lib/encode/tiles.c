@@ -58,7 +58,8 @@ bool dwt_code_tiles(dwt_worker *worker)
         return false;
     for (size_t i = 0; i < worker->count; i++)
         if (worker->jobs[i]->out_of_range && unfailed_picture(worker->slots[i]))
-            dwt_report_out_of_range(worker, worker->jobs[i], &worker->slots[i]->item->diag);
+            dwt_report_out_of_range(worker, worker->jobs[i], picture_of(worker->slots[i])->spec.frame.area,
+                                    &worker->slots[i]->item->diag);
     return true;
 }
 
@@ -134,13 +135,13 @@ static dwt_status fetch_strip(dwt_worker *worker, dwt_encoding *picture, dwt_til
     const uint64_t rows = DWT_MAX(room / dwt_row_bytes(image) / frame->tile_height, 1u);
     const uint64_t end_row = DWT_MIN(first_row + rows, frame->tiles_down);
     cursor->strip_end = (uint32_t)end_row * frame->tiles_across;
-    picture->pixels =
-        dwt_rect_within(frame->area, 0, first_row * frame->tile_height, frame->area.x1, end_row * frame->tile_height);
+    picture->pixels = dwt_rect_within(frame->area, 0, frame->tile_y0 + first_row * frame->tile_height, frame->area.x1,
+                                      frame->tile_y0 + end_row * frame->tile_height);
 
     const uint32_t height = dwt_rect_height(picture->pixels);
     DWT_TRY(dwt_take_strip(worker, image, height, &picture->item.diag));
     picture->item.is_unrepeatable = true;
-    DWT_TRY(dwt_pass_strip(image, picture->pixels.y0, height, &picture->item.diag));
+    DWT_TRY(dwt_pass_strip(image, picture->pixels.y0 - frame->area.y0, height, &picture->item.diag));
     const bool seeks_no_data =
         picture->options.no_data.rule != DWT_NO_DATA_UNSTATED && !picture->spec.notes.no_data_occurs;
     return seeks_no_data ? dwt_see_samples(worker, picture, height) : DWT_OK;

@@ -4,9 +4,11 @@
 
 #include "lib/base/sized.h"
 #include "lib/decode/input.h"
+#include "lib/encode/profile.h"
 #include "lib/encode/tiles.h"
 #include "lib/format/metadata.h"
 #include "lib/format/pages.h"
+#include "lib/format/syntax.h"
 #include "lib/schedule/submit.h"
 
 typedef struct transcode_request {
@@ -56,6 +58,43 @@ static dwt_status copy_in_options(dwt_transcode_options *options, const dwt_tran
     return DWT_OK;
 }
 
+/* Finds the division that gives as many tile-parts as the file has. Those of layers become one along with them. */
+static void keep_tile_parts(dwt_file_spec *spec, const dwt_parsed_file *file, const dwt_diag *diag)
+{
+    static const dwt_tile_parts divisions[] = {DWT_TILE_PARTS_BY_RESOLUTION, DWT_TILE_PARTS_BY_COMPONENT,
+                                               DWT_TILE_PARTS_BY_LAYER};
+    const uint64_t tiles = (uint64_t)file->frame.tiles_across * file->frame.tiles_down;
+    if (file->tile_parts <= tiles)
+        return;
+    dwt_file_spec original = {.frame = file->frame, .coding = file->coding};
+    for (size_t i = 0; i < DWT_COUNT(divisions) && !file->tiles_differ && !spec->tile_parts; i++) {
+        original.tile_parts = divisions[i];
+        if (tiles * dwt_parts_per_tile(&original) == file->tile_parts)
+            spec->tile_parts = divisions[i];
+    }
+    if (!spec->tile_parts) {
+        spec->tile_parts = file->tiles_differ ? DWT_TILE_PARTS_NONE : DWT_TILE_PARTS_BY_RESOLUTION;
+        dwt_verbose(diag, "the tiles are divided into other tile-parts than before");
+    }
+    if (dwt_parts_per_tile(spec) > DWT_MAX_TILE_PARTS || tiles * dwt_parts_per_tile(spec) > DWT_MOST_LISTED_PARTS)
+        spec->tile_parts = DWT_TILE_PARTS_NONE;
+}
+
+/* Recoding changes the bytes, on which most profiles put a ceiling. */
+static void keep_profile(dwt_file_spec *spec, const dwt_parsed_file *file, const dwt_diag *diag)
+{
+    const bool was_classic = !(file->profile & DWT_RSIZ_HAS_CAP);
+    const uint32_t rsiz = was_classic ? file->profile : file->former_profile;
+    if (!rsiz || rsiz >= DWT_RSIZ_HAS_CAP)
+        return;
+    const bool is_ht = spec->coding.components->coder == DWT_CODER_HT;
+    spec->rsiz = is_ht || dwt_is_sure_to_conform(spec, rsiz) ? rsiz : 0;
+    if (is_ht && was_classic && dwt_is_cinema_rsiz(rsiz))
+        dwt_warn(diag, "as HT this is no longer a cinema frame");
+    if (!spec->rsiz)
+        dwt_warn(diag, "the file no longer states its profile (Rsiz 0x%04X), which it may not meet", rsiz);
+}
+
 static dwt_status spec_like_file(transcoding *picture, dwt_arena *arena, dwt_diag *diag)
 {
     const dwt_parsed_file *file = &picture->file;
@@ -68,11 +107,11 @@ static dwt_status spec_like_file(transcoding *picture, dwt_arena *arena, dwt_dia
         .frame = file->frame,
         .plt = file->markers & DWT_MARKERS_PLT,
         .tlm = file->markers & DWT_MARKERS_TLM,
-        .tile_parts =
-            file->tile_parts > tiles && !file->tiles_differ ? DWT_TILE_PARTS_BY_RESOLUTION : DWT_TILE_PARTS_NONE,
         .tiles_differ = file->tiles_differ,
     };
     DWT_TRY(recast(&spec->coding, &file->coding, picture, arena, diag));
+    keep_tile_parts(spec, file, diag);
+    keep_profile(spec, file, diag);
     dwt_metadata replacement = DWT_METADATA_DEFAULTS;
     if (picture->options.metadata)
         DWT_TRY(dwt_copy_in(&replacement, picture->options.metadata, "dwt_metadata", diag));

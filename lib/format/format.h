@@ -58,7 +58,8 @@ typedef struct dwt_parsed_file {
     char brand[5];   /* "" for a bare codestream */
     dwt_picture picture;
     dwt_notes notes;
-    uint32_t profile;
+    uint32_t profile;        /* Rsiz */
+    uint32_t former_profile; /* the Rsiz that CPF says an HT file had as a classic one; or 0 */
     dwt_frame frame;
     dwt_tile_coding coding; /* of the main header */
     dwt_main_header *header;
@@ -119,6 +120,9 @@ typedef struct dwt_file_spec {
     dwt_frame frame;
     dwt_tile_coding coding;
     const dwt_range *ranges; /* for each component, if its steps follow its range in use */
+    bool is_visual;
+    uint32_t guard_bits; /* 0: the usual */
+    uint32_t rsiz;       /* of a classic file. An HT one states it in CPF. */
     bool plt, tlm;
     dwt_tile_parts tile_parts;
     uint64_t *part_lengths; /* [tile][dwt_parts_per_tile()]: filled by dwt_write_tile(), read for TLM */
@@ -133,11 +137,23 @@ typedef struct dwt_file_spec {
 
 enum {
     DWT_TAIL_SIZE = 2,
+    DWT_TLM_ENTRIES = (UINT16_MAX - 4) / 6, /* of one segment */
+    DWT_MOST_LISTED_PARTS = 256 * DWT_TLM_ENTRIES,
     DWT_MOST_QCC_SIZE = 7 + 2 * DWT_MAX_BANDS,
 };
 
-/* 1 unless the order keeps each resolution's packets together: RPCL, RLCP, or LRCP with one layer. */
+/*
+ * A tile is divided wherever the resolution, layer or component changes, if its order starts with that; and in any case
+ * where a new progression starts. 1 with DWT_TILE_PARTS_NONE.
+ */
 uint32_t dwt_parts_per_tile(const dwt_file_spec *spec);
+
+/* The part that a packet of this progression goes to. */
+uint32_t dwt_part_of_packet(const dwt_file_spec *spec, uint32_t progression, uint32_t component, uint32_t resolution,
+                            uint32_t layer);
+
+/* Whether each resolution's, layer's or component's packets lie together in this order. */
+bool dwt_order_divides(dwt_order order, uint32_t layers, dwt_tile_parts division);
 
 /* The bytes before the first tile. Their number does not depend on what the tiles turn out to hold. */
 size_t dwt_head_size(const dwt_file_spec *spec);

@@ -12,6 +12,7 @@ enum {
     DWT_COC = 0xFF53,
     DWT_TLM = 0xFF55,
     DWT_PLT = 0xFF58,
+    DWT_CPF = 0xFF59,
     DWT_QCD = 0xFF5C,
     DWT_QCC = 0xFF5D,
     DWT_RGN = 0xFF5E,

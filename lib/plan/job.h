@@ -93,6 +93,7 @@ typedef struct dwt_job {
     dwt_pass *passes;        /* classic: made by the back end for wants_gains, bypass or termall */
     uint8_t *layer_passes;   /* [block][layer]: passes up to each layer's end. NULL: one layer, with all of them */
     dwt_early_stop *early_stop; /* if not NULL, a back end may leave out the passes that it allows */
+    uint64_t *layer_bytes;      /* if not NULL, writing the tile adds the bytes of each layer's packets here */
     dwt_assembly assembly;
     uint8_t *destination; /* for the assembly; NULL to skip it */
 } dwt_job;

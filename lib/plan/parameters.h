@@ -8,6 +8,7 @@
 enum {
     DWT_MAX_BANDS = 3 * DWT_MAX_LEVELS + 1,
     DWT_MAX_TILES = 65535,
+    DWT_MAX_TILE_PARTS = 255,
     DWT_NO_PRECINCTS_LOG2 = 15,
 };
 
@@ -62,6 +63,16 @@ typedef struct dwt_tile_coding {
     dwt_progression *progressions;
     dwt_component_coding *components;
 } dwt_tile_coding;
+
+/* Over all components; or their bits. */
+static inline double dwt_frame_samples(const dwt_frame *frame, bool times_depth)
+{
+    double total = 0;
+    for (const dwt_sampling *each = frame->components; each < frame->components + frame->component_count; each++)
+        total +=
+            (double)dwt_rect_area(dwt_rect_subsample(frame->area, each->dx, each->dy)) * (times_depth ? each->bits : 1);
+    return total;
+}
 
 static inline dwt_rect dwt_tile_area(const dwt_frame *frame, uint32_t tile)
 {

@@ -96,23 +96,22 @@ static dwt_step nearest_step(double fraction)
     return (dwt_step){.exponent = exponent, .mantissa = mantissa};
 }
 
-void dwt_choose_lossy_steps(dwt_component_coding *coding, double base_step)
+void dwt_choose_lossy_steps(dwt_component_coding *coding, double base_step, const double *factors)
 {
     coding->guard_bits = GUARD_BITS;
     for (uint32_t band = 0; band <= 3u * coding->levels; band++)
-        coding->steps[band] = nearest_step(ldexp(base_step, -nominal_gain(band)) / sqrt(dwt_band_energy(coding, band)));
+        coding->steps[band] = nearest_step(ldexp(factors ? base_step * factors[band] : base_step, -nominal_gain(band)) /
+                                           sqrt(dwt_band_energy(coding, band)));
 }
 
-/* Steps in 8-bit levels. At each, libjpeg's PSNR lies between what a smooth and a busy photograph get here. */
-double dwt_step_for_quality(double quality)
+void dwt_change_guard_bits(dwt_component_coding *coding, unsigned guard_bits)
 {
-    static const struct {
-        double quality, step;
-    } knots[] = {{1, 240},   {5, 140},   {10, 67},  {20, 37},  {30, 28},  {45, 21},
-                 {60, 16.2}, {75, 11.1}, {90, 5.4}, {95, 3.5}, {100, 1.1}};
-    size_t upper = 1;
-    while (upper + 1 < DWT_COUNT(knots) && knots[upper].quality < quality)
-        upper++;
-    const double share = (quality - knots[upper - 1].quality) / (knots[upper].quality - knots[upper - 1].quality);
-    return (knots[upper - 1].step + share * (knots[upper].step - knots[upper - 1].step)) / 256;
+    const int gained = (int)guard_bits - coding->guard_bits, finest = DWT_MAX_WRITTEN_PLANES + 1 - (int)guard_bits;
+    coding->guard_bits = (uint8_t)guard_bits;
+    for (dwt_step *step = coding->steps; step <= coding->steps + 3u * coding->levels; step++) {
+        if (coding->wavelet == DWT_WAVELET_53)
+            step->exponent = DWT_MAX(step->exponent - gained, 0);
+        else if (step->exponent > finest)
+            *step = (dwt_step){.exponent = finest};
+    }
 }

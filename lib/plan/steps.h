@@ -31,10 +31,11 @@ double dwt_colour_energy(dwt_wavelet wavelet, uint32_t component);
 /* Sets the guard bits and exponents that hold any content. `bits` counts the extra bit of the RCT's differences. */
 void dwt_choose_lossless_steps(dwt_component_coding *coding, unsigned bits);
 
-/* Sets steps that spread the error evenly over the bands. `base_step` is a fraction of the sample range. */
-void dwt_choose_lossy_steps(dwt_component_coding *coding, double base_step);
+/* Sets steps that spread the error evenly over the bands. `base_step` is a fraction of the sample range. Any `factors`
+ * multiply it, band by band. */
+void dwt_choose_lossy_steps(dwt_component_coding *coding, double base_step, const double *factors);
 
-/* The base step at which a photograph looks like a 4:4:4 JPEG of this quality, from 1 to 100. */
-double dwt_step_for_quality(double quality);
+/* Follows either. The 5/3 keeps its planes, and the 9/7 its steps, as far as the exponents reach. */
+void dwt_change_guard_bits(dwt_component_coding *coding, unsigned guard_bits);
 
 #endif

@@ -1,4 +1,4 @@
-/* JPH for HT and JP2 for classic. Those two cannot state CMYK, Lab or just any profile, which make a file JPX. */
+/* JPH for HT and JP2 for classic. CMYK, Lab, and a profile that those two cannot state, make a file JPX. */
 #include "lib/format/boxes/boxes.h"
 #include "lib/format/metadata.h"
 
@@ -105,7 +105,8 @@ static void put_colour(dwt_writer *out, const dwt_file_spec *spec)
     if (!profile.size)
         return;
     const size_t box = dwt_begin_box(out, DWT_BOX_COLOUR);
-    dwt_put(out, jpx ? DWT_COLR_ANY_ICC : DWT_COLR_RESTRICTED_ICC, 1);
+    dwt_put(out, !jpx && dwt_is_restricted_profile(profile, spec->colour) ? DWT_COLR_RESTRICTED_ICC : DWT_COLR_ANY_ICC,
+            1);
     dwt_put(out, jpx, 1); /* precedence */
     dwt_put(out, jpx, 1); /* accuracy */
     dwt_put_bytes(out, profile.data, profile.size);

@@ -76,12 +76,17 @@ static bool profile_has_tag(dwt_bytes profile, uint32_t tag)
     return false;
 }
 
+static bool describes_grey_or_rgb(dwt_bytes profile, dwt_colour colour)
+{
+    return (colour == DWT_COLOUR_GREY || colour == DWT_COLOUR_RGB) &&
+           dwt_profile_colour(profile_field(profile, DWT_ICC_SPACE_OFFSET)) == colour;
+}
+
 bool dwt_is_restricted_profile(dwt_bytes profile, dwt_colour colour)
 {
     const uint32_t class = profile_field(profile, ICC_CLASS_OFFSET);
     const bool grey = colour == DWT_COLOUR_GREY;
-    return (grey || colour == DWT_COLOUR_RGB) &&
-           dwt_profile_colour(profile_field(profile, DWT_ICC_SPACE_OFFSET)) == colour &&
+    return describes_grey_or_rgb(profile, colour) &&
            (class == DWT_TAG('s', 'c', 'n', 'r') || class == DWT_TAG('m', 'n', 't', 'r')) &&
            profile_field(profile, ICC_CONNECTION_OFFSET) == DWT_TAG('X', 'Y', 'Z', ' ') &&
            profile_has_tag(profile, DWT_TAG(grey ? 'k' : 'r', 'T', 'R', 'C')) &&
@@ -93,8 +98,12 @@ bool dwt_needs_jpx(const dwt_file_spec *spec)
     if (spec->carried_brand)
         return spec->carried_brand == DWT_BRAND_JPX;
     const dwt_bytes profile = spec->metadata.icc_profile;
-    return spec->colour == DWT_COLOUR_CMYK || spec->colour == DWT_COLOUR_LAB ||
-           (profile.size && (dwt_has_long_palette(spec) || !dwt_is_restricted_profile(profile, spec->colour)));
+    if (spec->colour == DWT_COLOUR_CMYK || spec->colour == DWT_COLOUR_LAB)
+        return true;
+    /* JPH takes any profile of the right colours. */
+    const bool is_ht = spec->coding.components->coder != DWT_CODER_CLASSIC;
+    return profile.size && (dwt_has_long_palette(spec) ||
+                            !(is_ht ? describes_grey_or_rgb : dwt_is_restricted_profile)(profile, spec->colour));
 }
 
 typedef struct stated_number {

@@ -82,6 +82,11 @@ static dwt_status read_main_segment(dwt_parsed_file *file, dwt_coding_reader *co
     switch (segment->marker) {
     case DWT_CAP:
         return check_capabilities(segment->fields, source->diag);
+    case DWT_CPF:
+        /* One word holds Rsiz + 1 (T.814 A.6). A longer number is no Rsiz. */
+        if (segment->fields.left == 2)
+            file->former_profile = DWT_MAX(dwt_get(&(dwt_reader){.next = segment->fields.next, .left = 2}, 2), 1u) - 1;
+        return DWT_OK;
     case DWT_COM:
         dwt_read_note(segment->fields, &file->notes);
         return DWT_OK;

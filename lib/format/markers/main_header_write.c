@@ -11,7 +11,6 @@ enum {
     CCAP_REGIONS = 1 << 12,
     CCAP_SOME_CLASSIC = 1 << 15,
     TLM_WIDE_FIELDS = 0x60, /* tiles in 16 bits, lengths in 32 */
-    TLM_ENTRIES = (UINT16_MAX - 4) / 6,
     MOST_FIELDS_SIZE = 1 + 2 * DWT_MAX_BANDS,
 };
 
@@ -31,7 +30,7 @@ static void put_siz(dwt_writer *out, const dwt_file_spec *spec)
     const uint32_t grid[] = {frame->area.x1,    frame->area.y1,     frame->area.x0, frame->area.y0,
                              frame->tile_width, frame->tile_height, frame->tile_x0, frame->tile_y0};
     const size_t segment = dwt_begin_segment(out, DWT_SIZ);
-    dwt_put(out, uses_ht(spec) ? DWT_RSIZ_HAS_CAP : 0, 2);
+    dwt_put(out, uses_ht(spec) ? DWT_RSIZ_HAS_CAP : spec->rsiz, 2);
     for (unsigned i = 0; i < DWT_COUNT(grid); i++)
         dwt_put(out, grid[i], 4);
     dwt_put(out, frame->component_count, 2);
@@ -59,6 +58,13 @@ static void put_cap(dwt_writer *out, const dwt_file_spec *spec)
     const size_t segment = dwt_begin_segment(out, DWT_CAP);
     dwt_put(out, DWT_PCAP_HT, 4);
     dwt_put(out, flags | (bound <= 27 ? bound - 8 : 19 + DIVANDRND(bound - 27, 4)), 2);
+    dwt_end_segment(out, segment);
+}
+
+static void put_cpf(dwt_writer *out, const dwt_file_spec *spec)
+{
+    const size_t segment = dwt_begin_segment(out, DWT_CPF);
+    dwt_put(out, spec->rsiz + 1, 2);
     dwt_end_segment(out, segment);
 }
 
@@ -185,11 +191,11 @@ static void put_tlm(dwt_writer *out, const dwt_file_spec *spec)
 {
     const uint32_t per_tile = dwt_parts_per_tile(spec);
     const uint32_t count = spec->frame.tiles_across * spec->frame.tiles_down * per_tile;
-    for (uint32_t first = 0; first < count; first += TLM_ENTRIES) {
+    for (uint32_t first = 0; first < count; first += DWT_TLM_ENTRIES) {
         const size_t segment = dwt_begin_segment(out, DWT_TLM);
-        dwt_put(out, first / TLM_ENTRIES, 1);
+        dwt_put(out, first / DWT_TLM_ENTRIES, 1);
         dwt_put(out, TLM_WIDE_FIELDS, 1);
-        for (uint32_t part = first; part < DWT_MIN(count, first + TLM_ENTRIES); part++) {
+        for (uint32_t part = first; part < DWT_MIN(count, first + DWT_TLM_ENTRIES); part++) {
             dwt_put(out, part / per_tile, 2);
             dwt_put(out, out->bytes ? (uint32_t)spec->part_lengths[part] : 0, 4);
         }
@@ -205,25 +211,14 @@ static size_t put_head(dwt_writer out, const dwt_file_spec *spec, uint64_t file_
     put_siz(&out, spec);
     if (uses_ht(spec))
         put_cap(&out, spec);
+    if (uses_ht(spec) && spec->rsiz)
+        put_cpf(&out, spec);
     dwt_put_coding(&out, spec, &spec->coding);
     dwt_put_bytes(&out, spec->carried_segments.data, spec->carried_segments.size);
     dwt_put_comments(&out, spec);
     if (spec->tlm)
         put_tlm(&out, spec);
     return out.size;
-}
-
-uint32_t dwt_parts_per_tile(const dwt_file_spec *spec)
-{
-    const dwt_tile_coding *coding = &spec->coding;
-    const bool by_resolution = coding->order == DWT_ORDER_RLCP || coding->order == DWT_ORDER_RPCL ||
-                               (coding->order == DWT_ORDER_LRCP && coding->layers == 1);
-    if (spec->tile_parts == DWT_TILE_PARTS_NONE || !by_resolution || coding->progression_count)
-        return 1;
-    uint32_t levels = 0;
-    for (uint32_t c = 0; c < spec->frame.component_count; c++)
-        levels = DWT_MAX(levels, coding->components[c].levels);
-    return levels + 1;
 }
 
 size_t dwt_head_size(const dwt_file_spec *spec)

@@ -148,6 +148,8 @@ static dwt_status write_packet(tile_writer *writer, const dwt_packet *packet)
     header->length += (uint32_t)(out->size - from);
     const uint64_t length = out->size - from + writer->packets.body_size;
     writer->part_length += length;
+    if (writer->packets.job->layer_bytes)
+        writer->packets.job->layer_bytes[packet->layer] += length;
     if (writer->spec->plt)
         writer->packet_lengths[writer->part_packets++] = (uint32_t)length;
     return DWT_OK;
@@ -181,7 +183,11 @@ dwt_status dwt_write_tile(const dwt_file_spec *spec, uint32_t tile, dwt_job *job
     for (;;) {
         const dwt_packet *packet;
         DWT_TRY(dwt_next_packet(&order, &packet));
-        const uint32_t part = !packet ? part_count : part_count > 1 ? packet->resolution_index : 0;
+        const uint32_t part = !packet ? part_count
+                              : part_count == 1
+                                  ? 0
+                                  : dwt_part_of_packet(spec, order.progressions_begun - 1, packet->component,
+                                                       packet->resolution_index, packet->layer);
         while (writer.part < part)
             DWT_TRY(end_part(&writer));
         if (!packet)

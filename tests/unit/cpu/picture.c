@@ -40,7 +40,7 @@ static dwt_component_coding random_coding(test_random *random, dwt_wavelet wavel
     if (wavelet == DWT_WAVELET_53)
         dwt_choose_lossless_steps(&coding, bits + 1);
     else
-        dwt_choose_lossy_steps(&coding, 0.02);
+        dwt_choose_lossy_steps(&coding, 0.02, NULL);
     return coding;
 }
 

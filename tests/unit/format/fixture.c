@@ -87,7 +87,7 @@ static dwt_component_coding random_coding(test_random *random, unsigned bits)
     if (coding.wavelet == DWT_WAVELET_53)
         dwt_choose_lossless_steps(&coding, bits);
     else
-        dwt_choose_lossy_steps(&coding, 1.0 / random_between(random, 10, 4000));
+        dwt_choose_lossy_steps(&coding, 1.0 / random_between(random, 10, 4000), NULL);
     coding.roi_shift = one_in(random, 8) ? 3 : 0;
     return coding;
 }

@@ -45,12 +45,12 @@ START_TEST(any_step_gives_planes_that_other_decoders_take)
 {
     dwt_component_coding coding = {.wavelet = DWT_WAVELET_97, .levels = DWT_MAX_LEVELS};
     for (int power = -60; power <= 12; power += 3) {
-        dwt_choose_lossy_steps(&coding, ldexp(1.3, power));
+        dwt_choose_lossy_steps(&coding, ldexp(1.3, power), NULL);
         for (uint32_t band = 0; band < DWT_MAX_BANDS; band++)
             ck_assert(dwt_band_planes(&coding, band) >= 1 && dwt_band_planes(&coding, band) <= DWT_MAX_WRITTEN_PLANES);
     }
     coding.levels = 0;
-    dwt_choose_lossy_steps(&coding, 0.01);
+    dwt_choose_lossy_steps(&coding, 0.01, NULL);
     ck_assert_double_eq_tol(dwt_band_step(&coding, 0, 8), 2.56, 1e-3);
 }
 END_TEST
