@@ -37,6 +37,7 @@ bool worker_create(cli_worker *worker, const cli_settings *settings, const dwt_c
     *worker = (cli_worker){.settings = settings,
                            .gate = gate,
                            .gpu = options->device,
+                           .threads = options->threads,
                            .input = settings->command->name,
                            .report = {.on_warning = on_warning, .user = worker}};
     dwt_context_options own = *options;

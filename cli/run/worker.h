@@ -31,6 +31,7 @@ typedef struct cli_worker {
     memory_gate *gate; /* NULL outside a batch */
     dwt_context *context;
     uint32_t gpu;
+    uint32_t threads; /* of the context; 0 for all that the process may use */
 
     const char *input; /* of the file in hand, as messages name it */
     io_report report;
