@@ -7,6 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    /* For the threads that compress. Less for a picture that streams, so that it stays within 256 MiB in all. */
+    WRITER_BYTES = 256 << 20,
+    STREAMING_WRITER_BYTES = 64 << 20,
+};
+
 typedef struct strip_writing {
     cli_worker *worker;
     image_writer writer;
@@ -200,6 +206,19 @@ static bool fit_metadata(const cli_picture *picture, image_metadata *metadata, c
     return true;
 }
 
+/* Gives the writer the worker's share of the cores. */
+static bool share_threads(const cli_picture *picture, write_options *options)
+{
+    cli_worker *worker = picture->worker;
+    dwt_device_info cpu = DWT_DEVICE_INFO_DEFAULTS;
+    if (!worker->threads && !worker_check(worker, dwt_describe_device(worker->context, DWT_BACKEND_CPU, 0, &cpu)))
+        return false;
+    options->threads = worker->threads ? worker->threads : cpu.processors;
+    options->max_memory = smaller(picture_streams(picture) ? STREAMING_WRITER_BYTES : WRITER_BYTES,
+                                  memory_limit(worker->settings) / 8 / (worker->gate ? worker->gate->workers : 1));
+    return true;
+}
+
 static bool decode_picture(cli_picture *picture, image_metadata *metadata, cli_task *task, const char *path)
 {
     cli_worker *worker = picture->worker;
@@ -210,8 +229,8 @@ static bool decode_picture(cli_picture *picture, image_metadata *metadata, cli_t
     if (state != OUTPUT_TO_MAKE)
         return state != OUTPUT_IN_THE_WAY;
     strip_writing writing = {.worker = worker};
-    const write_options options = {worker->settings->compression, metadata};
-    if (!fit_metadata(picture, metadata, format) ||
+    write_options options = {.compression = worker->settings->compression, .metadata = metadata};
+    if (!share_threads(picture, &options) || !fit_metadata(picture, metadata, format) ||
         (!(format->holds & KIND_GEOREFERENCING) &&
          !write_sidecars(worker, task, path, metadata, picture->image.components)) ||
         !writer_open(&writing.writer, format, &picture->image, options, &task->outputs, path))

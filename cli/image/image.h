@@ -34,6 +34,8 @@ typedef enum tiff_compression {
 typedef struct write_options {
     tiff_compression compression;
     image_metadata *metadata; /* writing changes it, and notes in it what the format cannot hold */
+    uint32_t threads;         /* that may compress, with the caller's own; 0 is as 1 */
+    uint64_t max_memory;      /* for those threads; one is used whatever it needs */
 } write_options;
 
 /* Where and how a file holds uncompressed samples in whole bytes. */
@@ -43,6 +45,7 @@ typedef struct flat_layout {
 } flat_layout;
 
 typedef struct image_format image_format;
+typedef struct strip_queue strip_queue;
 
 /* How far the picture at the start of some bytes goes. */
 typedef struct picture_extent {
@@ -79,6 +82,7 @@ typedef struct image_reader {
     uint8_t *line, *mask_line;
 } image_reader;
 
+/* It must not move. */
 typedef struct image_writer {
     const image_format *format;
     io_sink *sink;
@@ -86,12 +90,15 @@ typedef struct image_writer {
     dwt_image image;
     tiff_compression compression;
     image_metadata *metadata;
+    uint32_t threads;
+    uint64_t max_memory;
     uint32_t next_row;
 
     /* For the formats. */
     bool (*write_rows)(struct image_writer *writer, const uint8_t *rows, uint32_t count);
     bool verbatim; /* the rows will be the file's next bytes, unchanged */
     void *state;   /* freed with the writer */
+    strip_queue *strips;
 } image_writer;
 
 /* A function that a format has no need of is NULL. The closing ones also follow a failure to open. */
@@ -143,6 +150,7 @@ bool writer_open(image_writer *writer, const image_format *format, const dwt_ima
                  io_outputs *outputs, const char *path);
 /* Memory for all the rows that is the file itself, so that writing them copies nothing; NULL if there is none. */
 void *writer_place(image_writer *writer);
+/* After a failure the writer can only be closed. */
 bool writer_rows(image_writer *writer, const void *rows, uint32_t count);
 /* Returns whether the file is whole. */
 bool writer_close(image_writer *writer);

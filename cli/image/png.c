@@ -3,13 +3,13 @@
  * under 8 bits keeps its values. libpng reports failure by longjmp(), so each entry point here sets the jump.
  */
 #include "cli/image/formats.h"
+#include "cli/image/png_idat.h"
 #include "cli/metadata/chunks.h"
 
 #include <assert.h>
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 enum {
     MAX_DEFLATE_RATIO = 1032,
@@ -26,11 +26,9 @@ typedef struct png_reading {
 } png_reading;
 
 typedef struct png_writing {
+    png_idat idat;
     png_structp png;
     png_infop info;
-    uint32_t depth;
-    uint16_t *scaled; /* what each value is written as, if any is not itself */
-    uint8_t *row;
 } png_writing;
 
 static void on_error(png_structp png, const char *message)
@@ -241,27 +239,6 @@ static void flush_nothing(png_structp png)
     (void)png;
 }
 
-static void encode_row(const png_writing *writing, const dwt_image *image, const uint8_t *row)
-{
-    const size_t samples = writing->scaled ? row_samples(image) : 0, sample_size = dwt_sample_size(image->type);
-    for (size_t i = 0; i < samples; i++)
-        store_sample(writing->row, i, sample_size,
-                     writing->scaled[load_sample(row, i, image->type) & highest_value(image->bits)]);
-    png_write_row(writing->png, writing->scaled ? writing->row : row);
-}
-
-static bool write_rows(image_writer *writer, const uint8_t *rows, uint32_t count)
-{
-    const png_writing *writing = writer->state;
-    if (setjmp(png_jmpbuf(writing->png)))
-        return false;
-    for (uint32_t y = 0; y < count; y++)
-        encode_row(writing, &writer->image, rows + y * row_bytes(&writer->image));
-    if (writer->next_row + count == writer->image.height)
-        png_write_end(writing->png, NULL);
-    return true;
-}
-
 static bool holds_palette(const dwt_image *image)
 {
     const dwt_palette *palette = image->palette;
@@ -274,19 +251,18 @@ static bool prepare_scaling(image_writer *writer, png_writing *writing, uint32_t
 {
     assert(writer->image.bits <= 16);
     const uint32_t highest = highest_value(writer->image.bits);
-    writing->scaled = malloc((highest + 1) * sizeof *writing->scaled);
-    writing->row = malloc(row_bytes(&writer->image));
-    if (!writing->scaled || !writing->row)
+    writing->idat.scaled = malloc((highest + 1) * sizeof *writing->idat.scaled);
+    if (!writing->idat.scaled)
         return report_no_memory(writer->report);
     for (uint32_t value = 0; value <= highest; value++)
-        writing->scaled[value] = value >= from ? to : (uint16_t)((value * to + from / 2) / from);
+        writing->idat.scaled[value] = value >= from ? to : (uint16_t)((value * to + from / 2) / from);
     return true;
 }
 
 static bool set_palette(image_writer *writer, png_writing *writing)
 {
     const dwt_palette *palette = writer->image.palette;
-    const uint32_t count = smaller(palette->entries, 1u << writing->depth);
+    const uint32_t count = smaller(palette->entries, 1u << writing->idat.depth);
     png_color colours[PNG_MAX_PALETTE_LENGTH];
     png_byte alphas[PNG_MAX_PALETTE_LENGTH];
     for (size_t i = 0; i < count; i++) {
@@ -306,21 +282,21 @@ static bool fill_depth(image_writer *writer, png_writing *writing)
     const dwt_image *image = &writer->image;
     const uint32_t bits = image->bits, white = image->maximum ? image->maximum : highest_value(bits);
     writer_lose_palette(writer);
-    if (white == highest_value(writing->depth) || image->palette)
+    if (white == highest_value(writing->idat.depth) || image->palette)
         return true;
-    if (bits < writing->depth)
+    if (bits < writing->idat.depth)
         png_set_sBIT(writing->png, writing->info, &(png_color_8){bits, bits, bits, bits, bits});
     report_warn(writer->report,
                 "PNG lacks this range, so the %u-bit samples are scaled to %u bits, with %u as white; .tif keeps them",
-                bits, writing->depth, white);
-    return prepare_scaling(writer, writing, white, highest_value(writing->depth));
+                bits, writing->idat.depth, white);
+    return prepare_scaling(writer, writing, white, highest_value(writing->idat.depth));
 }
 
 static void write_metadata(const image_writer *writer, const png_writing *writing)
 {
     dwt_image written = writer->image;
     written.palette = holds_palette(&written) ? written.palette : NULL;
-    metadata_to_chunks(writer->metadata, &written, writing->scaled && !written.palette);
+    metadata_to_chunks(writer->metadata, &written, writing->idat.scaled && !written.palette);
     for (size_t i = 0; i < writer->metadata->box_count; i++) {
         const png_chunk chunk = chunk_in_box(&writer->metadata->boxes[i]);
         if (strcmp(chunk.type, "bKGD") != 0)
@@ -345,21 +321,14 @@ static bool write_header(image_writer *writer)
         return false;
     png_set_write_fn(writing->png, writer->sink, write_bytes, flush_nothing);
     png_set_user_limits(writing->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_IHDR(writing->png, writing->info, image->width, image->height, (int)writing->depth,
+    png_set_IHDR(writing->png, writing->info, image->width, image->height, (int)writing->idat.depth,
                  holds_palette(image) ? PNG_COLOR_TYPE_PALETTE : types[image->components - 1], PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     if (!(holds_palette(image) ? set_palette : fill_depth)(writer, writing))
         return false;
-    /* In photographs, choosing filters and searching for matches take most of the time and gain little. */
-    png_set_filter(writing->png, PNG_FILTER_TYPE_BASE, PNG_FILTER_PAETH);
-    png_set_compression_strategy(writing->png, Z_RLE);
-    png_set_compression_buffer_size(writing->png, 1 << 18);
     png_write_info_before_PLTE(writing->png, writing->info);
     write_metadata(writer, writing);
-    png_set_packing(writing->png);
-    if (!HOST_IS_BIG_ENDIAN)
-        png_set_swap(writing->png);
-    return true;
+    return png_idat_start(writer);
 }
 
 static bool open_writer(image_writer *writer)
@@ -370,11 +339,10 @@ static bool open_writer(image_writer *writer)
     png_writing *writing = writer->state = calloc(1, sizeof *writing);
     if (!writing)
         return report_no_memory(writer->report);
-    for (writing->depth = image->components == 1 ? 1 : 8; writing->depth < image->bits;)
-        writing->depth *= 2;
+    for (writing->idat.depth = image->components == 1 ? 1 : 8; writing->idat.depth < image->bits;)
+        writing->idat.depth *= 2;
     writing->png = png_create_write_struct(PNG_LIBPNG_VER_STRING, writer->report, on_error, on_warning);
     writing->info = png_create_info_struct(writing->png);
-    writer->write_rows = write_rows;
     return writing->info ? write_header(writer) : report_no_memory(writer->report);
 }
 
@@ -382,8 +350,7 @@ static bool close_writer(image_writer *writer, bool complete)
 {
     png_writing *writing = writer->state;
     png_destroy_write_struct(&writing->png, &writing->info);
-    free(writing->scaled);
-    free(writing->row);
+    free(writing->idat.scaled);
     return complete;
 }
 

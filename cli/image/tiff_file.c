@@ -41,7 +41,7 @@ static void install_handlers(void)
 static toff_t file_size(thandle_t handle)
 {
     const tiff_file *file = handle;
-    return file->source ? file->source->size : sink_size(file->sink);
+    return file->source ? file->source->size : file->sink ? sink_size(file->sink) : file->position;
 }
 
 static tmsize_t read_bytes(thandle_t handle, void *bytes, tmsize_t size)
@@ -58,7 +58,8 @@ static tmsize_t read_bytes(thandle_t handle, void *bytes, tmsize_t size)
 static tmsize_t write_bytes(thandle_t handle, void *bytes, tmsize_t size)
 {
     tiff_file *file = handle;
-    if (!file->sink || !sink_write_at(file->sink, file->position, bytes, (size_t)size))
+    if (file->source || (file->sink && !sink_write_at(file->sink, file->position, bytes, (size_t)size)) ||
+        (file->strip && !strip_append(file->strip, bytes, (size_t)size)))
         return -1;
     file->position += (uint64_t)size;
     return size;

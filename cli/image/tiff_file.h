@@ -1,15 +1,17 @@
-/* What reading and writing TIFF share: libtiff's view of a source or a sink. */
+/* What reading and writing TIFF share: libtiff's view of a source, a sink or a strip. */
 #ifndef DWT_CLI_TIFF_FILE_H
 #define DWT_CLI_TIFF_FILE_H
 
 #include "cli/image/formats.h"
+#include "cli/image/strips.h"
 
 #include <tiffio.h>
 
 typedef struct tiff_file {
     TIFF *tiff;
-    const io_source *source; /* one of these two */
+    const io_source *source; /* at most one of these two */
     io_sink *sink;
+    image_strip *strip; /* with neither, what libtiff writes is added to this, or dropped if it is NULL */
     io_report *report;
     uint64_t position;
     bool in_samples;     /* while samples are decoded, libtiff's warnings mean damage too */

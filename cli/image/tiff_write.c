@@ -1,22 +1,29 @@
-/* Writing TIFF: interleaved strips at the image's true depth. */
+/*
+ * Writing TIFF: interleaved strips at the image's true depth. libtiff compresses only on the way into a file, so each
+ * thread has a file of its own that is stored nowhere. What that is given for a strip goes raw into the real one.
+ */
 #include "cli/image/tiff_file.h"
 #include "cli/metadata/directory.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    STRIP_BYTES = 1 << 19
-};
-
 typedef struct tiff_writing {
     tiff_file file;
+    tiff_file *compressors; /* by thread; each is opened when it is first needed */
     bool bigtiff, big_endian;
     uint32_t strip_height;
     size_t line_bytes;
-    uint8_t *strip; /* the packed rows so far */
-    uint8_t *row;   /* one that has to change before it is packed */
 } tiff_writing;
+
+/* By tiff_compression. The sizes are those of the codecs' tables and libtiff's buffer, at its default levels. */
+static const struct {
+    int scheme;
+    size_t state_bytes;
+} codecs[] = {[TIFF_COMPRESS_NONE] = {COMPRESSION_NONE, 1 << 20},
+              [TIFF_COMPRESS_DEFLATE] = {COMPRESSION_ADOBE_DEFLATE, 2 << 20},
+              [TIFF_COMPRESS_LZW] = {COMPRESSION_LZW, 2 << 20},
+              [TIFF_COMPRESS_ZSTD] = {COMPRESSION_ZSTD, 16 << 20}};
 
 static bool in_whole_bytes(const dwt_image *image)
 {
@@ -26,40 +33,6 @@ static bool in_whole_bytes(const dwt_image *image)
 static bool is_lab(const dwt_image *image)
 {
     return image->colour == DWT_COLOUR_LAB && !is_signed_type(image->type);
-}
-
-static void pack_row(tiff_writing *writing, const dwt_image *image, uint8_t *line, const uint8_t *row)
-{
-    if (is_lab(image)) {
-        row = memcpy(writing->row, row, row_bytes(image));
-        tiff_flip_lab(writing->row, image, 1);
-    }
-    if (in_whole_bytes(image)) {
-        memcpy(line, row, writing->line_bytes);
-        return;
-    }
-    pack_samples(line, row, image->type, row_samples(image), image->bits);
-    tiff_order_packed(line, row_samples(image), image->bits);
-}
-
-static bool write_rows(image_writer *writer, const uint8_t *rows, uint32_t count)
-{
-    tiff_writing *writing = writer->state;
-    const dwt_image *image = &writer->image;
-    for (uint32_t y = writer->next_row, end = y + count; y < end;) {
-        const uint32_t top = y - y % writing->strip_height;
-        const uint32_t height = smaller(writing->strip_height, image->height - top);
-        const uint32_t taken = smaller(top + height, end) - y;
-        uint8_t *strip = writer->verbatim && taken == height ? (uint8_t *)rows : writing->strip;
-        for (uint32_t i = 0; i < taken && strip == writing->strip; i++)
-            pack_row(writing, image, strip + (y - top + i) * writing->line_bytes, rows + i * row_bytes(image));
-        rows += taken * row_bytes(image);
-        y += taken;
-        if (y == top + height && TIFFWriteEncodedStrip(writing->file.tiff, top / writing->strip_height, strip,
-                                                       (tmsize_t)(height * writing->line_bytes)) < 0)
-            return tiff_fail(&writing->file, "cannot write the TIFF");
-    }
-    return true;
 }
 
 static bool holds_palette(const dwt_image *image)
@@ -126,22 +99,10 @@ static bool set_colour(TIFF *tiff, const image_writer *writer)
             TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, (int)(image->components - colours), kinds + colours));
 }
 
-static bool set_compression(TIFF *tiff, const image_writer *writer)
+/* All that decides a strip's bytes. */
+static bool set_layout(TIFF *tiff, const image_writer *writer)
 {
-    static const int schemes[] = {[TIFF_COMPRESS_NONE] = COMPRESSION_NONE,
-                                  [TIFF_COMPRESS_DEFLATE] = COMPRESSION_ADOBE_DEFLATE,
-                                  [TIFF_COMPRESS_LZW] = COMPRESSION_LZW,
-                                  [TIFF_COMPRESS_ZSTD] = COMPRESSION_ZSTD};
-    const int scheme = schemes[writer->compression];
-    if (!TIFFIsCODECConfigured(scheme))
-        return report_fail(writer->report, "this libtiff was built without that compression");
-    return TIFFSetField(tiff, TIFFTAG_COMPRESSION, scheme) &&
-           (scheme == COMPRESSION_NONE || !in_whole_bytes(&writer->image) ||
-            TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL));
-}
-
-static bool set_fields(TIFF *tiff, const image_writer *writer, uint32_t strip_height)
-{
+    const tiff_writing *writing = writer->state;
     const dwt_image *image = &writer->image;
     return TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, image->width) &&
            TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, image->height) &&
@@ -150,8 +111,64 @@ static bool set_fields(TIFF *tiff, const image_writer *writer, uint32_t strip_he
            TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT,
                         is_signed_type(image->type) ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT) &&
            TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
-           TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, strip_height) && set_colour(tiff, writer) &&
-           set_compression(tiff, writer);
+           TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, writing->strip_height) &&
+           TIFFSetField(tiff, TIFFTAG_COMPRESSION, codecs[writer->compression].scheme) &&
+           (writer->compression == TIFF_COMPRESS_NONE || !in_whole_bytes(image) ||
+            TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL));
+}
+
+static bool open_file(tiff_file *file, const image_writer *writer)
+{
+    const tiff_writing *writing = writer->state;
+    return tiff_open(file, (char[]){'w', writing->big_endian ? 'b' : 'l', writing->bigtiff ? '8' : '\0', '\0'}) &&
+           (set_layout(file->tiff, writer) || tiff_fail(file, "cannot describe the picture in TIFF"));
+}
+
+static bool compress_strip(const image_writer *writer, image_strip *strip, uint32_t thread)
+{
+    const tiff_writing *writing = writer->state;
+    const dwt_image *image = &writer->image;
+    if (is_lab(image))
+        tiff_flip_lab(strip->rows, image, strip->height);
+    for (uint32_t y = 0; y < strip->height && !in_whole_bytes(image); y++) {
+        uint8_t *line = strip->rows + y * writing->line_bytes;
+        pack_samples(line, strip->rows + y * row_bytes(image), image->type, row_samples(image), image->bits);
+        tiff_order_packed(line, row_samples(image), image->bits);
+    }
+    tiff_file *file = &writing->compressors[thread];
+    file->report = &strip->report;
+    if (!file->tiff && !open_file(file, writer))
+        return false;
+    file->strip = strip;
+    const tmsize_t size = (tmsize_t)(strip->height * writing->line_bytes);
+    const bool compressed = TIFFWriteEncodedStrip(file->tiff, strip->index, strip->rows, size) >= 0 ||
+                            tiff_fail(file, "cannot compress the TIFF");
+    file->strip = NULL;
+    return compressed;
+}
+
+static bool append_to_strip(tiff_writing *writing, uint32_t index, const uint8_t *bytes, size_t size)
+{
+    return TIFFWriteRawStrip(writing->file.tiff, index, (void *)bytes, (tmsize_t)size) >= 0 ||
+           tiff_fail(&writing->file, "cannot write the TIFF");
+}
+
+static bool write_strip(image_writer *writer, image_strip *strip)
+{
+    return append_to_strip(writer->state, strip->index, strip->bytes, strip->size);
+}
+
+static bool write_verbatim(image_writer *writer, const uint8_t *rows, uint32_t count)
+{
+    tiff_writing *writing = writer->state;
+    for (uint32_t done = 0, taken; done < count; done += taken) {
+        const uint32_t y = writer->next_row + done;
+        taken = smaller(writing->strip_height - y % writing->strip_height, count - done);
+        if (!append_to_strip(writing, y / writing->strip_height, rows + done * writing->line_bytes,
+                             taken * writing->line_bytes))
+            return false;
+    }
+    return true;
 }
 
 /* LZW makes noise up to half as large again. The rest is room for the tags' entries. */
@@ -233,22 +250,29 @@ bool tiff_open_writer(image_writer *writer)
         return report_no_memory(writer->report);
     writing->file = (tiff_file){.sink = writer->sink, .report = writer->report};
     writing->line_bytes = packed_bytes(row_samples(image), image->bits);
-    writing->strip_height = smaller(STRIP_BYTES / writing->line_bytes + 1, image->height);
-    writing->strip = malloc(writing->strip_height * writing->line_bytes);
-    writing->row = malloc(row_bytes(image));
-    if (!writing->strip || !writing->row)
-        return report_no_memory(writer->report);
-    writer->write_rows = write_rows;
+    writing->strip_height = strip_height_for(image, writing->line_bytes);
+    if (!TIFFIsCODECConfigured(codecs[writer->compression].scheme))
+        return report_fail(writer->report, "this libtiff was built without that compression");
     place_comments(writer->metadata);
     writing->big_endian = needs_big_endian(&writer->metadata->tags);
-    /* libtiff predicts and swaps in place, so only rows that need neither can be handed over as they are. */
     writer->verbatim = in_whole_bytes(image) && !is_lab(image) && writer->compression == TIFF_COMPRESS_NONE &&
                        writing->big_endian == HOST_IS_BIG_ENDIAN;
     writing->bigtiff = needs_bigtiff(writer, writing->line_bytes);
-    if (!tiff_open(&writing->file, (char[]){'w', writing->big_endian ? 'b' : 'l', writing->bigtiff ? '8' : '\0', '\0'}))
+    if (!open_file(&writing->file, writer))
         return false;
-    return set_fields(writing->file.tiff, writer, writing->strip_height) ||
-           tiff_fail(&writing->file, "cannot describe the picture in TIFF");
+    if (!set_colour(writing->file.tiff, writer))
+        return tiff_fail(&writing->file, "cannot describe the picture in TIFF");
+    if (writer->verbatim) {
+        writer->write_rows = write_verbatim;
+        return true;
+    }
+    if (!writer_use_strips(writer, (strip_coder){.strip_height = writing->strip_height,
+                                                 .state_bytes = codecs[writer->compression].state_bytes,
+                                                 .compress = compress_strip,
+                                                 .write = write_strip}))
+        return false;
+    writing->compressors = calloc(writer->threads, sizeof *writing->compressors);
+    return writing->compressors || report_no_memory(writer->report);
 }
 
 bool tiff_close_writer(image_writer *writer, bool complete)
@@ -258,7 +282,9 @@ bool tiff_close_writer(image_writer *writer, bool complete)
     if (writing->file.tiff)
         TIFFClose(writing->file.tiff);
     complete = complete && add_metadata(writer, writing);
-    free(writing->strip);
-    free(writing->row);
+    for (uint32_t i = 0; writing->compressors && i < writer->threads; i++)
+        if (writing->compressors[i].tiff)
+            TIFFClose(writing->compressors[i].tiff);
+    free(writing->compressors);
     return complete;
 }

@@ -1,5 +1,6 @@
 /* What writing any format takes. */
 #include "cli/image/formats.h"
+#include "cli/image/strips.h"
 
 #include <stdlib.h>
 
@@ -24,7 +25,9 @@ bool writer_open(image_writer *writer, const image_format *format, const dwt_ima
                              .report = outputs->report,
                              .image = *image,
                              .compression = options.compression,
-                             .metadata = options.metadata};
+                             .metadata = options.metadata,
+                             .threads = options.threads,
+                             .max_memory = options.max_memory};
     if (!check_format(format, image, outputs->report))
         return false;
     metadata_lose(options.metadata, ~format->holds);
@@ -56,6 +59,7 @@ bool writer_rows(image_writer *writer, const void *rows, uint32_t count)
 bool writer_close(image_writer *writer)
 {
     bool complete = writer->next_row == writer->image.height;
+    strip_queue_free(writer->strips);
     if (writer->state && writer->format->close_writer)
         complete = writer->format->close_writer(writer, complete);
     free(writer->state);

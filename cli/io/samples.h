@@ -91,7 +91,8 @@ void spread_samples(void *target, size_t step, const void *source, size_t count,
 
 void xor_samples(void *samples, size_t step, size_t count, size_t sample_size, uint32_t mask);
 
-/* Between samples, and fields of `bits` packed from the top bit of each byte down. Signed ones are extended. */
+/* Between samples, and fields of `bits` packed from the top bit of each byte down. Signed ones are extended.
+ * Packing may be done in place. */
 void unpack_samples(void *samples, dwt_sample_type type, const uint8_t *packed, size_t count, uint32_t bits);
 void pack_samples(uint8_t *packed, const void *samples, dwt_sample_type type, size_t count, uint32_t bits);
 
