@@ -1,4 +1,7 @@
-/* From a codestream's components to the picture that its boxes describe, one pixel at a time. */
+/*
+ * From a codestream's components to the picture that its boxes describe. dwt_render_pixel() takes one pixel through all
+ * the steps, as a GPU does. The CPU takes many pixels through one step at a time, in kernels/cpu/render/.
+ */
 #ifndef DWT_KERNELS_RENDER_H
 #define DWT_KERNELS_RENDER_H
 
@@ -70,21 +73,40 @@ DWT_INLINE uint32_t dwt_render_position(const dwt_render_axis *axis, uint32_t pi
     return DWT_MIN(position - DWT_MIN(position, axis->skip), axis->count - 1);
 }
 
+DWT_INLINE int32_t dwt_render_look_up(const dwt_render_source *source, int32_t index)
+{
+    return source->palette[index < 0 ? 0 : DWT_MIN((uint32_t)index, source->palette_entries - 1)];
+}
+
+DWT_INLINE int32_t dwt_render_nudge(const dwt_render_source *source, int32_t sample)
+{
+    return sample + (sample == source->no_data ? source->nudge : 0);
+}
+
 /* From 0 to the source's spread. */
+DWT_INLINE uint32_t dwt_render_value(const dwt_render_source *source, int32_t sample)
+{
+    return DWT_MIN((uint32_t)(sample - source->lowest), source->spread);
+}
+
 DWT_INLINE uint32_t dwt_render_fetch(const dwt_render_source *source, uint32_t x, uint32_t y)
 {
     const uint8_t *at =
         dwt_view_at(&source->samples, dwt_render_position(&source->across, x), dwt_render_position(&source->down, y));
-    int32_t value = dwt_load_sample(at, source->samples.type);
-    value += value == source->no_data ? source->nudge : 0;
-    if (source->palette)
-        value = source->palette[value < 0 ? 0 : DWT_MIN((uint32_t)value, source->palette_entries - 1)];
-    return DWT_MIN((uint32_t)(value - source->lowest), source->spread);
+    const int32_t sample = dwt_render_nudge(source, dwt_load_sample(at, source->samples.type));
+    return dwt_render_value(source, source->palette ? dwt_render_look_up(source, sample) : sample);
 }
 
-DWT_INLINE float dwt_render_level(const dwt_render_source *source, uint32_t x, uint32_t y)
+/* Values are converted as signed numbers, which they fit, since vectors do that in one step. */
+DWT_INLINE float dwt_render_level(const dwt_render_source *source, uint32_t value)
 {
-    return ((float)dwt_render_fetch(source, x, y) - source->zero) / source->span;
+    return ((float)(int32_t)value - source->zero) / source->span;
+}
+
+/* What the direct model gives a float target. */
+DWT_INLINE float dwt_render_fraction(const dwt_render_source *source, uint32_t value)
+{
+    return (float)(int32_t)value / (float)source->spread;
 }
 
 DWT_INLINE float dwt_clamp_level(float level)
@@ -134,52 +156,71 @@ DWT_INLINE float dwt_add_chroma(float luma, float first, float second, const flo
     return dwt_clamp_level(luma + (weights[0] * first + weights[1] * second));
 }
 
-/* A source's level, with any alpha divided out. */
-DWT_INLINE float dwt_straight_level(const dwt_render_task *task, unsigned index, float alpha, uint32_t x, uint32_t y)
+DWT_INLINE float dwt_straighten(float level, float alpha)
 {
-    const float level = dwt_render_level(&task->sources[index], x, y);
-    return task->straightens && alpha > 0.0f ? level / alpha : level;
+    return alpha > 0.0f ? level / alpha : level;
 }
 
-DWT_INLINE dwt_rgb dwt_render_colour(const dwt_render_task *task, float alpha, uint32_t x, uint32_t y)
+/* From the levels of a model with three or four sources. */
+DWT_INLINE dwt_rgb dwt_render_colour(dwt_render_model model, const float chroma[3][2], float first, float second,
+                                     float third, float fourth)
 {
-    const float first = dwt_straight_level(task, 0, alpha, x, y), second = dwt_straight_level(task, 1, alpha, x, y),
-                third = dwt_straight_level(task, 2, alpha, x, y);
     dwt_rgb colour = {first, second, third};
-    if (task->model == DWT_MODEL_LAB)
+    if (model == DWT_MODEL_LAB)
         return dwt_rgb_of_lab(first, second, third);
-    if (task->model == DWT_MODEL_YCC || task->model == DWT_MODEL_YCCK) {
-        colour.red = dwt_add_chroma(first, second, third, task->chroma[0]);
-        colour.green = dwt_add_chroma(first, second, third, task->chroma[1]);
-        colour.blue = dwt_add_chroma(first, second, third, task->chroma[2]);
+    if (model == DWT_MODEL_YCC || model == DWT_MODEL_YCCK) {
+        colour.red = dwt_add_chroma(first, second, third, chroma[0]);
+        colour.green = dwt_add_chroma(first, second, third, chroma[1]);
+        colour.blue = dwt_add_chroma(first, second, third, chroma[2]);
     }
-    if (task->model == DWT_MODEL_CMYK) {
+    if (model == DWT_MODEL_CMYK) {
         const dwt_rgb paper = {1.0f - first, 1.0f - second, 1.0f - third};
         colour = paper;
     }
-    if (dwt_model_sources(task->model) < 4)
+    if (dwt_model_sources(model) < 4)
         return colour;
-    const float white = dwt_clamp_level(1.0f - dwt_straight_level(task, 3, alpha, x, y));
+    const float white = dwt_clamp_level(1.0f - fourth);
     const dwt_rgb inked = {colour.red * white, colour.green * white, colour.blue * white};
     return inked;
 }
 
-/* The target's level, from 0 to 1, for any model but the direct one. */
+/* From the model's level to the target's, which is from 0 to 1. */
+DWT_INLINE float dwt_target_level(const dwt_render_task *task, float level)
+{
+    return dwt_clamp_level(task->bias + task->gain * level);
+}
+
+/* From 0 to the target's spread. */
+DWT_INLINE uint32_t dwt_target_value(const dwt_render_task *task, float level)
+{
+    return (uint32_t)(int32_t)rintf(level * (float)task->spread);
+}
+
+/* A source's level, with any alpha divided out. */
+DWT_INLINE float dwt_straight_level(const dwt_render_task *task, unsigned index, float alpha, uint32_t x, uint32_t y)
+{
+    const dwt_render_source *source = &task->sources[index];
+    const float level = dwt_render_level(source, dwt_render_fetch(source, x, y));
+    return task->straightens ? dwt_straighten(level, alpha) : level;
+}
+
+/* The target's level, for any model but the direct one. */
 DWT_INLINE float dwt_render_mix(const dwt_render_task *task, uint32_t x, uint32_t y)
 {
-    const float alpha =
-        task->straightens ? dwt_render_level(&task->sources[dwt_model_sources(task->model)], x, y) : 1.0f;
-    float level;
-    if (task->model == DWT_MODEL_LEVEL) {
-        level = dwt_straight_level(task, 0, alpha, x, y);
-    } else {
-        const dwt_rgb colour = dwt_render_colour(task, alpha, x, y);
+    const unsigned count = dwt_model_sources(task->model);
+    const dwt_render_source *last = &task->sources[count];
+    const float alpha = task->straightens ? dwt_render_level(last, dwt_render_fetch(last, x, y)) : 1.0f;
+    float level = dwt_straight_level(task, 0, alpha, x, y);
+    if (task->model != DWT_MODEL_LEVEL) {
+        const dwt_rgb colour = dwt_render_colour(
+            task->model, task->chroma, level, dwt_straight_level(task, 1, alpha, x, y),
+            dwt_straight_level(task, 2, alpha, x, y), count > 3 ? dwt_straight_level(task, 3, alpha, x, y) : 0.0f);
         level = task->primary == DWT_RENDER_LUMA ? DWT_ICT_Y(colour.red, colour.green, colour.blue)
                 : task->primary == 0             ? colour.red
                 : task->primary == 1             ? colour.green
                                                  : colour.blue;
     }
-    return dwt_clamp_level(task->bias + task->gain * level);
+    return dwt_target_level(task, level);
 }
 
 /* In integers, so that it is exact at any depth. */
@@ -197,11 +238,11 @@ DWT_INLINE void dwt_render_pixel(const dwt_render_task *task, uint32_t x, uint32
     const bool direct = task->model == DWT_MODEL_DIRECT;
     if (task->target.type == DWT_SAMPLE_F32) {
         *(float *)at =
-            direct ? (float)dwt_render_fetch(source, x, y) / (float)source->spread : dwt_render_mix(task, x, y);
+            direct ? dwt_render_fraction(source, dwt_render_fetch(source, x, y)) : dwt_render_mix(task, x, y);
         return;
     }
     const uint32_t value = direct ? dwt_render_rescale(dwt_render_fetch(source, x, y), source->spread, task->spread)
-                                  : (uint32_t)rintf(dwt_render_mix(task, x, y) * (float)task->spread);
+                                  : dwt_target_value(task, dwt_render_mix(task, x, y));
     dwt_store_sample(at, task->target.type, (int32_t)value + task->lowest);
 }
 

@@ -1,5 +1,6 @@
 core_sources += files('isa.c')
 subdir('wavelet')
+subdir('render')
 subdir('ht')
 subdir('classic')
 
@@ -21,7 +22,7 @@ foreach isa, flags : instruction_sets
     build_by_default: false).extract_all_objects(recursive: false)
 endforeach
 
-# The line loops are built as plain C too. Their packing relies on the compiler to vectorise it, rounding included.
+# The line loops are built as plain C too. Packing and rendering rely on the compiler to vectorise them.
 foreach isa, flags : instruction_sets + {'c': ['-fno-tree-vectorize']}
   vector_objects += static_library('dwt-lines-' + isa, line_sources,
     c_args: ['-DDWT_ISA=' + isa, '-ftree-vectorize', '-fno-trapping-math'] + flags,

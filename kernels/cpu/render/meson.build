@@ -1,0 +1,2 @@
+core_sources += files('render.c')
+line_sources += files('row.c')
