@@ -28,4 +28,11 @@ typedef struct dwt_block_code {
     uint8_t passes, missing_planes;
 } dwt_block_code;
 
+/* A block that waits to be decoded along with others. */
+typedef struct dwt_listed_block {
+    dwt_block_code code;
+    dwt_block_samples samples;
+    bool is_valid; /* the decoder's verdict. If false, the coefficients may be anything */
+} dwt_listed_block;
+
 #endif

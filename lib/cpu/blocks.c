@@ -201,14 +201,9 @@ static void record_verdict(dwt_block *block, const dwt_block_samples *samples, b
 
 void dwt_cpu_flush_blocks(dwt_block_queue *queue)
 {
-    const dwt_ht_coder *coder = &queue->workspace->ht;
-    bool valid[2] = {false, false};
-    if (queue->count == 2)
-        coder->decode_two(queue->codes, queue->samples, valid);
-    else if (queue->count == 1)
-        valid[0] = coder->decode(queue->codes, queue->samples);
-    for (unsigned i = 0; i < DWT_COUNT(valid) && i < queue->count; i++)
-        record_verdict(queue->blocks[i], &queue->samples[i], valid[i]);
+    queue->workspace->ht.decode_list(queue->listed, queue->count);
+    for (unsigned i = 0; i < queue->count; i++)
+        record_verdict(queue->blocks[i], &queue->listed[i].samples, queue->listed[i].is_valid);
     queue->count = 0;
 }
 
@@ -222,7 +217,7 @@ void dwt_cpu_decode_blocks(dwt_block_queue *queue, const dwt_band_part *part)
             const dwt_block_samples samples = samples_of(part, column, row);
             dwt_block *block = &part->job->blocks[dwt_block_index(part->band, column, row)];
             /* Stores that miss the cache wait one after another, so the place is fetched while bits are parsed. */
-            for (uint32_t y = 0; y < samples.height; y++)
+            for (uint32_t y = 0; y < samples.height && !block->is_ht; y++)
                 dwt_prefetch(samples.coefficients, samples.width * size, (ptrdiff_t)(y * samples.pitch * size));
             if (!block->passes || block->damaged) {
                 clear_block(&samples);
@@ -234,9 +229,7 @@ void dwt_cpu_decode_blocks(dwt_block_queue *queue, const dwt_band_part *part)
                 continue;
             }
             queue->blocks[queue->count] = block;
-            queue->codes[queue->count] = code;
-            queue->samples[queue->count] = samples;
-            queue->count++;
+            queue->listed[queue->count++] = (dwt_listed_block){.code = code, .samples = samples};
             if (queue->count == DWT_COUNT(queue->blocks))
                 dwt_cpu_flush_blocks(queue);
         }

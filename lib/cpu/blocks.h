@@ -29,13 +29,16 @@ bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, const dwt_band_part *pa
 /* A decoder's record, as the block coders take it. */
 dwt_block_code dwt_cpu_code_of(const dwt_job *job, const dwt_block *block, unsigned style);
 
-/* HT blocks decode faster in twos, so one waits here for the next, which may be of another band. */
+enum {
+    DWT_QUEUED_BLOCKS = 96 /* all those of a usual patch */
+};
+
+/* HT blocks decode faster together, so they wait here for others, which may be of other bands. */
 typedef struct dwt_block_queue {
     const dwt_cpu_workspace *workspace;
     unsigned count;
-    dwt_block *blocks[2];
-    dwt_block_code codes[2];
-    dwt_block_samples samples[2];
+    dwt_block *blocks[DWT_QUEUED_BLOCKS];
+    dwt_listed_block listed[DWT_QUEUED_BLOCKS];
 } dwt_block_queue;
 
 /* The coefficients are there once the queue is flushed. Damaged blocks are marked, and give zeros. */

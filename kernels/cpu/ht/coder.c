@@ -13,14 +13,6 @@ static uint32_t encode(const dwt_block_samples *samples, uint8_t *bytes)
     return dwt_ht_reference_encode(samples, bytes);
 }
 
-static bool locate(dwt_ht_layout *layout, const dwt_block_code *code, const dwt_block_samples *samples)
-{
-    /* The bytes are seldom in the cache, and VLC runs the wrong way for the processor to guess. */
-    prefetch(code->bytes, code->length);
-    return dwt_ht_locate(layout, code->bytes, code->length, code->refinement_length, samples->planes,
-                         code->missing_planes, code->passes);
-}
-
 /* A quad's rho, placed as the top left quad of a group. */
 static unsigned spread_rho(unsigned entry)
 {
@@ -43,14 +35,15 @@ static void mark_significant(const dwt_ht_refinement *block, const quad_reader *
 
 /* With the quads' patterns and residuals read: SigProp and MagRef (T.814 7.4, 7.5), and then MagSgn (7.3.8). */
 static bool finish_block(const quad_reader *quads, const dwt_block_code *code, const dwt_ht_layout *layout,
-                         const dwt_block_samples *samples)
+                         const dwt_block_samples *samples, const dwt_block_samples *next)
 {
     dwt_ht_group groups[DWT_HT_MAX_GROUPS + LANES_32 / 4];
     const block_store store = {*samples,
                                layout->plane,
                                layout->passes,
                                (float)(1u << layout->plane) * (0.5f * samples->step),
-                               {groups, samples->width, samples->height, samples->style & DWT_STYLE_CAUSAL}};
+                               {groups, samples->width, samples->height, samples->style & DWT_STYLE_CAUSAL},
+                               next};
     if (layout->passes > 1) {
         memset(groups, 0, sizeof groups);
         mark_significant(&store.refinement, quads);
@@ -66,33 +59,110 @@ static bool finish_block(const quad_reader *quads, const dwt_block_code *code, c
            (limit > DEEPEST_32 && dwt_ht_reference_decode(code, samples));
 }
 
+/* Blocks of a list that wait to go through the first stage together. */
+typedef struct block_batch {
+    size_t count;
+    dwt_listed_block *blocks[LANE_BLOCKS];
+    dwt_ht_layout layouts[LANE_BLOCKS];
+} block_batch;
+
+enum {
+    /* Lanes take the same time however few of them are busy. Below these, blocks are quicker in twos. */
+    LEAST_LANE_BLOCKS = 5,
+    LEAST_LANE_SUFFIX = 48, /* bytes of MEL and VLC; with fewer, most rows are blank and can be skipped */
+};
+
+static bool suits_lanes(const dwt_block_samples *samples, const dwt_ht_layout *layout)
+{
+    return HAS_BLOCK_LANES && samples->width <= 2 * LANE_QUADS && samples->height <= 2 * LANE_QUADS &&
+           layout->lcup - layout->pcup >= LEAST_LANE_SUFFIX;
+}
+
+static void open_quads(const block_batch *batch, size_t index, quad_reader *quads)
+{
+    const dwt_listed_block *block = batch->blocks[index];
+    DWT_ISA_NAME(dwt_ht_open_quads)(quads, block->code.bytes, &batch->layouts[index], &block->samples);
+}
+
+static void finish_listed(const block_batch *batch, size_t index, const quad_reader *quads)
+{
+    dwt_listed_block *block = batch->blocks[index];
+    const dwt_listed_block *next = index + 1 < batch->count ? batch->blocks[index + 1] : NULL;
+    if (next)
+        prefetch(next->code.bytes, batch->layouts[index + 1].pcup);
+    block->is_valid =
+        finish_block(quads, &block->code, &batch->layouts[index], &block->samples, next ? &next->samples : NULL);
+}
+
+/* Neighbours of one shape go together, and others alone. */
+static __attribute__((noinline)) void decode_in_twos(block_batch *batch)
+{
+    quad_reader readers[2];
+    for (size_t first = 0, count; first < batch->count; first += count) {
+        const dwt_block_samples *one = &batch->blocks[first]->samples;
+        const dwt_block_samples *other = first + 1 < batch->count ? &batch->blocks[first + 1]->samples : NULL;
+        count = other && other->width == one->width && other->height == one->height ? 2 : 1;
+        for (size_t i = 0; i < count; i++)
+            open_quads(batch, first + i, &readers[i]);
+        DWT_ISA_NAME(dwt_ht_read_quads)(readers, (int)count);
+        for (size_t i = 0; i < count; i++)
+            finish_listed(batch, first + i, &readers[i]);
+    }
+    batch->count = 0;
+}
+
+#if HAS_BLOCK_LANES
+/* Not inlined, so that only lists that use the lanes need this much stack. */
+static __attribute__((noinline)) void decode_in_lanes(block_batch *batch)
+{
+    quad_reader readers[LANE_BLOCKS];
+    for (size_t i = 0; i < batch->count; i++)
+        open_quads(batch, i, &readers[i]);
+    DWT_ISA_NAME(dwt_ht_read_quads_in_lanes)(readers, batch->count);
+    for (size_t i = 0; i < batch->count; i++)
+        finish_listed(batch, i, &readers[i]);
+    batch->count = 0;
+}
+#else
+#define decode_in_lanes decode_in_twos
+#endif
+
+static void decode_list(dwt_listed_block *blocks, size_t count)
+{
+    block_batch for_lanes, others;
+    for_lanes.count = others.count = 0;
+    /* The bytes are seldom in the cache, and each block's last say where the rest lie. */
+    for (size_t i = 0; i < count; i++)
+        if (blocks[i].code.length)
+            __builtin_prefetch(blocks[i].code.bytes + blocks[i].code.length - 1);
+    for (dwt_listed_block *block = blocks; block < blocks + count; block++) {
+        const dwt_block_code *code = &block->code;
+        dwt_ht_layout layout;
+        block->is_valid = dwt_ht_locate(&layout, code->bytes, code->length, code->refinement_length,
+                                        block->samples.planes, code->missing_planes, code->passes);
+        if (!block->is_valid)
+            continue;
+        /* VLC runs the wrong way for the processor to guess. */
+        prefetch(code->bytes + layout.pcup, layout.lcup - layout.pcup);
+        block_batch *batch = suits_lanes(&block->samples, &layout) ? &for_lanes : &others;
+        batch->blocks[batch->count] = block;
+        batch->layouts[batch->count++] = layout;
+        if (for_lanes.count == LANE_BLOCKS)
+            decode_in_lanes(&for_lanes);
+        if (others.count == LANE_BLOCKS)
+            decode_in_twos(&others);
+    }
+    if (for_lanes.count >= LEAST_LANE_BLOCKS)
+        decode_in_lanes(&for_lanes);
+    decode_in_twos(&for_lanes);
+    decode_in_twos(&others);
+}
+
 static bool decode(const dwt_block_code *code, const dwt_block_samples *samples)
 {
-    dwt_ht_layout layout;
-    if (!locate(&layout, code, samples))
-        return false;
-    quad_reader quads;
-    DWT_ISA_NAME(dwt_ht_open_quads)(&quads, code->bytes, &layout, samples);
-    DWT_ISA_NAME(dwt_ht_read_quads)(&quads, 1);
-    return finish_block(&quads, code, &layout, samples);
+    dwt_listed_block block = {.code = *code, .samples = *samples};
+    decode_list(&block, 1);
+    return block.is_valid;
 }
 
-/* Reading VLC is one long chain of dependent steps, so two blocks of one shape are read in step. */
-static void decode_two(const dwt_block_code codes[2], const dwt_block_samples samples[2], bool valid[2])
-{
-    dwt_ht_layout layouts[2];
-    if (samples[0].width != samples[1].width || samples[0].height != samples[1].height ||
-        !locate(&layouts[0], &codes[0], &samples[0]) || !locate(&layouts[1], &codes[1], &samples[1])) {
-        for (int i = 0; i < 2; i++)
-            valid[i] = decode(&codes[i], &samples[i]);
-        return;
-    }
-    quad_reader readers[2];
-    for (int i = 0; i < 2; i++)
-        DWT_ISA_NAME(dwt_ht_open_quads)(&readers[i], codes[i].bytes, &layouts[i], &samples[i]);
-    DWT_ISA_NAME(dwt_ht_read_quads)(readers, 2);
-    for (int i = 0; i < 2; i++)
-        valid[i] = finish_block(&readers[i], &codes[i], &layouts[i], &samples[i]);
-}
-
-const dwt_ht_coder DWT_ISA_NAME(dwt_ht_coder) = {encode, decode, decode_two};
+const dwt_ht_coder DWT_ISA_NAME(dwt_ht_coder) = {encode, decode, decode_list};

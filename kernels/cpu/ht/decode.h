@@ -1,8 +1,9 @@
 /*
  * The vector HT decoder. It goes in two stages, each over the whole block:
  *
- * 1. MEL and VLC, to an entry and a u for each quad. Each look-up waits for the one before, so the steps are short and
- *    free of branches, and two blocks take turns when there are two.          decode_vlc.c
+ * 1. MEL and VLC, to an entry for each quad. Each look-up waits for the one before, so the steps are short and free
+ *    of branches, and two blocks take turns when there are two.               decode_vlc.c
+ *    With AVX2 or AVX-512, many blocks go together, one in each lane.         decode_vlc_lanes.c
  * 2. MagSgn, a row of quads at a time, with a quad in each lane.              decode_template.h
  *
  * Each stream is first copied without its stuffing and with what it is fed at its end, so reading needs no checks.
@@ -28,20 +29,24 @@ enum {
     UNSTUFFING_GAP = DWT_VECTOR_BYTES + 8,
 };
 
+/* The first stage in lanes needs gathers. It takes so many blocks, of at most so many quads across and down. */
+#define HAS_BLOCK_LANES (DWT_VECTOR_BYTES >= 32)
+enum {
+    LANE_BLOCKS = 16,
+    LANE_QUADS = 32,
+};
+
 /* The most bytes that it takes to fill `bytes`. */
 #define STUFFED(bytes) ((bytes)*8 / 7 + 1)
 
 typedef struct quad_reader {
-    const dwt_block_samples *samples;
     uint32_t across, down;
-    uint16_t entries[QUAD_ROOM]; /* as in dwt_ht_tables; the first quad is at 1 */
-    uint8_t u[QUAD_ROOM];
+    uint16_t entries[QUAD_ROOM]; /* DWT_HT_PATTERN and u; the first quad is at 1 */
 
     dwt_ht_mel_reader mel;
     packer packed_events;
     size_t events_used, position;
     uint8_t event_bits[EVENT_BYTES];
-    uint16_t events[ROW_EVENTS + LANES_16]; /* as many as this row may need: 0 or DWT_HT_EVENT */
     uint8_t vlc[STUFFED(VLC_BYTES) + 2 * UNSTUFFING_GAP];
 } quad_reader;
 
@@ -55,7 +60,8 @@ typedef struct block_store {
     dwt_block_samples samples;
     unsigned plane, passes;
     float half_step_at_plane;
-    dwt_ht_refinement refinement; /* decoded already, if there are such passes */
+    dwt_ht_refinement refinement;  /* decoded already, if there are such passes */
+    const dwt_block_samples *next; /* the block to be stored after this one, or NULL */
 } block_store;
 
 DWT_INLINE void prefetch(const void *start, size_t size)
@@ -72,6 +78,11 @@ DWT_INLINE size_t first_quad(const quad_reader *quads, size_t row)
     return 1 + row * (quads->across + 1);
 }
 
+DWT_INLINE size_t events_ahead(const quad_reader *quads, const packer *events)
+{
+    return 8 * (size_t)(events->at - quads->event_bits) + events->used - quads->events_used;
+}
+
 void DWT_ISA_NAME(dwt_ht_unstuff_vlc)(uint8_t *vlc, const uint8_t *bytes, const dwt_ht_layout *layout);
 void DWT_ISA_NAME(dwt_ht_unstuff_magsgn)(magsgn_stream *magsgn, const uint8_t *bytes, const dwt_ht_layout *layout);
 
@@ -79,6 +90,12 @@ void DWT_ISA_NAME(dwt_ht_open_quads)(quad_reader *quads, const uint8_t *bytes, c
                                      const dwt_block_samples *samples);
 /* Takes one reader, or two whose blocks have the same quads across and down. */
 void DWT_ISA_NAME(dwt_ht_read_quads)(quad_reader *readers, int count);
+/* Takes up to LANE_BLOCKS. Only with HAS_BLOCK_LANES. */
+void DWT_ISA_NAME(dwt_ht_read_quads_in_lanes)(quad_reader *readers, size_t count);
+
+/* What those two share. Nothing tells how many events a block has, so they are read as rows need them. */
+void DWT_ISA_NAME(dwt_ht_read_mel)(const dwt_ht_tables *tables, quad_reader *quads, size_t wanted);
+void DWT_ISA_NAME(dwt_ht_read_first_row)(const dwt_ht_tables *tables, quad_reader *quads);
 
 /* These store the block. They return false at a U above `limit`, which their lanes must hold. */
 bool DWT_ISA_NAME(dwt_ht_read_magsgn_16)(const quad_reader *quads, const magsgn_stream *magsgn, unsigned limit,

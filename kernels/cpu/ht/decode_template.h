@@ -157,7 +157,7 @@ DWT_INLINE bool plan_row(row_reader *reader, quad_plan *plans, size_t start, con
         plan->length = 0;
         if (!ANY(rho))
             continue;
-        const lanes bound = find_kappa(above, vector, rho) + (load_bytes(reader->quads->u + start) & present);
+        const lanes bound = find_kappa(above, vector, rho) + (entries & (uint8_t)~DWT_HT_PATTERN);
         too_deep |= bound > reader->limit;
         plan->entries = entries;
         plan->bound = bound;
@@ -202,6 +202,17 @@ DWT_INLINE void fetch_row(sample_row *row, const quad_plan *plans, size_t vector
     }
 }
 
+/* Stores that miss the cache wait one after another, so the next block's lines are fetched during this one. */
+DWT_INLINE void prefetch_lines(const dwt_block_samples *samples, size_t y)
+{
+    if (!samples || y + 1 >= samples->height)
+        return;
+    const size_t size = dwt_coefficient_size(samples->type), pitch = samples->pitch * size;
+    const uint8_t *line = (const uint8_t *)samples->coefficients + y * pitch;
+    prefetch(line, samples->width * size);
+    prefetch(line + pitch, samples->width * size);
+}
+
 bool READ_MAGSGN(const quad_reader *quads, const magsgn_stream *magsgn, unsigned limit, const block_store *store)
 {
     const size_t vectors = DIVANDRND(quads->across, LANES), height = store->samples.height;
@@ -215,6 +226,7 @@ bool READ_MAGSGN(const quad_reader *quads, const magsgn_stream *magsgn, unsigned
     for (size_t y = 0; y < height; y += 2) {
         if (!plan_row(&reader, plans, first_quad(quads, y / 2), &row))
             return false;
+        prefetch_lines(store->next, y);
         if (y)
             store_samples(store, path, &row, y - 1, vectors);
         fetch_row(&row, plans, vectors);

@@ -7,11 +7,9 @@
 void DWT_ISA_NAME(dwt_ht_open_quads)(quad_reader *quads, const uint8_t *bytes, const dwt_ht_layout *layout,
                                      const dwt_block_samples *samples)
 {
-    quads->samples = samples;
     quads->across = DIVANDRND(samples->width, 2);
     quads->down = DIVANDRND(samples->height, 2);
     quads->entries[0] = 0;
-    memset(quads->u, 0, first_quad(quads, quads->down));
     quads->mel = dwt_ht_mel_open(bytes, layout);
     quads->packed_events = (packer){quads->event_bits, 0, 0};
     quads->events_used = 0;
@@ -19,13 +17,7 @@ void DWT_ISA_NAME(dwt_ht_open_quads)(quad_reader *quads, const uint8_t *bytes, c
     DWT_ISA_NAME(dwt_ht_unstuff_vlc)(quads->vlc, bytes, layout);
 }
 
-DWT_INLINE size_t events_ahead(const quad_reader *quads, const packer *events)
-{
-    return 8 * (size_t)(events->at - quads->event_bits) + events->used - quads->events_used;
-}
-
-/* Nothing tells how many events a block has, so they are read as rows need them. */
-static void read_mel(const dwt_ht_tables *tables, quad_reader *quads, size_t wanted)
+void DWT_ISA_NAME(dwt_ht_read_mel)(const dwt_ht_tables *tables, quad_reader *quads, size_t wanted)
 {
     enum {
         STEPS = 4,
@@ -54,42 +46,53 @@ static void read_mel(const dwt_ht_tables *tables, quad_reader *quads, size_t wan
 #define OWN_BIT(i) (1 << (i) % 16)
 #define OWN_WORD(i) ((i) / 16)
 
+/* As many events as a row may need, each 0 or DWT_HT_EVENT. */
+typedef struct row_events {
+    uint16_t each[ROW_EVENTS + LANES];
+} row_events;
+
 /* Sets out a row's events from the xth on. */
-DWT_INLINE u16v set_out_events(quad_reader *quads, int x)
+DWT_INLINE u16v set_out_events(const quad_reader *quads, row_events *row, int x)
 {
     const uint64_t bits = bits_at(quads->event_bits, quads->events_used + (size_t)x);
     const u16v own_bit = {COUNT_16(OWN_BIT, 0)}, both = (u16v)((u32v){0} + (uint32_t)bits);
     const u16v words =
         LANES > 16 ? __builtin_shufflevector(both, both, COUNT_16(OWN_WORD, 0)) : (u16v){0} + (uint16_t)bits;
     const u16v events = (u16v)((words & own_bit) == own_bit) & DWT_HT_EVENT;
-    STORE(u16v, quads->events + x, events);
+    STORE(u16v, row->each + x, events);
     return events;
 }
 
 /* What a reader keeps in registers along a row. */
 typedef struct cursor {
     uint64_t bits; /* the next 27 at least */
-    size_t position, event;
+    size_t position;
+    const uint16_t *event;
     size_t entry; /* the last quad's */
 } cursor;
 
-DWT_INLINE cursor enter_row(const quad_reader *quads)
+DWT_INLINE cursor enter_row(const quad_reader *quads, const row_events *events)
 {
-    return (cursor){bits_at(quads->vlc, quads->position), quads->position, 0, 0};
+    return (cursor){bits_at(quads->vlc, quads->position), quads->position, events->each, 0};
 }
 
-DWT_INLINE void leave_row(quad_reader *quads, const cursor *at)
+DWT_INLINE void leave_row(quad_reader *quads, const row_events *events, const cursor *at)
 {
     quads->position = at->position;
-    quads->events_used += at->event;
+    quads->events_used += (size_t)(at->event - events->each);
 }
 
-DWT_INLINE size_t read_long_pair(uint8_t u[2], dwt_ht_pair_mode mode, uint64_t bits)
+DWT_INLINE void set_u(uint16_t *entry, unsigned u)
+{
+    *(uint8_t *)entry = (uint8_t)u;
+}
+
+DWT_INLINE size_t read_long_pair(uint16_t entries[2], dwt_ht_pair_mode mode, uint64_t bits)
 {
     unsigned both[2];
     const unsigned length = dwt_ht_decode_pair(mode, true, true, (uint32_t)bits, both);
-    u[0] = (uint8_t)both[0];
-    u[1] = (uint8_t)both[1];
+    set_u(&entries[0], both[0]);
+    set_u(&entries[1], both[1]);
     return length;
 }
 
@@ -111,44 +114,46 @@ DWT_INLINE void read_offsets(const dwt_ht_tables *tables, quad_reader *quads, cu
     const size_t pair = 256 * mode + 256 / DWT_HT_U_OFF * u_offs + (uint8_t)at->bits;
     const size_t codeword_lengths = (first + second) & DWT_HT_LENGTH;
     size_t length = tables->pair_lengths[pair];
-    memcpy(quads->u + quad, tables->pair_u[pair], 2);
+    set_u(&quads->entries[quad], tables->pair_u[pair][0]);
+    set_u(&quads->entries[quad + 1], tables->pair_u[pair][1]);
     at->bits = bits_at(quads->vlc, at->position) >> codeword_lengths;
     if (__builtin_expect(length > 8, false))
-        length = read_long_pair(quads->u + quad, mode, at->bits);
+        length = read_long_pair(quads->entries + quad, mode, at->bits);
     at->position += codeword_lengths + length;
     at->bits >>= length;
 }
 
-DWT_INLINE size_t read_first_codeword(const dwt_ht_tables *tables, const quad_reader *quads, cursor *at)
+DWT_INLINE size_t read_first_codeword(const dwt_ht_tables *tables, cursor *at)
 {
     const unsigned rho = (at->entry >> DWT_HT_E_K_SHIFT | at->entry >> DWT_HT_MARKS_SHIFT) & 15;
     const unsigned context = (rho & 1) | rho >> 1;
-    at->entry = tables->first_entries[quads->events[at->event] / DWT_HT_EVENT][context][at->bits & 0x7F];
+    at->entry = tables->first_entries[*at->event / DWT_HT_EVENT][context][at->bits & 0x7F];
     at->event += context == 0;
     at->bits >>= at->entry & DWT_HT_LENGTH;
     return at->entry;
 }
 
-static void read_first_row(const dwt_ht_tables *tables, quad_reader *quads)
+void DWT_ISA_NAME(dwt_ht_read_first_row)(const dwt_ht_tables *tables, quad_reader *quads)
 {
     const size_t across = quads->across;
     const int most_events = (int)(across + across / 2 + 1);
-    read_mel(tables, quads, (size_t)most_events);
+    DWT_ISA_NAME(dwt_ht_read_mel)(tables, quads, (size_t)most_events);
+    row_events events;
     for (int x = 0; x < most_events; x += LANES)
-        set_out_events(quads, x);
-    cursor at = enter_row(quads);
+        set_out_events(quads, &events, x);
+    cursor at = enter_row(quads, &events);
     for (size_t quad = 1; quad <= across; quad += 2) {
-        const size_t first = read_first_codeword(tables, quads, &at),
-                     second = quad < across ? read_first_codeword(tables, quads, &at) : 0;
+        const size_t first = read_first_codeword(tables, &at),
+                     second = quad < across ? read_first_codeword(tables, &at) : 0;
         quads->entries[quad] = (uint16_t)first;
         quads->entries[quad + 1] = (uint16_t)second;
         const size_t has_event = (first & second & DWT_HT_U_OFF) != 0;
-        const size_t mode = has_event * (DWT_HT_PAIR_SMALL + quads->events[at.event] / DWT_HT_EVENT);
+        const size_t mode = has_event * (DWT_HT_PAIR_SMALL + *at.event / DWT_HT_EVENT);
         at.event += has_event;
         read_offsets(tables, quads, &at, quad, first, second, (dwt_ht_pair_mode)mode);
     }
     quads->entries[1 + across] = 0;
-    leave_row(quads, &at);
+    leave_row(quads, &events, &at);
 }
 
 /* With rho in the top four bits. */
@@ -162,11 +167,11 @@ DWT_INLINE u16v load_rho(const uint16_t *entries)
  * Leaves in each of a row's entries the part of its context that lies above it. Returns false if the row is all zeros,
  * which needs no more reading.
  */
-DWT_INLINE bool prepare_row(const dwt_ht_tables *tables, quad_reader *quads, size_t start)
+DWT_INLINE bool prepare_row(const dwt_ht_tables *tables, quad_reader *quads, row_events *events, size_t start)
 {
     const int across = (int)quads->across;
     if (events_ahead(quads, &quads->packed_events) < quads->across)
-        read_mel(tables, quads, quads->across);
+        DWT_ISA_NAME(dwt_ht_read_mel)(tables, quads, quads->across);
     uint16_t *row = quads->entries + start;
     u16v coded = {0};
     for (int x = 0; x < across; x += LANES) {
@@ -175,7 +180,7 @@ DWT_INLINE bool prepare_row(const dwt_ht_tables *tables, quad_reader *quads, siz
         const u16v contexts = ((load_rho(above - 1) >> 7 | middle >> 5) & DWT_HT_ABOVE_LEFT) |
                               ((middle >> 6 | load_rho(above + 1) >> 4) & DWT_HT_ABOVE_RIGHT);
         STORE(u16v, row + x, contexts);
-        coded |= (contexts | set_out_events(quads, x)) & present;
+        coded |= (contexts | set_out_events(quads, events, x)) & present;
     }
     row[across] = 0;
     if (ANY(coded))
@@ -187,7 +192,7 @@ DWT_INLINE bool prepare_row(const dwt_ht_tables *tables, quad_reader *quads, siz
 DWT_INLINE size_t read_codeword(const dwt_ht_tables *tables, quad_reader *quads, cursor *at, size_t quad)
 {
     const size_t context = quads->entries[quad] + (at->entry & DWT_HT_LEFT);
-    const uint16_t *by_bits = settled(tables->entries + (context + quads->events[at->event]));
+    const uint16_t *by_bits = settled(tables->entries + (context + *at->event));
     at->entry = by_bits[at->bits & 0x7F];
     at->event += context < 1;
     at->bits >>= at->entry & DWT_HT_LENGTH;
@@ -202,63 +207,52 @@ DWT_INLINE void read_pair(const dwt_ht_tables *tables, quad_reader *quads, curso
     read_offsets(tables, quads, at, quad, first, second, DWT_HT_PAIR_PLAIN);
 }
 
-DWT_INLINE void finish_row(const dwt_ht_tables *tables, quad_reader *quads, cursor *at, size_t quad, bool is_odd)
-{
-    if (is_odd)
-        read_pair(tables, quads, at, quad, false);
-    leave_row(quads, at);
-}
-
-DWT_INLINE void read_rows_abreast(const dwt_ht_tables *tables, quad_reader *readers, int count, size_t quad)
+DWT_INLINE void read_rows_abreast(const dwt_ht_tables *tables, quad_reader *readers, const row_events *events,
+                                  int count, size_t quad)
 {
     const size_t last = quad + readers->across - 1;
     quad_reader *const a = readers, *const b = readers + count - 1;
-    cursor in_a = enter_row(a), in_b = enter_row(b);
+    cursor in_a = enter_row(a, events), in_b = enter_row(b, events + count - 1);
     for (; quad < last; quad += 2) {
         read_pair(tables, a, &in_a, quad, true);
         if (count > 1)
             read_pair(tables, b, &in_b, quad, true);
     }
-    finish_row(tables, a, &in_a, quad, quad == last);
+    if (quad == last) {
+        read_pair(tables, a, &in_a, quad, false);
+        if (count > 1)
+            read_pair(tables, b, &in_b, quad, false);
+    }
+    leave_row(a, events, &in_a);
     if (count > 1)
-        finish_row(tables, b, &in_b, quad, quad == last);
+        leave_row(b, events + 1, &in_b);
 }
 
-static __attribute__((noinline)) void read_row(const dwt_ht_tables *tables, quad_reader *quads, size_t start)
+static __attribute__((noinline)) void read_row(const dwt_ht_tables *tables, quad_reader *quads,
+                                               const row_events *events, size_t start)
 {
-    read_rows_abreast(tables, quads, 1, start);
+    read_rows_abreast(tables, quads, events, 1, start);
 }
 
-static __attribute__((noinline)) void read_two_rows(const dwt_ht_tables *tables, quad_reader readers[2], size_t start)
+static __attribute__((noinline)) void read_two_rows(const dwt_ht_tables *tables, quad_reader readers[2],
+                                                    const row_events events[2], size_t start)
 {
-    read_rows_abreast(tables, readers, 2, start);
-}
-
-/* This stage leaves memory idle, so it fetches the two lines of coefficients that the next will store. */
-DWT_INLINE void prefetch_lines(const dwt_block_samples *samples, size_t y)
-{
-    const size_t size = dwt_coefficient_size(samples->type), pitch = samples->pitch * size;
-    const uint8_t *line = (const uint8_t *)samples->coefficients + y * pitch;
-    prefetch(line, samples->width * size);
-    prefetch(y + 1 < samples->height ? line + pitch : line, samples->width * size);
+    read_rows_abreast(tables, readers, events, 2, start);
 }
 
 void DWT_ISA_NAME(dwt_ht_read_quads)(quad_reader *readers, int count)
 {
     const dwt_ht_tables *tables = dwt_ht_get_tables();
-    for (int i = 0; i < count; i++) {
-        prefetch_lines(readers[i].samples, 0);
-        read_first_row(tables, &readers[i]);
-    }
+    for (int i = 0; i < count; i++)
+        DWT_ISA_NAME(dwt_ht_read_first_row)(tables, &readers[i]);
+    row_events events[2];
     for (size_t row = 1; row < readers->down; row++) {
-        for (int i = 0; i < count; i++)
-            prefetch_lines(readers[i].samples, 2 * row);
         const size_t start = first_quad(readers, row);
-        const bool first = prepare_row(tables, &readers[0], start),
-                   second = count > 1 && prepare_row(tables, &readers[1], start);
+        const bool first = prepare_row(tables, &readers[0], &events[0], start),
+                   second = count > 1 && prepare_row(tables, &readers[1], &events[1], start);
         if (first && second)
-            read_two_rows(tables, readers, start);
+            read_two_rows(tables, readers, events, start);
         else if (first || second)
-            read_row(tables, &readers[second], start);
+            read_row(tables, &readers[second], &events[second], start);
     }
 }

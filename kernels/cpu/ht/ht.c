@@ -7,15 +7,15 @@ _Static_assert(DWT_HT_MAGSGN_ROOM(DWT_HT_MAX_SAMPLES, DWT_MAX_PLANES - 1) + DWT_
                    DWT_HT_BLOCK_ROOM,
                "every block must fit");
 
-static void reference_decode_two(const dwt_block_code codes[2], const dwt_block_samples samples[2], bool valid[2])
+static void reference_decode_list(dwt_listed_block *blocks, size_t count)
 {
-    for (int i = 0; i < 2; i++)
-        valid[i] = dwt_ht_reference_decode(&codes[i], &samples[i]);
+    for (size_t i = 0; i < count; i++)
+        blocks[i].is_valid = dwt_ht_reference_decode(&blocks[i].code, &blocks[i].samples);
 }
 
 void dwt_ht_coder_init(dwt_ht_coder *coder, dwt_isa isa)
 {
-    *coder = (dwt_ht_coder){dwt_ht_reference_encode, dwt_ht_reference_decode, reference_decode_two};
+    *coder = (dwt_ht_coder){dwt_ht_reference_encode, dwt_ht_reference_decode, reference_decode_list};
     if (isa >= DWT_ISA_PORTABLE)
         *coder = dwt_ht_coder_portable;
 #ifdef __x86_64__

@@ -18,10 +18,8 @@ typedef struct dwt_ht_coder {
     uint32_t (*encode)(const dwt_block_samples *samples, uint8_t *bytes);
     /* Takes 1 to 3 passes. Returns false if the bytes are invalid, leaving anything in the block's coefficients. */
     bool (*decode)(const dwt_block_code *code, const dwt_block_samples *samples);
-    /*
-     * The same for two blocks. A block's bits must be read one after another, so two of one shape go faster together.
-     */
-    void (*decode_two)(const dwt_block_code codes[2], const dwt_block_samples samples[2], bool valid[2]);
+    /* The same for a list. A block's bits must be read one after another, so many blocks go faster together. */
+    void (*decode_list)(dwt_listed_block *blocks, size_t count);
 } dwt_ht_coder;
 
 void dwt_ht_coder_init(dwt_ht_coder *coder, dwt_isa isa);

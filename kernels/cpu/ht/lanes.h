@@ -61,20 +61,6 @@ DWT_INLINE void store_shorts(void *at, lanes value)
 #endif
 }
 
-DWT_INLINE lanes load_bytes(const uint8_t *at)
-{
-#if LANE_BITS == 16 && DWT_VECTOR_BYTES == 64
-    return (lanes)_mm512_cvtepu8_epi16(LOAD(__m256i, at));
-#elif LANE_BITS == 16 && DWT_VECTOR_BYTES == 32
-    return (lanes)_mm256_cvtepu8_epi16(LOAD(__m128i, at));
-#elif LANE_BITS == 16 && defined __aarch64__
-    return (lanes)vmovl_u8(vld1_u8(at));
-#else
-    typedef uint8_t bytes __attribute__((vector_size(LANES)));
-    return __builtin_convertvector(LOAD(bytes, at), lanes);
-#endif
-}
-
 /* Negated where `sign` is negative, and 0 where it is 0. */
 DWT_INLINE lanes with_sign(lanes value, lanes sign)
 {

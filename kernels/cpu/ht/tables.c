@@ -82,6 +82,17 @@ static void lay_out_short_pairs(void)
     }
 }
 
+static void lay_out_prefixes(void)
+{
+    for (unsigned i = 0; i < DWT_COUNT(tables.prefix_bases); i++) {
+        const unsigned base = i & 8 ? dwt_ht_decode_prefix(i) : 0;
+        tables.prefix_bases[i] = (uint8_t)base;
+        tables.prefix_lengths[i] = (uint8_t)dwt_ht_prefix_length(base);
+        tables.suffix_lengths[i] = (uint8_t)dwt_ht_suffix_length(base);
+        tables.suffix_masks[i] = (uint8_t)((1u << tables.suffix_lengths[i]) - 1);
+    }
+}
+
 static void lay_out_mel_events(void)
 {
     const unsigned width = DWT_HT_MEL_LONGEST_CODEWORD;
@@ -107,6 +118,7 @@ static void build_tables(void)
     lay_out_mel_codes();
     lay_out_entries(codebook);
     lay_out_short_pairs();
+    lay_out_prefixes();
     lay_out_mel_events();
 }
 

@@ -36,10 +36,12 @@ enum {
     DWT_HT_LEFT = 1 << 7,
     DWT_HT_E_K_SHIFT = 8,
     DWT_HT_MARKS_SHIFT = 12, /* e_1 where e_k has a bit, and rho elsewhere */
+    DWT_HT_PATTERN = 0xFF00, /* those two; once the quad's u is read, it replaces the rest */
 
     DWT_HT_ABOVE_LEFT = 1 << 8,
     DWT_HT_ABOVE_RIGHT = 1 << 9,
     DWT_HT_EVENT = 1 << 10,
+    DWT_HT_ABSENT = 1 << 11, /* there is no such quad, so the entry is 0 */
 };
 
 enum {
@@ -56,11 +58,13 @@ typedef struct dwt_ht_mel_events {
 } dwt_ht_mel_events;
 
 typedef struct dwt_ht_tables {
-    uint16_t entries[2 * DWT_HT_EVENT];
+    uint16_t entries[2 * DWT_HT_ABSENT];
     /* The first row's, by event, context and bits. */
     uint16_t first_entries[2][DWT_HT_CONTEXTS][1 << DWT_HT_LONGEST_CODEWORD];
     /* A pair's U-VLC by its kind and the next eight bits. Where the length is above 8, neither is right. */
     uint8_t pair_lengths[DWT_HT_SHORT_PAIRS], pair_u[DWT_HT_SHORT_PAIRS][2];
+    /* One quad's U-VLC prefix, by 8 for u_off plus the next three bits. */
+    uint8_t prefix_lengths[16], prefix_bases[16], suffix_lengths[16], suffix_masks[16];
     /* By state and bits. */
     dwt_ht_mel_events mel_events[DWT_HT_MEL_STATES << DWT_HT_MEL_LONGEST_CODEWORD];
 

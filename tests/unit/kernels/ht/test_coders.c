@@ -9,6 +9,7 @@
 
 enum {
     ROUNDS = TEST_ROUNDS(300),
+    MOST_LISTED = 40,
     UNTOUCHED = 0xA5,
 };
 
@@ -156,61 +157,73 @@ static coded_block make_coded_block(test_random *random, test_content content, d
     return block;
 }
 
-static void check_decoder(dwt_isa isa, const coded_block blocks[2], bool together)
+static void check_decoder(dwt_isa isa, const coded_block *blocks, size_t count, bool together)
 {
-    const dwt_block_code codes[] = {blocks[0].code, blocks[1].code};
-    const dwt_block_samples decoded[] = {allocate_like(blocks[0].expected, 0), allocate_like(blocks[1].expected, 0)};
-    bool valid[2] = {0};
+    dwt_listed_block listed[MOST_LISTED];
+    for (size_t i = 0; i < count; i++)
+        listed[i] = (dwt_listed_block){blocks[i].code, allocate_like(blocks[i].expected, 0), !blocks[i].valid};
     if (together)
-        coder_for(isa).decode_two(codes, decoded, valid);
-    for (int i = 0; i < 2; i++) {
-        if (!together)
-            valid[i] = coder_for(isa).decode(&codes[i], &decoded[i]);
-        const bool same = !valid[i] || memcmp(decoded[i].coefficients, blocks[i].expected.coefficients,
-                                              block_bytes(&decoded[i])) == 0;
-        ck_assert_msg(valid[i] == blocks[i].valid && same, "%s differs on %u x %u, type %d, %d planes, %d passes",
-                      dwt_isa_name(isa), decoded[i].width, decoded[i].height, decoded[i].type, decoded[i].planes,
-                      codes[i].passes);
-        free(decoded[i].coefficients);
+        coder_for(isa).decode_list(listed, count);
+    for (size_t i = 0; i < count; i++) {
+        const dwt_block_samples *decoded = &listed[i].samples;
+        const bool valid = together ? listed[i].is_valid : coder_for(isa).decode(&listed[i].code, decoded);
+        const bool same =
+            !valid || memcmp(decoded->coefficients, blocks[i].expected.coefficients, block_bytes(decoded)) == 0;
+        ck_assert_msg(valid == blocks[i].valid && same, "%s differs on %u x %u, type %d, %d planes, %d passes",
+                      dwt_isa_name(isa), decoded->width, decoded->height, decoded->type, decoded->planes,
+                      listed[i].code.passes);
+        free(decoded->coefficients);
     }
 }
 
-/* Returns how many blocks were invalid. */
-static int check_decoders(test_random *random, test_content content, bool damage)
+/* Long lists are mostly of blocks that fit the lanes, whole or cut to any size. */
+static void choose_listed_shape(test_random *random, size_t count, dwt_block_samples *shape)
 {
-    int invalid = 0;
+    test_choose_shape(random, shape);
+    if (count <= 2 || random_between(random, 0, 7) == 0)
+        return;
+    shape->width = random_bits(random) & 1 ? 64 : (uint32_t)random_between(random, 1, 64);
+    shape->height = random_bits(random) & 1 ? 64 : (uint32_t)random_between(random, 1, 64);
+}
+
+/* Returns the share of blocks that were invalid. */
+static double check_decoders(test_random *random, test_content content, bool damage)
+{
+    size_t invalid = 0, total = 0;
     for (int round = 0; round < ROUNDS; round++) {
-        coded_block blocks[2];
+        coded_block blocks[MOST_LISTED];
+        const size_t count = round % 6 == 1 ? (size_t)random_between(random, 3, MOST_LISTED) : 2;
         dwt_block_samples shape = {0};
-        for (int i = 0; i < 2; i++) {
-            if (i == 0 || round % 8 == 0)
-                test_choose_shape(random, &shape);
-            blocks[i] = make_coded_block(random, content, shape, damage);
+        for (size_t i = 0; i < count; i++) {
+            if (i == 0 || random_between(random, 0, count > 2 ? 2 : 7) == 0)
+                choose_listed_shape(random, count, &shape);
+            blocks[i] = make_coded_block(random, content, shape, damage && (count == 2 || random_bits(random) & 1));
             invalid += !blocks[i].valid;
         }
+        total += count;
         for (dwt_isa isa = DWT_ISA_PORTABLE; isa <= dwt_best_isa(); isa++)
-            check_decoder(isa, blocks, round % 3);
-        for (int i = 0; i < 2; i++) {
+            check_decoder(isa, blocks, count, round % 3);
+        for (size_t i = 0; i < count; i++) {
             free((void *)blocks[i].code.bytes);
             free(blocks[i].expected.coefficients);
         }
     }
-    return invalid;
+    return (double)invalid / (double)total;
 }
 
 START_TEST(decoders_agree)
 {
     test_random random = {300 + _i};
-    ck_assert_int_eq(check_decoders(&random, (test_content)_i, false), 0);
+    ck_assert_double_eq(check_decoders(&random, (test_content)_i, false), 0);
 }
 END_TEST
 
 START_TEST(decoders_agree_on_damaged_bytes)
 {
     test_random random = {400 + _i};
-    const int invalid = check_decoders(&random, (test_content)_i, true);
-    ck_assert_int_gt(invalid, ROUNDS / 10);
-    ck_assert_int_lt(invalid, 2 * ROUNDS - ROUNDS / 10);
+    const double invalid = check_decoders(&random, (test_content)_i, true);
+    ck_assert_double_gt(invalid, 0.05);
+    ck_assert_double_lt(invalid, 0.95);
 }
 END_TEST
 
