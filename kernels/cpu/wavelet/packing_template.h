@@ -13,6 +13,9 @@
 #include "kernels/cpu/wavelet/samples_template.h"
 #define SAMPLE_BITS 32
 #include "kernels/cpu/wavelet/samples_template.h"
+#ifdef __AVX2__
+#include "kernels/cpu/wavelet/bytes_template.h"
+#endif
 
 static bool unpack(const dwt_packing *packing, const uint8_t *pixels, void *const *lines, size_t count)
 {
@@ -24,6 +27,10 @@ static bool unpack(const dwt_packing *packing, const uint8_t *pixels, void *cons
 
 static void pack(const dwt_packing *packing, uint8_t *pixels, void *const *lines, size_t count)
 {
+#ifdef __AVX2__
+    if (pack_bytes(packing, pixels, lines, count))
+        return;
+#endif
     if (packing->sample_bytes == 1)
         pack_8(packing, pixels, lines, count);
     else if (packing->sample_bytes == 2)

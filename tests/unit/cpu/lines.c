@@ -94,7 +94,7 @@ static dwt_packing random_packing(const dwt_line_kernels *kernels, test_random *
     const int8_t *layout = layouts[random_bits(random) % DWT_COUNT(layouts)];
     const uint8_t bytes = 1 << random_between(random, 0, 2);
     const int32_t most_bits = kernels->size == sizeof(int16_t) ? 12 : DWT_MAX_BITS;
-    const uint8_t bits = random_between(random, 1, DWT_MIN(8 * bytes, most_bits));
+    const uint8_t bits = random_bits(random) & 1 ? 8 : random_between(random, 1, DWT_MIN(8 * bytes, most_bits));
     return (dwt_packing){layout[1] * bytes, layout[0], bytes, bits, random_bits(random) & 1};
 }
 
