@@ -100,14 +100,11 @@ static band_row find_band_row(const dwt_lifter *lifter, dwt_rect rect, unsigned 
     if (y < rect.y0 || y >= rect.y1 || part.x0 == part.x1)
         return (band_row){0};
     const dwt_rows *band = &lifter->bands[orientation];
-    const band_row row = {
+    return (band_row){
         dwt_rows_at(band, part.x0, (uint32_t)y / 2),
         column_in(lifter, &lifter->lines.bands[orientation & 2], true, 2 * (int64_t)part.x0 + orientation % 2),
         (size_t)dwt_rect_width(part) * lifter->kernels->size,
     };
-    if (!band->is_private)
-        dwt_prefetch(row.stored, row.bytes, (ptrdiff_t)band->pitch);
-    return row;
 }
 
 bool dwt_lifter_wants(const dwt_lifter *lifter, uint32_t *y)
@@ -136,6 +133,8 @@ void dwt_lifter_push(dwt_lifter *lifter)
     band_row targets[4];
     for (unsigned band = 0; band < 4; band++) {
         targets[band] = find_band_row(lifter, lifter->patch, band, y - lifter->kernels->reach + band / 2);
+        if (targets[band].bytes && !lifter->bands[band].is_private)
+            dwt_prefetch(targets[band].stored, targets[band].bytes, (ptrdiff_t)lifter->bands[band].pitch);
         if ((lifter->writes_exactly || lifter->bands[band].is_private) && targets[band].staged == lines.bands[band]) {
             lines.bands[band] = targets[band].stored;
             targets[band].bytes = 0;
@@ -157,6 +156,7 @@ static void fetch_row(dwt_lifter *lifter, dwt_lifting *lines)
     const unsigned low_band = y % 2 * 2;
     for (unsigned band = low_band; band <= low_band + 1; band++) {
         const band_row source = find_band_row(lifter, lifter->input, band, y);
+        lines->next_bands[band] = (uintptr_t)source.stored + lifter->bands[band].pitch;
         if (source.bytes && lifter->reads_inside)
             lines->bands[band] = source.stored + lifter->kernels->reach / 2 * lifter->kernels->size;
         else if (source.bytes)

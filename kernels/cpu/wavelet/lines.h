@@ -31,6 +31,8 @@ typedef struct dwt_lifting {
     void *bands[4]; /* by orientation */
     void *state;    /* room for `reach` rows and their slack; what it holds at first is gone after twice as many */
     size_t pairs;   /* of an even and an odd column; the source has `reach` samples more at either end */
+    /* Where the next inverse call will find its bands, which this one prefetches as it goes. Any address will do. */
+    uintptr_t next_bands[4];
     bool is_lone_column, is_lone_row; /* a line of one sample is not lifted */
 } dwt_lifting;
 

@@ -142,6 +142,13 @@ DWT_INLINE void forward_rows(dwt_lifting lines)
     }
 }
 
+/* In one burst before the call, these would keep the arithmetic waiting. */
+DWT_INLINE void prefetch_bands(const dwt_lifting *lines, ptrdiff_t i)
+{
+    for (int band = 0; band < 4; band++)
+        __builtin_prefetch((const void *)(lines->next_bands[band] + (uintptr_t)i * sizeof(coefficient)), 0, 2);
+}
+
 DWT_INLINE void inverse_rows(dwt_lifting lines)
 {
     vector left[2 * REACH] = {{0}};
@@ -153,9 +160,11 @@ DWT_INLINE void inverse_rows(dwt_lifting lines)
         if (LAST_STEPS > 0)
             for (ptrdiff_t i = start, n = 0; i < end; i += LANES, n++)
                 stretch[n] = synthesise_rows(stretch[n], left, 0, ACROSS, lines.is_lone_column);
-        for (ptrdiff_t i = start, n = 0; i < end; i += LANES, n++)
+        for (ptrdiff_t i = start, n = 0; i < end; i += LANES, n++) {
+            prefetch_bands(&lines, i + RUN_UP);
             if (i >= 0)
                 synthesise_columns(&lines, i, stretch[n]);
+        }
     }
 }
 
