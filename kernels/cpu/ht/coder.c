@@ -4,6 +4,13 @@
 #include "kernels/cpu/ht/decode.h"
 #include "kernels/cpu/ht/encode.h"
 
+enum {
+    GROUP_ROOM = DWT_HT_MAX_GROUPS + LANES_32 / 4,
+    /* Lanes take the same time however few of them are busy. Below these, blocks are quicker in twos. */
+    LEAST_LANE_BLOCKS = 5,
+    LEAST_LANE_SUFFIX = 48, /* bytes of MEL and VLC; with fewer, most rows are blank and can be skipped */
+};
+
 static uint32_t encode(const dwt_block_samples *samples, uint8_t *bytes)
 {
     uint32_t length;
@@ -33,44 +40,56 @@ static void mark_significant(const dwt_ht_refinement *block, const quad_reader *
     }
 }
 
-/* With the quads' patterns and residuals read: SigProp and MagRef (T.814 7.4, 7.5), and then MagSgn (7.3.8). */
-static bool finish_block(const quad_reader *quads, const dwt_block_code *code, const dwt_ht_layout *layout,
-                         const dwt_block_samples *samples, const dwt_block_samples *next)
-{
-    dwt_ht_group groups[DWT_HT_MAX_GROUPS + LANES_32 / 4];
-    const block_store store = {*samples,
-                               layout->plane,
-                               layout->passes,
-                               (float)(1u << layout->plane) * (0.5f * samples->step),
-                               {groups, samples->width, samples->height, samples->style & DWT_STYLE_CAUSAL},
-                               next};
-    if (layout->passes > 1) {
-        memset(groups, 0, sizeof groups);
-        mark_significant(&store.refinement, quads);
-        dwt_ht_decode_refinement(&store.refinement, code->bytes + layout->lcup, layout->lref, layout->passes);
-    }
-    magsgn_stream magsgn;
-    DWT_ISA_NAME(dwt_ht_unstuff_magsgn)(&magsgn, code->bytes, layout);
-    /* Few blocks come near the depth that their headers allow, so narrow lanes are always tried first. */
-    const unsigned limit = dwt_ht_exponent_limit(code->missing_planes);
-    return DWT_ISA_NAME(dwt_ht_read_magsgn_16)(quads, &magsgn, DWT_MIN(limit, DEEPEST_16), &store) ||
-           (limit > DEEPEST_16 &&
-            DWT_ISA_NAME(dwt_ht_read_magsgn_32)(quads, &magsgn, DWT_MIN(limit, DEEPEST_32), &store)) ||
-           (limit > DEEPEST_32 && dwt_ht_reference_decode(code, samples));
-}
-
 /* Blocks of a list that wait to go through the first stage together. */
 typedef struct block_batch {
     size_t count;
     dwt_listed_block *blocks[LANE_BLOCKS];
     dwt_ht_layout layouts[LANE_BLOCKS];
+    const dwt_listed_block *list_end;
 } block_batch;
 
-enum {
-    /* Lanes take the same time however few of them are busy. Below these, blocks are quicker in twos. */
-    LEAST_LANE_BLOCKS = 5,
-    LEAST_LANE_SUFFIX = 48, /* bytes of MEL and VLC; with fewer, most rows are blank and can be skipped */
-};
+/* With the quads' patterns and residuals read: SigProp and MagRef (T.814 7.4, 7.5), and MagSgn's bytes. */
+static void prepare_magsgn(magsgn_block *prepared, dwt_ht_group *groups, const block_batch *batch, size_t index,
+                           const quad_reader *quads)
+{
+    const dwt_listed_block *block = batch->blocks[index];
+    const dwt_ht_layout *layout = &batch->layouts[index];
+    const dwt_block_samples *samples = &block->samples;
+    prepared->quads = quads;
+    prepared->limit = dwt_ht_exponent_limit(block->code.missing_planes);
+    prepared->later_samples = index + 2 < batch->count ? &batch->blocks[index + 2]->samples : NULL;
+    prepared->later_code = batch->list_end - block > LANE_BLOCKS ? &block[LANE_BLOCKS].code : NULL;
+    prepared->store = (block_store){*samples,
+                                    layout->plane,
+                                    layout->passes,
+                                    (float)(1u << layout->plane) * (0.5f * samples->step),
+                                    {groups, samples->width, samples->height, samples->style & DWT_STYLE_CAUSAL}};
+    if (layout->passes > 1) {
+        memset(groups, 0, GROUP_ROOM * sizeof *groups);
+        mark_significant(&prepared->store.refinement, quads);
+        dwt_ht_decode_refinement(&prepared->store.refinement, block->code.bytes + layout->lcup, layout->lref,
+                                 layout->passes);
+    }
+    DWT_ISA_NAME(dwt_ht_unstuff_magsgn)(&prepared->magsgn, block->code.bytes, layout);
+}
+
+/* The second stage (T.814 7.3.8) for one or two blocks of a batch, whose readers are given. */
+static void finish_blocks(const block_batch *batch, size_t first, size_t count, const quad_reader *readers)
+{
+    dwt_ht_group groups[2][GROUP_ROOM];
+    magsgn_block prepared[2];
+    for (size_t i = 0; i < count; i++)
+        prepare_magsgn(&prepared[i], groups[i], batch, first + i, &readers[i]);
+    /* Few blocks come near the depth that their headers allow, so narrow lanes are always tried first. */
+    DWT_ISA_NAME(dwt_ht_read_magsgn_16)(prepared, count);
+    for (size_t i = 0; i < count; i++) {
+        dwt_listed_block *block = batch->blocks[first + i];
+        if (prepared[i].is_too_deep && prepared[i].limit > DEEPEST_16)
+            DWT_ISA_NAME(dwt_ht_read_magsgn_32)(&prepared[i], 1);
+        block->is_valid = !prepared[i].is_too_deep ||
+                          (prepared[i].limit > DEEPEST_32 && dwt_ht_reference_decode(&block->code, &block->samples));
+    }
+}
 
 static bool suits_lanes(const dwt_block_samples *samples, const dwt_ht_layout *layout)
 {
@@ -84,16 +103,6 @@ static void open_quads(const block_batch *batch, size_t index, quad_reader *quad
     DWT_ISA_NAME(dwt_ht_open_quads)(quads, block->code.bytes, &batch->layouts[index], &block->samples);
 }
 
-static void finish_listed(const block_batch *batch, size_t index, const quad_reader *quads)
-{
-    dwt_listed_block *block = batch->blocks[index];
-    const dwt_listed_block *next = index + 1 < batch->count ? batch->blocks[index + 1] : NULL;
-    if (next)
-        prefetch(next->code.bytes, batch->layouts[index + 1].pcup);
-    block->is_valid =
-        finish_block(quads, &block->code, &batch->layouts[index], &block->samples, next ? &next->samples : NULL);
-}
-
 /* Neighbours of one shape go together, and others alone. */
 static __attribute__((noinline)) void decode_in_twos(block_batch *batch)
 {
@@ -101,12 +110,13 @@ static __attribute__((noinline)) void decode_in_twos(block_batch *batch)
     for (size_t first = 0, count; first < batch->count; first += count) {
         const dwt_block_samples *one = &batch->blocks[first]->samples;
         const dwt_block_samples *other = first + 1 < batch->count ? &batch->blocks[first + 1]->samples : NULL;
-        count = other && other->width == one->width && other->height == one->height ? 2 : 1;
+        count = other && other->width == one->width && other->height == one->height && 2 * one->width <= DWT_HT_MAX_SIDE
+                    ? 2
+                    : 1;
         for (size_t i = 0; i < count; i++)
             open_quads(batch, first + i, &readers[i]);
         DWT_ISA_NAME(dwt_ht_read_quads)(readers, (int)count);
-        for (size_t i = 0; i < count; i++)
-            finish_listed(batch, first + i, &readers[i]);
+        finish_blocks(batch, first, count, readers);
     }
     batch->count = 0;
 }
@@ -119,8 +129,8 @@ static __attribute__((noinline)) void decode_in_lanes(block_batch *batch)
     for (size_t i = 0; i < batch->count; i++)
         open_quads(batch, i, &readers[i]);
     DWT_ISA_NAME(dwt_ht_read_quads_in_lanes)(readers, batch->count);
-    for (size_t i = 0; i < batch->count; i++)
-        finish_listed(batch, i, &readers[i]);
+    for (size_t i = 0; i < batch->count; i += 2)
+        finish_blocks(batch, i, DWT_MIN(batch->count - i, 2u), &readers[i]);
     batch->count = 0;
 }
 #else
@@ -131,10 +141,10 @@ static void decode_list(dwt_listed_block *blocks, size_t count)
 {
     block_batch for_lanes, others;
     for_lanes.count = others.count = 0;
-    /* The bytes are seldom in the cache, and each block's last say where the rest lie. */
-    for (size_t i = 0; i < count; i++)
-        if (blocks[i].code.length)
-            __builtin_prefetch(blocks[i].code.bytes + blocks[i].code.length - 1);
+    for_lanes.list_end = others.list_end = blocks + count;
+    /* The bytes are seldom in the cache. Those of later blocks are fetched during MagSgn. */
+    for (size_t i = 0; i < count && i < LANE_BLOCKS; i++)
+        prefetch(blocks[i].code.bytes, blocks[i].code.length);
     for (dwt_listed_block *block = blocks; block < blocks + count; block++) {
         const dwt_block_code *code = &block->code;
         dwt_ht_layout layout;
@@ -142,8 +152,6 @@ static void decode_list(dwt_listed_block *blocks, size_t count)
                                         block->samples.planes, code->missing_planes, code->passes);
         if (!block->is_valid)
             continue;
-        /* VLC runs the wrong way for the processor to guess. */
-        prefetch(code->bytes + layout.pcup, layout.lcup - layout.pcup);
         block_batch *batch = suits_lanes(&block->samples, &layout) ? &for_lanes : &others;
         batch->blocks[batch->count] = block;
         batch->layouts[batch->count++] = layout;

@@ -4,7 +4,8 @@
  * 1. MEL and VLC, to an entry for each quad. Each look-up waits for the one before, so the steps are short and free
  *    of branches, and two blocks take turns when there are two.               decode_vlc.c
  *    With AVX2 or AVX-512, many blocks go together, one in each lane.         decode_vlc_lanes.c
- * 2. MagSgn, a row of quads at a time, with a quad in each lane.              decode_template.h
+ * 2. MagSgn, a row of quads at a time, with a quad in each lane. Each row waits for the one above, so here too
+ *    two blocks take turns.                                                   decode_template.h
  *
  * Each stream is first copied without its stuffing and with what it is fed at its end, so reading needs no checks.
  */
@@ -60,9 +61,21 @@ typedef struct block_store {
     dwt_block_samples samples;
     unsigned plane, passes;
     float half_step_at_plane;
-    dwt_ht_refinement refinement;  /* decoded already, if there are such passes */
-    const dwt_block_samples *next; /* the block to be stored after this one, or NULL */
+    dwt_ht_refinement refinement; /* decoded already, if there are such passes */
 } block_store;
+
+/* A block in the second stage. */
+typedef struct magsgn_block {
+    const quad_reader *quads;
+    unsigned limit;   /* of U */
+    bool is_too_deep; /* the result: some U is above that limit, or above what the lanes hold */
+    /* What is prefetched meanwhile, since bursts would stall: where a later block goes, and another's bytes. Or NULL.
+     */
+    const dwt_block_samples *later_samples;
+    const dwt_block_code *later_code;
+    block_store store;
+    magsgn_stream magsgn;
+} magsgn_block;
 
 DWT_INLINE void prefetch(const void *start, size_t size)
 {
@@ -70,7 +83,7 @@ DWT_INLINE void prefetch(const void *start, size_t size)
         CACHE_LINE = 64
     };
     for (size_t at = 0; at < size; at += CACHE_LINE)
-        __builtin_prefetch((const uint8_t *)start + at);
+        __builtin_prefetch((const void *)((uintptr_t)start + at), 0, 2);
 }
 
 DWT_INLINE size_t first_quad(const quad_reader *quads, size_t row)
@@ -97,10 +110,8 @@ void DWT_ISA_NAME(dwt_ht_read_quads_in_lanes)(quad_reader *readers, size_t count
 void DWT_ISA_NAME(dwt_ht_read_mel)(const dwt_ht_tables *tables, quad_reader *quads, size_t wanted);
 void DWT_ISA_NAME(dwt_ht_read_first_row)(const dwt_ht_tables *tables, quad_reader *quads);
 
-/* These store the block. They return false at a U above `limit`, which their lanes must hold. */
-bool DWT_ISA_NAME(dwt_ht_read_magsgn_16)(const quad_reader *quads, const magsgn_stream *magsgn, unsigned limit,
-                                         const block_store *store);
-bool DWT_ISA_NAME(dwt_ht_read_magsgn_32)(const quad_reader *quads, const magsgn_stream *magsgn, unsigned limit,
-                                         const block_store *store);
+/* These store one block, or two that are at most half of DWT_HT_MAX_SIDE wide. */
+void DWT_ISA_NAME(dwt_ht_read_magsgn_16)(magsgn_block *blocks, size_t count);
+void DWT_ISA_NAME(dwt_ht_read_magsgn_32)(magsgn_block *blocks, size_t count);
 
 #endif

@@ -2,8 +2,10 @@
  * The vector decoder's second stage, MagSgn, in lanes of LANE_BITS. Defines the function named READ_MAGSGN.
  *
  * A row of quads is planned (how long each field is, and where), then fetched, and the next plan needs the result.
- * Those are long chains, so they are loops of their own, with the storing of finished samples between them.
+ * Those are long chains, so they are loops of their own, and another block's steps come between them.
  */
+#include <assert.h>
+
 #include "kernels/cpu/ht/decode.h"
 #include "kernels/cpu/ht/store_template.h"
 
@@ -141,24 +143,29 @@ typedef struct row_reader {
     const quad_reader *quads;
     const magsgn_stream *magsgn;
     size_t position, vectors;
+    size_t height; /* 0 once the block has failed */
+    store_path path;
+    bool is_blank; /* the row in hand */
+    quad_plan *plans;
     lanes limit;
     lanes last_present; /* the lanes of a row's last vector that hold quads */
+    sample_row row;
 } row_reader;
 
 /* Returns false at a U above the limit. */
-DWT_INLINE bool plan_row(row_reader *reader, quad_plan *plans, size_t start, const sample_row *above)
+DWT_INLINE bool plan_row(row_reader *reader, size_t start)
 {
-    lanes too_deep = splat(0);
+    lanes deepest = splat(0);
     for (size_t vector = 0; vector < reader->vectors; vector++, start += LANES) {
-        quad_plan *plan = &plans[vector];
+        quad_plan *plan = &reader->plans[vector];
         const lanes present = vector + 1 < reader->vectors ? splat(-1) : reader->last_present;
         const lanes entries = load_shorts(reader->quads->entries + start) & present;
         const lanes rho = (entries >> DWT_HT_E_K_SHIFT | entries >> DWT_HT_MARKS_SHIFT) & 15;
         plan->length = 0;
         if (!ANY(rho))
             continue;
-        const lanes bound = find_kappa(above, vector, rho) + (entries & (uint8_t)~DWT_HT_PATTERN);
-        too_deep |= bound > reader->limit;
+        const lanes bound = find_kappa(&reader->row, vector, rho) + (entries & (uint8_t)~DWT_HT_PATTERN);
+        deepest = max_lanes(deepest, bound);
         plan->entries = entries;
         plan->bound = bound;
         lanes length = splat(0);
@@ -177,7 +184,8 @@ DWT_INLINE bool plan_row(row_reader *reader, quad_plan *plans, size_t start, con
         plan->length = (uint16_t)ends[LANES - 1];
         reader->position = position + plan->length;
     }
-    return !ANY(too_deep);
+    reader->is_blank = !ANY(deepest);
+    return !ANY(deepest > reader->limit);
 }
 
 DWT_INLINE void fetch_row(sample_row *row, const quad_plan *plans, size_t vectors)
@@ -202,37 +210,65 @@ DWT_INLINE void fetch_row(sample_row *row, const quad_plan *plans, size_t vector
     }
 }
 
-/* Stores that miss the cache wait one after another, so the next block's lines are fetched during this one. */
-DWT_INLINE void prefetch_lines(const dwt_block_samples *samples, size_t y)
+/* A share of the later blocks' memory for each row of quads. */
+DWT_INLINE void prefetch_later(const magsgn_block *block, size_t y)
 {
-    if (!samples || y + 1 >= samples->height)
-        return;
-    const size_t size = dwt_coefficient_size(samples->type), pitch = samples->pitch * size;
-    const uint8_t *line = (const uint8_t *)samples->coefficients + y * pitch;
-    prefetch(line, samples->width * size);
-    prefetch(line + pitch, samples->width * size);
+    enum {
+        BYTES_A_LINE = 64 /* enough for eight bits a sample in the usual block */
+    };
+    const dwt_block_samples *samples = block->later_samples;
+    if (samples && y + 1 < samples->height) {
+        const size_t size = dwt_coefficient_size(samples->type), pitch = samples->pitch * size;
+        const uint8_t *line = (const uint8_t *)samples->coefficients + y * pitch;
+        prefetch(line, samples->width * size);
+        prefetch(line + pitch, samples->width * size);
+    }
+    const dwt_block_code *code = block->later_code;
+    if (code && y * BYTES_A_LINE < code->length)
+        prefetch(code->bytes + y * BYTES_A_LINE, 2 * (size_t)BYTES_A_LINE);
 }
 
-bool READ_MAGSGN(const quad_reader *quads, const magsgn_stream *magsgn, unsigned limit, const block_store *store)
+DWT_INLINE void open_rows(row_reader *reader, const magsgn_block *block, quad_plan *plans)
 {
-    const size_t vectors = DIVANDRND(quads->across, LANES), height = store->samples.height;
-    row_reader reader = {
-        quads, magsgn, 0, vectors, splat((int)limit), lanes_below((int)(quads->across - 1) % LANES + 1)};
-    const store_path path = choose_path(store);
+    reader->quads = block->quads;
+    reader->magsgn = &block->magsgn;
+    reader->position = 0;
+    reader->vectors = DIVANDRND(block->quads->across, LANES);
+    reader->height = block->store.samples.height;
+    reader->path = choose_path(&block->store);
+    reader->plans = plans;
+    reader->limit = splat((int)DWT_MIN(block->limit, (unsigned)DEEPEST));
+    reader->last_present = lanes_below((int)(block->quads->across - 1) % LANES + 1);
+    for (size_t vector = 0; vector < reader->vectors + 2; vector++)
+        reader->row.samples[1][vector] = reader->row.samples[3][vector] = splat(0);
+}
+
+void READ_MAGSGN(magsgn_block *blocks, size_t count)
+{
     quad_plan plans[ROW_VECTORS];
-    sample_row row;
-    for (size_t vector = 0; vector < vectors + 2; vector++)
-        row.samples[1][vector] = row.samples[3][vector] = splat(0);
-    for (size_t y = 0; y < height; y += 2) {
-        if (!plan_row(&reader, plans, first_quad(quads, y / 2), &row))
-            return false;
-        prefetch_lines(store->next, y);
-        if (y)
-            store_samples(store, path, &row, y - 1, vectors);
-        fetch_row(&row, plans, vectors);
-        store_samples(store, path, &row, y, vectors);
+    row_reader readers[2];
+    size_t height = 0;
+    for (size_t i = 0; i < count; i++) {
+        open_rows(&readers[i], &blocks[i], plans + i * (ROW_VECTORS / 2));
+        assert(readers[i].vectors * count <= ROW_VECTORS);
+        blocks[i].is_too_deep = false;
+        height = DWT_MAX(height, readers[i].height);
     }
-    if (height % 2 == 0)
-        store_samples(store, path, &row, height - 1, vectors);
-    return true;
+    for (size_t y = 0; y < height; y += 2) {
+        for (size_t i = 0; i < count; i++) {
+            row_reader *reader = &readers[i];
+            if (y < reader->height && !plan_row(reader, first_quad(reader->quads, y / 2))) {
+                blocks[i].is_too_deep = true;
+                reader->height = 0;
+            }
+        }
+        for (size_t i = 0; i < count; i++) {
+            row_reader *reader = &readers[i];
+            if (y >= reader->height)
+                continue;
+            prefetch_later(&blocks[i], y);
+            fetch_row(&reader->row, reader->plans, reader->vectors);
+            store_row(&blocks[i].store, reader->path, &reader->row, reader->is_blank, y, reader->vectors);
+        }
+    }
 }

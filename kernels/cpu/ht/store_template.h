@@ -7,7 +7,7 @@
 
 enum {
     ROW_VECTORS = DWT_HT_MAX_SIDE / 2 / LANES,
-    PARTS = LANES / LANES_32, /* the vectors of 32-bit lanes that one of ours widens to */
+    PARTS = 2 * LANES / LANES_32, /* the vectors of 32-bit lanes that two of ours widen to */
 };
 
 /* A row of quads, by sample. Zeros lie on both sides of it. */
@@ -15,14 +15,29 @@ typedef struct sample_row {
     lanes samples[4][1 + ROW_VECTORS + 1];
 } sample_row;
 
-DWT_INLINE i32v widen_part(lanes value, int part)
+/* join_columns(), into 32-bit lanes. */
+DWT_INLINE void join_and_widen(i32v parts[PARTS], lanes even, lanes odd)
 {
-#if LANE_BITS == 16
-    return widen(part ? __builtin_shufflevector(value, value, COUNT_32(ITSELF, LANES_32))
-                      : __builtin_shufflevector(value, value, COUNT_32(ITSELF, 0)));
+#if LANE_BITS == 32
+    join_columns(parts, even, odd);
+#elif DWT_VECTOR_BYTES == 32
+    /* Moves between the halves of a vector are slow, so one puts each sample in the half where it ends up. */
+    const native order = _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7);
+    const native a = _mm256_permutevar8x32_epi32((native)even, order),
+                 b = _mm256_permutevar8x32_epi32((native)odd, order);
+    const native joined[2] = {_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)};
+    for (size_t i = 0; i < 2; i++) {
+        const native signs = _mm256_srai_epi16(joined[i], 15);
+        parts[2 * i] = (i32v)_mm256_unpacklo_epi16(joined[i], signs);
+        parts[2 * i + 1] = (i32v)_mm256_unpackhi_epi16(joined[i], signs);
+    }
 #else
-    (void)part;
-    return value;
+    lanes joined[2];
+    join_columns(joined, even, odd);
+    for (size_t i = 0; i < 2; i++) {
+        parts[2 * i] = widen(__builtin_shufflevector(joined[i], joined[i], COUNT_32(ITSELF, 0)));
+        parts[2 * i + 1] = widen(__builtin_shufflevector(joined[i], joined[i], COUNT_32(ITSELF, LANES_32)));
+    }
 #endif
 }
 
@@ -73,21 +88,30 @@ DWT_INLINE store_path choose_path(const block_store *store)
     return store->plane ? STORE_ANY : store->samples.type == DWT_COEFFICIENT_I16 ? STORE_SHORTS : STORE_INTS;
 }
 
-DWT_INLINE void store_lanes(const block_store *store, store_path path, void *line, size_t x, size_t y, lanes samples)
+/* The coefficients of a vector of quads in one line, from its even and its odd columns. */
+DWT_INLINE void store_lanes(const block_store *store, store_path path, void *line, size_t x, size_t y, lanes even,
+                            lanes odd)
 {
-    const lanes sign = samples << (LANE_BITS - 1) | samples;
-    const lanes value = with_sign(path == STORE_FLOATS ? samples | 1 : samples >> 1, sign);
+    if (path != STORE_ANY) {
+        even = with_sign(path == STORE_FLOATS ? even | 1 : even >> 1, even << (LANE_BITS - 1) | even);
+        odd = with_sign(path == STORE_FLOATS ? odd | 1 : odd >> 1, odd << (LANE_BITS - 1) | odd);
+    }
     if (path == STORE_SHORTS) {
-        store_shorts((int16_t *)line + x, value);
+        lanes joined[2];
+        join_columns(joined, even, odd);
+        store_shorts((int16_t *)line + x, joined[0]);
+        store_shorts((int16_t *)line + x + LANES, joined[1]);
         return;
     }
-#pragma GCC unroll 2
+    i32v parts[PARTS];
+    join_and_widen(parts, even, odd);
+#pragma GCC unroll 4
     for (int part = 0; part < PARTS; part++, x += LANES_32) {
-        i32v bits = widen_part(value, part);
+        i32v bits = parts[part];
         if (path == STORE_FLOATS)
             bits = (i32v)(__builtin_convertvector(bits, f32v) * store->half_step_at_plane);
         if (path == STORE_ANY)
-            bits = restore_any(store, (u32v)widen_part(samples, part), (uint32_t)x, (uint32_t)y);
+            bits = restore_any(store, (u32v)bits, (uint32_t)x, (uint32_t)y);
         if (path == STORE_ANY && store->samples.type == DWT_COEFFICIENT_I16)
             STORE(i16_half, (int16_t *)line + x, __builtin_convertvector(bits, i16_half));
         else
@@ -95,39 +119,45 @@ DWT_INLINE void store_lanes(const block_store *store, store_path path, void *lin
     }
 }
 
-/* Stores line y of the block, which is the top or the bottom of a row of quads. */
-DWT_INLINE void store_line(const block_store *store, store_path path, const sample_row *row, size_t y, size_t vectors)
+/* Stores the lines of the row of quads whose top is line y. `store` is a copy, which no coefficient can alias. */
+DWT_INLINE void store_lines(block_store store, store_path path, const sample_row *row, bool is_blank, size_t y,
+                            size_t vectors)
 {
-    const size_t size = dwt_coefficient_size(store->samples.type), width = store->samples.width;
-    void *line = (uint8_t *)store->samples.coefficients + y * store->samples.pitch * size;
+    const size_t size = path == STORE_ANY ? dwt_coefficient_size(store.samples.type) : path == STORE_SHORTS ? 2 : 4;
     VECTOR_ALIGNED int32_t overlong[DWT_HT_MAX_SIDE];
-    const bool fits = width == 2 * LANES * vectors;
-    for (size_t vector = 0; vector < vectors; vector++) {
-        lanes samples[2];
-        join_columns(samples, row->samples[y % 2][1 + vector], row->samples[y % 2 + 2][1 + vector]);
-        store_lanes(store, path, fits ? line : overlong, 2 * vector * LANES, y, samples[0]);
-        store_lanes(store, path, fits ? line : overlong, (2 * vector + 1) * LANES, y, samples[1]);
+    const bool fits = store.samples.width == 2 * LANES * vectors;
+#pragma GCC unroll 2
+    for (size_t n = 0; n < 2; n++) {
+        if (y + n == store.samples.height)
+            return;
+        void *line = (uint8_t *)store.samples.coefficients + (y + n) * store.samples.pitch * size;
+        if (is_blank) {
+            memset(line, 0, store.samples.width * size);
+            continue;
+        }
+        for (size_t vector = 0; vector < vectors; vector++)
+            store_lanes(&store, path, fits ? line : overlong, 2 * vector * LANES, y + n, row->samples[n][1 + vector],
+                        row->samples[n + 2][1 + vector]);
+        if (!fits)
+            memcpy(line, overlong, store.samples.width * size);
     }
-    if (!fits)
-        memcpy(line, overlong, width * size);
 }
 
-static __attribute__((noinline)) void store_any_line(const block_store *store, const sample_row *row, size_t y,
-                                                     size_t vectors)
+static __attribute__((noinline)) void store_any_lines(const block_store *store, const sample_row *row, size_t y,
+                                                      size_t vectors)
 {
-    const block_store copy = *store; /* which no store to a coefficient can change */
-    store_line(&copy, STORE_ANY, row, y, vectors);
+    store_lines(*store, STORE_ANY, row, false, y, vectors);
 }
 
-DWT_INLINE void store_samples(const block_store *store, store_path path, const sample_row *row, size_t y,
-                              size_t vectors)
+DWT_INLINE void store_row(const block_store *store, store_path path, const sample_row *row, bool is_blank, size_t y,
+                          size_t vectors)
 {
     if (path == STORE_SHORTS)
-        store_line(store, STORE_SHORTS, row, y, vectors);
+        store_lines(*store, STORE_SHORTS, row, is_blank, y, vectors);
     else if (path == STORE_FLOATS)
-        store_line(store, STORE_FLOATS, row, y, vectors);
+        store_lines(*store, STORE_FLOATS, row, is_blank, y, vectors);
     else if (path == STORE_INTS)
-        store_line(store, STORE_INTS, row, y, vectors);
+        store_lines(*store, STORE_INTS, row, is_blank, y, vectors);
     else
-        store_any_line(store, row, y, vectors);
+        store_any_lines(store, row, y, vectors);
 }
