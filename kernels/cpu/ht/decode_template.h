@@ -19,7 +19,7 @@ typedef struct quad_plan {
 } quad_plan;
 
 #if LANE_BITS == 16
-#define FROM_LANE_BEFORE(i) ((i) < 2 ? LANES_64 : (i)-2)
+#define FROM_LANE_BEFORE(i) ((i) < 2 ? LANES_64 + (i) : (i)-2)
 #define FROM_TWO_BEFORE(i) ((i) < 4 ? LANES_64 : (i)-4)
 #define LAST_OF_EIGHT(i) ((i) | 7)
 #define LAST_OF_FOUR_BEFORE(i) ((i) % 8 < 4 ? LANES + (i) : ((i) | 7) - 4)
