@@ -7,8 +7,8 @@
 enum {
     GROUP_ROOM = DWT_HT_MAX_GROUPS + LANES_32 / 4,
     /* Lanes take the same time however few of them are busy. Below these, blocks are quicker in twos. */
-    LEAST_LANE_BLOCKS = 5,
-    LEAST_LANE_SUFFIX = 48, /* bytes of MEL and VLC; with fewer, most rows are blank and can be skipped */
+    LEAST_LANE_BLOCKS = 6,
+    LEAST_LANE_SUFFIX = 24, /* bytes of MEL and VLC; with fewer, most rows are blank and can be skipped */
 };
 
 static uint32_t encode(const dwt_block_samples *samples, uint8_t *bytes)
