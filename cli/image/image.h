@@ -34,7 +34,7 @@ typedef enum tiff_compression {
 typedef struct write_options {
     tiff_compression compression;
     image_metadata *metadata; /* writing changes it, and notes in it what the format cannot hold */
-    uint32_t threads;         /* that may compress, with the caller's own; 0 is as 1 */
+    uint32_t threads;         /* that may compress or fill the file, with the caller's own; 0 is as 1 */
     uint64_t max_memory;      /* for those threads; one is used whatever it needs */
 } write_options;
 

@@ -45,7 +45,10 @@ bool writer_open(image_writer *writer, const image_format *format, const dwt_ima
 void *writer_place(image_writer *writer)
 {
     const bool aligned = sink_size(writer->sink) % dwt_sample_size(writer->image.type) == 0;
-    return writer->verbatim && aligned ? sink_map_next(writer->sink, image_bytes(&writer->image)) : NULL;
+    void *place = writer->verbatim && aligned ? sink_map_next(writer->sink, image_bytes(&writer->image)) : NULL;
+    if (place && writer->threads <= 1)
+        sink_populate(writer->sink);
+    return place;
 }
 
 bool writer_rows(image_writer *writer, const void *rows, uint32_t count)

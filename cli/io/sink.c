@@ -160,6 +160,15 @@ void *sink_map_next(io_sink *sink, size_t size)
     return sink->mapping + sink->size;
 }
 
+void sink_populate(const io_sink *sink)
+{
+#ifdef MADV_POPULATE_WRITE
+    madvise(sink->mapping, sink->mapped_size, MADV_POPULATE_WRITE); /* if this fails, the pages come one by one */
+#else
+    (void)sink;
+#endif
+}
+
 /* Some file systems report a failed write only here. */
 static bool close_descriptors(io_sink *sink)
 {

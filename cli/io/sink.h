@@ -41,6 +41,8 @@ uint64_t sink_size(const io_sink *sink);
  * appended, which costs nothing from this memory.
  */
 void *sink_map_next(io_sink *sink, size_t size);
+/* Makes all the mapped pages at once, which is quicker than one thread's faults but slower than those of many. */
+void sink_populate(const io_sink *sink);
 
 bool sink_close(io_sink *sink);
 
