@@ -107,6 +107,12 @@ bool dwt_pixels_load(const dwt_pixels *pixels, uint32_t x0, uint32_t x1, uint32_
 
 void dwt_pixels_store(const dwt_pixels *pixels, uint32_t x0, uint32_t x1, uint32_t y, void *const *lines)
 {
+    const dwt_pixel_source *first = pixels->sources;
+    if (pixels->has_colour_transform && first->packing.channels == 3 && first->members[0] == 0 &&
+        first->members[1] == 1) {
+        pixels->kernels->pack_colour(&first->packing, row_at(pixels, first, x0, x1, y), lines, x1 - x0);
+        return;
+    }
     if (pixels->has_colour_transform)
         pixels->kernels->inverse_colour(lines, x1 - x0);
     for (const dwt_pixel_source *source = pixels->sources; source < pixels->sources + pixels->source_count; source++) {

@@ -36,8 +36,20 @@ DWT_INLINE __m256i spread_bytes(__m256i bytes, int channel, int channels, int pa
     return _mm256_shuffle_epi8(bytes, _mm256_setr_epi8(LANES_16(PIXEL_AT, 0), LANES_16(PIXEL_AT, 0)));
 }
 
+DWT_INLINE void convert_run(coefficient rgb[3][BYTE_RUN], const coefficient *const ycc[3], size_t x)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < BYTE_RUN; i += LANES) {
+        vector colour[3] = {load(ycc[0] + x + i), load(ycc[1] + x + i), load(ycc[2] + x + i)};
+        to_rgb(colour);
+        for (int channel = 0; channel < 3; channel++)
+            store(rgb[channel] + i, colour[channel]);
+    }
+}
+
 /* Needs a whole run at least. The last may overlap the one before. */
-DWT_INLINE void pack_byte_runs(uint8_t *pixels, void *const *lines, size_t count, int channels, bool is_signed)
+DWT_INLINE void pack_byte_runs(uint8_t *pixels, void *const *lines, size_t count, int channels, bool is_signed,
+                               bool is_ycc)
 {
     const __m256i shift = _mm256_set1_epi8((char)dwt_level_shift(8, is_signed));
     const coefficient *sources[DWT_MOST_CHANNELS];
@@ -45,10 +57,13 @@ DWT_INLINE void pack_byte_runs(uint8_t *pixels, void *const *lines, size_t count
         sources[channel] = lines[channel];
     for (size_t next = 0; next < count; next += BYTE_RUN) {
         const size_t x = DWT_MIN(next, count - BYTE_RUN);
+        coefficient rgb[3][BYTE_RUN];
+        if (is_ycc)
+            convert_run(rgb, sources, x);
         __m256i bytes[DWT_MOST_CHANNELS];
 #pragma GCC unroll 4
         for (int channel = 0; channel < channels; channel++)
-            bytes[channel] = load_signed_bytes(sources[channel] + x);
+            bytes[channel] = load_signed_bytes(is_ycc ? rgb[channel] : sources[channel] + x);
         __m128i *parts = (__m128i *)(pixels + x * channels);
 #pragma GCC unroll 4
         for (int part = 0; part < channels; part++) {
@@ -61,16 +76,18 @@ DWT_INLINE void pack_byte_runs(uint8_t *pixels, void *const *lines, size_t count
     }
 }
 
-/* Returns false if the row is not of a kind that this does. */
-static bool pack_bytes(const dwt_packing *packing, uint8_t *pixels, void *const *lines, size_t count)
+DWT_INLINE bool has_byte_runs(const dwt_packing *packing, size_t count)
 {
-    if (packing->sample_bytes != 1 || packing->bits != 8 || packing->stride != packing->channels || count < BYTE_RUN)
-        return false;
+    return packing->sample_bytes == 1 && packing->bits == 8 && packing->stride == packing->channels &&
+           count >= BYTE_RUN;
+}
+
+static void pack_bytes(const dwt_packing *packing, uint8_t *pixels, void *const *lines, size_t count)
+{
     if (packing->channels == 3)
-        pack_byte_runs(pixels, lines, count, 3, packing->is_signed);
+        pack_byte_runs(pixels, lines, count, 3, packing->is_signed, false);
     else if (packing->channels == 4)
-        pack_byte_runs(pixels, lines, count, 4, packing->is_signed);
+        pack_byte_runs(pixels, lines, count, 4, packing->is_signed, false);
     else
-        pack_byte_runs(pixels, lines, count, 1, packing->is_signed);
-    return true;
+        pack_byte_runs(pixels, lines, count, 1, packing->is_signed, false);
 }

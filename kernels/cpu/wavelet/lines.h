@@ -49,6 +49,8 @@ typedef struct dwt_line_kernels {
     bool (*unpack)(const dwt_packing *packing, const uint8_t *pixels, void *const *lines, size_t count);
     /* Rounds, clamps and shifts back. */
     void (*pack)(const dwt_packing *packing, uint8_t *pixels, void *const *lines, size_t count);
+    /* inverse_colour and then pack, for pixels of red, green and blue in that order. It may spoil the lines. */
+    void (*pack_colour)(const dwt_packing *packing, uint8_t *pixels, void *const lines[3], size_t count);
 } dwt_line_kernels;
 
 const dwt_line_kernels *dwt_line_kernels_for(dwt_coefficient_type type, dwt_isa isa);

@@ -216,6 +216,18 @@ static void inverse_colour(void *const lines[3], size_t count)
     convert_colour(lines, count, true);
 }
 
+static void pack_colour(const dwt_packing *packing, uint8_t *pixels, void *const lines[3], size_t count)
+{
+#ifdef __AVX2__
+    if (has_byte_runs(packing, count)) {
+        pack_byte_runs(pixels, lines, count, 3, packing->is_signed, true);
+        return;
+    }
+#endif
+    inverse_colour(lines, count);
+    pack(packing, pixels, lines, count);
+}
+
 const dwt_line_kernels DWT_ISA_NAME(LINE_KERNELS) = {
     .size = sizeof(coefficient),
     .reach = REACH,
@@ -225,4 +237,5 @@ const dwt_line_kernels DWT_ISA_NAME(LINE_KERNELS) = {
     .inverse_colour = inverse_colour,
     .unpack = unpack,
     .pack = pack,
+    .pack_colour = pack_colour,
 };

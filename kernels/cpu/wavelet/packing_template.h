@@ -28,8 +28,10 @@ static bool unpack(const dwt_packing *packing, const uint8_t *pixels, void *cons
 static void pack(const dwt_packing *packing, uint8_t *pixels, void *const *lines, size_t count)
 {
 #ifdef __AVX2__
-    if (pack_bytes(packing, pixels, lines, count))
+    if (has_byte_runs(packing, count)) {
+        pack_bytes(packing, pixels, lines, count);
         return;
+    }
 #endif
     if (packing->sample_bytes == 1)
         pack_8(packing, pixels, lines, count);

@@ -121,6 +121,17 @@ static void pack_and_unpack(const dwt_line_kernels *kernels, scratch *memory, si
     ck_assert(!kernels->unpack(&packing, pixels, lines, count));
 }
 
+/* The lines may be left in any state, so they are cleared. */
+static void pack_colour(const dwt_line_kernels *kernels, scratch *memory, size_t count, test_random random)
+{
+    dwt_packing packing = random_packing(kernels, &random);
+    packing.channels = 3;
+    packing.stride = 3 * (ptrdiff_t)packing.sample_bytes;
+    void *lines[] = {memory->lines[0], memory->lines[1], memory->lines[2]};
+    kernels->pack_colour(&packing, first_pixel(memory->lines[4], &packing), lines, count);
+    memset(memory->lines, 0, 3 * sizeof *memory->lines);
+}
+
 START_TEST(lifting_matches_plain_c)
 {
     compare_with_plain(lift, _i, false);
@@ -136,6 +147,7 @@ END_TEST
 START_TEST(packing_matches_plain_c_and_stays_within_its_count)
 {
     compare_with_plain(pack_and_unpack, _i, true);
+    compare_with_plain(pack_colour, _i, true);
 }
 END_TEST
 
