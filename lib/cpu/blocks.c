@@ -207,6 +207,15 @@ void dwt_cpu_flush_blocks(dwt_block_queue *queue)
     queue->count = 0;
 }
 
+/* Whether a block's place in its ring holds zeros already, left by a whole block without passes. */
+static bool follows_blank_block(const dwt_band_part *part, uint32_t column, uint32_t row)
+{
+    const dwt_band *band = part->band;
+    const uint32_t period = part->rows->ring >> band->block_height_log2;
+    return period && period << band->block_height_log2 == part->rows->ring && row - band->grid.y0 > period &&
+           !part->job->blocks[dwt_block_index(band, column, row - period)].passes;
+}
+
 void dwt_cpu_decode_blocks(dwt_block_queue *queue, const dwt_band_part *part)
 {
     assert(part->rows && queue->count < DWT_COUNT(queue->blocks));
@@ -216,6 +225,8 @@ void dwt_cpu_decode_blocks(dwt_block_queue *queue, const dwt_band_part *part)
         for (uint32_t column = cells.x0; column < cells.x1; column++) {
             const dwt_block_samples samples = samples_of(part, column, row);
             dwt_block *block = &part->job->blocks[dwt_block_index(part->band, column, row)];
+            if (!block->passes && follows_blank_block(part, column, row))
+                continue;
             /* Stores that miss the cache wait one after another, so the place is fetched while bits are parsed. */
             for (uint32_t y = 0; y < samples.height && !block->is_ht; y++)
                 dwt_prefetch(samples.coefficients, samples.width * size, (ptrdiff_t)(y * samples.pitch * size));
