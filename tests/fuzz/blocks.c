@@ -11,6 +11,7 @@ enum {
     MOST_SIDE = 1024,
     MOST_SAMPLES = 4096,
     MOST_NARROW_PLANES = 13,
+    LISTED = 9,
 };
 
 static dwt_block_samples samples_for(const fuzzed_block *header)
@@ -40,6 +41,34 @@ static bool decode(dwt_isa isa, bool is_ht, const dwt_block_code *code, const dw
     return (is_ht ? ht.decode : classic.decode)(code, samples);
 }
 
+/* The HT decoder takes another path for a list. Each block of this one is smaller than the last. */
+static void check_ht_list(const dwt_block_code *code, dwt_block_samples samples)
+{
+    const size_t room = samples.pitch * samples.height * dwt_coefficient_size(samples.type);
+    dwt_listed_block plain[LISTED], fast[LISTED];
+    for (size_t i = 0; i < LISTED; i++) {
+        plain[i] = fast[i] = (dwt_listed_block){.code = *code, .samples = samples};
+        plain[i].samples.coefficients = calloc(1, room);
+        fast[i].samples.coefficients = calloc(1, room);
+        if (!plain[i].samples.coefficients || !fast[i].samples.coefficients)
+            abort();
+        samples.width -= samples.width / 8;
+        samples.height -= samples.height / 4;
+    }
+    dwt_ht_coder coder;
+    dwt_ht_coder_init(&coder, DWT_ISA_C);
+    coder.decode_list(plain, LISTED);
+    dwt_ht_coder_init(&coder, dwt_best_isa());
+    coder.decode_list(fast, LISTED);
+    for (size_t i = 0; i < LISTED; i++) {
+        if (plain[i].is_valid != fast[i].is_valid ||
+            (plain[i].is_valid && memcmp(plain[i].samples.coefficients, fast[i].samples.coefficients, room) != 0))
+            abort();
+        free(plain[i].samples.coefficients);
+        free(fast[i].samples.coefficients);
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     fuzzed_block header;
@@ -66,6 +95,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (valid != decode(dwt_best_isa(), is_ht, &code, &fast) ||
         (valid && memcmp(plain.coefficients, fast.coefficients, room) != 0))
         abort();
+    if (is_ht)
+        check_ht_list(&code, plain);
     free(plain.coefficients);
     free(fast.coefficients);
     return 0;
