@@ -161,6 +161,23 @@ START_TEST(damaged_blocks_are_marked_and_count_as_zeros)
 }
 END_TEST
 
+/* A block without passes may find its place in a ring blank already, or holding another block. */
+START_TEST(blank_blocks_are_zeros_wherever_the_rings_wrap)
+{
+    test_random random = {600 + _i};
+    open_variant(_i);
+    picture *source = picture_new(&arena, &random, 140, 1500);
+    for (uint32_t i = 0; i < source->whole.plan.block_count; i++)
+        if (random_between(&random, 0, 2))
+            source->blocks[i] = (dwt_block){0};
+    for (int is_whole = 0; is_whole < 2; is_whole++) {
+        dwt_job *job = picture_decoding(source, &random, is_whole);
+        ck_assert_int_eq(dwt_cpu_backend.decode(workspace, &job, 1, &diag), DWT_OK);
+        picture_check_decoded(source, job);
+    }
+}
+END_TEST
+
 START_TEST(a_sample_past_its_depth_is_noticed)
 {
     test_random random = {400 + _i};
@@ -278,6 +295,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, many_small_jobs_match_the_reference, 0, 12);
     tcase_add_loop_test(tests, one_large_job_matches_the_reference, 0, 15);
     tcase_add_loop_test(tests, damaged_blocks_are_marked_and_count_as_zeros, 0, 4);
+    tcase_add_loop_test(tests, blank_blocks_are_zeros_wherever_the_rings_wrap, 0, 10);
     tcase_add_loop_test(tests, a_sample_past_its_depth_is_noticed, 0, 4);
     tcase_add_test(tests, a_second_frame_allocates_nothing);
     tcase_add_test(tests, memory_follows_the_width_and_keeps_to_the_limit);
