@@ -39,13 +39,7 @@ DWT_INLINE u32v gather(const void *base, u32v offsets)
     return (u32v)_mm512_i32gather_epi32((native)offsets, base, 2);
 #else
     /* AVX2's own gather is no quicker than this on AMD, and Intel's microcode against Downfall slows it. */
-    VECTOR_ALIGNED uint32_t at[LANES_32];
-    STORE(u32v, at, offsets);
-    __asm__("" : "+m"(at)); /* or the compiler would extract them one by one */
-#define SPREAD(i) _mm256_castps_si256(_mm256_set1_ps(LOAD(float, (const uint16_t *)base + at[i])))
-#define JOIN_TWO(i) _mm256_blend_epi32(SPREAD(i), SPREAD((i) + 1), 0xAA)
-#define JOIN_FOUR(i) _mm256_blend_epi32(JOIN_TWO(i), JOIN_TWO((i) + 2), 0xCC)
-    return (u32v)_mm256_blend_epi32(JOIN_FOUR(0), JOIN_FOUR(4), 0xF0);
+    return (u32v)_mm256_i32gather_epi32(base, (native)offsets, 2);
 #endif
 }
 
