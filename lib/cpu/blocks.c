@@ -134,14 +134,9 @@ dwt_block_code dwt_cpu_code_of(const dwt_job *job, const dwt_block *block, unsig
 
 static void flush_ht_blocks(dwt_block_queue *queue)
 {
-    const dwt_ht_coder *coder = &queue->workspace->ht;
-    bool valid[2] = {false, false};
-    if (queue->count == 2)
-        coder->decode_two(queue->codes, queue->samples, valid);
-    else if (queue->count == 1)
-        valid[0] = coder->decode(queue->codes, queue->samples);
-    for (unsigned i = 0; i < DWT_COUNT(valid) && i < queue->count; i++)
-        dwt_cpu_record_verdict(queue->blocks[i], &queue->samples[i], valid[i]);
+    queue->workspace->ht.decode_list(queue->listed, queue->count);
+    for (unsigned i = 0; i < queue->count; i++)
+        dwt_cpu_record_verdict(queue->blocks[i], &queue->listed[i].samples, queue->listed[i].is_valid);
     queue->count = 0;
 }
 
@@ -163,7 +158,7 @@ static void decode_block(dwt_block_queue *queue, const dwt_job *job, dwt_block *
     }
     /* Stores that miss the cache wait one after another, so the place is fetched while bits are parsed. */
     const size_t size = dwt_coefficient_size(samples->type);
-    for (uint32_t y = 0; y < samples->height; y++)
+    for (uint32_t y = 0; y < samples->height && !block->is_ht; y++)
         dwt_prefetch(samples->coefficients, samples->width * size, (ptrdiff_t)(y * samples->pitch * size));
     if (is_blank) {
         dwt_cpu_clear_block(samples);
@@ -171,12 +166,19 @@ static void decode_block(dwt_block_queue *queue, const dwt_job *job, dwt_block *
         dwt_cpu_record_verdict(block, samples, queue->workspace->classic.decode(&listed.code, samples));
     } else {
         queue->blocks[queue->count] = block;
-        queue->codes[queue->count] = listed.code;
-        queue->samples[queue->count] = *samples;
-        queue->count++;
+        queue->listed[queue->count++] = listed;
         if (queue->count == DWT_COUNT(queue->blocks))
             flush_ht_blocks(queue);
     }
+}
+
+/* Whether a block's place in its ring holds zeros already, left by a whole block without passes. */
+static bool follows_blank_block(const dwt_band_part *part, uint32_t column, uint32_t row)
+{
+    const dwt_band *band = part->band;
+    const uint32_t period = part->rows->ring >> band->block_height_log2;
+    return period && period << band->block_height_log2 == part->rows->ring && row - band->grid.y0 > period &&
+           !part->job->blocks[dwt_block_index(band, column, row - period)].passes;
 }
 
 void dwt_cpu_decode_blocks(dwt_block_queue *queue, const dwt_band_part *part)
@@ -186,7 +188,9 @@ void dwt_cpu_decode_blocks(dwt_block_queue *queue, const dwt_band_part *part)
     for (uint32_t row = cells.y0; row < cells.y1; row++) {
         for (uint32_t column = cells.x0; column < cells.x1; column++) {
             const dwt_block_samples samples = samples_of(part, column, row);
-            decode_block(queue, part->job, &part->job->blocks[dwt_block_index(part->band, column, row)], &samples);
+            dwt_block *block = &part->job->blocks[dwt_block_index(part->band, column, row)];
+            if (block->passes || !follows_blank_block(part, column, row))
+                decode_block(queue, part->job, block, &samples);
         }
     }
 }

@@ -31,6 +31,8 @@ typedef struct dwt_lifting {
     void *bands[4]; /* by orientation */
     void *state;    /* room for `reach` rows and their slack; what it holds at first is gone after twice as many */
     size_t pairs;   /* of an even and an odd column; the source has `reach` samples more at either end */
+    /* Where the next inverse call will find its bands, which this one prefetches as it goes. Any address will do. */
+    uintptr_t next_bands[4];
     bool is_lone_column, is_lone_row; /* a line of one sample is not lifted */
 } dwt_lifting;
 
@@ -47,6 +49,8 @@ typedef struct dwt_line_kernels {
     bool (*unpack)(const dwt_packing *packing, const uint8_t *pixels, void *const *lines, size_t count);
     /* Rounds, clamps and shifts back. */
     void (*pack)(const dwt_packing *packing, uint8_t *pixels, void *const *lines, size_t count);
+    /* inverse_colour and then pack, for pixels of red, green and blue in that order. It may spoil the lines. */
+    void (*pack_colour)(const dwt_packing *packing, uint8_t *pixels, void *const lines[3], size_t count);
 } dwt_line_kernels;
 
 const dwt_line_kernels *dwt_line_kernels_for(dwt_coefficient_type type, dwt_isa isa);

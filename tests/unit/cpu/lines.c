@@ -94,7 +94,7 @@ static dwt_packing random_packing(const dwt_line_kernels *kernels, test_random *
     const int8_t *layout = layouts[random_bits(random) % DWT_COUNT(layouts)];
     const uint8_t bytes = 1 << random_between(random, 0, 2);
     const int32_t most_bits = kernels->size == sizeof(int16_t) ? 12 : DWT_MAX_BITS;
-    const uint8_t bits = random_between(random, 1, DWT_MIN(8 * bytes, most_bits));
+    const uint8_t bits = random_bits(random) & 1 ? 8 : random_between(random, 1, DWT_MIN(8 * bytes, most_bits));
     return (dwt_packing){layout[1] * bytes, layout[0], bytes, bits, random_bits(random) & 1};
 }
 
@@ -121,6 +121,17 @@ static void pack_and_unpack(const dwt_line_kernels *kernels, scratch *memory, si
     ck_assert(!kernels->unpack(&packing, pixels, lines, count));
 }
 
+/* The lines may be left in any state, so they are cleared. */
+static void pack_colour(const dwt_line_kernels *kernels, scratch *memory, size_t count, test_random random)
+{
+    dwt_packing packing = random_packing(kernels, &random);
+    packing.channels = 3;
+    packing.stride = 3 * (ptrdiff_t)packing.sample_bytes;
+    void *lines[] = {memory->lines[0], memory->lines[1], memory->lines[2]};
+    kernels->pack_colour(&packing, first_pixel(memory->lines[4], &packing), lines, count);
+    memset(memory->lines, 0, 3 * sizeof *memory->lines);
+}
+
 START_TEST(lifting_matches_plain_c)
 {
     compare_with_plain(lift, _i, false);
@@ -136,6 +147,7 @@ END_TEST
 START_TEST(packing_matches_plain_c_and_stays_within_its_count)
 {
     compare_with_plain(pack_and_unpack, _i, true);
+    compare_with_plain(pack_colour, _i, true);
 }
 END_TEST
 
