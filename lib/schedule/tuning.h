@@ -47,7 +47,7 @@ typedef struct dwt_tuning {
     unsigned samples_a_nanosecond;
 } dwt_tuning;
 
-static const dwt_tuning dwt_cpu_tuning = {1 << 20, 1 << 18, 64 << 20, UINT32_MAX, UINT32_MAX, false, 0};
+static const dwt_tuning dwt_cpu_tuning = {1 << 20, 1 << 20, 64 << 20, UINT32_MAX, UINT32_MAX, false, 0};
 static const dwt_tuning dwt_gpu_tuning = {20 << 20, 64 << 20, 256 << 20, 16, 8, true, 350};
 
 #endif
