@@ -10,7 +10,7 @@
 enum {
     /* For the threads that compress. Less for a picture that streams, so that it stays within 256 MiB in all. */
     WRITER_BYTES = 256 << 20,
-    STREAMING_WRITER_BYTES = 64 << 20,
+    STREAMING_WRITER_BYTES = 48 << 20,
 };
 
 typedef struct strip_writing {
