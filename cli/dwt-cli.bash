@@ -27,11 +27,12 @@ _dwt_cli() {
             choices=$(awk '/^  --/ { print $1 }' <<<"$help")
             ;;
         DIR) compopt -o dirnames 2>/dev/null ;;
+        FILE) compopt -o default 2>/dev/null ;;
         [a-z]*,*[a-z])
             listed=${word%"${word##*,}"}
             choices=${value//,/ }
             ;;
-        *) choices=$(tr '|' '\n' <<<"${value%%[*}" | grep -Ex '[a-z][a-z0-9]+|[0-9]+|[CLPR]{4}') ;;
+        *) choices=$(tr '|' '\n' <<<"${value%%[*}" | grep -Ex '[a-z][a-z0-9-]+|[0-9]+|[CLPR]{4}') ;;
         esac
     fi
     mapfile -t COMPREPLY < <(compgen -P "$listed" -W "$choices" -- "${word#"$listed"}")

@@ -23,6 +23,7 @@ enum {
     RSIZ_FAMILY = 0x100,
     RSIZ_SUB_LEVEL = 0x10,
     MOST_SUB_LEVEL = 9,
+    IMF_MOST_HT_PLANES = 21,
 };
 
 typedef struct profile_rules {
@@ -342,6 +343,7 @@ dwt_status dwt_apply_profile(dwt_file_spec *spec, const dwt_encode_options *opti
     if (broken)
         return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "the profile %s %s", rules->name, broken);
     spec->rsiz = rules->rsiz;
+    spec->most_planes = rules->coder == DWT_CODER_HT ? IMF_MOST_HT_PLANES : 0;
     if (rules->profile == DWT_PROFILE_CINEMA_4K) {
         spec->coding.progressions = (dwt_progression *)four_k;
         spec->coding.progression_count = DWT_COUNT(four_k);

@@ -205,6 +205,8 @@ void dwt_set_step(dwt_file_spec *spec, double step)
             choose_lossy_steps(spec, c, step);
         if (spec->guard_bits)
             dwt_change_guard_bits(&codings[c], spec->guard_bits);
+        if (spec->most_planes)
+            dwt_limit_planes(&codings[c], spec->most_planes);
     }
 }
 

@@ -121,8 +121,9 @@ typedef struct dwt_file_spec {
     dwt_tile_coding coding;
     const dwt_range *ranges; /* for each component, if its steps follow its range in use */
     bool is_visual;
-    uint32_t guard_bits; /* 0: the usual */
-    uint32_t rsiz;       /* of a classic file. An HT one states it in CPF. */
+    uint32_t guard_bits;  /* 0: the usual */
+    uint32_t most_planes; /* of the 9/7, where a profile says; or 0 */
+    uint32_t rsiz;        /* of a classic file. An HT one states it in CPF. */
     bool plt, tlm;
     dwt_tile_parts tile_parts;
     uint64_t *part_lengths; /* [tile][dwt_parts_per_tile()]: filled by dwt_write_tile(), read for TLM */

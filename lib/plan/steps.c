@@ -106,12 +106,17 @@ void dwt_choose_lossy_steps(dwt_component_coding *coding, double base_step, cons
 
 void dwt_change_guard_bits(dwt_component_coding *coding, unsigned guard_bits)
 {
-    const int gained = (int)guard_bits - coding->guard_bits, finest = DWT_MAX_WRITTEN_PLANES + 1 - (int)guard_bits;
+    const int gained = (int)guard_bits - coding->guard_bits;
     coding->guard_bits = (uint8_t)guard_bits;
-    for (dwt_step *step = coding->steps; step <= coding->steps + 3u * coding->levels; step++) {
-        if (coding->wavelet == DWT_WAVELET_53)
-            step->exponent = DWT_MAX(step->exponent - gained, 0);
-        else if (step->exponent > finest)
-            *step = (dwt_step){.exponent = finest};
-    }
+    for (uint32_t band = 0; coding->wavelet == DWT_WAVELET_53 && band <= 3u * coding->levels; band++)
+        coding->steps[band].exponent = DWT_MAX(coding->steps[band].exponent - gained, 0);
+    dwt_limit_planes(coding, DWT_MAX_WRITTEN_PLANES);
+}
+
+void dwt_limit_planes(dwt_component_coding *coding, unsigned planes)
+{
+    const unsigned finest = planes + 1 - coding->guard_bits;
+    for (uint32_t band = 0; coding->wavelet == DWT_WAVELET_97 && band <= 3u * coding->levels; band++)
+        if (coding->steps[band].exponent > finest)
+            coding->steps[band] = (dwt_step){.exponent = finest};
 }

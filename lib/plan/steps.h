@@ -38,4 +38,7 @@ void dwt_choose_lossy_steps(dwt_component_coding *coding, double base_step, cons
 /* Follows either. The 5/3 keeps its planes, and the 9/7 its steps, as far as the exponents reach. */
 void dwt_change_guard_bits(dwt_component_coding *coding, unsigned guard_bits);
 
+/* Coarsens any step of the 9/7 that would need more planes. */
+void dwt_limit_planes(dwt_component_coding *coding, unsigned planes);
+
 #endif

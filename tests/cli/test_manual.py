@@ -63,7 +63,7 @@ class Manual(Case):
         for command, options in self.options.items():
             self.assertEqual(self.completions(command, "--"), list(options))
         for line, expected in (
-            ("encode --profile ", "dicom iiif archive"),
+            ("encode --profile ", "dicom iiif archive ndnp cinema-2k cinema-4k imf"),
             ("encode --order R", "RLCP RPCL"),
             ("encode --device c", "cpu cuda"),
             ("encode --markers sop,p", "sop,plt"),

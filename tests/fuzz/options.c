@@ -50,7 +50,7 @@ static dwt_encode_options choose_options(choices *from)
     options.order = (dwt_order)choose_or_pass(from, 5);
     options.colour_transform = (dwt_switch)choose_or_pass(from, 3);
     options.markers = choose_or_pass(from, 16);
-    options.tile_parts = (dwt_tile_parts)choose_or_pass(from, 2);
+    options.tile_parts = (dwt_tile_parts)choose_or_pass(from, 4);
     options.no_data.rule = (dwt_no_data_rule)choose_or_pass(from, 3);
     options.no_data.value = (int32_t)choose(from, 256) - 64;
     if (options.coder == DWT_CODER_CLASSIC) {
@@ -74,6 +74,40 @@ static dwt_encode_options choose_options(choices *from)
     return options;
 }
 
+static void choose_delivery(dwt_encode_options *options, choices *from)
+{
+    options->wavelet = (dwt_wavelet_choice)choose_or_pass(from, 3);
+    options->weighting = (dwt_weighting)choose_or_pass(from, 3);
+    options->guard_bits = choose_or_pass(from, 8);
+    options->tile_offset.x = choose(from, 256) << choose(from, 24);
+    options->tile_offset.y = choose(from, 256);
+    options->offset.x = options->tile_offset.x + choose(from, 8);
+    options->offset.y = options->tile_offset.y + choose(from, 8);
+    options->layer_unit = (dwt_target_unit)choose_or_pass(from, 5);
+    double target = 1 + choose(from, 256);
+    const double growth = exp2((1 + choose(from, 16)) / (options->layer_unit == DWT_TARGET_RATIO ? -8.0 : 8.0));
+    const uint32_t count = (options->layers < DWT_MAX_LAYERS ? options->layers : DWT_MAX_LAYERS) - choose(from, 2);
+    for (uint32_t layer = 0; layer < count; layer++)
+        options->layer_targets[layer] = target *= growth;
+    const uint32_t profile = choose(from, 16);
+    if (profile < DWT_PROFILE_NDNP || profile > DWT_PROFILE_IMF)
+        return;
+    const dwt_encode_options chosen = *options;
+    *options = (dwt_encode_options)DWT_ENCODE_DEFAULTS;
+    options->coder = chosen.coder;
+    options->max_bytes = chosen.max_bytes;
+    options->fps = 4 * choose(from, 256);
+    dwt_use_profile(options, (dwt_profile)profile);
+}
+
+static bool may_lose(const dwt_encode_options *options)
+{
+    if (options->layer_unit)
+        return options->layer_targets[options->layers - 1] != DWT_LOSSLESS;
+    return options->quality != 0 || options->step != 0 || options->max_bytes || options->bits_per_pixel != 0 ||
+           options->ratio != 0 || options->psnr != 0 || (options->profile && options->profile != DWT_PROFILE_IMF);
+}
+
 static void insist(bool holds, const dwt_context *context, const char *promise)
 {
     if (holds)
@@ -89,6 +123,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     dwt_context *context = fuzz_context();
     choices from = {bytes, bytes + size};
     dwt_encode_options options = choose_options(&from);
+    choose_delivery(&options, &from);
     const dwt_metadata metadata = DWT_METADATA_DEFAULTS;
     options.metadata = choose(&from, 2) ? &metadata : NULL;
 
@@ -126,8 +161,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     as_stored.render = DWT_RENDER_COMPONENTS;
     image.data = decoded;
     insist(dwt_decode(context, &input, &as_stored, &image) == DWT_OK, context, "the file decodes");
-    const bool may_lose = options.quality != 0 || options.step != 0 || options.max_bytes ||
-                          options.bits_per_pixel != 0 || options.ratio != 0 || options.psnr != 0;
-    insist(may_lose || memcmp(samples, decoded, count * sizeof *samples) == 0, context, "lossless is exact");
+    insist(may_lose(&options) || memcmp(samples, decoded, count * sizeof *samples) == 0, context, "lossless is exact");
     return 0;
 }

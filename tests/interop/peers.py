@@ -24,6 +24,8 @@ STRUCTURES = [
     *(f"--order {order} --tile 50x40 --precincts 32x32,16x16 --block 8x8 --levels 3" for order in ORDERS),
     *(f"--block {block}" for block in ("4x4", "128x32", "128x16", "1024x4", "4x1024")),
     "--mct off",
+    "--offset 37,21 --tile-offset 5,2 --tile 50x40 --guard-bits 1",
+    "--order CPRL --tile-parts component --markers tlm --guard-bits 4",
     "--markers sop,eph",
     "--markers plt,tlm --tile-parts resolution --tile 65x49",
     "--markers sop,eph,plt,tlm --tile-parts resolution --order RLCP --tile 16x16 --levels 2",

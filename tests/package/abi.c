@@ -327,6 +327,24 @@ FIELD(dwt_result, position, 40, 8);
 FIELD(dwt_result, damaged_blocks, 48, 8);
 FIELD(dwt_result, lacks_data, 56, 1);
 
+PIN(DWT_TILE_PARTS_BY_LAYER == 2 && DWT_TILE_PARTS_BY_COMPONENT == 3 && DWT_MAX_LAYERS == 32);
+PIN(DWT_USE_EITHER == 0 && DWT_USE_53 == 1 && DWT_USE_97 == 2);
+PIN(DWT_WEIGHTING_AUTO == 0 && DWT_WEIGHTING_FLAT == 1 && DWT_WEIGHTING_VISUAL == 2);
+PIN(DWT_TARGET_BYTES == 1 && DWT_TARGET_BITS_PER_PIXEL == 2 && DWT_TARGET_RATIO == 3 && DWT_TARGET_PSNR == 4);
+PIN(DWT_PROFILE_NDNP == 1 && DWT_PROFILE_CINEMA_2K == 2 && DWT_PROFILE_CINEMA_4K == 3 && DWT_PROFILE_IMF == 4);
+
+MAY_GROW(dwt_encode_options, 704);
+FIELD(dwt_encode_options, layer_targets, 400, 256);
+FIELD(dwt_encode_options, layer_unit, 656, 4);
+FIELD(dwt_encode_options, wavelet, 660, 4);
+FIELD(dwt_encode_options, weighting, 664, 4);
+FIELD(dwt_encode_options, guard_bits, 668, 4);
+FIELD(dwt_encode_options, offset, 672, 8);
+FIELD(dwt_encode_options, tile_offset, 680, 8);
+FIELD(dwt_encode_options, profile, 688, 4);
+FIELD(dwt_encode_options, needs_plain_icc, 692, 1);
+FIELD(dwt_encode_options, fps, 696, 8);
+
 MAY_GROW(dwt_file_options, 24);
 FIELD(dwt_file_options, struct_size, 0, 8);
 FIELD(dwt_file_options, max_index_memory, 8, 8);
@@ -357,6 +375,7 @@ static void (*volatile const functions[])(void) = {
     FUNCTION(dwt_image_plane, dwt_plane, const dwt_image *, uint32_t),
     FUNCTION(dwt_image_allocate, dwt_status, dwt_context *, dwt_image *),
     FUNCTION(dwt_image_free, void, dwt_context *, dwt_image *),
+    FUNCTION(dwt_use_profile, dwt_status, dwt_encode_options *, dwt_profile),
     FUNCTION(dwt_encode_check, dwt_status, dwt_context *, const dwt_encode_options *),
     FUNCTION(dwt_encode_bound, dwt_status, dwt_context *, const dwt_image *, const dwt_encode_options *, uint64_t *),
     FUNCTION(dwt_encode, dwt_status, dwt_context *, const dwt_image *, const dwt_encode_options *, dwt_output *),

@@ -248,6 +248,8 @@ START_TEST(rows_by_callback_give_the_same_file)
         dwt_encode_options options = options_for(coders[i / 2]);
         options.tile = (dwt_extent){128, 64};
         options.ratio = i % 2 ? 20 : 0;
+        options.offset = (dwt_point){i * 50, i * 30};
+        options.tile_offset = (dwt_point){i * 20, i * 11};
         row_traffic traffic = {.pixels = placed.memory, .row_bytes = (size_t)400 * 3};
         dwt_image image = placed.image;
         image.data = NULL;
