@@ -28,6 +28,7 @@ static const codec_case cases[] = {
     {"classic tiles lossless", "tiles", 1024, .most_ratio = 0.6, .coder = DWT_CODER_CLASSIC},
     {"classic 4k bypass", "4k pan", 48, .most_ratio = 0.4, .coder = DWT_CODER_CLASSIC, .style = DWT_STYLE_BYPASS},
     {"classic 4k 6 layers", "4k pan", 48, .most_ratio = 0.4, .coder = DWT_CODER_CLASSIC, .layers = 6},
+    {"classic cinema-4k", "4k film", 48, .most_ratio = 0.03, .coder = DWT_CODER_CLASSIC, .loss = LOSS_BY_PROFILE},
 };
 
 static const gpu_codec *const peer =
@@ -74,7 +75,8 @@ static double tune(const gpu_codec *codec, void *state, const fixture *bench)
         if (!codec->configure(state, coarseness) || !codec->encode(state, 0, 1))
             return 0;
         const double excess = (double)bench->sizes[0] / target;
-        if (bench->what->loss == LOSSLESS || fabs(excess - 1) < 0.01 || round == SEARCH_ROUNDS)
+        if (bench->what->loss == LOSSLESS || bench->what->loss == LOSS_BY_PROFILE || fabs(excess - 1) < 0.01 ||
+            round == SEARCH_ROUNDS)
             return coarseness;
         coarseness *= pow(excess, 0.8);
     }
@@ -157,7 +159,7 @@ static void run_case(const codec_case *what, const gpu_request *request)
         report(what->name, "transfer floor", "decode /s", rig_transfer_rate(&bench, cudaMemcpyHostToDevice));
         report(what->name, "transfer floor", "encode /s", rig_transfer_rate(&bench, cudaMemcpyDeviceToHost));
     }
-    if (peer && request->with_peer)
+    if (peer && request->with_peer && what->loss != LOSS_BY_PROFILE)
         time_codec(peer, &libdwt_codec, &bench);
     rig_close(&bench);
 }

@@ -19,8 +19,9 @@ enum {
 
 typedef enum loss_kind {
     LOSSLESS,
-    LOSS_BY_STEP,   /* a fixed step, found beforehand */
-    LOSS_BY_TARGET, /* the codec's own rate control */
+    LOSS_BY_STEP,    /* a fixed step, found beforehand */
+    LOSS_BY_TARGET,  /* the codec's own rate control */
+    LOSS_BY_PROFILE, /* cinema-4k, which the peer lacks */
 } loss_kind;
 
 typedef struct codec_case {

@@ -69,7 +69,7 @@ static bool configure(void *state, double coarseness)
     codec->options.layers = DWT_MAX(what->layers, 1u);
     codec->options.step = what->loss == LOSS_BY_STEP ? coarseness / 128 : 0;
     codec->options.bits_per_pixel = what->loss == LOSS_BY_TARGET ? TARGET_BITS_A_PIXEL : 0;
-    return true;
+    return what->loss != LOSS_BY_PROFILE || dwt_use_profile(&codec->options, DWT_PROFILE_CINEMA_4K) == DWT_OK;
 }
 
 static bool accepted(const libdwt *codec, dwt_status status)

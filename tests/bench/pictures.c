@@ -7,6 +7,7 @@
 #include "cli/image/image.h"
 #include "kernels/common/samples.h"
 #include "tests/bench/bench.h"
+#include "tests/support/random.h"
 
 enum {
     CROP_SIDE = 512,
@@ -97,6 +98,19 @@ static const dwt_image *photograph(const char *name)
     return &(set ? set : remember(name, load(path)))->image;
 }
 
+/* From 8 bits to 12, with noise for the grain of film. */
+static dwt_image with_grain(const dwt_image *source)
+{
+    dwt_image image = *source;
+    image.type = DWT_SAMPLE_U16;
+    image.bits = 12;
+    uint16_t *samples = image.data = allocate(image_bytes(&image));
+    test_random random = {1};
+    for (size_t i = 0; i < image_samples(&image); i++)
+        samples[i] = (uint16_t)(((const uint8_t *)source->data)[i] << 4 | random_between(&random, 0, 15));
+    return image;
+}
+
 static picture_set make_pictures(const char *name)
 {
     static const struct {
@@ -111,14 +125,20 @@ static picture_set make_pictures(const char *name)
         {"tiles", "flower/flower.png", CROP_SIDE, CROP_SIDE, CROPS_A_SIDE * CROPS_A_SIDE},
         {"4k16", "hdr_room.png", 3840, 2160, 1},
         {"slide", "flower/flower.png", 7680, 7680, 1},
+        {"2k film", "flower/flower.png", 2048, 1080, 1},
+        {"4k film", "flower/flower.png", 4096, 2160, 8},
     };
     for (size_t r = 0; r < DWT_COUNT(recipes); r++) {
         if (strcmp(recipes[r].name, name) != 0)
             continue;
-        const dwt_image *source = photograph(recipes[r].photograph);
-        const picture_set set = shaped_like(source, recipes[r].width, recipes[r].height, recipes[r].count);
+        const bool is_film = strstr(name, "film");
+        const dwt_image *original = photograph(recipes[r].photograph);
+        const dwt_image source = is_film ? with_grain(original) : *original;
+        const picture_set set = shaped_like(&source, recipes[r].width, recipes[r].height, recipes[r].count);
         for (uint32_t i = 0; i < set.count; i++)
-            copy_extended(&set, i, source, i % CROPS_A_SIDE * CROP_STEP_X, i / CROPS_A_SIDE * CROP_STEP_Y);
+            copy_extended(&set, i, &source, i % CROPS_A_SIDE * CROP_STEP_X, i / CROPS_A_SIDE * CROP_STEP_Y);
+        if (is_film)
+            free(source.data);
         return set;
     }
     return load(name);
@@ -133,12 +153,17 @@ const picture_set *pictures_named(const char *name)
 void save_as_ppm(const picture_set *pictures, const char *path)
 {
     const dwt_image *image = &pictures->image;
-    if (image->type != DWT_SAMPLE_U8 || image->components != 3)
-        die("only 8-bit RGB pictures can be saved");
+    const size_t size = dwt_sample_size(image->type);
+    if (size > 2 || is_signed_type(image->type) || image->components != 3)
+        die("only RGB pictures of up to 16 bits can be saved");
+    void *samples = memcpy(allocate(pictures->picture_bytes), image->data, pictures->picture_bytes);
+    if (size > 1 && !HOST_IS_BIG_ENDIAN)
+        swap_samples(samples, samples, image_samples(image), size);
     FILE *file = fopen(path, "wb");
-    if (!file || fprintf(file, "P6\n%u %u\n255\n", image->width, image->height) < 0 ||
-        fwrite(image->data, pictures->picture_bytes, 1, file) != 1 || fclose(file) != 0)
+    if (!file || fprintf(file, "P6\n%u %u\n%u\n", image->width, image->height, highest_value(image->bits)) < 0 ||
+        fwrite(samples, pictures->picture_bytes, 1, file) != 1 || fclose(file) != 0)
         die("%s: cannot write it", path);
+    free(samples);
 }
 
 double psnr_against(const picture_set *pictures, size_t index, const void *decoded)

@@ -105,6 +105,12 @@ class Bench:
             codecs["OpenJPEG"] = ("opj_compress", "-threads", 2), ("opj_decompress", "-threads", 2)
         return self.round_trips(case, "4k", ".j2k", codecs)
 
+    def cinema(self, case: str) -> Iterator[Figure]:
+        codecs = {OURS: self.ours(("--device", "cpu", "--threads", 2), ("--profile", "cinema-2k"))}
+        if shutil.which("opj_compress"):
+            codecs["OpenJPEG"] = ("opj_compress", "-threads", 2, "-cinema2K", 24), ("opj_decompress", "-threads", 2)
+        return self.round_trips(case, "2k film", ".j2c", codecs, lossy=True)
+
     def devices(self) -> dict[str, str]:
         """What --device can be here, by the name that it has in the table."""
         probe = [self.cli, "encode", "--device", "cuda", str(self.picture("tiles")), str(self.scratch / "probe.jph")]
@@ -156,6 +162,7 @@ def time_processes(bench_command: list[str], cli: str, only: str) -> Iterator[Fi
             "process ht lossless, 2 threads": partial(bench.ht, threads=2, step=None),
             "process ht 2 bpp, 1 thread": partial(bench.ht, threads=1, step=STEP_FOR_2_BPP),
             "process classic, 2 threads": bench.classic,
+            "process cinema-2k, 2 threads": bench.cinema,
             "auto 512x512": partial(bench.one_file, picture="tiles"),
             "auto 4k": partial(bench.one_file, picture="4k"),
             "folder of 200 4k TIFFs": bench.folder,
