@@ -77,11 +77,14 @@ static void decode_bundle(void *user, size_t index, unsigned thread)
     const dwt_bundle *bundle = &list->bundles[index];
     if (dwt_is_set(list->workspace->options.is_cancelled))
         return;
+    double clock = dwt_cpu_clock(list->workspace);
     dwt_decode_bundle(&list->workspace->classic, bundle, list->rooms + thread * room_size(list->workspace));
     for (unsigned i = 0; i < bundle->count; i++) {
         const dwt_listed_block *block = bundle->blocks[i];
         dwt_cpu_record_verdict(list->records[block - list->blocks], &block->samples, block->is_valid);
     }
+    if (thread) /* the caller counts its own time */
+        dwt_cpu_charge(list->workspace, DWT_STAGE_BLOCKS, &clock);
 }
 
 void dwt_cpu_flush_list(dwt_block_list *list)

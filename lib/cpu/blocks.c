@@ -148,45 +148,50 @@ static void flush_ht_blocks(dwt_block_queue *queue)
 void dwt_cpu_flush_blocks(dwt_block_queue *queue)
 {
     flush_ht_blocks(queue);
-    if (queue->list)
+    if (queue->list && queue->list->count)
         dwt_cpu_flush_list(queue->list);
 }
 
-static void decode_block(dwt_block_queue *queue, const dwt_job *job, dwt_block *block, const dwt_block_samples *samples)
+/* False if the block is better decoded at once. */
+static bool list_block(dwt_block_list *list, const dwt_job *job, dwt_block *block, const dwt_block_samples *samples)
 {
-    const bool is_blank = !block->passes || block->damaged;
-    const dwt_listed_block listed = {is_blank ? (dwt_block_code){0} : dwt_cpu_code_of(job, block, samples->style),
-                                     *samples, false};
-    if (!is_blank && !block->is_ht && queue->list && dwt_is_worth_listing(&listed)) {
-        dwt_cpu_list_block(queue->list, &listed, block);
-        return;
-    }
-    /* Stores that miss the cache wait one after another, so the place is fetched while bits are parsed. */
-    const size_t size = dwt_coefficient_size(samples->type);
-    for (uint32_t y = 0; y < samples->height; y++)
-        dwt_prefetch(samples->coefficients, samples->width * size, (ptrdiff_t)(y * samples->pitch * size));
-    if (is_blank) {
-        dwt_cpu_clear_block(samples);
-    } else if (!block->is_ht) {
-        dwt_cpu_record_verdict(block, samples, queue->workspace->classic.decode(&listed.code, samples));
-    } else {
-        queue->blocks[queue->count] = block;
-        queue->codes[queue->count] = listed.code;
-        queue->samples[queue->count] = *samples;
-        queue->count++;
-        if (queue->count == DWT_COUNT(queue->blocks))
-            flush_ht_blocks(queue);
-    }
+    const dwt_listed_block listed = {.code = dwt_cpu_code_of(job, block, samples->style), .samples = *samples};
+    if (!dwt_is_worth_listing(&listed))
+        return false;
+    dwt_cpu_list_block(list, &listed, block);
+    return true;
 }
 
 void dwt_cpu_decode_blocks(dwt_block_queue *queue, const dwt_band_part *part)
 {
     assert(part->rows && queue->count < DWT_COUNT(queue->blocks));
+    const size_t size = dwt_coefficient_size(part->component->coefficient_type);
     const dwt_rect cells = cells_of(part);
     for (uint32_t row = cells.y0; row < cells.y1; row++) {
         for (uint32_t column = cells.x0; column < cells.x1; column++) {
             const dwt_block_samples samples = samples_of(part, column, row);
-            decode_block(queue, part->job, &part->job->blocks[dwt_block_index(part->band, column, row)], &samples);
+            dwt_block *block = &part->job->blocks[dwt_block_index(part->band, column, row)];
+            const bool is_blank = !block->passes || block->damaged;
+            if (queue->list && !is_blank && !block->is_ht && list_block(queue->list, part->job, block, &samples))
+                continue;
+            /* Stores that miss the cache wait one after another, so the place is fetched while bits are parsed. */
+            for (uint32_t y = 0; y < samples.height; y++)
+                dwt_prefetch(samples.coefficients, samples.width * size, (ptrdiff_t)(y * samples.pitch * size));
+            if (is_blank) {
+                dwt_cpu_clear_block(&samples);
+                continue;
+            }
+            const dwt_block_code code = dwt_cpu_code_of(part->job, block, samples.style);
+            if (!block->is_ht) {
+                dwt_cpu_record_verdict(block, &samples, queue->workspace->classic.decode(&code, &samples));
+                continue;
+            }
+            queue->blocks[queue->count] = block;
+            queue->codes[queue->count] = code;
+            queue->samples[queue->count] = samples;
+            queue->count++;
+            if (queue->count == DWT_COUNT(queue->blocks))
+                flush_ht_blocks(queue);
         }
     }
 }

@@ -18,7 +18,7 @@ enum {
 
 typedef struct call {
     dwt_job *const *jobs;
-    bool is_decoding;
+    bool is_decoding, may_use_lanes;
 } call;
 
 static const dwt_tile_component *components_of(const call *work, const dwt_component_group *group)
@@ -150,13 +150,11 @@ static bool code_cluster(const void *user, const dwt_component_group *groups, co
 {
     const call *work = user;
     uint64_t blocks = 0;
-    for (size_t i = 0; i <= groups->followers; i++)
+    for (size_t i = 0; work->may_use_lanes && !budget->is_frugal && i <= groups->followers; i++)
         blocks += classic_blocks_of(work, &groups[i]);
-    const bool may_use_lanes =
-        budget->workspace->classic.wide && !budget->is_frugal && blocks >= LEAST_BLOCKS_FOR_LANES;
-    if (may_use_lanes && !work->is_decoding)
+    if (blocks >= LEAST_BLOCKS_FOR_LANES && !work->is_decoding)
         return encode_in_lanes(work, groups, budget, blocks);
-    if (may_use_lanes && has_bytes_for_lanes(work, groups))
+    if (blocks >= LEAST_BLOCKS_FOR_LANES && has_bytes_for_lanes(work, groups))
         return decode_in_lanes(work, groups, budget, blocks);
 
     for (size_t i = 0; i <= groups->followers; i++) {
@@ -233,9 +231,19 @@ static dwt_status run_jobs(dwt_cpu_workspace *workspace, const call *work, size_
                 groups[group_count++] = group;
         }
     }
-    if (workspace->classic.wide)
+    if (work->may_use_lanes)
         form_clusters(workspace, work, groups, group_count);
     return dwt_cpu_run_groups(workspace, groups, group_count, code_cluster, work, diag);
+}
+
+/* A second try cannot free the bytes that the first has coded, so under a tight limit lanes are not tried at all. */
+static bool has_memory_for_encoders(const dwt_cpu_workspace *workspace, dwt_job *const *jobs, size_t count)
+{
+    const unsigned ample_bytes_a_sample = 4;
+    uint64_t bytes = 2 * (uint64_t)dwt_pool_threads(workspace->options.pool) * workspace->classic.wide->encoder->room;
+    for (size_t i = 0; i < count; i++)
+        bytes += ample_bytes_a_sample * jobs[i]->plan.samples;
+    return !workspace->options.max_memory || bytes <= workspace->options.max_memory;
 }
 
 dwt_status dwt_cpu_encode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
@@ -244,10 +252,18 @@ dwt_status dwt_cpu_encode(dwt_workspace *workspace, dwt_job *const *jobs, size_t
         jobs[i]->out_of_range = false;
         DWT_TRY(dwt_cpu_make_room_for_passes(jobs[i], diag));
     }
-    return run_jobs(dwt_cpu_workspace_of(workspace), &(call){jobs, false}, count, diag);
+    dwt_cpu_workspace *cpu = dwt_cpu_workspace_of(workspace);
+    const call work = {.jobs = jobs, .may_use_lanes = cpu->classic.wide && has_memory_for_encoders(cpu, jobs, count)};
+    return run_jobs(cpu, &work, count, diag);
 }
 
 dwt_status dwt_cpu_decode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
-    return run_jobs(dwt_cpu_workspace_of(workspace), &(call){jobs, true}, count, diag);
+    dwt_cpu_workspace *cpu = dwt_cpu_workspace_of(workspace);
+    uint64_t most_bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        most_bytes += jobs[i]->coded_size;
+    const call work = {
+        .jobs = jobs, .is_decoding = true, .may_use_lanes = cpu->classic.wide && most_bytes >= LEAST_BYTES_FOR_LANES};
+    return run_jobs(cpu, &work, count, diag);
 }

@@ -4,7 +4,7 @@
 #include "kernels/cpu/classic/decode.h"
 #include "kernels/cpu/classic/lanes/tables.h"
 
-/* The costs are from a Zen 4 and a Xeon. NEON's is that of 16 lanes on the former. */
+/* The costs are from a Zen 4 and a Xeon. NEON's is a guess: that of 16 lanes on the former. */
 static const dwt_lane_build builds[] = {
 #if defined __x86_64__
     {"avx2", DWT_ISA_AVX2, false, 1, &dwt_lane_decoder_avx2, &dwt_lane_encoder_avx2},

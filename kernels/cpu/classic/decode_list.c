@@ -59,7 +59,9 @@ static float cost_in_lanes(const bundle_size *size, float step_cost)
 
 bool dwt_is_worth_listing(const dwt_listed_block *block)
 {
-    const float cost_of_listing = 600;
+    const float cost_of_listing = 1000;
+    if (area_of(block) <= 16) /* a short cut for the least blocks, which never are */
+        return false;
     bundle_size full = {0};
     add_block(&full, block);
     full.all_samples *= DWT_MOST_LANES;
