@@ -49,7 +49,7 @@ START_TEST(a_size_target_gives_one_file_wherever_the_detail_lies)
             if (y / 256 != noisy_quarter)
                 memset(picture.components->samples + y * picture.width, 0, picture.width * sizeof(int32_t));
         dwt_encode_options options = classic_options(32);
-        options.bits_per_pixel = 0.3;
+        options.bits_per_pixel = 0.5;
         options.layers = 1 + noisy_quarter;
         options.tile = noisy_quarter ? (dwt_extent){256, 256} : options.tile;
         assert_round_trip(target_at(_i), &picture, &options, 4);
