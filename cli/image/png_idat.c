@@ -25,6 +25,12 @@ enum {
     MOST_CHUNK_BYTES = 1 << 30, /* PNG allows under 2^31, and one row may be longer */
 };
 
+typedef struct deflater {
+    z_stream stream;
+    size_t used;
+    uint8_t piece[PIECE_BYTES + 1]; /* so that a byte always fits after a row's filter type */
+} deflater;
+
 static size_t line_bytes(const image_writer *writer)
 {
     const png_idat *idat = writer->state;
@@ -73,13 +79,15 @@ static void filter(uint8_t *restrict filtered, const uint8_t *line, const uint8_
         filtered[i - start] = line[i] - predict(line[i - pixel_bytes], above[i], above[i - pixel_bytes]);
 }
 
-static bool deflate_piece(z_stream *stream, image_strip *strip, uint8_t *piece, size_t size, int flush)
+static bool deflate_piece(deflater *state, image_strip *strip, int flush)
 {
-    strip->checksum = adler32_z(strip->checksum, piece, size);
-    stream->next_in = piece;
-    stream->avail_in = size;
+    z_stream *stream = &state->stream;
+    strip->checksum = adler32_z(strip->checksum, state->piece, state->used);
+    stream->next_in = state->piece;
+    stream->avail_in = state->used;
+    state->used = 0;
     do {
-        /* Always the same room, since zlib may repeat the empty block if that is what fills it. */
+        /* Always the same room, since what zlib writes at a flush can depend on it. */
         stream->avail_out = 4 * PIECE_BYTES;
         stream->next_out = strip_make_room(strip, stream->avail_out);
         if (!stream->next_out)
@@ -96,43 +104,40 @@ static bool is_last(const image_writer *writer, const image_strip *strip)
     return strip->top + strip->height == writer->image.height;
 }
 
-static bool deflate_rows(z_stream *stream, const image_writer *writer, image_strip *strip)
+static bool deflate_rows(deflater *state, const image_writer *writer, image_strip *strip)
 {
     const png_idat *idat = writer->state;
     const size_t length = line_bytes(writer), pixel_bytes = packed_bytes(writer->image.components, idat->depth);
-    uint8_t piece[1 + PIECE_BYTES];
-    size_t used = 0;
     if (strip->top)
         make_line(writer, strip->above);
     const uint8_t *above = strip->above;
     for (uint32_t y = 0; y < strip->height; y++) {
         uint8_t *line = strip->rows + y * row_bytes(&writer->image);
         make_line(writer, line);
-        piece[used++] = PNG_FILTER_VALUE_PAETH;
+        state->piece[state->used++] = PNG_FILTER_VALUE_PAETH;
         for (size_t x = 0, count; x < length; x += count) {
-            count = smaller(length - x, sizeof piece - used);
-            filter(piece + used, line, above, x, x + count, pixel_bytes);
-            used += count;
-            if (used >= PIECE_BYTES && !deflate_piece(stream, strip, piece, used, Z_NO_FLUSH))
+            count = smaller(length - x, sizeof state->piece - state->used);
+            filter(state->piece + state->used, line, above, x, x + count, pixel_bytes);
+            state->used += count;
+            if (state->used >= PIECE_BYTES && !deflate_piece(state, strip, Z_NO_FLUSH))
                 return false;
-            used = used >= PIECE_BYTES ? 0 : used;
         }
         above = line;
     }
-    return deflate_piece(stream, strip, piece, used, is_last(writer, strip) ? Z_FINISH : Z_SYNC_FLUSH);
+    return deflate_piece(state, strip, is_last(writer, strip) ? Z_FINISH : Z_SYNC_FLUSH);
 }
 
 static bool compress_strip(const image_writer *writer, image_strip *strip, uint32_t thread)
 {
     (void)thread;
     static const uint8_t zlib_header[] = {0x78, 0x01}; /* Deflate with a window of 32 KiB, at its fastest */
-    z_stream stream = {0};
-    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, DEFAULT_MEMORY_LEVEL, Z_RLE) != Z_OK)
+    deflater state = {0};
+    if (deflateInit2(&state.stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, DEFAULT_MEMORY_LEVEL, Z_RLE) != Z_OK)
         return report_no_memory(&strip->report);
     strip->checksum = adler32_z(0, NULL, 0);
     const bool deflated =
-        (strip->top || strip_append(strip, zlib_header, sizeof zlib_header)) && deflate_rows(&stream, writer, strip);
-    deflateEnd(&stream);
+        (strip->top || strip_append(strip, zlib_header, sizeof zlib_header)) && deflate_rows(&state, writer, strip);
+    deflateEnd(&state.stream);
     return deflated;
 }
 

@@ -42,11 +42,10 @@ enum {
 
 typedef struct quad_reader {
     uint32_t across, down;
-    uint16_t entries[QUAD_ROOM]; /* DWT_HT_PATTERN and u; the first quad is at 1 */
-
+    size_t events_used, position; /* of MEL and VLC */
     dwt_ht_mel_reader mel;
     packer packed_events;
-    size_t events_used, position;
+    uint16_t entries[QUAD_ROOM]; /* DWT_HT_PATTERN and u; the first quad is at 1 */
     uint8_t event_bits[EVENT_BYTES];
     uint8_t vlc[STUFFED(VLC_BYTES) + 2 * UNSTUFFING_GAP];
 } quad_reader;

@@ -139,7 +139,8 @@ void DWT_ISA_NAME(dwt_ht_read_first_row)(const dwt_ht_tables *tables, quad_reade
     const int most_events = (int)(across + across / 2 + 1);
     DWT_ISA_NAME(dwt_ht_read_mel)(tables, quads, (size_t)most_events);
     row_events events;
-    for (int x = 0; x < most_events; x += LANES)
+    set_out_events(quads, &events, 0);
+    for (int x = LANES; x < most_events; x += LANES)
         set_out_events(quads, &events, x);
     cursor at = enter_row(quads, &events);
     for (size_t quad = 1; quad <= across; quad += 2) {
