@@ -28,7 +28,8 @@ cuda_kernel_sources = []
 subdir('kernels')
 subdir('lib')
 subdir('cli')
-if not meson.is_subproject() or get_option('tests').enabled()
+if not get_option('python') and (not meson.is_subproject() or get_option('tests').enabled())
   subdir('samples')
   subdir('tests')
 endif
+subdir('python')

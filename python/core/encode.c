@@ -1,0 +1,178 @@
+/*
+ * Encoding and transcoding. A bytes object cannot shrink under the limited API, so files are made in the context's
+ * scratch memory and copied. The first try has room for nearly any file, and a second has the size that the first found.
+ */
+#include <string.h>
+
+#include "python/core/array.h"
+#include "python/core/errors.h"
+#include "python/core/options.h"
+#include "python/core/source.h"
+
+enum {
+    HEADER_ROOM = 16 << 10,
+    LARGE_COPY = 1 << 20, /* takes longer than dropping the GIL does */
+};
+
+typedef struct picture {
+    array pixels;
+    dwt_image image;
+    dwt_output output;
+} picture;
+
+typedef struct batch {
+    encode_settings settings;
+    dwt_encode_item *items;
+    bool lacks_memory;
+    size_t count;
+    picture pictures[];
+} batch;
+
+/* Noise grows by about a tenth when it is coded, and so does a classic file that becomes HT. */
+static size_t likely_room(size_t bytes)
+{
+    return bytes + bytes / 4 + HEADER_ROOM;
+}
+
+static PyObject *copy_file(const dwt_output *output)
+{
+    PyObject *file = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)output->size);
+    if (!file)
+        return NULL;
+    char *bytes = PyBytes_AsString(file);
+    PyThreadState *state = output->size >= LARGE_COPY ? PyEval_SaveThread() : NULL;
+    memcpy(bytes, output->data, output->size);
+    if (state)
+        PyEval_RestoreThread(state);
+    return file;
+}
+
+static bool add_picture(batch *self, size_t index, PyObject *described)
+{
+    const encode_settings *settings = &self->settings;
+    picture *one = &self->pictures[index];
+    dwt_image *image = &one->image;
+    *image = settings->meaning;
+    if (!array_open(&one->pixels, described) || !array_as_image(&one->pixels, 0, settings->channels_first, image))
+        return false;
+    const size_t sample_size = dwt_sample_size(image->type);
+    if (!image->bits && 8 * sample_size > DWT_MAX_BITS)
+        image->bits = DWT_MAX_BITS;
+    const dwt_metadata *metadata = &settings->metadata;
+    one->output = (dwt_output)DWT_OUTPUT_DEFAULTS;
+    one->output.capacity = likely_room((size_t)image->width * image->height * image->components * sample_size) +
+                           metadata->icc_profile.size + metadata->xmp.size + metadata->exif.size + metadata->geotiff.size;
+    self->items[index] = (dwt_encode_item){image, &settings->options, &one->output, DWT_OK};
+    return true;
+}
+
+static dwt_status encode_items(call *running, void *user)
+{
+    batch *self = user;
+    for (;;) {
+        size_t room = 0;
+        for (size_t i = 0; i < self->count; i++)
+            room += self->pictures[i].output.capacity;
+        uint8_t *next = call_scratch(running, room);
+        self->lacks_memory = room && !next;
+        if (self->lacks_memory)
+            return DWT_ERROR_OUT_OF_MEMORY;
+        for (size_t i = 0; i < self->count; next += self->pictures[i++].output.capacity)
+            self->pictures[i].output.data = next;
+        const dwt_status status = dwt_encode_batch(running->context, self->items, self->count);
+        bool has_grown = false;
+        for (size_t i = 0; i < self->count; i++) {
+            dwt_output *output = &self->pictures[i].output;
+            if (self->items[i].status == DWT_ERROR_OUTPUT_TOO_SMALL && output->size > output->capacity) {
+                output->capacity = output->size;
+                has_grown = true;
+            }
+        }
+        if (!has_grown)
+            return status;
+    }
+}
+
+/* For each picture its file, or its exception. */
+static PyObject *list_outcomes(const batch *self, const dwt_context *context)
+{
+    PyObject *outcomes = PyList_New((Py_ssize_t)self->count);
+    for (size_t i = 0; outcomes && i < self->count; i++) {
+        const dwt_status status = self->items[i].status;
+        PyObject *outcome = status == DWT_OK ? copy_file(&self->pictures[i].output)
+                                             : errors_make(status, dwt_context_item_error(context, i));
+        if (!outcome || PyList_SetItem(outcomes, (Py_ssize_t)i, outcome) < 0)
+            Py_CLEAR(outcomes);
+    }
+    return outcomes;
+}
+
+PyObject *core_encode(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *arrays, *keywords, *outcomes = NULL;
+    int device;
+    unsigned long long stream;
+    if (!PyArg_ParseTuple(args, "O!O!iK", &PyTuple_Type, &arrays, &PyDict_Type, &keywords, &device, &stream))
+        return NULL;
+    const size_t count = (size_t)PyTuple_Size(arrays);
+    batch *self = PyMem_Calloc(1, sizeof *self + count * (sizeof(picture) + sizeof(dwt_encode_item)));
+    if (!self)
+        return PyErr_NoMemory();
+    self->count = count;
+    self->items = (dwt_encode_item *)(self->pictures + count);
+    bool is_valid = options_for_encode(&self->settings, keywords);
+    self->settings.where.device = device;
+    self->settings.where.stream = stream;
+    for (size_t i = 0; is_valid && i < count; i++)
+        is_valid = add_picture(self, i, PyTuple_GetItem(arrays, i));
+    call *running = is_valid ? call_begin(&self->settings.where) : NULL;
+    if (running) {
+        call_run(running, encode_items, self);
+        if (!PyErr_Occurred())
+            outcomes = self->lacks_memory ? PyErr_NoMemory() : list_outcomes(self, running->context);
+        if (!call_end(running, DWT_OK))
+            Py_CLEAR(outcomes);
+    }
+    for (size_t i = 0; i < count; i++)
+        array_close(&self->pictures[i].pixels);
+    PyMem_Free(self);
+    return outcomes;
+}
+
+typedef struct transcoding {
+    transcode_settings settings;
+    source bytes;
+    dwt_output output;
+} transcoding;
+
+static dwt_status transcode_file(call *running, void *user)
+{
+    transcoding *self = user;
+    dwt_output *output = &self->output;
+    for (output->capacity = likely_room(self->bytes.input.size);; output->capacity = output->size) {
+        output->data = call_scratch(running, output->capacity);
+        if (!output->data)
+            return DWT_ERROR_OUT_OF_MEMORY;
+        const dwt_status status = dwt_transcode(running->context, &self->bytes.input, &self->settings.options, output);
+        if (status != DWT_ERROR_OUTPUT_TOO_SMALL || output->size <= output->capacity)
+            return status;
+    }
+}
+
+PyObject *core_transcode(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *object, *keywords, *file = NULL;
+    transcoding self = {.output = DWT_OUTPUT_DEFAULTS};
+    const bool is_valid = PyArg_ParseTuple(args, "OO!", &object, &PyDict_Type, &keywords) &&
+                          options_for_transcode(&self.settings, keywords) && source_open(&self.bytes, object);
+    call *running = is_valid ? call_begin(&self.settings.where) : NULL;
+    if (running) {
+        const dwt_status status = call_run(running, transcode_file, &self);
+        if (!PyErr_Occurred())
+            file = !self.output.data ? PyErr_NoMemory() : status == DWT_OK ? copy_file(&self.output) : NULL;
+        if (!source_end_call(&self.bytes, running, status))
+            Py_CLEAR(file);
+    }
+    source_close(&self.bytes);
+    return file;
+}
