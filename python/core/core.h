@@ -16,7 +16,7 @@ PyObject *core_encode(PyObject *module, PyObject *args);
 PyObject *core_export_tensor(PyObject *module, PyObject *args);
 PyObject *core_import_tensor(PyObject *module, PyObject *capsule);
 PyObject *core_layout(PyObject *module, PyObject *args);
-PyObject *core_metadata(PyObject *module, PyObject *source);
+PyObject *core_metadata(PyObject *module, PyObject *object);
 PyObject *core_open(PyObject *module, PyObject *args);
 PyObject *core_submit(PyObject *module, PyObject *args);
 PyObject *core_synchronize(PyObject *module, PyObject *args);

@@ -82,7 +82,7 @@ PyObject *core_describe(PyObject *Py_UNUSED(module), PyObject *args)
     return answer;
 }
 
-PyObject *core_metadata(PyObject *Py_UNUSED(module), PyObject *source)
+PyObject *core_metadata(PyObject *Py_UNUSED(module), PyObject *object)
 {
-    return ask(source, &(decode_settings){.where = {.device = ON_CPU}}, read_metadata, build_metadata);
+    return ask(object, &(decode_settings){.where = {.device = ON_CPU}}, read_metadata, build_metadata);
 }

@@ -16,7 +16,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:pydicom")
 
 def is_jpeg_2000(path):
     head = path.read_bytes()[:1000]
-    return any(syntax.encode() in head for syntax in uid.JPEG2000TransferSyntaxes)
+    has_no_pixels = path.name == "emri_small_jpeg_2k_lossless_too_short.dcm"  # pydicom drops the cut element
+    return not has_no_pixels and any(syntax.encode() in head for syntax in uid.JPEG2000TransferSyntaxes)
 
 
 # Those that come with pydicom and pydicom-data; asking pydicom for them by name may download.

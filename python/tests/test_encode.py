@@ -108,7 +108,8 @@ def test_structure_reaches_the_codestream():
 def test_colour_and_alpha():
     file = libdwt.open(libdwt.encode(noise((8, 8, 4)), alpha="straight"))
     assert (file.colour, file.alpha) == ("rgb", "straight")
-    assert libdwt.open(libdwt.encode(noise((8, 8, 4)), colour="cmyk")).colour == "cmyk"
+    with pytest.warns(libdwt.CodecWarning, match="JPX"):
+        assert libdwt.open(libdwt.encode(noise((8, 8, 4)), colour="cmyk")).colour == "cmyk"
 
 
 def test_no_data_is_kept():

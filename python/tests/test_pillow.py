@@ -8,6 +8,8 @@ from PIL import Image, ImageCms, ImageFile
 
 import libdwt
 
+pytestmark = pytest.mark.filterwarnings("ignore:plain JP2 cannot state CMYK")
+
 
 @pytest.fixture(autouse=True)
 def registered():

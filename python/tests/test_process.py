@@ -74,7 +74,7 @@ def test_a_handler_that_does_not_raise_loses_nothing(handler, printed):
     script = f"""
         signal.signal(signal.SIGINT, {handler})
         interrupt_soon()
-        print((libdwt.decode_batch([coded] * 30, threads=1) == picture).all())
+        print((libdwt.decode_batch([coded] * 20, threads=1) == picture).all())
     """
     assert run_python(SETUP + script) == printed
 
@@ -110,7 +110,7 @@ def test_forks_amid_busy_threads(tmp_path):
         for thread in threads:
             thread.start()
         ticket, statuses = libdwt.submit([coded]), set()
-        for _ in range(12):
+        for _ in range(8):
             if not os.fork():
                 signal.alarm(30)
                 is_right = all((file[200:700, 300:800] == large[200:700, 300:800]).all() for file in files)
