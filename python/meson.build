@@ -10,8 +10,9 @@ core_module = {
 
 if not get_option('python')
   # The extension on the stand-in for CUDA, for scripts/test-python. Python cannot load a sanitized one.
-  headers = dependency('python3', version: '>= 3.11', method: 'pkg-config', include_type: 'system', required: false)
-  if is_variable('simt_library_dep') and headers.found() and not sanitized
+  if is_variable('simt_library_dep') and not sanitized
+    headers = dependency('python3', version: '>= 3.11', method: 'pkg-config', include_type: 'system', required: false,
+      disabler: true)
     shared_module('core-simt', kwargs: core_module, dependencies: [headers, simt_library_dep], link_language: 'cpp')
   endif
   subdir_done()

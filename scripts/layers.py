@@ -1,4 +1,4 @@
-"""Check that lib/, cli/ and kernels/ use each other one way, as docs/architecture.md draws it.
+"""Check that lib/, cli/, kernels/ and python/ use each other one way, as docs/architecture.md draws it.
 
 Usage: layers.py BUILD
 
@@ -44,6 +44,7 @@ BELOW: dict[str, tuple[str, ...]] = {
     "cli/run": ("cli/support",),
     "cli/commands": ("cli/run",),
     "cli/main": ("cli/commands",),
+    "python/core": ("include",),
 }
 ALIASES = {"cli/command": "cli/support"}
 # The one file above the back ends that names them.
@@ -65,7 +66,7 @@ def reach_of(layer: str) -> set[str]:
 
 def includes() -> set[tuple[str, str]]:
     uses = set()
-    for folder in ("lib", "cli", "kernels"):
+    for folder in ("lib", "cli", "kernels", "python"):
         for path in (ROOT / folder).rglob("*"):
             if path.suffix in (".c", ".h", ".cu", ".cuh"):
                 for name in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE):

@@ -231,7 +231,7 @@ static PyObject *list_failures(const batch *self, const dwt_context *context)
     return failures;
 }
 
-/* The size of the first picture that has one, and a bit for each type that any picture needs. */
+/* The shape of the first picture that has one, and a bit for each type that any picture needs. */
 static PyObject *build_layout(const batch *self)
 {
     const dwt_image *first = NULL;
@@ -242,9 +242,13 @@ static PyObject *build_layout(const batch *self)
             types |= 1u << one->image.type;
         }
     }
-    if (first)
-        return Py_BuildValue("IIII", first->height, first->width, first->components, types);
-    return list_failures(self, NULL);
+    if (!first)
+        return list_failures(self, NULL);
+    if (first->components == 1)
+        return Py_BuildValue("(II)I", first->height, first->width, types);
+    if (self->settings.channels_first)
+        return Py_BuildValue("(III)I", first->components, first->height, first->width, types);
+    return Py_BuildValue("(III)I", first->height, first->width, first->components, types);
 }
 
 PyObject *core_layout(PyObject *Py_UNUSED(module), PyObject *args)

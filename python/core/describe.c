@@ -30,8 +30,8 @@ static PyObject *build_headers(const description *self)
     const dwt_component_info *first = dwt_info_component(info, 0);
     return Py_BuildValue("(IIII)i(II)IIzzzNN", image->height, image->width, image->components, image->bits,
                          (int)image->type, info->tile.height, info->tile.width, first->levels, info->layers,
-                         coder_names[first->coder], colour_names[image->colour],
-                         alpha_names[image->alpha], PyBool_FromLong(info->container == DWT_CONTAINER_BARE),
+                         coder_names[first->coder], colour_names[image->colour], alpha_names[image->alpha],
+                         PyBool_FromLong(info->container == DWT_CONTAINER_BARE),
                          PyBool_FromLong(info->colour_transform));
 }
 
@@ -77,7 +77,8 @@ PyObject *core_describe(PyObject *Py_UNUSED(module), PyObject *args)
     if (!PyArg_ParseTuple(args, "OO!", &object, &PyDict_Type, &keywords))
         return NULL;
     decode_settings settings;
-    PyObject *answer = options_for_decode(&settings, keywords) ? ask(object, &settings, read_headers, build_headers) : NULL;
+    PyObject *answer =
+        options_for_decode(&settings, keywords) ? ask(object, &settings, read_headers, build_headers) : NULL;
     PyMem_Free((void *)settings.options.components);
     return answer;
 }

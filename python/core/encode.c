@@ -1,6 +1,7 @@
 /*
  * Encoding and transcoding. A bytes object cannot shrink under the limited API, so files are made in the context's
- * scratch memory and copied. The first try has room for nearly any file, and a second has the size that the first found.
+ * scratch memory and copied. The first try has room for nearly any file, and a second has the size that the first
+ * found.
  */
 #include <string.h>
 
@@ -61,7 +62,8 @@ static bool add_picture(batch *self, size_t index, PyObject *described)
     const dwt_metadata *metadata = &settings->metadata;
     one->output = (dwt_output)DWT_OUTPUT_DEFAULTS;
     one->output.capacity = likely_room((size_t)image->width * image->height * image->components * sample_size) +
-                           metadata->icc_profile.size + metadata->xmp.size + metadata->exif.size + metadata->geotiff.size;
+                           metadata->icc_profile.size + metadata->xmp.size + metadata->exif.size +
+                           metadata->geotiff.size;
     self->items[index] = (dwt_encode_item){image, &settings->options, &one->output, DWT_OK};
     return true;
 }
@@ -165,7 +167,9 @@ PyObject *core_transcode(PyObject *Py_UNUSED(module), PyObject *args)
     transcoding self = {.output = DWT_OUTPUT_DEFAULTS};
     const bool is_valid = PyArg_ParseTuple(args, "OO!", &object, &PyDict_Type, &keywords) &&
                           options_for_transcode(&self.settings, keywords) && source_open(&self.bytes, object);
-    call *running = is_valid ? call_begin(&self.settings.where) : NULL;
+    if (is_valid && self.bytes.reduce)
+        PyErr_SetString(PyExc_ValueError, "a reduced File cannot be transcoded; decode it and encode that");
+    call *running = PyErr_Occurred() ? NULL : call_begin(&self.settings.where);
     if (running) {
         const dwt_status status = call_run(running, transcode_file, &self);
         if (!PyErr_Occurred())

@@ -28,11 +28,8 @@ static PyMethodDef functions[] = {
 };
 
 static struct PyModuleDef definition = {
-    PyModuleDef_HEAD_INIT,
-    .m_name = "libdwt._core",
-    .m_doc = "The calls into the C library. Private.",
-    .m_size = -1,
-    .m_methods = functions,
+    PyModuleDef_HEAD_INIT, .m_name = "libdwt._core", .m_doc = "The calls into the C library. Private.",
+    .m_size = -1,          .m_methods = functions,
 };
 
 static void start_child(void)

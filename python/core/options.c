@@ -226,15 +226,13 @@ static bool parse_keywords(const option *table, void *settings, PyObject *keywor
 }
 
 #define AT(field) offsetof(SETTINGS, field)
-#define THREADS {"threads", parse_32, AT(where.threads), 1, MOST_THREADS, NULL}
-#define MAX_PIXELS {"max_pixels", parse_64, AT(where.max_pixels), 1, INT64_MAX, NULL}
 
 bool options_for_decode(decode_settings *settings, PyObject *keywords)
 {
 #define SETTINGS decode_settings
     static const option table[] = {
-        THREADS,
-        MAX_PIXELS,
+        {"threads", parse_32, AT(where.threads), 1, MOST_THREADS, NULL},
+        {"max_pixels", parse_64, AT(where.max_pixels), 1, INT64_MAX, NULL},
         {"channels_first", parse_flag, AT(channels_first), 0, 0, NULL},
         {"mode", parse_name, AT(options.render), DWT_RENDER_GREY, DWT_RENDER_AS_CODED, mode_names},
         {"reduce", parse_32, AT(options.reduce), 0, DWT_MAX_LEVELS, NULL},
@@ -254,8 +252,8 @@ bool options_for_encode(encode_settings *settings, PyObject *keywords)
 {
 #define SETTINGS encode_settings
     static const option table[] = {
-        THREADS,
-        MAX_PIXELS,
+        {"threads", parse_32, AT(where.threads), 1, MOST_THREADS, NULL},
+        {"max_pixels", parse_64, AT(where.max_pixels), 1, INT64_MAX, NULL},
         {"coder", parse_name, AT(options.coder), DWT_CODER_HT, DWT_CODER_CLASSIC, coder_names},
         {"bare", parse_bare, AT(options.container), 0, 0, NULL},
         {"channels_first", parse_flag, AT(channels_first), 0, 0, NULL},
@@ -296,8 +294,8 @@ bool options_for_transcode(transcode_settings *settings, PyObject *keywords)
 {
 #define SETTINGS transcode_settings
     static const option table[] = {
-        THREADS,
-        MAX_PIXELS,
+        {"threads", parse_32, AT(where.threads), 1, MOST_THREADS, NULL},
+        {"max_pixels", parse_64, AT(where.max_pixels), 1, INT64_MAX, NULL},
         {"coder", parse_name, AT(options.coder), DWT_CODER_HT, DWT_CODER_CLASSIC, coder_names},
         {"bare", parse_bare, AT(options.container), 0, 0, NULL},
         {"strip", parse_flag, AT(options.strip), 0, 0, NULL},
@@ -325,7 +323,7 @@ bool options_for_transform(transform_settings *settings, PyObject *keywords)
 {
 #define SETTINGS transform_settings
     static const option table[] = {
-        THREADS,
+        {"threads", parse_32, AT(where.threads), 1, MOST_THREADS, NULL},
         {"wavelet", parse_name, AT(shape.wavelet), DWT_WAVELET_53, DWT_WAVELET_97, wavelet_names},
         {"levels", parse_32, AT(shape.levels), 0, DWT_MAX_LEVELS, NULL},
         {0},

@@ -16,6 +16,7 @@ View: TypeAlias = NDArray[Any] | DeviceArray
 # In the order of dwt_sample_type.
 DTYPES = tuple(map(np.dtype, ("u1", "i1", "u2", "i2", "u4", "i4", "f4")))
 SAMPLE_TYPES = {dtype: number for number, dtype in enumerate(DTYPES)}
+INTEGER_TYPES = {dtype: number for dtype, number in SAMPLE_TYPES.items() if dtype.kind != "f"}
 
 
 def _gpu_of(array: Any, device: object) -> int:
@@ -30,15 +31,18 @@ def _gpu_of(array: Any, device: object) -> int:
 
 
 def _view_of(array: Any, gpu: int, stream: int) -> View:
-    if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
+    if isinstance(array, np.ndarray) and hasattr(array, "mask") and np.any(array.mask):
         raise TypeError("the array's mask would be lost; give array.filled(value), with no_data=value")
     if isinstance(array, np.ndarray | DeviceArray):
         return array
-    if gpu == CPU:
-        return np.from_dlpack(array) if hasattr(array, "__dlpack__") else np.asarray(array)
-    if hasattr(array, "__dlpack__"):
+    if not hasattr(array, "__dlpack__"):
+        return np.asarray(array) if gpu == CPU else _device_array.from_cuda_interface(array, gpu)
+    if gpu != CPU:
         return _device_array.from_dlpack(array, gpu, stream)
-    return _device_array.from_cuda_interface(array, gpu)
+    try:
+        return np.from_dlpack(array)
+    except (BufferError, RuntimeError) as error:
+        raise TypeError(f"the array, of dtype {getattr(array, 'dtype', '?')}, cannot be read: {error}") from error
 
 
 def view_all(arrays: Sequence[object], device: object, stream: object) -> tuple[list[View], int, int]:
@@ -94,7 +98,5 @@ def check_output(out: object, view: View) -> None:
         raise TypeError(f"out must be an array, not {type(out).__name__}")
     if not is_writable:
         raise ValueError("out is read-only")
-    if view.dtype not in SAMPLE_TYPES:
-        raise TypeError(f"the dtype of out must be one of {', '.join(map(str, DTYPES))}, not {view.dtype}")
     if _may_overlap(view):
         raise ValueError("out is broadcast, or overlaps itself")

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 import libdwt._core as _core
 from libdwt import _arrays, _device_array, _sources
-from libdwt._arrays import DTYPES, SAMPLE_TYPES, View
+from libdwt._arrays import DTYPES, INTEGER_TYPES, SAMPLE_TYPES, View
 from libdwt._device_array import DeviceArray
 from libdwt._devices import CPU, choose_device, stream_handle
 from libdwt._errors import BatchError, Error, raise_if_wrong_call
@@ -22,6 +22,7 @@ Failures = dict[int, BaseException]
 
 _FLOAT32, _INT32 = np.dtype("f4"), np.dtype("i4")
 _SCALED_MODES = ("grey", "rgb")
+_SCALED_DTYPES = (np.dtype("u1"), np.dtype("u2"), _FLOAT32)
 
 
 def _common_dtype(types: int) -> np.dtype[Any]:
@@ -34,46 +35,41 @@ def _common_dtype(types: int) -> np.dtype[Any]:
 _COMMON_DTYPES = [_common_dtype(types) for types in range(1 << len(DTYPES))]
 
 
-def _checked_dtype(dtype: DTypeLike, options: DecodeOptions) -> np.dtype[Any]:
+def _parsed_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     try:
-        wanted = np.dtype(dtype)
+        return np.dtype(dtype)
     except TypeError:
         raise TypeError(f"dtype must be one of NumPy's, not {dtype!r}") from None
-    is_scaled = options.get("mode") in _SCALED_MODES
-    allowed = (DTYPES[0], DTYPES[2], _FLOAT32) if is_scaled else DTYPES[:-1]
-    if wanted not in allowed:
+
+
+def _check_dtype(dtype: np.dtype[Any], options: DecodeOptions) -> None:
+    allowed = _SCALED_DTYPES if options.get("mode") in _SCALED_MODES else INTEGER_TYPES
+    if dtype not in allowed:
         names = ", ".join(map(str, allowed))
-        raise TypeError(f"with mode={options.get('mode')!r} the dtype must be one of {names}, not {wanted}")
-    return wanted
+        raise TypeError(f"with mode={options.get('mode')!r} the dtype must be one of {names}, not {dtype}")
 
 
 def _view_output(
     out: object, dtype: DTypeLike | None, device: object, stream: object, options: DecodeOptions
 ) -> tuple[View, int, int]:
-    (view,), number, handle = _arrays.view_all((out,), device, stream)
-    _arrays.check_output(out, view)
-    _checked_dtype(view.dtype, options)
-    if dtype is not None and _checked_dtype(dtype, options) != view.dtype:
+    view: View
+    # The usual array needs none of the checks, which would add a few percent to a small picture.
+    if type(out) is np.ndarray and device is stream is None and out.flags.carray:
+        view, number, handle = out, CPU, 0
+    else:
+        (view,), number, handle = _arrays.view_all((out,), device, stream)
+        _arrays.check_output(out, view)
+    _check_dtype(view.dtype, options)
+    if dtype is not None and _parsed_dtype(dtype) != view.dtype:
         raise TypeError(f"dtype is {np.dtype(dtype)}, but that of out is {view.dtype}")
     return view, number, handle
 
 
 def _new_output(
-    first_axes: tuple[int, ...],
-    layout: tuple[int, int, int, int],
-    dtype: DTypeLike | None,
-    device: int,
-    options: DecodeOptions,
+    shape: tuple[int, ...], types: int, dtype: DTypeLike | None, device: int, options: DecodeOptions
 ) -> View:
-    height, width, channels, types = layout
-    if channels == 1:
-        shape = (*first_axes, height, width)
-    elif options.get("channels_first"):
-        shape = (*first_axes, channels, height, width)
-    else:
-        shape = (*first_axes, height, width, channels)
     if dtype is not None:
-        chosen = _checked_dtype(dtype, options)
+        _check_dtype(chosen := _parsed_dtype(dtype), options)
     else:
         chosen = _FLOAT32 if options.get("mode") in _SCALED_MODES else _COMMON_DTYPES[types]
     return np.empty(shape, chosen) if device == CPU else _device_array.allocate(shape, chosen, device)
@@ -130,7 +126,8 @@ def decode(
         layout = _core.layout(sources, regions, options)
         if isinstance(layout, dict):
             raise layout.pop(0)
-        out = view = _new_output((), layout, dtype, number, options)
+        shape, types = layout
+        out = view = _new_output(shape, types, dtype, number, options)
     else:
         view, number, handle = _view_output(out, dtype, device, stream, options)
     failures = _core.decode(sources, regions, options, _arrays.describe(view), False, number, handle)
@@ -169,8 +166,9 @@ class _Batch:
             layout = _core.layout(self.sources, self.regions, options)
             if isinstance(layout, dict):  # no picture has a size
                 self.unread |= layout
-                self.sources, layout = (None,) * len(self.sources), (0, 0, 1, 1)
-            out = self.view = _new_output((len(self.sources),), layout, dtype, self.device, options)
+                self.sources, layout = (None,) * len(self.sources), ((0, 0), 1)
+            shape, types = layout
+            out = self.view = _new_output((len(self.sources), *shape), types, dtype, self.device, options)
         else:
             self.view, self.device, self.stream = _view_output(out, dtype, device, stream, options)
         self.result = out

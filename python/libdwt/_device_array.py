@@ -23,8 +23,7 @@ def _packed_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
 class DeviceArray:
     """Samples in a GPU's memory, which are final.
 
-    Any array library takes it without a copy: `torch.from_dlpack(a)`, `cupy.from_dlpack(a)`, `jax.numpy.from_dlpack(a)`.
-    Integers and slices index it as in NumPy, and give views.
+    The `from_dlpack` of PyTorch, CuPy or JAX takes it without a copy. Integers and slices index it, and give views.
     """
 
     shape: tuple[int, ...]

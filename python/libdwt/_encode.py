@@ -8,7 +8,7 @@ import numpy as np
 
 import libdwt._core as _core
 from libdwt import _arrays, _metadata, _sources
-from libdwt._arrays import DTYPES, View
+from libdwt._arrays import DTYPES, INTEGER_TYPES, View
 from libdwt._devices import CPU
 from libdwt._errors import BatchError, raise_if_wrong_call
 from libdwt._headers import read_headers
@@ -25,8 +25,6 @@ EXTENSIONS: dict[str, tuple[Coder, bool]] = {
     ".j2c": ("classic", True),
     ".jpc": ("classic", True),
 }
-
-_INTEGER_TYPES = {dtype: number for number, dtype in enumerate(DTYPES) if dtype.kind != "f"}
 
 
 class WritableFile(Protocol):
@@ -55,7 +53,7 @@ def encode(array: object, *, device: object = None, stream: object = None, **opt
     # The usual array needs none of the checks, which would add a few percent to a small picture.
     if (
         type(array) is np.ndarray
-        and (sample_type := _INTEGER_TYPES.get(array.dtype)) is not None
+        and (sample_type := INTEGER_TYPES.get(array.dtype)) is not None
         and (flags := array.flags).c_contiguous
         and flags.aligned
         and device is stream is options.get("metadata") is None

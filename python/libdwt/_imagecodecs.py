@@ -19,7 +19,12 @@ _HIGHEST_PSNR = 1000  # and a classic level above this
 _IS_BARE = {None: False, "JP2": False, 2: False, "J2K": True, 0: True}
 _COLOURS: dict[object, Colour] = {"SRGB": "rgb", 1: "rgb", "GRAY": "grey", 2: "grey", "SYCC": "ycc", 3: "ycc"}
 _COLOURS |= {"CMYK": "cmyk", 5: "cmyk"}
-_ALPHAS: dict[object, Alpha] = {"ASSOCALPHA": "premultiplied", 1: "premultiplied", "UNASSALPHA": "straight", 2: "straight"}
+_ALPHAS: dict[object, Alpha] = {
+    "ASSOCALPHA": "premultiplied",
+    1: "premultiplied",
+    "UNASSALPHA": "straight",
+    2: "straight",
+}
 
 
 def _key(value: object) -> Any:

@@ -125,8 +125,7 @@ def locate(source: Any, wants_all: bool) -> bytes | memoryview | Reader:
     except TypeError:
         if hasattr(source, "read") and hasattr(source, "seek"):
             return _from_file_object(source)
-        kinds = "bytes, a path, a seekable file or a libdwt.File"
-        raise TypeError(f"a source must be {kinds}, not {type(source).__name__}") from None
+        raise TypeError(f"a source must be bytes, a path or a seekable file, not {type(source).__name__}") from None
     return view if view.c_contiguous else view.tobytes()
 
 

@@ -27,7 +27,7 @@ def _converted(array: NDArray[Any], dtype: np.dtype[Any], wavelet: str) -> NDArr
         limits = np.iinfo(dtype)
         if int(array.min()) < limits.min or int(array.max()) > limits.max:
             raise ValueError("the array's values do not fit int32")
-    return np.require(array, dtype, "CA")
+    return np.require(array, dtype, ["C", "A"])
 
 
 def _as_planes(view: View, name: str) -> View:
@@ -59,7 +59,9 @@ def _transform(
         raise TypeError(f"on a GPU the {wavelet} wavelet needs the dtype {dtype}, not {source.dtype}")
     is_on_gpu = isinstance(source, DeviceArray)
     if out is None:
-        out = target = _device_array.allocate(source.shape, dtype, device) if is_on_gpu else np.empty(source.shape, dtype)
+        out = target = (
+            _device_array.allocate(source.shape, dtype, device) if is_on_gpu else np.empty(source.shape, dtype)
+        )
     else:
         (target,) = given
         _arrays.check_output(out, target)

@@ -8,8 +8,7 @@ import numpy as np
 import pydicom
 from pydicom import uid
 from pydicom.encaps import generate_frames
-from pydicom.pixels import get_decoder, get_encoder
-from pydicom.pixels.decoders.base import DecodeRunner
+from pydicom.pixels.decoders.base import DecodeRunner, get_decoder
 from pydicom.pixels.encoders import base as encoders
 from pydicom.pixels.utils import as_pixel_options, get_j2k_parameters
 
@@ -105,7 +104,7 @@ def register() -> None:
         # pydicom has no encoder for HTJ2K that a plug-in could join.
         known.setdefault(syntax, (encoders.Encoder(syntax), "3.0"))
         profiles.setdefault(syntax, profiles[classic])
-        _put_first(get_encoder(syntax), _encode_frame.__name__)
+        _put_first(encoders.get_encoder(syntax), _encode_frame.__name__)
 
 
 def _with_sign(frame: bytes, is_signed: bool) -> bytes:

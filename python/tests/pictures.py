@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import numpy as np
 
@@ -38,6 +39,10 @@ def psnr(actual, expected):
 def with_damaged_block(coded):
     """A lossless HT file whose headers are sound, and whose last code-block states an impossible suffix length."""
     return coded[:-4] + b"\x8f\xff" + coded[-2:]
+
+
+def run_cli(*arguments, cwd):
+    subprocess.run([Path(sys.executable).with_name("dwt-cli"), *arguments], cwd=cwd, check=True)
 
 
 def run_python(script, *arguments, **options):

@@ -205,7 +205,14 @@ class TestBatch:
         assert_same(out, np.stack([PICTURE, PICTURE[..., [1, 1, 1]]]).transpose(0, 3, 1, 2))
 
     def test_bad_items_are_zero_and_the_rest_right(self, decode_batch, tmp_path):
-        sources = [b"junk" * 9, CODED, tmp_path / "absent", with_damaged_block(CODED), libdwt.encode(PICTURE[1:]), CODED]
+        sources = [
+            b"junk" * 9,
+            CODED,
+            tmp_path / "absent",
+            with_damaged_block(CODED),
+            libdwt.encode(PICTURE[1:]),
+            CODED,
+        ]
         for options in ({}, {"out": np.ones((6, 45, 70, 3), "u1")}, {"regions": [np.s_[:]] * 6}):
             with pytest.raises(libdwt.BatchError, match="4 of the batch") as caught:
                 decode_batch(sources, **options)

@@ -29,6 +29,8 @@ def test_attributes():
         assert_same(np.asarray(small), libdwt.decode(file, reduce=2))
         with pytest.raises(ValueError, match="reduce"):
             small.reduced(2)
+        with pytest.raises(ValueError, match="reduced"):
+            libdwt.transcode(small)
     for closed in (file, small):
         with pytest.raises(ValueError, match="closed"):
             closed[0]

@@ -106,7 +106,9 @@ def test_bad_items_are_zero(mutable, is_submitted, options):
             libdwt.submit(sources, out=out, **options).result()
         else:
             libdwt.decode_batch(sources, out=out, **options)
-    assert {index: type(error) for index, error in caught.value.errors.items()} == dict.fromkeys([0, 2], libdwt.CorruptError)
+    assert {index: type(error) for index, error in caught.value.errors.items()} == dict.fromkeys(
+        [0, 2], libdwt.CorruptError
+    )
     assert_same(mutable.download(out), np.stack([0 * good, good, 0 * good]))
 
 

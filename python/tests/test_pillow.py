@@ -3,7 +3,7 @@ import io
 import imageio.v3 as imageio
 import numpy as np
 import pytest
-from pictures import assert_same, largest_error, noise, photo
+from pictures import assert_same, largest_error, noise, photo, run_cli
 from PIL import Image, ImageCms, ImageFile
 
 import libdwt
@@ -50,6 +50,17 @@ def test_it_decodes_as_pillow_does(array, options, attributes):
     their_mode, theirs = load(coded, **attributes)
     assert (mode, ours.dtype) == (their_mode, theirs.dtype)
     assert largest_error(ours, theirs) <= ("layers" in attributes)
+
+
+@pytest.mark.parametrize("colours", [4, 200])
+def test_a_palette_is_kept(tmp_path, colours):
+    image = Image.fromarray(photo(30, 40)).quantize(colours)
+    image.save(tmp_path / "a.png")
+    run_cli("encode", "a.png", "a.jp2", cwd=tmp_path)
+    with Image.open(tmp_path / "a.jp2") as decoded:
+        assert decoded.mode == "P"
+        assert_same(np.asarray(decoded.convert("RGB")), np.asarray(image.convert("RGB")))
+    assert_same(libdwt.imread(tmp_path / "a.jp2"), np.asarray(image.convert("RGB")))
 
 
 def test_a_reduced_size_is_pillows():

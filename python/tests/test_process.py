@@ -1,14 +1,11 @@
 """Threads, signals and forks. What might hang or crash runs in an interpreter of its own."""
 
 import io
-import subprocess
-import sys
 import threading
 import time
-from pathlib import Path
 
 import pytest
-from pictures import assert_same, noise, run_python
+from pictures import assert_same, noise, run_cli, run_python
 
 import libdwt
 
@@ -69,7 +66,9 @@ def test_ctrl_c_stops_a_call(call):
     assert still_works == "True"
 
 
-@pytest.mark.parametrize(("handler", "printed"), [("lambda *_: print('noted')", "noted\nTrue"), ("signal.SIG_IGN", "True")])
+@pytest.mark.parametrize(
+    ("handler", "printed"), [("lambda *_: print('noted')", "noted\nTrue"), ("signal.SIG_IGN", "True")]
+)
 def test_a_handler_that_does_not_raise_loses_nothing(handler, printed):
     script = f"""
         signal.signal(signal.SIGINT, {handler})
@@ -167,5 +166,5 @@ def test_devices():
 
 def test_the_package_holds_the_command_line(tmp_path):
     libdwt.imwrite(tmp_path / "a.jph", noise((8, 9)))
-    subprocess.run([Path(sys.executable).with_name("dwt-cli"), "decode", "a.jph", "a.raw"], cwd=tmp_path, check=True)
+    run_cli("decode", "a.jph", "a.raw", cwd=tmp_path)
     assert (tmp_path / "a.raw").read_bytes() == noise((8, 9)).tobytes()

@@ -53,6 +53,16 @@ class TestStoresPassBothWays:
             assert_same(store[...], array)
 
 
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("planar", [False, True])
+def test_their_decoder_reads_a_serializers_chunk(ours, tmp_path, name, planar):
+    array = noise((3, 20, 30))
+    zarr.create_array(tmp_path, data=array, serializer=getattr(libdwt.zarr, name)(planar=planar), compressors=None)
+    (recorded,) = json.loads((tmp_path / "zarr.json").read_text())["codecs"]
+    theirs = getattr(imagecodecs.numcodecs, name)(**recorded["configuration"])
+    assert_same(theirs.decode((tmp_path / "c/0/0/0").read_bytes()), array)
+
+
 @pytest.fixture
 def ours():
     with zarr.config.set({f"codecs.imagecodecs_{name.lower()}": f"libdwt.zarr.{name}" for name in NAMES}):
@@ -60,7 +70,7 @@ def ours():
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_store_opens_without_an_import(tmp_path, name):
+def test_a_store_opens_without_an_import(ours, tmp_path, name):
     array = np.eye(40, dtype="u1")
     zarr.create_array(tmp_path / "3", data=array, serializer=getattr(libdwt.zarr, name)(), compressors=None)
     zarr.create_array(tmp_path / "2", data=array, compressors=getattr(libdwt.numcodecs, name)(), zarr_format=2)
@@ -72,7 +82,9 @@ def test_a_store_opens_without_an_import(tmp_path, name):
 @pytest.mark.parametrize("name", NAMES)
 def test_all_their_keys_are_taken_and_no_others_written(name):
     theirs = getattr(imagecodecs.numcodecs, name)(level=1, tile=(64, 32), planar=True).get_config()
-    codec = getattr(libdwt.numcodecs, name).from_config({k: v for k, v in json.loads(json.dumps(theirs)).items() if k != "id"})
+    codec = getattr(libdwt.numcodecs, name).from_config(
+        {k: v for k, v in json.loads(json.dumps(theirs)).items() if k != "id"}
+    )
     assert codec.get_config().items() <= theirs.items()
     assert {"level", "tile", "planar"} <= codec.get_config().keys()
 
@@ -92,7 +104,9 @@ def test_without_planar(ours, tmp_path, name, shape):
     theirs, mine = getattr(imagecodecs.numcodecs, name)(), getattr(libdwt.numcodecs, name).from_config({})
     assert_same(mine.decode(theirs.encode(array)), theirs.decode(theirs.encode(array)))
     # A serializer knows the chunk's shape, and so gives the array that was written.
-    store = zarr.create_array(tmp_path, shape=shape, chunks=shape, dtype="u1", serializer={"name": key}, compressors=None)
+    store = zarr.create_array(
+        tmp_path, shape=shape, chunks=shape, dtype="u1", serializer={"name": key}, compressors=None
+    )
     chunk = tmp_path.joinpath("c", *"0" * len(shape))
     chunk.parent.mkdir(parents=True)
     chunk.write_bytes(theirs.encode(array))
@@ -105,7 +119,7 @@ def test_a_chunk_that_would_come_back_scrambled_is_refused():
 
 
 @pytest.mark.parametrize("dtype", [">u2", "i4", "?"])
-def test_other_dtypes_shards_and_orders(ours, tmp_path, dtype):
+def test_other_dtypes_in_shards(ours, tmp_path, dtype):
     array = noise((64, 48), bits=2).astype(dtype)
     sharded = zarr.create_array(
         tmp_path / "3", data=array, chunks=(16, 16), shards=(32, 48), serializer=libdwt.zarr.Htj2k(), compressors=None

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Time lossless calls on one thread: libdwt from Python, the C call under it, and the Python peers.
 
-Each figure is the least CPU time of interleaved runs. Beside a peer's stands how many times better libdwt's is. It needs
-what python/tests/requirements.txt lists, and times glymur if that is installed too.
+Each figure is the least CPU time of interleaved runs. Beside a peer's stands how many times better libdwt's is.
+It needs what python/tests/requirements.txt lists, and times glymur if that is installed too.
 """
 
 import argparse
@@ -12,14 +12,16 @@ import io
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from ctypes import c_size_t, c_uint32, c_uint64, c_void_p
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import imagecodecs
 import numpy as np
-import openjpeg
+import openjpeg.utils as openjpeg
 import pydicom
 from figures import OURS, Figure, table
 from numpy.typing import NDArray
@@ -31,7 +33,6 @@ import libdwt
 Calls = dict[str, Callable[[], Any]]
 Coder = Literal["ht", "classic"]
 
-IN_C = "libdwt in C"
 LIBRARY = ctypes.CDLL(str(Path(libdwt.__file__).with_name("libdwt-python.so")))
 
 
@@ -42,24 +43,27 @@ def c_struct(*fields: tuple[type[Any], int]) -> Any:
     return ctypes.byref(layout(ctypes.sizeof(layout), *(value for _, value in fields)))
 
 
-def c_calls(array: NDArray[Any], coded: bytes, coder: Coder) -> tuple[Callable[[], Any], Callable[[], Any]]:
-    """dwt_decode() and dwt_encode(), with every argument and all memory made beforehand."""
+@contextmanager
+def c_calls(array: NDArray[Any], coded: bytes) -> Iterator[Calls]:
+    """dwt_decode() and dwt_encode() alone, with every argument and all memory made beforehand."""
     context = c_void_p()
     cpu, device, threads, time_stages = ((c_uint32, value) for value in (1, 0, 1, 0))
     LIBRARY.dwt_context_create(c_struct(cpu, device, threads, time_stages), ctypes.byref(context))
-    pixels, source, room = array.copy(), np.frombuffer(coded, "u1"), np.zeros(2 * array.nbytes, "u1")
+    pixels, source, room = np.zeros_like(array), np.frombuffer(coded, "u1"), np.zeros(2 * array.nbytes, "u1")
     height, width, channels = np.atleast_3d(array).shape
     sample_type = ["uint8", "int8", "uint16", "int16"].index(array.dtype.name)
-    numbers = ((c_uint32, value) for value in (width, height, channels, sample_type, 0, 0, 0, 0))
-    image = c_struct(*numbers, (c_void_p, pixels.ctypes.data))
+    numbers = [(c_uint32, value) for value in (width, height, channels, sample_type, 0, 0, 0, 0)]
+    decoded, original = (c_struct(*numbers, (c_void_p, memory.ctypes.data)) for memory in (pixels, array))
     file = c_struct((c_void_p, source.ctypes.data), (c_uint64, source.size))
-    options = c_struct((c_uint32, coder == "classic"), (c_uint32, 1))
+    options = c_struct((c_uint32, 0), (c_uint32, 1))  # HT, bare
     output = c_struct((c_void_p, room.ctypes.data), (c_size_t, room.size), (c_void_p, 0), (c_void_p, 0), (c_uint64, 0))
-    decode, encode = LIBRARY.dwt_decode, LIBRARY.dwt_encode
-    return (
-        lambda: decode(context, file, None, image) or pixels,
-        lambda: encode(context, image, options, output) or room[: len(coded)],
-    )
+    yield {
+        "decode": partial(LIBRARY.dwt_decode, context, file, None, decoded),
+        "encode": partial(LIBRARY.dwt_encode, context, original, options, output),
+    }
+    LIBRARY.dwt_context_destroy(context)
+    np.testing.assert_array_equal(pixels, array)
+    np.testing.assert_array_equal(room[: len(coded)], source)
 
 
 def pillow_encode(array: NDArray[Any]) -> bytes:
@@ -70,14 +74,12 @@ def pillow_encode(array: NDArray[Any]) -> bytes:
 
 def calls_for(array: NDArray[Any], coder: Coder, folder: Path) -> tuple[Calls, Calls]:
     coded = libdwt.encode(array, coder=coder, bare=True)
-    c_decode, c_encode = c_calls(array, coded, coder)
     decoders: Calls = {
         OURS: lambda: libdwt.decode(coded, threads=1),
-        IN_C: c_decode,
         "pylibjpeg": lambda: openjpeg.decode(coded),
         "Pillow": lambda: np.asarray(Image.open(io.BytesIO(coded))),
     }
-    encoders: Calls = {OURS: lambda: libdwt.encode(array, coder=coder, bare=True, threads=1), IN_C: c_encode}
+    encoders: Calls = {OURS: lambda: libdwt.encode(array, coder=coder, bare=True, threads=1)}
     if coder == "ht":
         decoders["imagecodecs"] = lambda: imagecodecs.htj2k_decode(coded)
         encoders["imagecodecs"] = lambda: imagecodecs.htj2k_encode(array)
@@ -86,7 +88,9 @@ def calls_for(array: NDArray[Any], coder: Coder, folder: Path) -> tuple[Calls, C
         encoders["imagecodecs"] = lambda: imagecodecs.jpeg2k_encode(array, codecformat="J2K", numthreads=1)
         colours = 1 if array.ndim == 3 else 2
         bits = 8 * array.itemsize
-        encoders["pylibjpeg"] = lambda: openjpeg.encode(array, bits_stored=bits, photometric_interpretation=colours)
+        encoders["pylibjpeg"] = lambda: openjpeg.encode_array(
+            array, bits_stored=bits, photometric_interpretation=colours
+        )
         encoders["Pillow"] = lambda: pillow_encode(array)
     if importlib.util.find_spec("glymur"):
         import glymur
@@ -114,6 +118,18 @@ def cpu_times(calls: Calls, rounds: int) -> dict[str, list[float]]:
     return times
 
 
+def microseconds_over_c(array: NDArray[Any], ours: Calls) -> dict[str, float]:
+    """The median of paired differences. Where a context's memory lies moves its time by more, so there are many."""
+    differences: dict[str, list[float]] = {way: [] for way in ours}
+    for _ in range(40):
+        libdwt.trim()
+        with c_calls(array, ours["encode"]()) as in_c:
+            for way in ours:
+                times = cpu_times({"Python": ours[way], "C": in_c[way]}, 40)
+                differences[way] += list(np.subtract(times["Python"], times["C"]))
+    return {way: 1e3 * statistics.median(values) for way, values in differences.items()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pictures", type=Path, default=Path("/usr/share/libjxl-testdata/jxl"), metavar="DIR")
@@ -130,13 +146,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name, array in pictures.items():
             for coder in coders:
-                for way, calls in zip(("decode", "encode"), calls_for(array, coder, Path(folder)), strict=True):
-                    case = f"{name} {coder}"
-                    pair = cpu_times({OURS: calls[OURS], IN_C: calls.pop(IN_C)}, 1500 if coder == "ht" else 100)
-                    extra = statistics.median(np.subtract(pair[OURS], pair[IN_C]))
-                    times = cpu_times(calls, 25)
+                ways = dict(zip(("decode", "encode"), calls_for(array, coder, Path(folder)), strict=True))
+                case = f"{name} {coder}"
+                for way, calls in ways.items():
+                    times = cpu_times(calls, 100 if coder == "ht" else 15)
                     figures += [Figure(case, codec, f"{way} ms", min(times[codec])) for codec in times]
-                    figures.append(Figure(case, "Python's share", f"{way} µs", 1e3 * extra))
+                if coder == "ht":  # a classic call varies by more than the difference
+                    extra = microseconds_over_c(array, {way: calls[OURS] for way, calls in ways.items()})
+                    figures += [Figure(case, "Python less C", f"{way} µs", extra[way]) for way in extra]
     print(table(figures))
 
 

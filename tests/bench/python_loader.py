@@ -92,7 +92,8 @@ def data_sets(folder: Path, only: str) -> Iterator[DataSet]:
             files = libdwt.encode_batch([picture[region] for region in regions], device="cuda", **options)
         for count, full in names.items():
             windows = regions[:count] if material == "windows" else None
-            yield DataSet(full, files[:count], windows, libdwt.decode(files[count - 1], region=windows and windows[-1]))
+            last = libdwt.decode(files[count - 1], region=windows[-1] if windows else None)
+            yield DataSet(full, files[:count], windows, last)
 
 
 def median_ms(decode: Callable[[], object], name: str, warming: int, calls: int) -> float:

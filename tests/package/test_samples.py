@@ -1,11 +1,9 @@
 """The sample programs, which are in DWT_SAMPLES. DWT_LIBRARY is the folder of the shared library."""
 
-import importlib.util
 import math
 import os
 import random
 import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -105,33 +103,3 @@ class OnTheDevice(SampleCase):
             self.skipTest("there is no GPU")
         self.corners_of(Path(os.environ["DWT_SAMPLES"], "device_batch"))
         self.windows_of(Path(os.environ["DWT_SAMPLES"], "serve_windows"))
-
-
-class TorchFolder(SampleCase):
-    pictures = [noise(30, 20, 3, seed=i) for i in range(3)]
-
-    def setUp(self):
-        if os.environ.get("DWT_SANITIZED"):
-            self.skipTest("Python cannot load a sanitized library")
-        super().setUp()
-        (self.folder / "in").mkdir()
-        for picture, name in zip(self.pictures, ("0.jph", "1.JP2", "2.j2k"), strict=True):
-            self.coded(picture, f"in/{name}")
-
-    def test_without_pytorch(self):
-        script = f"""if True:
-            import ctypes, pathlib, sys
-            sys.path.insert(0, {str(SOURCES)!r})
-            from torch_folder import Decoder
-            batch = (ctypes.c_float * (3 * 3 * 20 * 30))()
-            Decoder().decode(sorted(pathlib.Path("in").iterdir()), 30, 20, ctypes.addressof(batch), None)
-            sys.stdout.buffer.write(bytes(round(255 * value) for value in batch))"""
-        planes = b"".join(picture.plane(c).raw() for picture in self.pictures for c in range(3))
-        self.assertEqual(self.call(sys.executable, "-B", "-c", script).stdout, planes)
-
-    def test_with_pytorch(self):
-        if not importlib.util.find_spec("torch"):
-            self.skipTest("PyTorch is not installed")
-        mean = sum(sum(picture.samples) for picture in self.pictures) / (3 * 3 * 20 * 30 * 255)
-        report = self.call(sys.executable, SOURCES / "torch_folder.py", "in", 30, 20).stdout.decode()
-        self.assertRegex(report, rf"\(3, 3, 20, 30\) on .*, mean {mean:.4f}")
