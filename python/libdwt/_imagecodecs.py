@@ -172,4 +172,6 @@ class ClassicSettings(Settings):
         return options
 
     def _decode_options(self) -> DecodeOptions:
-        return {"threads": self.numthreads or 1}
+        # imagecodecs converts sYCC alone. Older versions label many bands as bi-level, which a picture would invert.
+        is_ycc = _COLOURS.get(_key(self.colorspace)) == "ycc"
+        return {"mode": None if is_ycc else "coded", "threads": self.numthreads or 1}

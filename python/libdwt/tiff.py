@@ -24,12 +24,14 @@ _THEIR_KEYS = {field.name for field in fields(ClassicSettings)}
 
 
 def _colour_options(compression: int, samples: int) -> DecodeOptions:
-    """Aperio's YCbCr is stated only by the TIFF. A colour transform in the codestream overrules it."""
-    return {"assume_colour": "ycc"} if compression == _APERIO_YCBCR and samples == 3 else {}
+    """Only YCbCr is converted. Aperio's is stated by the TIFF alone, and a colour transform overrules that."""
+    if samples != 3:
+        return {"mode": "coded"}
+    return {"assume_colour": "ycc"} if compression == _APERIO_YCBCR else {}
 
 
 def _decode_segment(compression: int, data: bytes, out: object = None) -> NDArray[Any]:
-    samples = read_headers(data, {}).channels if compression == _APERIO_YCBCR else 0
+    samples = read_headers(data, {"mode": "coded"}).channels
     options = _colour_options(compression, samples) | {"threads": 1}  # tifffile calls from a pool of its own
     return decode(data, **options)
 
@@ -40,7 +42,7 @@ def _encode_segment(compression: int, data: NDArray[Any], **arguments: Any) -> b
     settings = ClassicSettings(**{key: value for key, value in arguments.items() if key in _THEIR_KEYS})
     # Tiles with depth are stacked, and tifffile reshapes them back.
     picture = data.reshape(-1, *data.shape[-2:]) if data.ndim > 3 else data
-    if _colour_options(compression, picture.shape[2] if picture.ndim == 3 else 1):
+    if compression == _APERIO_YCBCR and picture.shape[2:] == (3,):
         ours["colour_transform"] = True  # or readers would take the RGB for YCbCr
     return settings.encode_picture(picture, **ours)
 
@@ -58,7 +60,7 @@ def register() -> None:
 
 def _padded(page: Any, data: bytes | None, samples: int) -> bytes:
     """A file may leave a tile out, or code only the part of it that is inside the picture."""
-    if data is not None and read_headers(data, {})[:2] == (page.tilelength, page.tilewidth):
+    if data is not None and read_headers(data, {"mode": "coded"})[:2] == (page.tilelength, page.tilewidth):
         return data
     tile = np.full((page.tilelength, page.tilewidth, samples), page.nodata, page.dtype)
     if data is not None:

@@ -56,6 +56,13 @@ def test_compression_arguments(use, tmp_path, arguments, coder):
     assert (segment[:2], libdwt.open(segment).coder) == (b"\xff\x4f", coder)
 
 
+def test_bands_in_boxes_keep_their_values(use, tmp_path):
+    bands = noise((32, 32, 5))
+    options = {"shape": bands.shape, "dtype": "u1", "tile": (32, 32), "planarconfig": "contig", "photometric": 1}
+    tifffile.imwrite(tmp_path / "a.tif", iter([bytes(imagecodecs.jpeg2k_encode(bands))]), compression=34712, **options)
+    assert_same(tifffile.imread(tmp_path / "a.tif"), bands)
+
+
 def write_tiles(path, tiles, shape, compression):
     tifffile.imwrite(path, iter(tiles), shape=shape, dtype="u1", tile=(32, 32), compression=compression)
 
