@@ -103,7 +103,8 @@ call *call_begin(const placement *where)
 dwt_status call_run_to_end(call *self, call_work work, void *user)
 {
     PyThreadState *state = PyEval_SaveThread();
-    const dwt_status status = work(self, user);
+    /* The library forgets a cancel from before its call, and dropping the GIL may have let another thread run first. */
+    const dwt_status status = interrupt_has_come(self->context) ? DWT_ERROR_CANCELLED : work(self, user);
     PyEval_RestoreThread(state);
     return status;
 }
@@ -112,7 +113,8 @@ dwt_status call_run(call *self, call_work work, void *user)
 {
     for (;;) {
         const bool is_watched = interrupt_watch(self->context);
-        const dwt_status status = call_run_to_end(self, work, user);
+        const bool came_earlier = is_watched && PyErr_CheckSignals() < 0;
+        const dwt_status status = came_earlier ? DWT_ERROR_CANCELLED : call_run_to_end(self, work, user);
         const bool was_interrupted = is_watched && interrupt_unwatch();
         if (!was_interrupted || status == DWT_OK || PyErr_Occurred())
             return status;

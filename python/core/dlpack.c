@@ -71,7 +71,7 @@ PyObject *core_import_tensor(PyObject *Py_UNUSED(module), PyObject *capsule)
             return NULL;
         found = &legacy->contents;
     }
-    return Py_BuildValue("KNNiiN", (unsigned long long)((uintptr_t)found->data + found->byte_offset),
+    return Py_BuildValue("KNNiiN", (unsigned long long)(uintptr_t)found->data + found->byte_offset,
                          tuple_of(found->shape, found->axes),
                          found->strides ? tuple_of(found->strides, found->axes) : Py_NewRef(Py_None),
                          found->lanes == 1 ? found->type_code : -1, found->bits,

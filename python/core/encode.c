@@ -1,13 +1,14 @@
 /*
- * Encoding and transcoding. A bytes object cannot shrink under the limited API, so files are made in the context's
- * scratch memory and copied. The first try has room for nearly any file, and a second has the size that the first
- * found.
+ * Encoding and transcoding. The first try has room for nearly any file, and a second has the size that the first found.
+ * A lone picture is coded straight into its bytes object. The files of a batch are copied out of scratch memory, since
+ * cutting each to length would leave the heap full of holes.
  */
 #include <string.h>
 
 #include "python/core/array.h"
 #include "python/core/errors.h"
 #include "python/core/options.h"
+#include "python/core/room.h"
 #include "python/core/source.h"
 
 enum {
@@ -95,14 +96,45 @@ static dwt_status encode_items(call *running, void *user)
     }
 }
 
-/* For each picture its file, or its exception. */
-static PyObject *list_outcomes(const batch *self, const dwt_context *context)
+static dwt_status encode_in_place(call *running, void *user)
 {
+    return dwt_encode_batch(running->context, ((batch *)user)->items, 1);
+}
+
+static PyObject *encode_lone(call *running, batch *self)
+{
+    dwt_output *output = &self->pictures->output;
+    for (;; output->capacity = output->size) {
+        PyObject *room = room_make(output->capacity);
+        if (!room)
+            return NULL;
+        output->data = PyBytes_AsString(room);
+        const dwt_status status = call_run(running, encode_in_place, self);
+        if (status == DWT_OK && !PyErr_Occurred())
+            return room_cut(room, output->size);
+        Py_DECREF(room);
+        if (PyErr_Occurred())
+            return NULL;
+        if (status != DWT_ERROR_OUTPUT_TOO_SMALL || output->size <= output->capacity)
+            return errors_make(status, dwt_context_error(running->context));
+    }
+}
+
+/* For each picture its file, or its exception. */
+static PyObject *encode_all(call *running, batch *self)
+{
+    if (self->count == 1)
+        return Py_BuildValue("[N]", encode_lone(running, self));
+    call_run(running, encode_items, self);
+    if (PyErr_Occurred())
+        return NULL;
+    if (self->lacks_memory)
+        return PyErr_NoMemory();
     PyObject *outcomes = PyList_New((Py_ssize_t)self->count);
     for (size_t i = 0; outcomes && i < self->count; i++) {
         const dwt_status status = self->items[i].status;
         PyObject *outcome = status == DWT_OK ? copy_file(&self->pictures[i].output)
-                                             : errors_make(status, dwt_context_item_error(context, i));
+                                             : errors_make(status, dwt_context_item_error(running->context, i));
         if (!outcome || PyList_SetItem(outcomes, (Py_ssize_t)i, outcome) < 0)
             Py_CLEAR(outcomes);
     }
@@ -129,9 +161,7 @@ PyObject *core_encode(PyObject *Py_UNUSED(module), PyObject *args)
         is_valid = add_picture(self, i, PyTuple_GetItem(arrays, i));
     call *running = is_valid ? call_begin(&self->settings.where) : NULL;
     if (running) {
-        call_run(running, encode_items, self);
-        if (!PyErr_Occurred())
-            outcomes = self->lacks_memory ? PyErr_NoMemory() : list_outcomes(self, running->context);
+        outcomes = encode_all(running, self);
         if (!call_end(running, DWT_OK))
             Py_CLEAR(outcomes);
     }

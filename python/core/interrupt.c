@@ -85,7 +85,7 @@ bool interrupt_unwatch(void)
     kept_exception = NULL;
     if (exception)
         errors_raise(exception);
-    else
+    else if (!PyErr_Occurred())
         PyErr_CheckSignals();
     return true;
 }

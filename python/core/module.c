@@ -4,6 +4,7 @@
 #include "python/core/device.h"
 #include "python/core/errors.h"
 #include "python/core/interrupt.h"
+#include "python/core/room.h"
 
 static PyMethodDef functions[] = {
     {"allocate", core_allocate, METH_VARARGS, NULL},
@@ -43,7 +44,7 @@ PyMODINIT_FUNC PyInit__core(void);
 
 PyMODINIT_FUNC PyInit__core(void)
 {
-    if (!errors_start() || !interrupt_start())
+    if (!errors_start() || !interrupt_start() || !room_start())
         return NULL;
     if (pthread_atfork(NULL, NULL, start_child) != 0)
         return PyErr_NoMemory();

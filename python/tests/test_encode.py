@@ -2,6 +2,7 @@ import io
 import os
 import stat
 import threading
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -73,6 +74,16 @@ def test_a_file_larger_than_the_first_guess():
     assert len(coded) > 3 * array.nbytes
     assert_same(libdwt.decode(coded), array)
     assert libdwt.encode_batch([array[:8], array], tile=(2, 2))[1] == coded
+
+
+def test_a_file_holds_no_spare_room():
+    array = np.zeros((1000, 1000), "u1")
+    tracemalloc.start()
+    coded = libdwt.encode(array)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert type(coded) is bytes
+    assert held < len(coded) + 10_000
 
 
 def test_targets():

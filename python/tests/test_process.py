@@ -50,19 +50,20 @@ def test_submit_returns_before_the_pixels_are_there():
     [
         "libdwt.decode_batch([coded] * 1500)",
         "libdwt.decode_batch([io.BytesIO(coded)] * 1500, threads=1)",
-        "libdwt.encode(np.tile(picture, (16, 16)), coder='classic', threads=1)",
+        "libdwt.encode(large, coder='classic', threads=1)",
     ],
 )
 def test_ctrl_c_stops_a_call(call):
     script = f"""
+        large, start = np.tile(picture, (16, 16)), time.process_time()
         interrupt_soon()
         try:
             {call}
         except KeyboardInterrupt:
-            print(time.process_time(), (libdwt.decode(coded) == picture).all())
+            print(time.process_time() - start, (libdwt.decode(coded) == picture).all())
     """
     seconds, still_works = run_python(SETUP + script).split()
-    assert float(seconds) < 2  # each would take over 4 s of CPU time
+    assert float(seconds) < 1  # each would take several seconds
     assert still_works == "True"
 
 

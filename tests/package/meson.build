@@ -6,7 +6,6 @@ package_environment = {
   'DWT_BUILD': meson.global_build_root(),
   'DWT_LIBRARY': fs.parent(libdwt_shared.full_path()),
   'DWT_SAMPLES': fs.parent(samples['roundtrip'].full_path()),
-  'DWT_SANITIZED': sanitized ? 'yes' : '',
 }
 needed = [libdwt_shared, libdwt_static]
 foreach name, sample : samples

@@ -10,8 +10,6 @@ from pathlib import Path
 from harness import Case
 from pictures import gradient, noise, pnm
 
-SOURCES = Path(__file__).resolve().parents[2] / "samples"
-
 
 class SampleCase(Case):
     def call(self, *words, status=0, **options):
