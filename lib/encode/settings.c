@@ -159,7 +159,7 @@ static dwt_component_coding shared_coding(const dwt_encode_options *options)
 
 double dwt_step_of(const dwt_file_spec *spec, const dwt_encode_options *options)
 {
-    return options->quality != 0 ? dwt_step_for_quality(spec, options->quality) : options->step;
+    return spec->quality != 0 ? dwt_step_for_quality(spec->quality) : options->step;
 }
 
 bool dwt_follows_range(const dwt_file_spec *spec, const dwt_encode_options *options)
@@ -250,6 +250,7 @@ dwt_status dwt_make_file_spec(dwt_file_spec *spec, const dwt_image *image, dwt_e
                    .sop = options->markers & DWT_MARKERS_SOP,
                    .eph = options->markers & DWT_MARKERS_EPH,
                    .components = dwt_arena_take(arena, image->components, sizeof(dwt_component_coding))},
+        .quality = options->quality,
         .guard_bits = options->guard_bits,
         .plt = options->markers & DWT_MARKERS_PLT,
         .tlm = options->markers & DWT_MARKERS_TLM,

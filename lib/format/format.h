@@ -120,6 +120,7 @@ typedef struct dwt_file_spec {
     dwt_frame frame;
     dwt_tile_coding coding;
     const dwt_range *ranges; /* for each component, if its steps follow its range in use */
+    double quality;          /* 0 unless that sets the steps */
     bool is_visual;
     uint32_t guard_bits; /* 0: the usual */
     uint32_t rsiz;       /* of a classic file. An HT one states it in CPF. */

@@ -8,6 +8,7 @@ subdir('cuda')
 subdir('cuda/wavelet')
 
 test('encode-search', executable('encode-search', 'encode/search.c', dependencies: host_test_dep), suite: 'cpu')
+test('encode-weighting', executable('encode-weighting', 'encode/weighting.c', dependencies: host_test_dep), suite: 'cpu')
 
 # The layers above the back ends are tested through the public API, on the CPU, the stand-in for CUDA and the GPU.
 common_tests = ['api/contract', 'api/round_trip', 'api/transform', 'decode/damage', 'decode/meaning',
