@@ -50,7 +50,11 @@ def test_an_array_with_only_dlpack():
     array = noise((9, 8))
 
     class Tensor:
-        __dlpack__, __dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+        def __dlpack__(self, **options):
+            return array.__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return array.__dlpack_device__()
 
     assert libdwt.encode(Tensor()) == libdwt.encode(array)
 
