@@ -32,8 +32,8 @@ typedef struct lane_block {
 } lane_block;
 
 typedef struct lane_encoder {
-    mq_lanes mq;
     dwt_symbol_pairs pairs;
+    mq_lanes mq;
     dwt_classic_sink *sink;
     void *user;
     unsigned busy;
