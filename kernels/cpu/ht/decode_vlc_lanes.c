@@ -196,7 +196,10 @@ DWT_INLINE void read_pairs(const dwt_ht_tables *tables, const quad_reader *reade
             second[v] = read_codeword(tables, &blocks[v], 2 * pair + 1, edge, bits[v]);
         }
         EACH_VECTOR(v)
-        read_offsets(tables, readers, &blocks[v], pair, first[v], second[v], bits[v] >> (second[v] & DWT_HT_LENGTH));
+        {
+            read_offsets(tables, readers, &blocks[v], pair, first[v], second[v],
+                         bits[v] >> (second[v] & DWT_HT_LENGTH));
+        }
     }
 }
 

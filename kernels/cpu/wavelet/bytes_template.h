@@ -47,6 +47,9 @@ DWT_INLINE void convert_run(coefficient rgb[3][BYTE_RUN], const coefficient *con
     }
 }
 
+/* The shuffles are constants only if the loop is unrolled whole, which clang does only for a constant bound. */
+#define EACH_BELOW(i, count) _Pragma("GCC unroll 4") for (int(i) = 0; (i) < DWT_MOST_CHANNELS; (i)++) if ((i) < (count))
+
 /* Needs a whole run at least. The last may overlap the one before. */
 DWT_INLINE void pack_byte_runs(uint8_t *pixels, void *const *lines, size_t count, int channels, bool is_signed,
                                bool is_ycc)
@@ -61,16 +64,18 @@ DWT_INLINE void pack_byte_runs(uint8_t *pixels, void *const *lines, size_t count
         if (is_ycc)
             convert_run(rgb, sources, x);
         __m256i bytes[DWT_MOST_CHANNELS];
-#pragma GCC unroll 4
-        for (int channel = 0; channel < channels; channel++)
+        EACH_BELOW(channel, channels)
+        {
             bytes[channel] = load_signed_bytes(is_ycc ? rgb[channel] : sources[channel] + x);
+        }
         __m128i *parts = (__m128i *)(pixels + x * channels);
-#pragma GCC unroll 4
-        for (int part = 0; part < channels; part++) {
+        EACH_BELOW(part, channels)
+        {
             __m256i woven = shift;
-#pragma GCC unroll 4
-            for (int channel = 0; channel < channels; channel++)
+            EACH_BELOW(channel, channels)
+            {
                 woven ^= spread_bytes(bytes[channel], channel, channels, part);
+            }
             _mm256_storeu2_m128i(parts + channels + part, parts + part, woven);
         }
     }
