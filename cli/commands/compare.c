@@ -27,6 +27,9 @@ static bool open_side(compare_side *side, const cli_settings *settings, const ch
     if ((is_coded || image_format_of(&side->source)) && image_format_named(path_extension(path)) != &format_raw)
         side->settings.read.raw.width = 0;
     side->picture_open = picture_open(&side->picture, worker, (picture_request){.source = &side->source, .path = path});
+    if (side->picture_open && side->picture.image.planes)
+        return worker_end_file(
+            worker, report_fail(&worker->report, "compare takes no subsampled planes; encode --verify checks them"));
     return worker_end_file(worker, side->picture_open && picture_check_pages(&side->picture, UINT32_MAX));
 }
 
@@ -43,7 +46,7 @@ static bool measure(picture_difference *found, compare_side *a, compare_side *b)
 {
     /* A coded picture can stream only as the one that is scanned. */
     compare_side *scanned = b->picture.is_coded ? b : a, *offered = scanned == a ? b : a;
-    if (picture_offer(&offered->picture) && measure_difference(found, &scanned->picture, &offered->picture))
+    if (picture_offer(&offered->picture) && measure_difference(found, &scanned->picture, &offered->picture, 0))
         return true;
     worker_end_file(offered->worker.report.error[0] ? &offered->worker : &scanned->worker, false);
     return false;
@@ -51,16 +54,16 @@ static bool measure(picture_difference *found, compare_side *a, compare_side *b)
 
 static void print_difference(const picture_difference *found, const dwt_image *image)
 {
-    printf("%s samples: peak error %u, PSNR %.2f dB\n", found->count ? "different" : "identical", found->peak,
+    printf("%s samples: peak error %.10g, PSNR %.2f dB\n", found->count ? "different" : "identical", found->peak,
            difference_psnr(found, image));
     if (found->count)
         printf("%" PRIu64 " of %" PRIu64 " differ; the peak is at (%u, %u) in component %u\n", found->count,
-               image_samples(image), found->peak_x, found->peak_y, found->peak_component);
+               found->samples, found->peak_x, found->peak_y, found->peak_component);
 }
 
 static const char *signedness(const dwt_image *image)
 {
-    return is_signed_type(image->type) ? "signed" : "unsigned";
+    return is_float_type(image->type) ? "float" : is_signed_type(image->type) ? "signed" : "unsigned";
 }
 
 static bool are_same(compare_side *first, compare_side *second)

@@ -154,7 +154,8 @@ static bool adapt_colours(cli_picture *picture, const image_format *format)
     const dwt_decode_options asked = picture->options;
     const dwt_image own = picture->image;
     const bool has_alpha = own.alpha != DWT_ALPHA_NONE;
-    if (asked.component_count || colour_components(&own) + has_alpha != own.components || (asked.colour && !has_alpha))
+    if (is_deep(&own) || asked.component_count || colour_components(&own) + has_alpha != own.components ||
+        (asked.colour && !has_alpha))
         return true;
     dwt_image adapted = own;
     adapted.colour = asked.colour ? asked.colour : DWT_COLOUR_RGB;
@@ -175,7 +176,8 @@ static bool fit_to_format(cli_picture *picture, const image_format *format)
         return true;
     if (format_obstacle(format, &picture->image) && !adapt_colours(picture, format))
         return false;
-    picture->options.straighten_alpha = format->needs_straight_alpha && picture->image.alpha == DWT_ALPHA_PREMULTIPLIED;
+    picture->options.straighten_alpha =
+        !is_deep(&picture->image) && format->needs_straight_alpha && picture->image.alpha == DWT_ALPHA_PREMULTIPLIED;
     return !picture->options.straighten_alpha || picture_describe(picture);
 }
 
@@ -257,6 +259,9 @@ static bool decode_page(cli_picture *picture, cli_task *task, const char *path)
     dwt_no_data no_data;
     dwt_info info = DWT_INFO_DEFAULTS;
     bool decoded = picture_metadata(picture, &metadata, &no_data) && (!options->reduce || picture_info(picture, &info));
+    /* The library takes any value that it is told of as one that may occur among deep samples. */
+    if (decoded && keeps_unstated_no_data(picture, &metadata, no_data))
+        no_data.rule = DWT_NO_DATA_KEEP;
     if (no_data.rule)
         options->no_data = no_data;
     picture->may_decimate = no_data.rule == DWT_NO_DATA_KEEP || info.palette_entries;
@@ -282,7 +287,7 @@ static bool writes(const char *extension)
 }
 
 static const cli_converter decoder = {.default_format = default_format,
-                                      .formats = "png, tif, tiff, pbm, pgm, ppm, pnm, pam, pgx or raw",
+                                      .formats = "png, tif, tiff, pbm, pgm, ppm, pnm, pam, pfm, pgx, npy or raw",
                                       .writes = writes,
                                       .prepare = prepare,
                                       .convert = convert,
@@ -309,7 +314,7 @@ static const cli_option decoding[] = {
                  parse_no_data),
     FLAG_OPTION("partial", "decode what a cut or damaged file still holds, with a warning", decode.partial),
     FLAG_OPTION("strip", "leave out all metadata, the colour profile too", strip),
-    VALUE_OPTION("format", "png|tif|pbm|pgm|ppm|pnm|pam|pgx|raw",
+    VALUE_OPTION("format", "png|tif|pbm|pgm|ppm|pnm|pam|pfm|pgx|npy|raw",
                  "default: the output's extension, or tif for - and folders", parse_format),
     VALUE_OPTION("compress", "none|deflate|lzw|zstd", "for TIFF (default none)", parse_compress),
 };
@@ -319,8 +324,8 @@ const cli_command decode_command = {
     .name = "decode",
     .purpose = "HTJ2K or JPEG 2000 to an image",
     .operands = " INPUT OUTPUT\n       dwt-cli decode [options] --output-dir DIR INPUT...",
-    .description = "Writes .png, .tif, .pbm, .pgm, .ppm, .pnm, .pam or .raw; .pgx gives the codestream's own\n"
-                   "components as NAME_0.pgx, NAME_1.pgx, ... - is standard input or output.",
+    .description = "Writes .png, .tif, .pbm, .pgm, .ppm, .pnm, .pam, .pfm, .npy or .raw; .pgx gives the\n"
+                   "codestream's own components as NAME_0.pgx, NAME_1.pgx, ... - is standard input or output.",
     .examples = "  dwt-cli decode scan.jph scan.tif\n"
                 "  dwt-cli decode --region 4096,0,2048,2048 --components 3,2,1 scene.jp2 window.tif\n"
                 "  dwt-cli decode --reduce 3 map.jp2 preview.png\n"

@@ -9,6 +9,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 static exit_status check_with_library(const cli_settings *settings)
 {
@@ -34,7 +35,7 @@ static dwt_status run_encoder(cli_picture *picture, dwt_encode_options options, 
 {
     dwt_context *context = picture->worker->context;
     const dwt_image *image = &picture->image;
-    if (options.quality == 0 || image->bits <= 8 || !image->on_rows)
+    if (options.quality == 0 || image->bits <= 8 || is_deep(image) || !image->on_rows)
         return dwt_encode(context, image, &options, output);
     dwt_range ranges[DWT_MAX_COMPONENTS];
     options.ranges = ranges;
@@ -120,6 +121,18 @@ static bool guard_void_index(cli_picture *picture, dwt_no_data *no_data)
                        index.value);
 }
 
+/* The library itself refuses to lose a picture that holds a NaN. */
+static bool guard_deep_no_data(const cli_picture *picture, const image_metadata *metadata, dwt_no_data no_data)
+{
+    if (!is_lossy(picture->worker->settings) || !keeps_unstated_no_data(picture, metadata, no_data))
+        return true;
+    const char *value = tags_text(&metadata->tags, TAG_GDAL_NO_DATA);
+    return isnan(strtod(value, NULL)) ||
+           report_fail(&picture->worker->report,
+                       "lossy coding would blend the no-data value %g with data; --no-data blend allows that",
+                       strtod(value, NULL));
+}
+
 static bool encode_page(cli_picture *picture, cli_task *task, const char *path)
 {
     cli_worker *worker = picture->worker;
@@ -131,7 +144,8 @@ static bool encode_page(cli_picture *picture, cli_task *task, const char *path)
 
     image_metadata metadata;
     dwt_no_data no_data;
-    bool done = picture_metadata(picture, &metadata, &no_data) && guard_void_index(picture, &no_data);
+    bool done = picture_metadata(picture, &metadata, &no_data) && guard_void_index(picture, &no_data) &&
+                guard_deep_no_data(picture, &metadata, no_data);
     if (settings->encode.container == DWT_CONTAINER_BARE) {
         done = done &&
                (state != OUTPUT_TO_MAKE || write_sidecars(worker, task, path, &metadata, picture->image.components));
@@ -183,8 +197,8 @@ const cli_command encode_command = {
     .name = "encode",
     .purpose = "an image to HTJ2K or JPEG 2000",
     .operands = " INPUT OUTPUT\n       dwt-cli encode [options] --output-dir DIR INPUT...",
-    .description = "Reads PNG, TIFF, Netpbm, PGX or raw samples. Writes HTJ2K (.jph, or bare .jhc) or\n"
-                   "classic JPEG 2000 (.jp2, or bare .j2k or .j2c). - is standard input or output.",
+    .description = "Reads PNG, TIFF, Netpbm, PFM, PGX, .npy or raw samples. Writes HTJ2K (.jph, or bare .jhc)\n"
+                   "or classic JPEG 2000 (.jp2, or bare .j2k or .j2c). - is standard input or output.",
     .examples = "  dwt-cli encode scan.tif scan.jph\n"
                 "  dwt-cli encode --quality 85 photo.png photo.jph\n"
                 "  dwt-cli encode --profile archive --output-dir coded masters/\n"

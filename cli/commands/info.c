@@ -22,7 +22,8 @@ static void record_shape(cli_record *record, const io_source *source, const dwt_
     record_number(record, "height", image->height);
     record_number(record, "components", image->components);
     record_number(record, "bits", image->bits);
-    record_boolean(record, "signed", is_signed_type(image->type));
+    record_boolean(record, "signed", is_signed_type(image->type) || is_float_type(image->type));
+    record_boolean(record, "float", is_float_type(image->type));
     record_colour(record, image->colour, image->alpha);
 }
 
@@ -34,6 +35,7 @@ static void record_component(cli_record *record, const char *title, const dwt_co
     record_pair(record, "subsampling", component->dx, component->dy);
     record_number(record, "bits", component->bits);
     record_boolean(record, "signed", component->is_signed);
+    record_boolean(record, "float", component->is_float);
     record_text(record, "coder", coder_names[component->coder]);
     record_text(record, "wavelet", component->wavelet == DWT_WAVELET_53 ? "5/3" : "9/7");
     record_number(record, "levels", component->levels);
@@ -53,7 +55,7 @@ static void record_component(cli_record *record, const char *title, const dwt_co
 static bool coded_alike(const dwt_component_info *a, const dwt_component_info *b)
 {
     return a->dx == b->dx && a->dy == b->dy && a->bits == b->bits && a->is_signed == b->is_signed &&
-           a->coder == b->coder && a->wavelet == b->wavelet && a->levels == b->levels &&
+           a->is_float == b->is_float && a->coder == b->coder && a->wavelet == b->wavelet && a->levels == b->levels &&
            a->block.width == b->block.width && a->block.height == b->block.height &&
            memcmp(a->precincts, b->precincts, (a->levels + 1) * sizeof *a->precincts) == 0 && a->style == b->style &&
            a->guard_bits == b->guard_bits && a->derived_steps == b->derived_steps && a->step == b->step &&
@@ -110,7 +112,8 @@ static dwt_image shape_of(const dwt_info *info)
         const dwt_component_info *component = dwt_info_component(info, c);
         if (component->bits > image.bits) {
             image.bits = component->bits;
-            image.type = sample_type_for(component->bits, component->is_signed);
+            image.type = component->is_float ? float_type_for(component->bits)
+                                             : sample_type_for(component->bits, component->is_signed);
         }
     }
     return image;

@@ -34,7 +34,7 @@ static bool allocate_array(cli_worker *worker, npy_array *array)
 static bool read_npy(cli_worker *worker, const io_source *source, npy_array *array)
 {
     npy_storage storage;
-    return npy_read_header(source, array, &storage, &worker->report) && allocate_array(worker, array) &&
+    return npy_read_header(source, NPY_MAX_PLANES, array, &storage, &worker->report) && allocate_array(worker, array) &&
            npy_read_elements(&storage, array, &worker->report);
 }
 
@@ -63,7 +63,11 @@ static bool read_picture(cli_worker *worker, const io_source *source, npy_array 
                          .height = image->height,
                          .planes = image->components};
     const bool loaded =
-        image->components > NPY_MAX_PLANES
+        is_deep(image) || image->planes ? report_fail(&worker->report, "has %s, which transform takes only as .npy",
+                                                      image->planes                ? "subsampled planes"
+                                                      : is_float_type(image->type) ? "floating-point samples"
+                                                                                   : "samples of more than 24 bits")
+        : image->components > NPY_MAX_PLANES
             ? report_fail(&worker->report, "has %u components, and transform takes at most %d", image->components,
                           NPY_MAX_PLANES)
             : picture_check_pages(&picture, 1) && picture_hold(&picture) && allocate_array(worker, array);

@@ -10,6 +10,12 @@ bool reader_plan_assembly(image_reader *reader)
         picture->type = sample_type_for(picture->bits, false);
         picture->palette = NULL;
     }
+    if (!image_state_depth(picture, reader->options.bits, reader->report))
+        return false;
+    for (size_t c = 0; picture->planes && c < COUNT_OF(reader->planes); c++)
+        reader->planes[c].bits = picture->bits;
+    if (reader->mask && picture->planes)
+        return report_fail(reader->report, "subsampled planes cannot take the mask that lies beside them");
     if (reader->mask) {
         picture->colour = stated_colour(picture);
         if (channel_count(picture) == colour_components(picture))
@@ -58,12 +64,14 @@ static void copy_samples(const image_reader *reader, uint8_t *row)
                          load_sample(reader->line, x * stored->components + c, stored->type));
 }
 
-/* Valid pixels get the highest value, and the others the lowest. */
+/* Valid pixels get the highest value, and the others the lowest. Floats get 1 and 0. */
 static void add_mask(const image_reader *reader, uint8_t *row)
 {
     const dwt_image *picture = &reader->picture;
     const uint32_t lowest = is_signed_type(picture->type) ? ~highest_value(picture->bits - 1) : 0;
-    const uint32_t highest = picture->maximum ? picture->maximum : lowest + highest_value(picture->bits);
+    const uint32_t highest = is_float_type(picture->type) ? float_bits(1, picture->type)
+                             : picture->maximum           ? picture->maximum
+                                                          : lowest + highest_value(picture->bits);
     for (size_t x = 0; x < picture->width; x++)
         store_sample(row, (x + 1) * picture->components - 1, dwt_sample_size(picture->type),
                      load_sample(reader->mask_line, x, reader->mask->picture.type) ? highest : lowest);

@@ -26,6 +26,33 @@ bool reader_set_shape(image_reader *reader, uint64_t width, uint64_t height, uin
     return true;
 }
 
+bool reader_set_float_shape(image_reader *reader, uint64_t width, uint64_t height, uint64_t components, uint32_t bits)
+{
+    if (bits != 16 && bits != 32)
+        return report_fail(reader->report,
+                           "has %u-bit floating-point samples; only floats of 16 and 32 bits are supported", bits);
+    if (!reader_set_shape(reader, width, height, components, bits, true))
+        return false;
+    reader->image.type = float_type_for(bits);
+    return true;
+}
+
+bool image_state_depth(dwt_image *image, uint32_t bits, io_report *report)
+{
+    if (!bits || bits == image->bits)
+        return true;
+    if (is_float_type(image->type) || image->palette)
+        return report_fail(report, "has %s, to which --bits cannot give another depth",
+                           image->palette ? "a palette" : "floating-point samples");
+    if (bits > 8 * dwt_sample_size(image->type))
+        return report_fail(report, "has samples of %u bits, which cannot hold the %u that --bits states", image->bits,
+                           bits);
+    image->bits = bits;
+    if (image->maximum >= highest_value(bits))
+        image->maximum = 0;
+    return true;
+}
+
 uint16_t *reader_set_palette(image_reader *reader, uint32_t entries, uint32_t columns, uint32_t bits)
 {
     uint16_t *values = calloc(entries, columns * sizeof *values);
@@ -44,6 +71,8 @@ void writer_lose_palette(const image_writer *writer)
 
 const char *unfit_for_display(const dwt_image *image)
 {
+    if (is_float_type(image->type))
+        return "floating-point samples";
     if (is_signed_type(image->type))
         return "signed samples";
     if (image->bits > 16)

@@ -8,6 +8,9 @@
 bool reader_set_shape(image_reader *reader, uint64_t width, uint64_t height, uint64_t components, uint32_t bits,
                       bool is_signed);
 
+/* The same for floats. */
+bool reader_set_float_shape(image_reader *reader, uint64_t width, uint64_t height, uint64_t components, uint32_t bits);
+
 /* Makes the image's first component indices. Returns the palette's values, which are 0, to be filled; or NULL. */
 uint16_t *reader_set_palette(image_reader *reader, uint32_t entries, uint32_t columns, uint32_t bits);
 
@@ -26,7 +29,7 @@ void writer_use_flat(image_writer *writer, bool big_endian);
 /* For a format that will write only the indices of any palette. */
 void writer_lose_palette(const image_writer *writer);
 
-/* What formats made for the screen cannot hold: signed or deep samples, and colours but grey and RGB. */
+/* What formats made for the screen cannot hold: floats, signed or deep samples, and colours but grey and RGB. */
 const char *unfit_for_display(const dwt_image *image);
 
 /* A place in a textual header. */

@@ -13,11 +13,13 @@
 /* What --raw says of a file that has no header. */
 typedef struct raw_description {
     uint32_t width, height, components, bits; /* a width of 0: none was given */
-    bool is_signed, planar, big_endian;
+    bool is_signed, is_float, planar, big_endian;
+    uint32_t chroma_dx, chroma_dy; /* 0: it is not subsampled YCbCr */
 } raw_description;
 
 typedef struct read_options {
     raw_description raw;
+    uint32_t bits; /* the true depth of the samples; 0: the one that the file states */
     uint32_t page;
     bool keeps_indices;    /* of a palette, in place of their colours */
     const io_source *mask; /* a TIFF beside the file that marks its valid pixels; or NULL */
@@ -56,7 +58,8 @@ typedef struct picture_extent {
 
 /* It must not move. */
 typedef struct image_reader {
-    dwt_image picture; /* as its rows are given; the data is NULL unless the samples can be used in place */
+    dwt_image picture;   /* as its rows are given; the data is NULL unless the samples can be used in place */
+    dwt_plane planes[3]; /* what the picture points to if it is subsampled. It has no rows then. */
     uint32_t pages, page;
     const char *unreachable; /* not NULL: why there may be more pictures than those pages */
     uint64_t buffer_bytes;   /* that reading the page takes, beside the rows */
@@ -122,7 +125,7 @@ struct image_format {
 };
 
 extern const image_format format_png, format_tiff, format_pbm, format_pgm, format_ppm, format_pnm, format_pam,
-    format_pgx, format_raw;
+    format_pgx, format_pfm, format_npy, format_raw;
 
 /* By content; NULL if unknown. */
 const image_format *image_format_of(const io_source *source);
@@ -138,6 +141,9 @@ bool reader_rows(image_reader *reader, void *rows, uint32_t count);
 /* Adds that of the page. */
 bool reader_metadata(const image_reader *reader, image_metadata *metadata);
 void reader_close(image_reader *reader);
+
+/* Gives an image the depth that --bits states, if that is not 0. The library then checks each sample against it. */
+bool image_state_depth(dwt_image *image, uint32_t bits, io_report *report);
 
 /* What about this image the format cannot hold, or NULL. */
 const char *format_obstacle(const image_format *format, const dwt_image *image);

@@ -80,7 +80,7 @@ static bool parse_shape(text_cursor text, npy_array *array)
 }
 
 /* Beyond a picture's own axes, those of length 1 change nothing. */
-static bool find_planes(npy_array *array, io_report *report)
+static bool find_planes(npy_array *array, uint32_t most, io_report *report)
 {
     const uint32_t *axes = array->shape;
     uint32_t count = array->rank;
@@ -89,24 +89,26 @@ static bool find_planes(npy_array *array, io_report *report)
             return report_fail(report, "the array is empty");
     while (count > 2 && axes[count - 1] == 1)
         count--;
-    for (; count > 2 && axes[0] == 1 && (count > 3 || axes[2] > NPY_MAX_PLANES); count--)
+    for (; count > 2 && axes[0] == 1 && (count > 3 || axes[2] > most); count--)
         axes++;
-    if (count > 3 || (count == 3 && axes[2] > NPY_MAX_PLANES))
-        return report_fail(report, "the array has rank %u; it needs (height, width), or (height, width, at most %d)",
-                           array->rank, NPY_MAX_PLANES);
+    if (count > 3 || (count == 3 && axes[2] > most))
+        return report_fail(report, "the array has rank %u; it needs (height, width), or (height, width, at most %u)",
+                           array->rank, most);
     array->height = count >= 2 ? axes[0] : 1;
     array->width = count >= 2 ? axes[1] : count == 1 ? axes[0] : 1;
     array->planes = count == 3 ? axes[2] : 1;
     return true;
 }
 
-bool npy_read_header(const io_source *source, npy_array *array, npy_storage *storage, io_report *report)
+bool npy_read_header(const io_source *source, uint32_t most_planes, npy_array *array, npy_storage *storage,
+                     io_report *report)
 {
     const uint32_t length_size = source->size > MAGIC_SIZE && source->bytes[MAGIC_SIZE] == 1 ? 2 : 4;
     const size_t start = MAGIC_SIZE + 2 + length_size;
     const uint64_t end =
         source->size < start ? start : start + load_integer(source->bytes + MAGIC_SIZE + 2, length_size, false);
-    if (end > source->size)
+    storage->is_cut = end > source->size;
+    if (storage->is_cut)
         return report_fail(report, "the file is cut short in its header");
     const text_cursor header = {source->bytes + start, source->bytes + end};
     text_cursor order = header;
@@ -117,21 +119,12 @@ bool npy_read_header(const io_source *source, npy_array *array, npy_storage *sto
     storage->fortran_order = text_take(&order, "True");
     storage->elements = header.end;
     array->is_float = storage->kind == 'f';
-    if (!find_planes(array, report))
+    if (!find_planes(array, most_planes, report))
         return false;
-    if ((uint64_t)array->width * array->height > (source->size - end) / storage->size / array->planes)
+    storage->is_cut = (uint64_t)array->width * array->height > (source->size - end) / storage->size / array->planes;
+    if (storage->is_cut)
         return report_fail(report, "the file is cut short: it is too small for its shape");
     return true;
-}
-
-static long double half_value(uint32_t bits)
-{
-    const int exponent = (int)(bits >> 10 & 31);
-    const float fraction = (float)(bits & 1023);
-    const float magnitude = exponent == 31  ? (fraction > 0 ? NAN : INFINITY)
-                            : exponent == 0 ? ldexpf(fraction, -24)
-                                            : ldexpf(1024 + fraction, exponent - 25);
-    return bits >> 15 ? -magnitude : magnitude;
 }
 
 /* A long double holds any 64-bit integer exactly. */
@@ -141,14 +134,10 @@ static long double element_value(const npy_storage *storage, uint64_t index)
         uint64_t bits;
         double value;
     } wide = {load_integer(storage->elements + index * storage->size, storage->size, storage->big_endian)};
-    const union {
-        uint32_t bits;
-        float value;
-    } narrow = {(uint32_t)wide.bits};
     assert(storage->size > 0);
     const uint64_t sign = UINT64_C(1) << (8 * storage->size - 1);
     if (storage->kind == 'f')
-        return storage->size == 8 ? wide.value : storage->size == 4 ? narrow.value : half_value(narrow.bits);
+        return storage->size == 8 ? wide.value : sample_value((int32_t)wide.bits, float_type_for(8 * storage->size));
     return storage->kind == 'i' ? (long double)(int64_t)((wide.bits ^ sign) - sign) : (long double)wide.bits;
 }
 
@@ -193,11 +182,11 @@ bool npy_read_elements(const npy_storage *storage, const npy_array *array, io_re
     return true;
 }
 
-static bool write_header(io_sink *sink, const npy_array *array)
+bool npy_write_header(io_sink *sink, const npy_array *array, char kind, size_t size)
 {
     char text[128 + 12 * NPY_MAX_RANK];
-    int length = snprintf(text, sizeof text, "{'descr': '%c%c4', 'fortran_order': False, 'shape': (",
-                          HOST_IS_BIG_ENDIAN ? '>' : '<', array->is_float ? 'f' : 'i');
+    int length = snprintf(text, sizeof text, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
+                          HOST_IS_BIG_ENDIAN ? '>' : '<', kind, size);
     for (uint32_t i = 0; i < array->rank; i++)
         length += snprintf(text + length, sizeof text - length, "%u, ", array->shape[i]);
     length += snprintf(text + length, sizeof text - length, ")}");
@@ -224,5 +213,6 @@ static bool write_interleaved(io_sink *sink, const npy_array *array)
 bool npy_write(const npy_array *array, io_outputs *outputs, const char *path)
 {
     io_sink *sink = sink_open(outputs, path, SINK_IN_ORDER);
-    return sink && write_header(sink, array) && write_interleaved(sink, array) && sink_close(sink);
+    return sink && npy_write_header(sink, array, array->is_float ? 'f' : 'i', ELEMENT_SIZE) &&
+           write_interleaved(sink, array) && sink_close(sink);
 }

@@ -54,6 +54,8 @@ static bool open_reader(image_reader *reader)
 
 static const char *cannot_hold(const dwt_image *image)
 {
+    if (is_float_type(image->type))
+        return "floating-point samples";
     return image->components == 1 ? NULL : "several components in one file";
 }
 

@@ -11,14 +11,14 @@ static void report_unknown_format(const io_source *source, io_report *report)
         const char *name, *magic;
         size_t size;
     } others[] = {
-        {"a JPEG", "\xff\xd8\xff", 3}, {"a GIF", "GIF8", 4},         {"a BMP", "BM", 2},
-        {"a PDF", "%PDF", 4},          {"a gzip", "\x1f\x8b", 2},    {"a NumPy", "\x93NUMPY", 6},
-        {"a RIFF or WebP", "RIFF", 4}, {"an OpenEXR", "v/1\x01", 4}, {"a Photoshop", "8BPS", 4},
+        {"a JPEG", "\xff\xd8\xff", 3}, {"a GIF", "GIF8", 4},       {"a BMP", "BM", 2},
+        {"a PDF", "%PDF", 4},          {"a gzip", "\x1f\x8b", 2},  {"a RIFF or WebP", "RIFF", 4},
+        {"an OpenEXR", "v/1\x01", 4},  {"a Photoshop", "8BPS", 4},
     };
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (source_starts_with(source, others[i].magic, others[i].size))
             report_record(report, "is %s file; convert it to PNG or TIFF first", others[i].name);
-    report_record(report, "not a PNG, TIFF, Netpbm, PGX or JPEG 2000 file; bare samples need --raw");
+    report_record(report, "not a PNG, TIFF, Netpbm, PFM, PGX, NumPy or JPEG 2000 file; bare samples need --raw");
 }
 
 static bool add_start(image_reader *reader, uint64_t start)
@@ -148,6 +148,8 @@ bool reader_turn_page(image_reader *reader, uint32_t page)
 
 bool reader_rows(image_reader *reader, void *rows, uint32_t count)
 {
+    if (reader->picture.planes)
+        return report_fail(reader->report, "subsampled planes can only be encoded");
     if (reader->picture.components == reader->image.components) {
         if (!reader->read_rows(reader, rows, count))
             return false;

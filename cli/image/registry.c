@@ -8,8 +8,9 @@ static const struct {
     const char *extension;
     const image_format *format;
 } formats[] = {
-    {"png", &format_png}, {"tif", &format_tiff}, {"tiff", &format_tiff}, {"pbm", &format_pbm}, {"pgm", &format_pgm},
-    {"ppm", &format_ppm}, {"pnm", &format_pnm},  {"pam", &format_pam},   {"pgx", &format_pgx}, {"raw", &format_raw},
+    {"png", &format_png}, {"tif", &format_tiff}, {"tiff", &format_tiff}, {"pbm", &format_pbm},
+    {"pgm", &format_pgm}, {"ppm", &format_ppm},  {"pnm", &format_pnm},   {"pam", &format_pam},
+    {"pgx", &format_pgx}, {"pfm", &format_pfm},  {"npy", &format_npy},   {"raw", &format_raw},
 };
 
 const image_format *image_format_of(const io_source *source)

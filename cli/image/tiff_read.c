@@ -21,7 +21,7 @@ typedef struct tiff_page {
     bool as_rgba;  /* subsampled YCbCr, which only libtiff's RGBA interface untangles */
     bool by_lines; /* the strips are too large to hold, so each line is a chunk */
     bool has_holes;
-    int32_t hole_value;
+    uint32_t hole_value;
     uint64_t directory;
     uint32_t chunk_width, chunk_height;
     uint64_t stack_offset; /* from the samples that the directory describes to this plane's */
@@ -48,7 +48,7 @@ static size_t chunk_row_bytes(const tiff_page *page)
 
 static bool in_whole_bytes(const tiff_page *page)
 {
-    return page->bits == 8 || page->bits == 16;
+    return page->bits == 8 || page->bits == 16 || page->bits == 32;
 }
 
 /* Whether a strip, once decompressed, is rows as the caller wants them. */
@@ -81,10 +81,14 @@ static bool find_hole_value(tiff_reading *reading)
     if (!complete)
         return report_no_memory(reading->file.report);
     const double lowest = page->format == SAMPLEFORMAT_INT ? -ldexp(1, page->bits - 1) : 0;
-    page->hole_value = value >= lowest && value <= lowest + highest_value(page->bits) ? (int32_t)lround(value) : 0;
+    const bool is_float = page->format == SAMPLEFORMAT_IEEEFP;
+    const bool fits = is_float || (value >= lowest && value <= lowest + highest_value(page->bits));
+    page->hole_value = !fits ? 0 : is_float ? float_bits(value, float_type_for(page->bits)) : (uint32_t)llround(value);
     page->has_holes = true;
-    report_warn(reading->file.report, "some of its tiles or strips were never written, and are read as %d",
-                page->hole_value);
+    report_warn(reading->file.report, "some of its tiles or strips were never written, and are read as %.10g",
+                is_float ? value
+                : fits   ? round(value)
+                         : 0);
     return true;
 }
 
@@ -100,7 +104,7 @@ static bool fill_hole(tiff_reading *reading, uint8_t *bytes, size_t size)
     const size_t count = (size_t)page->chunk_width * chunk_samples(page), stride = chunk_row_bytes(page);
     const dwt_sample_type type = sample_type_for(page->bits, page->format == SAMPLEFORMAT_INT);
     for (size_t i = 0; i < count; i++)
-        store_sample(in_whole_bytes(page) ? bytes : page->line, i, dwt_sample_size(type), (uint32_t)page->hole_value);
+        store_sample(in_whole_bytes(page) ? bytes : page->line, i, dwt_sample_size(type), page->hole_value);
     if (!in_whole_bytes(page)) {
         pack_samples(bytes, page->line, type, count, page->bits);
         tiff_order_packed(bytes, count, page->bits);
@@ -317,7 +321,8 @@ static dwt_colour colour_of(const dwt_image *image, TIFF *tiff, const tiff_page 
         return DWT_COLOUR_RGB;
     if (kind == PHOTOMETRIC_SEPARATED && channels >= 4 && tiff_short(tiff, TIFFTAG_INKSET, 1) == INKSET_CMYK)
         return DWT_COLOUR_CMYK;
-    if ((kind == PHOTOMETRIC_CIELAB || kind == PHOTOMETRIC_ICCLAB) && channels >= 3 && page->format != SAMPLEFORMAT_INT)
+    if ((kind == PHOTOMETRIC_CIELAB || kind == PHOTOMETRIC_ICCLAB) && channels >= 3 &&
+        page->format != SAMPLEFORMAT_INT && !is_deep(image))
         return DWT_COLOUR_LAB;
     return DWT_COLOUR_GREY;
 }
@@ -350,20 +355,26 @@ static bool describe_samples(image_reader *reader, tiff_reading *reading)
     TIFF *tiff = reading->file.tiff;
     tiff_page *page = &reading->page;
     const bool logarithmic = page->photometric == PHOTOMETRIC_LOGL || page->photometric == PHOTOMETRIC_LOGLUV;
-    if (page->format == SAMPLEFORMAT_IEEEFP || logarithmic)
-        return report_fail(reader->report, "has floating-point samples; JPEG 2000 holds only integers");
+    const bool is_float = page->format == SAMPLEFORMAT_IEEEFP, indexed = page->photometric == PHOTOMETRIC_PALETTE;
+    if (logarithmic)
+        return report_fail(reader->report,
+                           "has logarithmic floating-point samples (LogLuv); save it with plain floats");
+    if (is_float && (indexed || page->photometric == PHOTOMETRIC_MINISWHITE))
+        return report_fail(reader->report, "has floating-point samples %s, which is not supported",
+                           indexed ? "and a palette" : "in which 0 is white");
     if (page->format == SAMPLEFORMAT_COMPLEXINT || page->format == SAMPLEFORMAT_COMPLEXIEEEFP)
-        return report_fail(reader->report, "has complex samples; JPEG 2000 holds only integers");
+        return report_fail(reader->report, "has complex samples; JPEG 2000 holds only real ones");
     if (tiff_long(tiff, TIFFTAG_IMAGEDEPTH, 1) > 1)
         return report_fail(reader->report, "is a volume (ImageDepth); save its slices as pages");
     if (!TIFFIsCODECConfigured(page->compression))
         return report_fail(reader->report, "uses compression %u, which this libtiff cannot read", page->compression);
     if (page->photometric == PHOTOMETRIC_YCBCR && page->samples > 1 && !prepare_ycbcr(reader, reading))
         return false;
-    const bool indexed = page->photometric == PHOTOMETRIC_PALETTE;
-    if (!reader_set_shape(reader, tiff_long(tiff, TIFFTAG_IMAGEWIDTH, 0), tiff_long(tiff, TIFFTAG_IMAGELENGTH, 0),
-                          page->samples, page->bits, !indexed && page->format == SAMPLEFORMAT_INT) ||
-        (indexed && !read_palette(reader, tiff, page)))
+    const uint32_t width = tiff_long(tiff, TIFFTAG_IMAGEWIDTH, 0), height = tiff_long(tiff, TIFFTAG_IMAGELENGTH, 0);
+    const bool is_shaped = is_float ? reader_set_float_shape(reader, width, height, page->samples, page->bits)
+                                    : reader_set_shape(reader, width, height, page->samples, page->bits,
+                                                       !indexed && page->format == SAMPLEFORMAT_INT);
+    if (!is_shaped || (indexed && !read_palette(reader, tiff, page)))
         return false;
     reader->image.colour = colour_of(&reader->image, tiff, page);
     page->has_other_roles = reader->image.colour == DWT_COLOUR_GREY && !means_grey(page);

@@ -27,12 +27,12 @@ static const struct {
 
 static bool in_whole_bytes(const dwt_image *image)
 {
-    return image->bits == 8 || image->bits == 16;
+    return image->bits == 8 || image->bits == 16 || image->bits == 32;
 }
 
 static bool is_lab(const dwt_image *image)
 {
-    return image->colour == DWT_COLOUR_LAB && !is_signed_type(image->type);
+    return image->colour == DWT_COLOUR_LAB && !is_signed_type(image->type) && !is_deep(image);
 }
 
 static bool holds_palette(const dwt_image *image)
@@ -104,17 +104,23 @@ static bool set_layout(TIFF *tiff, const image_writer *writer)
 {
     const tiff_writing *writing = writer->state;
     const dwt_image *image = &writer->image;
+    /* libtiff gets the floating-point predictor wrong in the other byte order. */
+    const int predictor = !is_float_type(image->type)                 ? PREDICTOR_HORIZONTAL
+                          : writing->big_endian == HOST_IS_BIG_ENDIAN ? PREDICTOR_FLOATINGPOINT
+                                                                      : PREDICTOR_NONE;
     return TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, image->width) &&
            TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, image->height) &&
            TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, (int)image->bits) &&
            TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, (int)image->components) &&
            TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT,
-                        is_signed_type(image->type) ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT) &&
+                        is_float_type(image->type)    ? SAMPLEFORMAT_IEEEFP
+                        : is_signed_type(image->type) ? SAMPLEFORMAT_INT
+                                                      : SAMPLEFORMAT_UINT) &&
            TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
            TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, writing->strip_height) &&
            TIFFSetField(tiff, TIFFTAG_COMPRESSION, codecs[writer->compression].scheme) &&
            (writer->compression == TIFF_COMPRESS_NONE || !in_whole_bytes(image) ||
-            TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL));
+            TIFFSetField(tiff, TIFFTAG_PREDICTOR, predictor));
 }
 
 static bool open_file(tiff_file *file, const image_writer *writer)

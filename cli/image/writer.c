@@ -15,7 +15,7 @@ static bool check_format(const image_format *format, const dwt_image *image, io_
     return report_fail(report, "%s cannot hold %s (the picture has %u component%s of %u bits); use .%s%s", format->name,
                        what, image->components, image->components == 1 ? "" : "s", image->bits,
                        extension_that_holds(image),
-                       format_obstacle(format, &scaled) ? "" : ", or decode with --bits 8");
+                       is_deep(image) || format_obstacle(format, &scaled) ? "" : ", or decode with --bits 8");
 }
 
 bool writer_open(image_writer *writer, const image_format *format, const dwt_image *image, write_options options,

@@ -1,6 +1,51 @@
 #include "cli/io/samples.h"
 
+#include <math.h>
 #include <string.h>
+
+enum {
+    HALF_MANTISSA_BITS = 10,
+    HALF_ONE = 1 << HALF_MANTISSA_BITS, /* the hidden bit */
+    HALF_LEAST_POWER = -24,             /* of the last place, in subnormals */
+    HALF_INFINITY = 0x7C00,
+    HALF_NAN = 0x7E00,
+    HALF_SIGN = 0x8000,
+};
+
+typedef union single {
+    uint32_t bits;
+    float value;
+} single;
+
+static double half_value(uint32_t bits)
+{
+    const uint32_t rest = bits & (HALF_SIGN - 1), exponent = rest >> HALF_MANTISSA_BITS;
+    const uint64_t places = exponent ? (uint64_t)(HALF_ONE + rest % HALF_ONE) << (exponent - 1) : rest;
+    const double magnitude = rest < HALF_INFINITY    ? (double)places / (1 << -HALF_LEAST_POWER)
+                             : rest == HALF_INFINITY ? INFINITY
+                                                     : NAN;
+    return bits & HALF_SIGN ? -magnitude : magnitude;
+}
+
+double sample_value(int32_t sample, dwt_sample_type type)
+{
+    if (is_float_type(type))
+        return type == DWT_SAMPLE_F16 ? half_value((uint32_t)sample) : (single){(uint32_t)sample}.value;
+    return type == DWT_SAMPLE_U32 ? (double)(uint32_t)sample : sample;
+}
+
+uint32_t float_bits(double value, dwt_sample_type type)
+{
+    if (type == DWT_SAMPLE_F32)
+        return (single){.value = (float)value}.bits;
+    if (isnan(value))
+        return HALF_NAN;
+    /* Each doubling of the last place adds one to the exponent's field. */
+    const double magnitude = fmin(fabs(value), 65536);
+    const int doublings = ilogb(fmax(ldexp(magnitude, -HALF_LEAST_POWER), HALF_ONE)) - HALF_MANTISSA_BITS;
+    const long rest = (long)doublings * HALF_ONE + lrint(ldexp(magnitude, -HALF_LEAST_POWER - doublings));
+    return (uint32_t)rest | (signbit(value) ? HALF_SIGN : 0);
+}
 
 dwt_sample_type sample_type_for(uint32_t bits, bool is_signed)
 {
@@ -29,6 +74,15 @@ void swap_samples(void *target, const void *source, size_t count, size_t sample_
     if (sample_size == 2) {
         for (size_t i = 0; i < count; i++)
             ((uint16_t *)target)[i] = __builtin_bswap16(((const uint16_t *)source)[i]);
+        return;
+    }
+    if (sample_size == 4) {
+        for (size_t i = 0; i < count; i++) {
+            uint32_t word;
+            memcpy(&word, (const uint8_t *)source + i * sizeof word, sizeof word);
+            word = __builtin_bswap32(word);
+            memcpy((uint8_t *)target + i * sizeof word, &word, sizeof word);
+        }
         return;
     }
     for (size_t start = 0; start < count * sample_size; start += sample_size) {

@@ -16,6 +16,17 @@ static inline bool is_signed_type(dwt_sample_type type)
     return type == DWT_SAMPLE_S8 || type == DWT_SAMPLE_S16 || type == DWT_SAMPLE_S32;
 }
 
+static inline bool is_float_type(dwt_sample_type type)
+{
+    return type == DWT_SAMPLE_F16 || type == DWT_SAMPLE_F32;
+}
+
+/* Floats, and integers of more than 24 bits: the library codes them, but never scales or converts them. */
+static inline bool is_deep(const dwt_image *image)
+{
+    return is_float_type(image->type) || image->bits > 24;
+}
+
 /* The highest unsigned value of 1 to 32 bits. */
 static inline uint32_t highest_value(uint32_t bits)
 {
@@ -42,6 +53,7 @@ static inline uint64_t image_bytes(const dwt_image *image)
     return (uint64_t)row_bytes(image) * image->height;
 }
 
+/* A float gives its bits. */
 static inline int32_t load_sample(const void *samples, size_t index, dwt_sample_type type)
 {
     switch (type) {
@@ -50,6 +62,7 @@ static inline int32_t load_sample(const void *samples, size_t index, dwt_sample_
     case DWT_SAMPLE_S8:
         return ((const int8_t *)samples)[index];
     case DWT_SAMPLE_U16:
+    case DWT_SAMPLE_F16:
         return ((const uint16_t *)samples)[index];
     case DWT_SAMPLE_S16:
         return ((const int16_t *)samples)[index];
@@ -70,6 +83,18 @@ static inline void store_sample(void *samples, size_t index, size_t sample_size,
 
 /* The smallest type that holds such samples. */
 dwt_sample_type sample_type_for(uint32_t bits, bool is_signed);
+
+/* Of 16 or 32 bits. */
+static inline dwt_sample_type float_type_for(uint32_t bits)
+{
+    return bits == 16 ? DWT_SAMPLE_F16 : DWT_SAMPLE_F32;
+}
+
+/* The number that load_sample() gave the bits of. */
+double sample_value(int32_t sample, dwt_sample_type type);
+
+/* The bits of the float of this type that is nearest to the value. */
+uint32_t float_bits(double value, dwt_sample_type type);
 
 /* The components, with a palette's columns in place of its indices. */
 static inline uint32_t channel_count(const dwt_image *image)

@@ -222,7 +222,7 @@ dwt_no_data metadata_no_data(const image_metadata *metadata, dwt_no_data_rule ru
     const char *text = tags_text(&metadata->tags, TAG_GDAL_NO_DATA);
     char *end = NULL;
     const double value = text ? strtod(text, &end) : NAN;
-    const bool is_sample = end != text && fabs(value) <= 1 << DWT_MAX_BITS && value == rint(value);
+    const bool is_sample = end != text && fabs(value) <= INT32_MAX && value == rint(value);
     return is_sample ? (dwt_no_data){rule, (int32_t)value} : (dwt_no_data){DWT_NO_DATA_UNSTATED, 0};
 }
 

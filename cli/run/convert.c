@@ -105,7 +105,8 @@ static void tell_result(const cli_worker *worker, const cli_task *task, console_
 {
     char ratio[64] = "", verdict[48] = "";
     if (worker->settings->verify)
-        snprintf(verdict, sizeof verdict, isinf(task->psnr) ? ", verified exact" : ", verified at %.2f dB", task->psnr);
+        snprintf(verdict, sizeof verdict, task->psnr == INFINITY ? ", verified exact" : ", verified at %.2f dB",
+                 task->psnr);
     const double coded_bits = 8.0 * (double)task->coded_bytes;
     if (task->coded_bytes)
         snprintf(ratio, sizeof ratio, ", ratio %.2f:1 (%.3f bpp)", (double)task->sample_bits / coded_bits,

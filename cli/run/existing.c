@@ -20,8 +20,8 @@ typedef enum file_state {
 static bool is_stub(const io_source *file)
 {
     static const char *const magics[] = {
-        "\0\0\0\fjP  \r\n\x87\n", "\xff\x4f\xff\x51", "\x89PNG", "II*", "MM\0*", "PG ML", "P"};
-    static const size_t sizes[] = {12, 4, 4, 4, 4, 5, 1};
+        "\0\0\0\fjP  \r\n\x87\n", "\xff\x4f\xff\x51", "\x89PNG", "II*", "MM\0*", "PG ML", "P", "\x93NUMPY"};
+    static const size_t sizes[] = {12, 4, 4, 4, 4, 5, 1, 6};
     for (size_t i = 0; i < COUNT_OF(magics) && file->size < LONGEST_MAGIC; i++)
         if (memcmp(file->bytes, magics[i], smaller(file->size, sizes[i])) == 0)
             return true;

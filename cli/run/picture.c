@@ -145,6 +145,7 @@ static bool open_coded(cli_picture *picture, picture_request request)
     const dwt_input input = picture_input(picture);
     picture->is_coded = true;
     picture->options = request.options ? *request.options : (dwt_decode_options)DWT_DECODE_DEFAULTS;
+    picture->stated_bits = request.options ? 0 : picture->worker->settings->read.bits;
     picture->borrows_pages = request.twin;
     if (request.twin)
         picture->pages = request.twin->pages;
@@ -229,7 +230,8 @@ bool picture_turn_page(cli_picture *picture, uint32_t page)
     picture->page = page;
     picture->held = false;
     if (picture->is_coded)
-        return describe_page(picture);
+        return describe_page(picture) &&
+               image_state_depth(&picture->image, picture->stated_bits, &picture->worker->report);
     if (!reader_turn_page(&picture->reader, page))
         return false;
     picture->image = picture->reader.picture;
@@ -362,7 +364,7 @@ bool picture_hold(cli_picture *picture)
     if (picture->is_coded)
         return (picture->options.render == DWT_RENDER_COMPONENTS ? place_planes(picture) : place_rows(picture)) &&
                decode_into(picture, image);
-    if (!image->data || worker_wants_pinned(picture->worker))
+    if (!image->planes && (!image->data || worker_wants_pinned(picture->worker)))
         return place_rows(picture) && read_rows(picture, 0, image->height, image->data);
     reserve(picture, image_bytes(image));
     return worker_within_limits(picture->worker, (dwt_extent){image->width, image->height}, 0);
@@ -370,7 +372,7 @@ bool picture_hold(cli_picture *picture)
 
 bool picture_offer(cli_picture *picture)
 {
-    if (picture->is_coded || !picture_streams(picture))
+    if (picture->is_coded || picture->image.planes || !picture_streams(picture))
         return picture_hold(picture);
     dwt_image *image = &picture->image;
     *image = rows_at(image, NULL, image->height);

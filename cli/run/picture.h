@@ -14,7 +14,8 @@ typedef struct cli_picture {
     const char *path; /* beside which other files may say more of it; or NULL */
     bool is_coded;    /* JPEG 2000, decoded with `options`; otherwise an image, through `reader` */
     bool keeps_indices;
-    bool may_decimate; /* it has a palette or a no-data value; see dwt_decode_options.reduce */
+    uint32_t stated_bits; /* of a coded picture that is an input, as in read_options */
+    bool may_decimate;    /* it has a palette or a no-data value; see dwt_decode_options.reduce */
     uint32_t page;
     dwt_decode_options options;
     dwt_pages *pages;

@@ -16,6 +16,12 @@ static bool read_metadata(const cli_picture *picture, image_metadata *metadata, 
     return true;
 }
 
+bool keeps_unstated_no_data(const cli_picture *picture, const image_metadata *metadata, dwt_no_data no_data)
+{
+    return is_deep(&picture->image) && !no_data.rule && !picture->worker->settings->blends_no_data &&
+           tags_text(&metadata->tags, TAG_GDAL_NO_DATA);
+}
+
 bool picture_metadata(const cli_picture *picture, image_metadata *metadata, dwt_no_data *no_data)
 {
     cli_worker *worker = picture->worker;

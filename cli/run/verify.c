@@ -14,9 +14,9 @@ enum {
 static bool judge(const picture_difference *found, double psnr, const cli_settings *settings, io_report *report)
 {
     if (!is_lossy(settings) && found->count > 0)
-        return report_fail(report, "%" PRIu64 " samples differ, the one at (%u, %u) in component %u by %u",
+        return report_fail(report, "%" PRIu64 " samples differ, the one at (%u, %u) in component %u by %.10g",
                            found->count, found->peak_x, found->peak_y, found->peak_component, found->peak);
-    if (psnr < least_psnr(settings) - 1e-9)
+    if (least_psnr(settings) > 0 && psnr < least_psnr(settings) - 1e-9)
         return report_fail(report, "its PSNR is %.3f dB, short of %g", psnr, least_psnr(settings));
     return true;
 }
@@ -39,23 +39,41 @@ static dwt_decode_options unadapted(dwt_render render)
     return options;
 }
 
+/* The cinema profiles code the top 12 bits of 16. */
+static dwt_image as_coded(dwt_image image, const cli_settings *settings)
+{
+    const dwt_profile profile = settings->encode.profile;
+    if ((profile == DWT_PROFILE_CINEMA_2K || profile == DWT_PROFILE_CINEMA_4K) && image.bits == 16) {
+        image.bits = 12;
+        image.maximum = image.maximum >> 4 == highest_value(12) ? 0 : image.maximum >> 4;
+    }
+    return image;
+}
+
 static bool check_samples(cli_picture *original, const io_source *written, double *psnr)
 {
     cli_worker *worker = original->worker;
-    const dwt_decode_options options = unadapted(original->image.palette ? DWT_RENDER_AS_CODED : DWT_RENDER_PICTURE);
+    const dwt_image expected = as_coded(original->image, worker->settings);
+    const dwt_decode_options options = unadapted(expected.planes    ? DWT_RENDER_COMPONENTS
+                                                 : expected.palette ? DWT_RENDER_AS_CODED
+                                                                    : DWT_RENDER_PICTURE);
     cli_picture decoded;
     if (!picture_open(&decoded, worker, (picture_request){.source = written, .options = &options}))
         return false;
     decoded.role = BUFFER_CHECK;
     picture_difference found;
-    const bool measured = same_size(&decoded.image, &original->image) && same_depth(&decoded.image, &original->image) &&
-                                  same_meaning(&decoded.image, &original->image)
-                              ? measure_difference(&found, &decoded, original)
-                              : report_fail(&worker->report, "its size, depth or palette is not the input's");
+    bool measured;
+    if (!same_size(&decoded.image, &expected) || !same_depth(&decoded.image, &expected) ||
+        !same_meaning(&decoded.image, &expected))
+        measured = report_fail(&worker->report, "its size, depth or palette is not the input's");
+    else if (expected.planes)
+        measured = picture_hold(&decoded) && measure_plane_difference(&found, &decoded, original);
+    else
+        measured = measure_difference(&found, &decoded, original, original->image.bits - expected.bits);
     picture_close(&decoded);
     if (!measured)
         return false;
-    *psnr = difference_psnr(&found, &original->image);
+    *psnr = difference_psnr(&found, &expected);
     return judge(&found, *psnr, worker->settings, &worker->report);
 }
 

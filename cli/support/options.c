@@ -59,15 +59,26 @@ static bool parse_raw(cli_settings *settings, const char *text)
     if ((scan_word(&text, "x") && !scan_count(&text, &raw->components)) || !scan_word(&text, ","))
         return false;
     raw->is_signed = scan_word(&text, "s");
-    if ((!raw->is_signed && !scan_word(&text, "u")) || !scan_count(&text, &raw->bits))
+    raw->is_float = !raw->is_signed && scan_word(&text, "f");
+    if ((!raw->is_signed && !raw->is_float && !scan_word(&text, "u")) || !scan_count(&text, &raw->bits))
         return false;
-    static const char *const layouts[] = {"planar", "be", NULL};
+    static const char *const layouts[] = {"planar", "be", "422", "420", NULL};
     uint32_t flags = 0;
     if (*text && !(scan_word(&text, ",") && parse_flags(text, layouts, &flags)))
         return false;
     raw->planar = flags & 1;
     raw->big_endian = flags & 2;
+    const bool is_422 = flags & 4, is_420 = flags & 8;
+    if ((is_422 || is_420) && (is_422 == is_420 || !raw->planar || raw->components != 3))
+        return false;
+    raw->chroma_dx = is_422 || is_420 ? 2 : 0;
+    raw->chroma_dy = is_420 ? 2 : is_422;
     return raw->components > 0 && raw->bits > 0;
+}
+
+static bool parse_bits(cli_settings *settings, const char *text)
+{
+    return parse_count(text, 1, DWT_MAX_BITS, &settings->read.bits);
 }
 
 bool parse_no_data(cli_settings *settings, const char *text)
@@ -86,10 +97,12 @@ bool parse_page(cli_settings *settings, const char *text)
 }
 
 static const cli_option input[] = {
-    VALUE_OPTION("raw", "WxHxC,{u|s}BITS[,planar][,be]",
+    VALUE_OPTION("raw", "WxHxC,{u|s|f}BITS[,planar[,422|420]][,be]",
                  "the input is bare samples of 1, 2 or 4 bytes, by default\n"
-                 "interleaved and little-endian; for example 512x512x1,s16",
+                 "interleaved and little-endian; for example 512x512x1,s16.\n"
+                 "422 and 420 are three planes of YCbCr, coded as they are",
                  parse_raw),
+    VALUE_OPTION("bits", "1..32", "the true depth of integers that the input stores in more bits", parse_bits),
     PAGE_OPTION,
 };
 const option_group input_options = OPTION_GROUP("Input", input);

@@ -55,6 +55,7 @@ typedef struct dwt_component_info {
     bool derived_steps;
     double step; /* of the lowest band, as a fraction of the sample range; 0 with the 5/3 wavelet */
     uint32_t roi_shift;
+    bool is_float; /* IEEE half or single, by its bits; it is signed too */
 } dwt_component_info;
 
 typedef struct dwt_info {

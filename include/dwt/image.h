@@ -8,10 +8,13 @@
 extern "C" {
 #endif
 
-#define DWT_MAX_BITS 24
+#define DWT_MAX_BITS 32
 #define DWT_MAX_COMPONENTS 16384
 
-/* The container of a sample, in the machine's byte order. Values sit in its low bits, sign-extended if signed. */
+/*
+ * The container of a sample, in the machine's byte order. Integers sit in its low bits, sign-extended if signed.
+ * Samples of more than 24 bits, and so F32, are coded only on the CPU and only as HT.
+ */
 typedef enum dwt_sample_type {
     DWT_SAMPLE_U8 = 0,
     DWT_SAMPLE_S8 = 1,
@@ -19,7 +22,8 @@ typedef enum dwt_sample_type {
     DWT_SAMPLE_S16 = 3,
     DWT_SAMPLE_U32 = 4,
     DWT_SAMPLE_S32 = 5,
-    DWT_SAMPLE_F32 = 6, /* 0 to 1; only for decoding with DWT_RENDER_GREY or DWT_RENDER_RGB */
+    DWT_SAMPLE_F32 = 6, /* IEEE single. DWT_RENDER_GREY and DWT_RENDER_RGB fill it from 0 to 1. */
+    DWT_SAMPLE_F16 = 7, /* IEEE half */
 } dwt_sample_type;
 
 /* What the first components mean. Any after them are alpha, if the image has it, and then plain bands. */
@@ -46,7 +50,7 @@ typedef struct dwt_plane {
     uint32_t width, height;  /* on encoding, the image's divided by dx and dy and rounded up */
     uint32_t dx, dy;         /* subsampling, 1 to 255 */
     dwt_sample_type type;
-    uint32_t bits; /* 0: all of an 8- or 16-bit type */
+    uint32_t bits; /* 0: all of the type */
 } dwt_plane;
 
 /* The colours that a first component of indices stands for. This struct will not grow. */
@@ -72,7 +76,7 @@ typedef struct dwt_image {
     size_t struct_size;
     uint32_t width, height, components;
     dwt_sample_type type;
-    uint32_t bits; /* 1 to 24; 0: all of an 8- or 16-bit type */
+    uint32_t bits; /* 1 to 32; 0: all of the type, as floats must have */
     dwt_colour colour;
     dwt_alpha alpha;
     dwt_memory memory;

@@ -8,7 +8,9 @@
 
 /* The most magnitude planes that a band may have, with any ROI shift: what fits beside a sign in 32 bits. */
 #define DWT_MAX_PLANES 31
-/* The most that the encoder uses, which is what other decoders accept. */
+/* The same on the wide path, which is all that a header can state. */
+#define DWT_MAX_WIDE_PLANES 37
+/* The most that the encoder uses, but for lossless wide samples, which is what other decoders accept. */
 #define DWT_MAX_WRITTEN_PLANES 30
 
 /* The greatest float whose integer part has `planes` bits. */

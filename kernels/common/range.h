@@ -4,7 +4,7 @@
 
 #include "kernels/common/samples.h"
 
-/* Samples have at most 24 bits, so none has this value. */
+/* Samples of up to 24 bits never have this value. */
 #define DWT_NO_SAMPLE INT32_MIN
 
 typedef struct dwt_values_seen {

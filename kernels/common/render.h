@@ -36,6 +36,7 @@ typedef enum dwt_render_model {
     DWT_MODEL_LAB,
     DWT_MODEL_CMYK,
     DWT_MODEL_YCCK,
+    DWT_MODEL_BITS, /* one source of any depth, moved as a pattern of bits */
 } dwt_render_model;
 
 enum {
@@ -54,11 +55,14 @@ typedef struct dwt_render_task {
     uint32_t width, height;
     int32_t lowest; /* an integer target's range, as in a source */
     uint32_t spread;
+    /* All that DWT_MODEL_BITS does to a sample: dwt_order_pattern() with this mask, then a shift to the right. */
+    int32_t magnitude_mask;
+    uint32_t dropped_bits;
 } dwt_render_task;
 
 DWT_INLINE unsigned dwt_model_sources(dwt_render_model model)
 {
-    return model <= DWT_MODEL_LEVEL ? 1 : model <= DWT_MODEL_LAB ? 3 : 4;
+    return model <= DWT_MODEL_LEVEL || model == DWT_MODEL_BITS ? 1 : model <= DWT_MODEL_LAB ? 3 : 4;
 }
 
 DWT_INLINE unsigned dwt_task_sources(const dwt_render_task *task)
@@ -89,11 +93,21 @@ DWT_INLINE uint32_t dwt_render_value(const dwt_render_source *source, int32_t sa
     return DWT_MIN((uint32_t)(sample - source->lowest), source->spread);
 }
 
-DWT_INLINE uint32_t dwt_render_fetch(const dwt_render_source *source, uint32_t x, uint32_t y)
+DWT_INLINE int32_t dwt_render_bits(const dwt_render_task *task, int32_t sample)
+{
+    return dwt_order_pattern(sample, task->magnitude_mask) >> task->dropped_bits;
+}
+
+DWT_INLINE int32_t dwt_render_load(const dwt_render_source *source, uint32_t x, uint32_t y)
 {
     const uint8_t *at =
         dwt_view_at(&source->samples, dwt_render_position(&source->across, x), dwt_render_position(&source->down, y));
-    const int32_t sample = dwt_render_nudge(source, dwt_load_sample(at, source->samples.type));
+    return dwt_load_sample(at, source->samples.type);
+}
+
+DWT_INLINE uint32_t dwt_render_fetch(const dwt_render_source *source, uint32_t x, uint32_t y)
+{
+    const int32_t sample = dwt_render_nudge(source, dwt_render_load(source, x, y));
     return dwt_render_value(source, source->palette ? dwt_render_look_up(source, sample) : sample);
 }
 
@@ -235,6 +249,10 @@ DWT_INLINE void dwt_render_pixel(const dwt_render_task *task, uint32_t x, uint32
 {
     uint8_t *at = dwt_view_at(&task->target, x, y);
     const dwt_render_source *source = &task->sources[0];
+    if (task->model == DWT_MODEL_BITS) {
+        dwt_store_sample(at, task->target.type, dwt_render_bits(task, dwt_render_load(source, x, y)));
+        return;
+    }
     const bool direct = task->model == DWT_MODEL_DIRECT;
     if (task->target.type == DWT_SAMPLE_F32) {
         *(float *)at =

@@ -25,7 +25,27 @@ DWT_INLINE size_t dwt_coefficient_size(dwt_coefficient_type type)
 
 DWT_INLINE size_t dwt_sample_bytes(dwt_sample_type type)
 {
-    return type <= DWT_SAMPLE_S8 ? 1 : type <= DWT_SAMPLE_S16 ? 2 : 4;
+    return type <= DWT_SAMPLE_S8 ? 1 : type <= DWT_SAMPLE_S16 || type == DWT_SAMPLE_F16 ? 2 : 4;
+}
+
+DWT_INLINE bool dwt_sample_is_float(dwt_sample_type type)
+{
+    return type == DWT_SAMPLE_F16 || type == DWT_SAMPLE_F32;
+}
+
+/* The bits of a float beside its sign. */
+DWT_INLINE int32_t dwt_float_magnitude_mask(unsigned bits)
+{
+    return INT32_MAX >> (32 - bits);
+}
+
+/*
+ * Between a float's bit pattern, read as a signed integer, and the integer that is coded for it, which is in numeric
+ * order (T.801's non-linearity of type 3). It is its own inverse.
+ */
+DWT_INLINE int32_t dwt_order_pattern(int32_t pattern, int32_t magnitude_mask)
+{
+    return pattern ^ (pattern >> 31 & magnitude_mask);
 }
 
 DWT_INLINE bool dwt_sample_is_signed(dwt_sample_type type)

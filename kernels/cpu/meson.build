@@ -3,6 +3,7 @@ subdir('wavelet')
 subdir('render')
 subdir('ht')
 subdir('classic')
+subdir('wide')
 
 instruction_sets = {'portable': ['-DDWT_VECTOR_BYTES=16']}
 lane_builds = {}

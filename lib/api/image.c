@@ -4,7 +4,7 @@
 
 size_t dwt_sample_size(dwt_sample_type type)
 {
-    return (unsigned)type <= DWT_SAMPLE_F32 ? dwt_sample_bytes(type) : 0;
+    return (unsigned)type <= DWT_SAMPLE_F16 ? dwt_sample_bytes(type) : 0;
 }
 
 dwt_plane dwt_image_plane(const dwt_image *image, uint32_t index)

@@ -38,6 +38,7 @@ static dwt_component_info describe_component(const dwt_parsed_file *file, uint32
         .derived_steps = coding->derived_steps,
         .step = ldexp(dwt_band_step(coding, 0, sampling.bits), -sampling.bits),
         .roi_shift = coding->roi_shift,
+        .is_float = sampling.is_float,
     };
     for (uint32_t resolution = 0; resolution <= coding->levels; resolution++)
         info.precincts[coding->levels - resolution] =
@@ -210,7 +211,7 @@ static dwt_plane plane_for(const dwt_output_channel *channel)
         .height = dwt_rect_height(channel->area),
         .dx = channel->sampling.dx,
         .dy = channel->sampling.dy,
-        .type = dwt_type_for(channel->sampling.bits, channel->sampling.is_signed),
+        .type = dwt_type_of_samples(channel->sampling),
         .bits = channel->sampling.bits,
     };
 }
@@ -236,7 +237,8 @@ static bool needs_planes(const dwt_layout *layout)
     const dwt_sampling first = layout->channels->sampling;
     for (uint32_t i = 0; i < layout->channel_count; i++) {
         const dwt_sampling other = layout->channels[i].sampling;
-        if (other.dx != 1 || other.dy != 1 || other.bits != first.bits || other.is_signed != first.is_signed)
+        if (other.dx != 1 || other.dy != 1 || other.bits != first.bits || other.is_signed != first.is_signed ||
+            other.is_float != first.is_float)
             return true;
     }
     return false;
@@ -270,7 +272,7 @@ static dwt_status describe_output(dwt_context *context, const dwt_input *input,
         .width = dwt_rect_width(layout.area),
         .height = dwt_rect_height(layout.area),
         .components = layout.channel_count,
-        .type = dwt_type_for(bits, first.is_signed),
+        .type = first.is_float ? dwt_type_of_samples(first) : dwt_type_for(bits, first.is_signed),
         .bits = bits,
         .colour = layout.colour,
         .alpha = layout.alpha,

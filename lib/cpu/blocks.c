@@ -47,18 +47,7 @@ static dwt_block_samples samples_of(const dwt_band_part *part, uint32_t column, 
 
 static dwt_block encode_ht_block(const dwt_cpu_workspace *workspace, const dwt_block_samples *samples, dwt_slab *slab)
 {
-    const uint32_t length = workspace->ht.encode(samples, slab->free);
-    if (!length)
-        return (dwt_block){0};
-    const dwt_block block = {
-        .offset = (uintptr_t)slab->free,
-        .length = length,
-        .passes = 1,
-        .missing_planes = samples->planes - 1,
-        .is_ht = true,
-    };
-    slab->free += length;
-    return block;
+    return dwt_cpu_cleanup_record(slab, workspace->ht.encode(samples, slab->free), samples->planes);
 }
 
 static void encode_classic_block(const dwt_cpu_workspace *workspace, const dwt_job *job, dwt_block *record,

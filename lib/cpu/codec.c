@@ -8,6 +8,7 @@
 #include "lib/cpu/blocks.h"
 #include "lib/cpu/calls.h"
 #include "lib/cpu/decompose.h"
+#include "lib/cpu/wide.h"
 
 /* With less, too few blocks end up in lanes to pay for lists and larger rings. */
 enum {
@@ -149,6 +150,8 @@ static bool has_bytes_for_lanes(const call *work, const dwt_component_group *gro
 static bool code_cluster(const void *user, const dwt_component_group *groups, const dwt_thread_budget *budget)
 {
     const call *work = user;
+    if (work->jobs[groups->item]->plan.is_wide)
+        return dwt_cpu_code_wide(work->jobs[groups->item], groups, budget, work->is_decoding);
     uint64_t blocks = 0;
     for (size_t i = 0; i <= groups->followers; i++)
         blocks += classic_blocks_of(work, &groups[i]);

@@ -14,7 +14,7 @@ typedef struct mapper {
 
 static int32_t lowest_value(unsigned bits, bool is_signed)
 {
-    return is_signed ? -((int32_t)1 << (bits - 1)) : 0;
+    return is_signed ? INT32_MIN >> (32 - bits) : 0;
 }
 
 static uint32_t spread_of(unsigned bits)
@@ -25,9 +25,11 @@ static uint32_t spread_of(unsigned bits)
 static bool type_holds(dwt_sample_type type, dwt_sampling sampling)
 {
     const size_t room = 8 * dwt_sample_bytes(type);
+    if (sampling.is_float || dwt_sample_is_float(type))
+        return type == dwt_type_of_samples(sampling);
     if (dwt_sample_is_signed(type))
         return sampling.bits + (size_t)!sampling.is_signed <= room;
-    return type != DWT_SAMPLE_F32 && !sampling.is_signed && sampling.bits <= room;
+    return !sampling.is_signed && sampling.bits <= room;
 }
 
 static dwt_status check_target(const dwt_layout *layout, uint32_t index, const dwt_plane *plane, dwt_diag *diag)
@@ -41,7 +43,10 @@ static dwt_status check_target(const dwt_layout *layout, uint32_t index, const d
             return dwt_invalid(diag, "grey and RGB are rendered only as U8, U16 or F32");
     } else if (!type_holds(plane->type, channel->sampling)) {
         return dwt_invalid(diag, "the type of component %u cannot hold %s samples of %u bits", index,
-                           channel->sampling.is_signed ? "signed" : "unsigned", channel->sampling.bits);
+                           channel->sampling.is_float    ? "floating-point"
+                           : channel->sampling.is_signed ? "signed"
+                                                         : "unsigned",
+                           channel->sampling.bits);
     }
     return DWT_OK;
 }
@@ -125,9 +130,12 @@ static bool needs_no_rendering(const mapper *state, const dwt_output_channel *ch
     const dwt_layout *layout = state->layout;
     const bool guarded =
         layout->avoided.rule == DWT_NO_DATA_KEEP || (layout->white && (layout->scales_white || !layout->is_exact));
-    return channel->model == DWT_MODEL_DIRECT && !source->palette && !guarded && !layout->decimates &&
-           state->uses[source->component] == 1 && stored.bits == wanted.bits && stored.is_signed == wanted.is_signed &&
-           stored.dx == wanted.dx && stored.dy == wanted.dy;
+    /* The wide path puts singles back in their own order as it stores them. */
+    const bool is_as_stored =
+        channel->model == DWT_MODEL_DIRECT || (channel->model == DWT_MODEL_BITS && stored.bits > DWT_MAX_FUSED_BITS);
+    return is_as_stored && !source->palette && !guarded && !layout->decimates && state->uses[source->component] == 1 &&
+           stored.bits == wanted.bits && stored.is_signed == wanted.is_signed && stored.dx == wanted.dx &&
+           stored.dy == wanted.dy;
 }
 
 static dwt_status map_channel(const mapper *state, const dwt_output_channel *channel, const dwt_plane *plane)
@@ -162,6 +170,7 @@ static dwt_status map_channel(const mapper *state, const dwt_output_channel *cha
         .height = plane->height,
         .lowest = lowest_value(wanted.bits, wanted.is_signed),
         .spread = spread,
+        .magnitude_mask = wanted.is_float ? dwt_float_magnitude_mask(wanted.bits) : 0,
     };
     dwt_chroma_weights(state->file->picture.space.matrix, task->chroma);
     const unsigned count = dwt_model_sources(channel->model);

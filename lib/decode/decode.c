@@ -103,6 +103,7 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     dwt_diag *diag = &item->diag;
     dwt_decode_options options;
     DWT_TRY(dwt_open_input(worker, &picture->file, &options, callers->input, callers->options, &worker->arena, diag));
+    DWT_TRY(dwt_check_wide_frame(worker->runtime, &picture->file.frame, diag));
     DWT_TRY(dwt_make_layout(&picture->layout, worker->runtime, &picture->file, &options, &worker->arena, diag));
     DWT_TRY(dwt_copy_in_image(&picture->image, callers->image, diag));
     DWT_TRY(dwt_check_pixels(worker, &picture->image, diag));
@@ -310,16 +311,26 @@ static void finish_pictures(dwt_worker *worker)
     }
 }
 
-/* Only the choice of back end needs the coder beforehand, and the first file speaks for a batch. */
-static dwt_work_kind guess_kind(dwt_worker *first, const dwt_decode_item *item)
+/*
+ * Only the choice of back end needs to know the files beforehand. The first speaks for a batch's coder, and a later one
+ * is opened only if its image has room for wide samples.
+ */
+static void preview_files(dwt_worker *first, const dwt_decode_item *items, size_t count, dwt_workload *load)
 {
-    dwt_decode_options options;
-    dwt_parsed_file file;
-    const bool is_classic =
-        dwt_open_input(first, &file, &options, item->input, item->options, &first->arena, &(dwt_diag){0}) == DWT_OK &&
-        has_classic_blocks(&file);
-    dwt_arena_reset(&first->arena);
-    return is_classic ? DWT_WORK_CLASSIC : DWT_WORK_HT;
+    load->kind = DWT_WORK_HT;
+    load->is_wide = false;
+    for (size_t i = 0; i < count && !load->is_wide; i++) {
+        dwt_workload own = {0};
+        dwt_add_to_workload(items[i].image, &own);
+        dwt_decode_options options;
+        dwt_parsed_file file;
+        if ((i == 0 || own.is_wide) && dwt_open_input(first, &file, &options, items[i].input, items[i].options,
+                                                      &first->arena, &(dwt_diag){0}) == DWT_OK) {
+            load->kind = i == 0 && has_classic_blocks(&file) ? DWT_WORK_CLASSIC : load->kind;
+            load->is_wide = dwt_frame_is_wide(&file.frame);
+        }
+        dwt_arena_reset(&first->arena);
+    }
 }
 
 /* Selects the back end, and starts to queue its work or else waits for the caller's stream. */
@@ -360,7 +371,7 @@ dwt_status dwt_decode_pictures(dwt_scheduler *scheduler, dwt_decode_item *items,
             dwt_ticket_keep_file(ticket, i, file);
     }
     if (dwt_selects_by_work(scheduler->runtime) && !load.on_device && first_sized < count)
-        load.kind = guess_kind(scheduler->workers, &items[first_sized]);
+        preview_files(scheduler->workers, items + first_sized, count - first_sized, &load);
 
     dwt_status status = begin_batch(scheduler, &load, count, ticket);
     if (status == DWT_OK) {

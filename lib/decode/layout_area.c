@@ -40,7 +40,8 @@ static dwt_status protect_samples(dwt_layout *layout, const dwt_parsed_file *fil
 {
     const dwt_notes *notes = &file->notes;
     const dwt_no_data no_data = options->no_data.rule == DWT_NO_DATA_UNSTATED ? notes->no_data : options->no_data;
-    const bool is_absent = notes->no_data.rule && notes->no_data.value == no_data.value && !notes->no_data_occurs;
+    const bool is_absent = notes->no_data.rule && notes->no_data.value == no_data.value && !notes->no_data_occurs &&
+                           !dwt_frame_is_deep(&file->frame);
     const bool may_occur = no_data.rule == DWT_NO_DATA_KEEP && !is_absent;
     const bool drops_layers = options->layers && options->layers < file->coding.layers;
     if (may_occur && drops_layers)

@@ -156,10 +156,47 @@ static dwt_status pick_channels(dwt_layout *layout, const dwt_parsed_file *file,
     return DWT_OK;
 }
 
+static bool is_made_from_deep(const dwt_frame *frame, const dwt_output_channel *channel)
+{
+    bool is_deep = channel->alpha && dwt_is_deep(frame->components[channel->alpha->component]);
+    for (unsigned i = 0; i < dwt_model_sources(channel->model); i++)
+        is_deep |= dwt_is_deep(frame->components[channel->sources[i].component]);
+    return is_deep;
+}
+
+/* Deep samples are only ever moved. */
+static dwt_status pass_deep_channels(dwt_layout *layout, const dwt_frame *frame, uint32_t wanted_bits, dwt_diag *diag)
+{
+    const bool is_levelled = layout->render != DWT_RENDER_COMPONENTS;
+    bool has_deep = false, are_alike = true;
+    for (dwt_output_channel *channel = layout->channels; channel < layout->channels + layout->channel_count;
+         channel++) {
+        if (is_made_from_deep(frame, channel)) {
+            const bool is_scaled = dwt_fills_type(layout->render) || (wanted_bits && is_levelled);
+            if (is_scaled || channel->model != DWT_MODEL_DIRECT || channel->sources->palette || channel->is_index)
+                return dwt_fail(diag, DWT_ERROR_UNSUPPORTED,
+                                "floats and samples of more than %d bits cannot be %s; they decode only as coded",
+                                DWT_MAX_FUSED_BITS,
+                                is_scaled ? "brought to another depth" : "converted to other colours");
+            has_deep = true;
+            channel->model = DWT_MODEL_BITS;
+            channel->sampling.is_float = frame->components[channel->sources->component].is_float;
+        }
+        const dwt_sampling own = channel->sampling, first = layout->channels->sampling;
+        are_alike &= own.bits == first.bits && own.is_signed == first.is_signed && own.is_float == first.is_float;
+    }
+    if (has_deep && is_levelled && !are_alike)
+        return dwt_fail(diag, DWT_ERROR_UNSUPPORTED,
+                        "the channels differ in type, and floats and samples of more than %d bits cannot be scaled; "
+                        "decode components of one type at a time",
+                        DWT_MAX_FUSED_BITS);
+    return DWT_OK;
+}
+
 /* Gives every channel one depth, one sign and the full size. */
 static dwt_status level_depths(dwt_layout *layout, uint32_t wanted_bits, dwt_diag *diag)
 {
-    dwt_sampling shared = {.dx = 1, .dy = 1, .is_signed = true};
+    dwt_sampling shared = {.dx = 1, .dy = 1, .is_signed = true, .is_float = layout->channels->sampling.is_float};
     bool has_index = false;
     for (uint32_t i = 0; i < layout->channel_count; i++) {
         shared.bits = DWT_MAX(shared.bits, layout->channels[i].sampling.bits);
@@ -228,7 +265,7 @@ static uint32_t white_of(const dwt_parsed_file *file)
 {
     const dwt_sampling *components = file->frame.components;
     for (uint32_t c = 0; c < file->frame.component_count; c++)
-        if (components[c].is_signed || components[c].bits != components->bits)
+        if (components[c].is_signed || components[c].bits != components->bits || dwt_is_deep(components[c]))
             return 0;
     const dwt_picture *picture = &file->picture;
     const bool is_plain = !picture->palette_entries && !picture->space.matrix &&
@@ -246,6 +283,7 @@ dwt_status dwt_choose_channels(dwt_layout *layout, const dwt_parsed_file *file, 
     const conversion plan = plan_conversion(&file->picture, options);
     layout->white = white_of(file);
     DWT_TRY(pick_channels(layout, file, &plan, options, arena, diag));
+    DWT_TRY(pass_deep_channels(layout, &file->frame, options->bits, diag));
     if (layout->render != DWT_RENDER_COMPONENTS)
         DWT_TRY(level_depths(layout, options->bits, diag));
     name_colours(layout, file, &plan, options);

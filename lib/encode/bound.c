@@ -2,6 +2,7 @@
 
 #include "kernels/common/classic/encode_sizes.h"
 #include "kernels/common/ht/segment.h"
+#include "kernels/common/quantiser.h"
 
 /* Each stream's room is a rate and a constant, so a band needs no more than one large block and a constant for each. */
 static uint64_t ht_band_bound(const dwt_band *band)
@@ -11,7 +12,8 @@ static uint64_t ht_band_bound(const dwt_band *band)
     const uint64_t quads = ((uint64_t)dwt_rect_width(band->area) / 2 + 2) * (dwt_rect_height(band->area) / 2 + 2) +
                            (band->block_width_log2 && band->block_height_log2 ? 0 : dwt_rect_area(band->area));
     const uint64_t least = DWT_HT_MAGSGN_ROOM(1, band->planes) + DWT_HT_VLC_ROOM(1) + DWT_HT_MEL_ROOM(1);
-    return DWT_HT_MAGSGN_ROOM(dwt_rect_area(band->area), band->planes) + DWT_HT_VLC_ROOM(quads) +
+    const uint64_t extensions = band->planes > DWT_MAX_PLANES ? quads : 0; /* of U-VLC */
+    return DWT_HT_MAGSGN_ROOM(dwt_rect_area(band->area), band->planes) + DWT_HT_VLC_ROOM(quads) + extensions +
            DWT_HT_MEL_ROOM(quads) + blocks * least;
 }
 

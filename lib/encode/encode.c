@@ -2,6 +2,7 @@
 
 #include "lib/encode/bound.h"
 #include "lib/encode/rate_control.h"
+#include "lib/encode/sample_stage.h"
 #include "lib/encode/settings.h"
 #include "lib/format/metadata.h"
 #include "lib/schedule/image.h"
@@ -16,6 +17,7 @@ static dwt_status specify_file(const dwt_runtime *runtime, dwt_encoding *picture
     const dwt_frame *frame = &picture->spec.frame;
     dwt_item *item = &picture->item;
     picture->pixels = frame->area;
+    picture->has_sample_stage = dwt_needs_sample_stage(&picture->image, frame, dwt_asks_for_loss(&picture->options));
     dwt_count_tiles(item, frame);
     item->classic = picture->options.coder == DWT_CODER_CLASSIC;
     item->exclusive = picture->image.on_rows || picture->options.layers > 1 || picture->options.psnr != 0 ||
@@ -31,9 +33,10 @@ static void warn_of_container(const dwt_encoding *picture)
     if (spec->container == DWT_CONTAINER_BOXES && dwt_needs_jpx(spec))
         dwt_warn(&picture->item.diag,
                  "plain JP2 cannot state %s, so the file is branded JPX, which not every reader knows",
-                 spec->colour == DWT_COLOUR_CMYK  ? "CMYK"
-                 : spec->colour == DWT_COLOUR_LAB ? "Lab"
-                                                  : "this kind of ICC profile");
+                 dwt_has_classic_floats(spec)      ? "floats"
+                 : spec->colour == DWT_COLOUR_CMYK ? "CMYK"
+                 : spec->colour == DWT_COLOUR_LAB  ? "Lab"
+                                                   : "this kind of ICC profile");
     if (spec->container == DWT_CONTAINER_BARE &&
         (boxes.size || spec->metadata.icc_profile.size || spec->metadata.x_resolution != 0))
         dwt_warn(&picture->item.diag, "a bare codestream cannot hold the metadata, which is left out");
@@ -69,6 +72,7 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     DWT_TRY(dwt_sink_open(&picture->sink, callers->output, &item->diag));
     DWT_TRY(dwt_sink_check_memory(&picture->sink, worker, &item->diag));
     DWT_TRY(specify_file(worker->runtime, picture, callers->image, callers->options, &worker->arena, &item->diag));
+    DWT_TRY(dwt_check_wide_frame(worker->runtime, &picture->spec.frame, &item->diag));
     warn_of_container(picture);
     DWT_TRY(dwt_check_pixels(worker, &picture->image, &item->diag));
     DWT_TRY(fit_to_samples(worker, picture));

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "kernels/common/colour.h"
-
 /* Points a view of one row in device memory at a copy on the host. Its samples may run backwards. */
 static dwt_status download_row(dwt_worker *worker, dwt_view *row, uint32_t width, dwt_diag *diag)
 {
@@ -25,8 +23,8 @@ dwt_status dwt_report_out_of_range(dwt_worker *worker, const dwt_job *job, dwt_r
         const dwt_sampling sampling = job->plan.components[c].sampling;
         const dwt_rect window = dwt_component_window(&job->plan.components[c]);
         const dwt_rect whole = dwt_rect_subsample(picture, sampling.dx, sampling.dy);
-        const int32_t half = (int32_t)1 << (sampling.bits - 1);
-        const int32_t shift = dwt_level_shift(sampling.bits, sampling.is_signed);
+        const int64_t half = (int64_t)1 << (sampling.bits - 1);
+        const int64_t shift = sampling.is_signed ? 0 : half;
         for (uint32_t y = window.y0; y < window.y1 && window.x0 < window.x1; y++) {
             dwt_view row = job->pixels[c];
             row.data = dwt_view_at(&row, 0, y - window.y0);
@@ -36,10 +34,11 @@ dwt_status dwt_report_out_of_range(dwt_worker *worker, const dwt_job *job, dwt_r
                 const int32_t stored = dwt_load_sample(dwt_view_at(&row, x - window.x0, 0), row.type);
                 const int64_t value = sampling.is_signed ? (int64_t)stored : (int64_t)(uint32_t)stored;
                 if (value < shift - half || value >= shift + half)
-                    return dwt_fail(
-                        diag, DWT_ERROR_SAMPLE_RANGE,
-                        "the sample at x=%u, y=%u of component %u is %" PRId64 ", but %u bits hold only %d to %d",
-                        x - whole.x0, y - whole.y0, c, value, sampling.bits, shift - half, shift + half - 1);
+                    return dwt_fail(diag, DWT_ERROR_SAMPLE_RANGE,
+                                    "the sample at x=%u, y=%u of component %u is %" PRId64
+                                    ", but %u bits hold only %" PRId64 " to %" PRId64,
+                                    x - whole.x0, y - whole.y0, c, value, sampling.bits, shift - half,
+                                    shift + half - 1);
             }
         }
     }

@@ -14,6 +14,8 @@ enum {
     FRAME_PRECINCT_LOG2 = 8, /* and one less at the lowest resolution */
     CINEMA_FRAME_BITS_A_SECOND = 250000000,
     CINEMA_PART_BITS_A_SECOND = 200000000,
+    CINEMA_BITS = 12,
+    CINEMA_MASTER_BITS = 16,
     USUAL_FPS = 24,
     RSIZ_CINEMA_2K = 3,
     RSIZ_CINEMA_4K = 4,
@@ -267,6 +269,18 @@ dwt_status dwt_fit_profile_options(dwt_encode_options *options, dwt_extent size,
         options->precincts[from_top] = (dwt_extent){side, side};
     }
     return DWT_OK;
+}
+
+void dwt_fit_profile_depth(dwt_file_spec *spec, dwt_profile profile)
+{
+    dwt_sampling *components = spec->frame.components;
+    if (!is_cinema(profile))
+        return;
+    if (components->bits == CINEMA_MASTER_BITS)
+        spec->notes.maximum >>= CINEMA_MASTER_BITS - CINEMA_BITS;
+    for (uint32_t c = 0; c < spec->frame.component_count; c++)
+        if (components[c].bits == CINEMA_MASTER_BITS && !components[c].is_signed)
+            components[c].bits = CINEMA_BITS;
 }
 
 static bool has_rights_box(const dwt_metadata *metadata)

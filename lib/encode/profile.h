@@ -25,4 +25,7 @@ bool dwt_is_sure_to_conform(const dwt_file_spec *spec, uint32_t rsiz);
 
 bool dwt_is_cinema_rsiz(uint32_t rsiz);
 
+/* A cinema master of 16 bits is coded as its top 12, which the sample stage takes. */
+void dwt_fit_profile_depth(dwt_file_spec *spec, dwt_profile profile);
+
 #endif

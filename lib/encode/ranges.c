@@ -82,8 +82,8 @@ dwt_status dwt_measure_image(dwt_worker *worker, const dwt_image *callers, dwt_n
     dwt_image image;
     DWT_TRY(dwt_copy_in_image(&image, callers, diag));
     for (uint32_t c = 0; c < image.components; c++)
-        if (dwt_plane_of(&image, c).type == DWT_SAMPLE_F32)
-            return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "floating-point samples are not supported");
+        if (dwt_sample_is_float(dwt_plane_of(&image, c).type))
+            return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "the ranges of floating-point samples cannot be measured");
     if (image.memory == DWT_MEMORY_DEVICE) {
         DWT_TRY(dwt_select_backend(worker, &(dwt_workload){.on_device = true}));
         DWT_TRY(dwt_await_stream(worker));

@@ -24,13 +24,12 @@ static dwt_status describe_component(dwt_sampling *sampling, dwt_rect area, cons
                                      dwt_diag *diag)
 {
     const dwt_plane plane = dwt_plane_of(image, index);
-    if (plane.type == DWT_SAMPLE_F32)
-        return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "floating-point samples are not supported");
+    const bool is_float = dwt_sample_is_float(plane.type);
+    if (is_float && plane.bits != 8 * dwt_sample_bytes(plane.type))
+        return dwt_invalid(diag, "floating-point samples of %zu bytes cannot have %u bits",
+                           dwt_sample_bytes(plane.type), plane.bits);
     if (plane.bits > 8 * dwt_sample_bytes(plane.type))
         return dwt_invalid(diag, "%u bits do not fit samples of %zu bytes", plane.bits, dwt_sample_bytes(plane.type));
-    if (plane.bits > DWT_MAX_BITS)
-        return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "samples of %u bits are not supported: the most is %d", plane.bits,
-                        DWT_MAX_BITS);
     if (!plane.dx || !plane.dy || plane.dx > MOST_SUBSAMPLING || plane.dy > MOST_SUBSAMPLING)
         return dwt_invalid(diag, "component %u is subsampled by %ux%u: each must be from 1 to %d", index, plane.dx,
                            plane.dy, MOST_SUBSAMPLING);
@@ -38,8 +37,8 @@ static dwt_status describe_component(dwt_sampling *sampling, dwt_rect area, cons
     if (plane.width != dwt_rect_width(size) || plane.height != dwt_rect_height(size))
         return dwt_invalid(diag, "component %u is %ux%u, but its subsampling makes it %ux%u", index, plane.width,
                            plane.height, dwt_rect_width(size), dwt_rect_height(size));
-    *sampling =
-        (dwt_sampling){(uint8_t)plane.bits, (uint8_t)plane.dx, (uint8_t)plane.dy, dwt_sample_is_signed(plane.type)};
+    *sampling = (dwt_sampling){(uint8_t)plane.bits, (uint8_t)plane.dx, (uint8_t)plane.dy,
+                               is_float || dwt_sample_is_signed(plane.type), is_float};
     return DWT_OK;
 }
 
@@ -59,6 +58,9 @@ static dwt_status describe_palette(dwt_file_spec *spec, const dwt_palette *palet
         options->container == DWT_CONTAINER_BARE)
         return dwt_invalid(diag,
                            "a palette needs lossless coding, boxes and no colour transform; give its colours instead");
+    if (dwt_frame_is_deep(&spec->frame))
+        return dwt_invalid(diag, "a palette cannot go with floats, or samples of more than %d bits",
+                           DWT_MAX_FUSED_BITS);
     if (spec->frame.components->is_signed)
         return dwt_invalid(diag, "a palette's indices cannot be signed");
     spec->palette = palette;
@@ -68,6 +70,8 @@ static dwt_status describe_palette(dwt_file_spec *spec, const dwt_palette *palet
 static dwt_status describe_maximum(dwt_file_spec *spec, const dwt_image *image, dwt_diag *diag)
 {
     const dwt_sampling *components = spec->frame.components;
+    if (dwt_frame_is_wide(&spec->frame))
+        return dwt_invalid(diag, "a maximum needs samples of at most %d bits", DWT_MAX_FUSED_BITS);
     for (uint32_t c = 0; c < image->components; c++)
         if (components[c].is_signed || components[c].bits != components->bits || image->maximum >> components->bits ||
             image->palette)
@@ -125,7 +129,7 @@ static bool first_three_alike(const dwt_frame *frame)
     const dwt_sampling *first = frame->components;
     for (uint32_t c = 1; c < 3; c++)
         if (c >= frame->component_count || first[c].bits != first->bits || first[c].dx != first->dx ||
-            first[c].dy != first->dy)
+            first[c].dy != first->dy || first[c].is_float != first->is_float)
             return false;
     return true;
 }
@@ -165,7 +169,7 @@ double dwt_step_of(const dwt_file_spec *spec, const dwt_encode_options *options)
 bool dwt_follows_range(const dwt_file_spec *spec, const dwt_encode_options *options)
 {
     for (uint32_t c = 0; c < spec->frame.component_count && options->quality != 0; c++)
-        if (1u << spec->frame.components[c].bits > LEAST_RANGE)
+        if ((uint64_t)1 << spec->frame.components[c].bits > LEAST_RANGE)
             return true;
     return false;
 }
@@ -206,6 +210,26 @@ void dwt_set_step(dwt_file_spec *spec, double step)
         if (spec->guard_bits)
             dwt_change_guard_bits(&codings[c], spec->guard_bits);
     }
+}
+
+static dwt_status check_deep_samples(const dwt_file_spec *spec, const dwt_encode_options *options, dwt_diag *diag)
+{
+    const dwt_frame *frame = &spec->frame;
+    if (options->coder == DWT_CODER_CLASSIC && dwt_frame_is_wide(frame))
+        return dwt_fail(diag, DWT_ERROR_UNSUPPORTED,
+                        "32-bit floats and integers of more than %d bits need the HT coder", DWT_MAX_FUSED_BITS);
+    if (options->quality != 0 || options->psnr != 0 || options->layer_unit == DWT_TARGET_PSNR)
+        return dwt_fail(diag, DWT_ERROR_UNSUPPORTED,
+                        "a quality or a PSNR is not defined for floats or for integers of more than %d bits; "
+                        "give a size, a ratio or a step, which need a picture without NaN or infinity",
+                        DWT_MAX_FUSED_BITS);
+    for (uint32_t c = 0; c < frame->component_count && options->guard_bits; c++) {
+        const unsigned least = dwt_least_guard_bits(frame->components[c].bits + spec->coding.colour_transform);
+        if (options->guard_bits < least)
+            return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "samples of %u bits need at least %u guard bits",
+                            frame->components[c].bits, least);
+    }
+    return DWT_OK;
 }
 
 static dwt_status check_icc_profile(const dwt_file_spec *spec, dwt_diag *diag)
@@ -269,10 +293,13 @@ dwt_status dwt_make_file_spec(dwt_file_spec *spec, const dwt_image *image, dwt_e
         DWT_TRY(describe_maximum(spec, image, diag));
     if (options->metadata)
         spec->notes.no_data = options->no_data;
+    dwt_fit_profile_depth(spec, options->profile);
     spec->ranges = dwt_follows_range(spec, options) ? options->ranges : NULL;
     DWT_TRY(describe_colour(spec, image, diag));
     DWT_TRY(choose_tiles(spec, options->tile, diag));
     DWT_TRY(choose_colour_transform(spec, options->colour_transform, diag));
+    if (dwt_frame_is_deep(&spec->frame))
+        DWT_TRY(check_deep_samples(spec, options, diag));
     spec->coding.components[0] = shared_coding(options);
     spec->is_visual = options->weighting ? options->weighting == DWT_WEIGHTING_VISUAL
                                          : options->quality != 0 && spec->colour == DWT_COLOUR_RGB;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/encode/out_of_range.h"
+#include "lib/encode/sample_stage.h"
 #include "lib/encode/settings.h"
 #include "lib/schedule/batch.h"
 #include "lib/schedule/image.h"
@@ -50,9 +51,25 @@ static dwt_status prepare_tile(dwt_slot *slot)
     return DWT_OK;
 }
 
+static void stage_samples(dwt_worker *worker)
+{
+    bool has_buffers = false;
+    for (size_t i = 0; i < worker->count; i++) {
+        dwt_encoding *picture = unfailed_picture(worker->slots[i]);
+        if (!picture || !picture->has_sample_stage)
+            continue;
+        if (!has_buffers)
+            dwt_recycle_component_buffers(worker, DWT_WORKSPACE_MAIN);
+        has_buffers = true;
+        dwt_run_sample_stage(worker, worker->jobs[i], &picture->image, dwt_asks_for_loss(&picture->options),
+                             &picture->item.diag);
+    }
+}
+
 bool dwt_code_tiles(dwt_worker *worker)
 {
     dwt_for_each_job(worker, prepare_tile);
+    stage_samples(worker);
     dwt_drop_failed_jobs(worker);
     if (!worker->count || !dwt_submit_group(worker, worker->runtime->backend->encode))
         return false;
@@ -75,6 +92,11 @@ void dwt_write_tile_headers(dwt_worker *worker)
 
 dwt_status dwt_see_samples(dwt_worker *worker, dwt_encoding *picture, uint32_t rows)
 {
+    /* The value is stated as a small integer, and deep samples are not searched for it. */
+    if (dwt_frame_is_deep(&picture->spec.frame)) {
+        picture->spec.notes.no_data_occurs = true;
+        return DWT_OK;
+    }
     dwt_image image = picture->image;
     image.height = rows;
     DWT_TRY(dwt_see_image(worker, &image, picture->options.no_data, picture->seen, &picture->item.diag));
@@ -182,7 +204,7 @@ bool dwt_encode_tiles(dwt_worker *worker, dwt_encoding *picture, dwt_tile_cursor
     cursor->next = dwt_add_jobs(worker, item, cursor->next, cursor->strip_end);
     const bool is_whole = worker->count == item->job_count;
     picture->held = is_whole ? DWT_HELD_BLOCKS : DWT_HELD_NOTHING;
-    picture->may_requantise &= is_whole;
+    picture->may_requantise &= is_whole && !dwt_frame_is_wide(&picture->spec.frame);
     return dwt_code_tiles(worker) && item->diag.status == DWT_OK;
 }
 

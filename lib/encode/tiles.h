@@ -20,7 +20,7 @@ typedef struct dwt_encoding {
     dwt_file_spec spec;
     dwt_sink sink;
     dwt_values_seen *seen; /* for each component; NULL unless the quality or a no-data value needs it */
-    bool wants_gains, may_requantise;
+    bool has_sample_stage, wants_gains, may_requantise;
     dwt_early_stop *early_stop; /* for its jobs */
     dwt_held held;
 } dwt_encoding;

@@ -144,6 +144,11 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     DWT_TRY(dwt_open_input(worker, file, &everything, callers->input, NULL, &worker->arena, diag));
     DWT_TRY(dwt_check_pixel_limit(worker->runtime, dwt_rect_width(file->frame.area), dwt_rect_height(file->frame.area),
                                   diag));
+    if (dwt_frame_is_wide(&file->frame))
+        return dwt_fail(
+            diag, DWT_ERROR_UNSUPPORTED,
+            "32-bit floats and integers of more than %d bits cannot be transcoded: only the HT coder takes them",
+            DWT_MAX_FUSED_BITS);
     /* A transcode leaves out nothing, and reads each packet once. */
     if (file->partial)
         return dwt_invalid(diag, "a file that was opened as partial cannot be transcoded");

@@ -15,6 +15,12 @@ bool dwt_is_restricted_profile(dwt_bytes profile, dwt_colour colour);
 /* Whether the spec's colour or profile makes the file JPX. */
 bool dwt_needs_jpx(const dwt_file_spec *spec);
 
+/* NLT belongs to Part 2, which JP2 does not allow. */
+static inline bool dwt_has_classic_floats(const dwt_file_spec *spec)
+{
+    return spec->coding.components->coder == DWT_CODER_CLASSIC && dwt_count_floats(&spec->frame);
+}
+
 static inline bool dwt_has_long_palette(const dwt_file_spec *spec)
 {
     return spec->palette && spec->palette->entries > DWT_MOST_PCLR_ENTRIES;

@@ -242,9 +242,10 @@ static dwt_status carry_boxes(const dwt_parsed_file *file, bool only_header, dwt
         renumber_association((const dwt_metadata_box *)list->items + i);
     if (!keeps_header)
         return DWT_OK;
-    /* JPH has ways to state a colour space that plain JP2 lacks. */
-    const bool beyond_jp2 = spec->coding.components->coder == DWT_CODER_CLASSIC && strcmp(file->brand, "jph ") == 0 &&
-                            file->header->boxes.space.method > DWT_COLR_RESTRICTED_ICC;
+    /* JPH has ways to state floats and a colour space that plain JP2 lacks. */
+    const bool beyond_jp2 =
+        spec->coding.components->coder == DWT_CODER_CLASSIC && strcmp(file->brand, "jph ") == 0 &&
+        (file->header->boxes.space.method > DWT_COLR_RESTRICTED_ICC || dwt_has_classic_floats(spec));
     spec->carried_brand = beyond_jp2 || strcmp(file->brand, "jpx ") == 0 ? DWT_BRAND_JPX : DWT_BRAND_JP2;
     spec->adds_requirements = beyond_jp2 && !has_requirements;
     return DWT_OK;

@@ -21,6 +21,7 @@ enum {
     DWT_PPT = 0xFF61,
     DWT_CRG = 0xFF63,
     DWT_COM = 0xFF64,
+    DWT_NLT = 0xFF76,
     DWT_SOT = 0xFF90,
     DWT_SOP = 0xFF91,
     DWT_EPH = 0xFF92,
@@ -41,6 +42,7 @@ enum {
 
 enum {
     DWT_RSIZ_HAS_CAP = 0x4000,
+    DWT_RSIZ_HAS_NLT = 0x8200, /* Part 2, and this one of its extensions */
     DWT_PCAP_EXTENSIONS = 1 << (32 - 2),
     DWT_PCAP_HT = 1 << (32 - 15),
     DWT_DEPTH_SIGNED = 0x80, /* beside the depth less one, in SIZ and in boxes */
@@ -132,6 +134,14 @@ enum {
     DWT_SPACE_YPBPR_60 = 22,
     DWT_SPACE_YPBPR_50 = 23,
     DWT_SPACE_ESYCC = 24,
+};
+
+/* Formats of the pxfm box (T.801 M.11.7.8): a kind in the top four bits, and the size of a float's mantissa. */
+enum {
+    DWT_PXFM_INTEGER = 0,
+    DWT_PXFM_KIND = 0xF000,
+    DWT_PXFM_HALF = 0x400A,
+    DWT_PXFM_SINGLE = 0x4017,
 };
 
 /* Types and associations of the cdef box. */

@@ -10,12 +10,20 @@ enum {
     DWT_MAX_TILES = 65535,
     DWT_MAX_TILE_PARTS = 255,
     DWT_NO_PRECINCTS_LOG2 = 15,
+    DWT_MAX_FUSED_BITS = 24, /* what 32-bit coefficients hold; deeper samples are wide */
 };
 
 typedef struct dwt_sampling {
     uint8_t bits, dx, dy;
     bool is_signed;
+    bool is_float; /* the signed integers of 16 or 32 bits stand for floats, by dwt_order_pattern() */
 } dwt_sampling;
+
+/* Such samples are never scaled, mixed or looked up. */
+static inline bool dwt_is_deep(dwt_sampling sampling)
+{
+    return sampling.is_float || sampling.bits > DWT_MAX_FUSED_BITS;
+}
 
 /* The reference grid (T.800 B.2 and B.3). */
 typedef struct dwt_frame {
@@ -63,6 +71,28 @@ typedef struct dwt_tile_coding {
     dwt_progression *progressions;
     dwt_component_coding *components;
 } dwt_tile_coding;
+
+/* One wide component takes all of a picture down the wide path. */
+static inline bool dwt_frame_is_wide(const dwt_frame *frame)
+{
+    for (uint32_t c = 0; c < frame->component_count; c++)
+        if (frame->components[c].bits > DWT_MAX_FUSED_BITS)
+            return true;
+    return false;
+}
+
+static inline uint32_t dwt_count_floats(const dwt_frame *frame)
+{
+    uint32_t count = 0;
+    for (uint32_t c = 0; c < frame->component_count; c++)
+        count += frame->components[c].is_float;
+    return count;
+}
+
+static inline bool dwt_frame_is_deep(const dwt_frame *frame)
+{
+    return dwt_frame_is_wide(frame) || dwt_count_floats(frame);
+}
 
 /* Over all components; or their bits. */
 static inline double dwt_frame_samples(const dwt_frame *frame, bool times_depth)

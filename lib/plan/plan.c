@@ -10,14 +10,6 @@ enum {
     MOST_NARROW_BITS = 12,
 };
 
-static dwt_rect with_reach(dwt_rect wanted, dwt_rect area, uint32_t reach)
-{
-    if (dwt_rect_is_empty(wanted))
-        return (dwt_rect){0};
-    return dwt_rect_within(area, wanted.x0 - DWT_MIN(wanted.x0, reach), wanted.y0 - DWT_MIN(wanted.y0, reach),
-                           (uint64_t)wanted.x1 + reach, (uint64_t)wanted.y1 + reach);
-}
-
 static void plan_bands(const dwt_tile_component *component, uint32_t index)
 {
     const dwt_component_coding *coding = component->coding;
@@ -47,7 +39,7 @@ static void plan_resolutions(dwt_tile_component *component, dwt_rect area, dwt_r
         dwt_resolution *resolution = &component->resolutions[index];
         *resolution = (dwt_resolution){
             .area = area,
-            .span = with_reach(wanted, area, index ? reach : 0),
+            .span = dwt_rect_with_reach(wanted, area, index ? reach : 0),
             .wanted = wanted,
             .precincts = dwt_rect_cells(area, coding->precinct_width_log2[index], coding->precinct_height_log2[index]),
             .precinct_width_log2 = coding->precinct_width_log2[index],
@@ -60,16 +52,20 @@ static void plan_resolutions(dwt_tile_component *component, dwt_rect area, dwt_r
     }
 }
 
-static dwt_status plan_quantisation(dwt_tile_component *component, dwt_diag *diag)
+static dwt_status plan_quantisation(dwt_tile_component *component, bool is_wide, dwt_diag *diag)
 {
     const dwt_component_coding *coding = component->coding;
+    if (is_wide && (coding->coder != DWT_CODER_HT || coding->roi_shift))
+        return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "samples of more than %d bits are supported only %s",
+                        DWT_MAX_FUSED_BITS, coding->roi_shift ? "without a region of interest" : "with the HT coder");
+    const unsigned limit = is_wide ? DWT_MAX_WIDE_PLANES : DWT_MAX_PLANES;
     unsigned most_planes = 0;
     for (uint32_t i = 0; i < component->band_count; i++) {
         dwt_band *band = &component->bands[i];
         const unsigned planes = dwt_band_planes(coding, i);
-        if (planes > DWT_MAX_PLANES)
-            return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "a sub-band has %u magnitude planes; at most %d are supported",
-                            planes, DWT_MAX_PLANES);
+        if (planes > limit)
+            return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "a sub-band has %u magnitude planes; at most %u are supported",
+                            planes, limit);
         band->planes = (uint8_t)planes;
         band->step = dwt_band_step(coding, i, component->sampling.bits);
         most_planes = DWT_MAX(most_planes, planes);
@@ -139,7 +135,7 @@ static void match_colour_types(dwt_tile_component *components)
 dwt_status dwt_plan_steps(dwt_plan *plan, dwt_diag *diag)
 {
     for (uint32_t c = 0; c < plan->component_count; c++)
-        DWT_TRY(plan_quantisation(&plan->components[c], diag));
+        DWT_TRY(plan_quantisation(&plan->components[c], plan->is_wide, diag));
     if (plan->coding->colour_transform)
         match_colour_types(plan->components);
     return DWT_OK;
@@ -153,6 +149,7 @@ dwt_status dwt_plan_tile(dwt_plan *plan, const dwt_frame *frame, const dwt_tile_
         .coding = coding,
         .component_count = frame->component_count,
         .components = dwt_arena_take(arena, frame->component_count, sizeof(dwt_tile_component)),
+        .is_wide = dwt_frame_is_wide(frame),
     };
     if (!plan->components)
         return dwt_out_of_memory(diag);

@@ -21,8 +21,8 @@ typedef struct dwt_band {
     uint32_t first_block; /* those blocks' records follow this one, row by row */
     dwt_orientation orientation;
     uint8_t block_width_log2, block_height_log2; /* no larger than a precinct */
-    uint8_t planes;                              /* Mb, with any ROI shift: at most DWT_MAX_PLANES */
-    float step;                                  /* in sample units; 0 on the 5/3 path */
+    uint8_t planes; /* Mb, with any ROI shift: at most DWT_MAX_PLANES, unless the plan is wide */
+    float step;     /* in sample units; 0 on the 5/3 path */
 } dwt_band;
 
 /* Resolution 0 is its one LL band. Each other lifts its three bands and what is `wanted` of the one below. */
@@ -51,6 +51,7 @@ typedef struct dwt_plan {
     dwt_tile_component *components;
     uint32_t block_count;
     uint64_t samples; /* wanted, over all components: a measure of the work */
+    bool is_wide;     /* its coefficients take 64 bits, whatever their type says. It is HT, and for the CPU. */
 } dwt_plan;
 
 /* Which part of a picture is to be decoded. */

@@ -48,6 +48,16 @@ static inline dwt_rect dwt_rect_intersect(dwt_rect a, dwt_rect b)
     return dwt_rect_within(a, b.x0, b.y0, b.x1, b.y1);
 }
 
+/* What lies within `reach` of a rectangle, and in `area`. */
+static inline dwt_rect dwt_rect_with_reach(dwt_rect wanted, dwt_rect area, uint32_t reach)
+{
+    const dwt_rect none = {0, 0, 0, 0};
+    if (dwt_rect_is_empty(wanted))
+        return none;
+    return dwt_rect_within(area, wanted.x0 - DWT_MIN(wanted.x0, reach), wanted.y0 - DWT_MIN(wanted.y0, reach),
+                           (uint64_t)wanted.x1 + reach, (uint64_t)wanted.y1 + reach);
+}
+
 /* The smallest rectangle that holds both; an empty one counts for nothing. */
 static inline dwt_rect dwt_rect_enclose(dwt_rect a, dwt_rect b)
 {

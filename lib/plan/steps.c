@@ -6,6 +6,7 @@
 
 enum {
     GUARD_BITS = 2,
+    MOST_EXPONENT = 31,
     MANTISSA_ONE = 1 << 11,
     TABLED_LEVELS = 8,
 };
@@ -65,6 +66,12 @@ double dwt_colour_energy(dwt_wavelet wavelet, uint32_t component)
     return component < 3 ? energies[wavelet][component] : 1;
 }
 
+/* What the exponent of HH has no room for goes into them. */
+unsigned dwt_least_guard_bits(unsigned bits)
+{
+    return (unsigned)DWT_MAX((int)bits + nominal_gain(DWT_BAND_HH) + GUARD_BITS - MOST_EXPONENT, 1);
+}
+
 /*
  * The 5/3 analysis gains at most 2.95, 4.92 and 8.23 in LL, HL or LH, and HH, and these exponents hold 4, 8 and 16.
  * Rounding adds up to 1.5 a level before that gain, which matters only for the shallowest samples.
@@ -73,9 +80,9 @@ void dwt_choose_lossless_steps(dwt_component_coding *coding, unsigned bits)
 {
     const unsigned rounding_bits = coding->levels ? dwt_bit_length(9u * coding->levels - 1) : 0;
     const unsigned range = DWT_MAX(bits, rounding_bits);
-    coding->guard_bits = GUARD_BITS;
+    coding->guard_bits = (uint8_t)DWT_MAX(dwt_least_guard_bits(bits), (unsigned)GUARD_BITS);
     for (uint32_t band = 0; band <= 3u * coding->levels; band++)
-        coding->steps[band] = (dwt_step){.exponent = range + nominal_gain(band)};
+        coding->steps[band] = (dwt_step){.exponent = range + nominal_gain(band) + GUARD_BITS - coding->guard_bits};
 }
 
 /* The nearest step that the format can state, as a fraction of the band's nominal range. */

@@ -31,6 +31,9 @@ double dwt_colour_energy(dwt_wavelet wavelet, uint32_t component);
 /* Sets the guard bits and exponents that hold any content. `bits` counts the extra bit of the RCT's differences. */
 void dwt_choose_lossless_steps(dwt_component_coding *coding, unsigned bits);
 
+/* The fewest with which those planes can be stated. */
+unsigned dwt_least_guard_bits(unsigned bits);
+
 /* Sets steps that spread the error evenly over the bands. `base_step` is a fraction of the sample range. Any `factors`
  * multiply it, band by band. */
 void dwt_choose_lossy_steps(dwt_component_coding *coding, double base_step, const double *factors);

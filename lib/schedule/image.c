@@ -11,6 +11,13 @@ dwt_sample_type dwt_type_for(unsigned bits, bool is_signed)
     return is_signed ? DWT_SAMPLE_S32 : DWT_SAMPLE_U32;
 }
 
+dwt_sample_type dwt_type_of_samples(dwt_sampling sampling)
+{
+    if (sampling.is_float)
+        return sampling.bits == 16 ? DWT_SAMPLE_F16 : DWT_SAMPLE_F32;
+    return dwt_type_for(sampling.bits, sampling.is_signed);
+}
+
 static dwt_plane shared_plane(const dwt_image *image, uint32_t index)
 {
     const ptrdiff_t size = (ptrdiff_t)dwt_sample_bytes(image->type);
@@ -59,7 +66,7 @@ dwt_status dwt_copy_in_image(dwt_image *image, const dwt_image *callers, dwt_dia
                            DWT_MAX_COMPONENTS);
     for (uint32_t c = 0; c < (image->planes ? image->components : 1); c++) {
         const dwt_sample_type type = image->planes ? image->planes[c].type : image->type;
-        if ((unsigned)type > DWT_SAMPLE_F32)
+        if ((unsigned)type > DWT_SAMPLE_F16)
             return dwt_invalid(diag, "there is no sample type %d", (int)type);
     }
     if (image->data || image->planes)
@@ -128,6 +135,10 @@ void dwt_add_to_workload(const dwt_image *callers, dwt_workload *work)
     if (dwt_copy_in(&image, callers, "dwt_image", &ignored) != DWT_OK)
         return;
     work->samples += (double)image.width * image.height * image.components;
+    for (uint32_t c = 0; c < (image.planes ? DWT_MIN(image.components, DWT_MAX_COMPONENTS) : 1); c++) {
+        const dwt_plane plane = image.planes ? image.planes[c] : (dwt_plane){.type = image.type, .bits = image.bits};
+        work->is_wide |= dwt_sample_bytes(plane.type) == 4 && (!plane.bits || plane.bits > DWT_MAX_FUSED_BITS);
+    }
     work->on_device |= image.memory == DWT_MEMORY_DEVICE;
     work->on_host |= image.memory == DWT_MEMORY_HOST;
 }

@@ -23,7 +23,7 @@ dwt_status dwt_pass_strip(const dwt_image *image, uint32_t y, uint32_t rows, dwt
 /* dwt_image_plane(), for an image that has been copied in. */
 dwt_plane dwt_plane_of(const dwt_image *image, uint32_t index);
 
-/* Adds a caller's image, which may be anything, to a workload. */
+/* Adds a caller's image, which may be anything, to a workload. It counts as wide if its depth is. */
 void dwt_add_to_workload(const dwt_image *callers, dwt_workload *work);
 
 static inline dwt_view dwt_view_of(const dwt_plane *plane)
@@ -49,5 +49,7 @@ void dwt_recycle_component_buffers(const dwt_worker *worker, dwt_workspace_role 
 
 /* The smallest that holds such samples. */
 dwt_sample_type dwt_type_for(unsigned bits, bool is_signed);
+/* The same as the caller sees them, which may be as floats. */
+dwt_sample_type dwt_type_of_samples(dwt_sampling sampling);
 
 #endif

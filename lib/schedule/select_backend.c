@@ -101,6 +101,11 @@ dwt_status dwt_select_backend(dwt_worker *first, const dwt_workload *work)
         on_gpu = true;
         break;
     case DWT_BACKEND_AUTO:
+        if (work->is_wide && !work->on_device) {
+            dwt_verbose(&runtime->diag, "using the CPU, which alone codes samples of more than %d bits",
+                        DWT_MAX_FUSED_BITS);
+            break;
+        }
         on_gpu = work->on_device ? try_starting_gpu(first) : work->kind != DWT_WORK_TRANSCODE && gpu_pays(first, work);
         break;
     default:
@@ -110,6 +115,16 @@ dwt_status dwt_select_backend(dwt_worker *first, const dwt_workload *work)
     if (on_gpu && !runtime->device_memory)
         return runtime->backend->free_memory(runtime->options.device, &runtime->device_memory, &runtime->diag);
     return DWT_OK;
+}
+
+dwt_status dwt_check_wide_frame(const dwt_runtime *runtime, const dwt_frame *frame, dwt_diag *diag)
+{
+    if (runtime->backend->kind == DWT_BACKEND_CPU || !dwt_frame_is_wide(frame))
+        return DWT_OK;
+    return dwt_fail(
+        diag, DWT_ERROR_UNSUPPORTED,
+        "32-bit floats and integers of more than %d bits are coded only on the CPU, and %s", DWT_MAX_FUSED_BITS,
+        dwt_selects_by_work(runtime) ? "this call has device memory, which needs CUDA" : "CUDA was asked for");
 }
 
 bool dwt_can_fall_back(const dwt_runtime *runtime, const dwt_workload *work)

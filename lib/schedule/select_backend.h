@@ -15,6 +15,7 @@ typedef struct dwt_workload {
     bool on_device;    /* some of it is in device memory */
     bool on_host;      /* some pixels are in host memory */
     bool reads_device; /* some headers are there, and the caller's stream may still be writing them */
+    bool is_wide;      /* some of it needs the wide path */
 } dwt_workload;
 
 /* One that this build has, whether or not it has a device. */
@@ -25,6 +26,9 @@ dwt_status dwt_start_backends(dwt_worker *first);
 
 /* Sets runtime->backend, starting the GPU if that pays. */
 dwt_status dwt_select_backend(dwt_worker *first, const dwt_workload *work);
+
+/* Fails if the frame is wide and the call runs on the GPU. */
+dwt_status dwt_check_wide_frame(const dwt_runtime *runtime, const dwt_frame *frame, dwt_diag *diag);
 
 /* Whether the call may go on on the CPU if the GPU has no room for it; and the change itself. */
 bool dwt_can_fall_back(const dwt_runtime *runtime, const dwt_workload *work);

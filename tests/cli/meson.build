@@ -1,7 +1,7 @@
 python = find_program('python3')
 runner = files('run.py')
 
-foreach name : ['batch', 'coding', 'colour', 'compression', 'formats', 'geo', 'large', 'manual', 'metadata',
+foreach name : ['batch', 'coding', 'colour', 'compression', 'deep', 'formats', 'geo', 'large', 'manual', 'metadata',
   'outputs', 'pages', 'privacy', 'targets', 'transcode', 'transform', 'usage']
   test('cli-' + name, python, args: [runner, dwt_cli, 'test_' + name], suite: name == 'large' ? ['cli', 'long'] : 'cli')
 endforeach

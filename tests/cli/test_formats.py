@@ -221,8 +221,8 @@ class Tiff(Case):
 
     def test_what_cannot_be_coded_is_named(self) -> None:
         deep = noise(4, 4, bits=32)
-        self.refuses("32-bit", "encode", self.put("a.tif", tiff(Page(deep))), "a.jph")
-        self.refuses("floating-point", "encode", self.put("a.tif", tiff(Page(deep, {SAMPLE_FORMAT: [3]}))), "a.jph")
+        self.refuses("64-bit", "encode", self.put("a.tif", tiff(Page(deep, {258: [64]}))), "a.jph")
+        self.refuses("complex", "encode", self.put("a.tif", tiff(Page(deep, {SAMPLE_FORMAT: [5]}))), "a.jph")
 
     def test_half_a_file(self) -> None:
         for tiled, deflate in itertools.product((False, True), repeat=2):

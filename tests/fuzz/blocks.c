@@ -5,6 +5,7 @@
 #include "kernels/common/quantiser.h"
 #include "kernels/cpu/classic/classic.h"
 #include "kernels/cpu/ht/ht.h"
+#include "kernels/cpu/wide/wide.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {
@@ -69,6 +70,32 @@ static void check_ht_list(const dwt_block_code *code, dwt_block_samples samples)
     }
 }
 
+/* The wide decoder must agree with plain C wherever that applies, and then takes the bytes as the deepest of blocks. */
+static void check_wide(dwt_block_code code, dwt_block_samples samples)
+{
+    const size_t count = samples.pitch * samples.height;
+    int32_t *plain = samples.coefficients = calloc(count, sizeof *plain);
+    dwt_wide_block block = {
+        calloc(count, sizeof(dwt_wide)), samples.pitch, samples.width, samples.height, samples.planes,
+        samples.style & DWT_STYLE_CAUSAL};
+    if (!plain || !block.coefficients)
+        abort();
+    samples.type = DWT_COEFFICIENT_I32;
+    samples.roi_shift = 0;
+    const dwt_wide_kernels kernels = dwt_wide_kernels_for(dwt_best_isa());
+    const bool valid = decode(DWT_ISA_C, true, &code, &samples);
+    if (valid != kernels.decode(&code, &block))
+        abort();
+    for (size_t i = 0; valid && samples.planes < DWT_MAX_PLANES && i < count; i++)
+        if (plain[i] != block.coefficients[i].integer)
+            abort();
+    code.missing_planes += DWT_MAX_WIDE_PLANES - block.planes;
+    block.planes = DWT_MAX_WIDE_PLANES;
+    kernels.decode(&code, &block);
+    free(plain);
+    free(block.coefficients);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     fuzzed_block header;
@@ -95,8 +122,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (valid != decode(dwt_best_isa(), is_ht, &code, &fast) ||
         (valid && memcmp(plain.coefficients, fast.coefficients, room) != 0))
         abort();
-    if (is_ht)
+    if (is_ht) {
         check_ht_list(&code, plain);
+        check_wide(code, plain);
+    }
     free(plain.coefficients);
     free(fast.coefficients);
     return 0;

@@ -15,7 +15,8 @@ static void read_array(const io_source *source, io_report *report)
 {
     npy_array array;
     npy_storage storage;
-    if (!npy_read_header(source, &array, &storage, report) || npy_elements(&array) > MOST_BYTES / sizeof(float))
+    if (!npy_read_header(source, NPY_MAX_PLANES, &array, &storage, report) ||
+        npy_elements(&array) > MOST_BYTES / sizeof(float))
         return;
     array.is_float ^= source->size % 2;
     array.data = malloc(npy_elements(&array) * sizeof(float));
@@ -59,7 +60,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (source.descriptor < 0 || write(source.descriptor, bytes, size) != (ssize_t)size)
         abort();
     io_report report = {0};
-    (npy_recognise(&source) ? read_array : read_image)(&source, &report);
+    if (npy_recognise(&source))
+        read_array(&source, &report);
+    read_image(&source, &report);
     close(source.descriptor);
     return 0;
 }

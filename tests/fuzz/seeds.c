@@ -72,6 +72,28 @@ START_TEST(files)
 }
 END_TEST
 
+START_TEST(deep_files)
+{
+    static const dwt_sample_type types[] = {DWT_SAMPLE_F16, DWT_SAMPLE_F32, DWT_SAMPLE_U32, DWT_SAMPLE_S32};
+    test_random random = {_i};
+    dwt_image image = DWT_IMAGE_DEFAULTS;
+    image.width = random_between(&random, 1, 20);
+    image.height = random_between(&random, 1, 12);
+    image.components = random_between(&random, 1, 4);
+    image.type = types[_i % DWT_COUNT(types)];
+    const size_t count = (size_t)image.width * image.height * image.components;
+    uint32_t *samples = image.data = scratch(count, sizeof *samples);
+    for (size_t i = 0; i < count; i++)
+        samples[i] = random_between(&random, 0, 3) ? 0 : random_bits(&random) & 0xBFFFBFFF; /* finite, as floats */
+    dwt_encode_options options = random_structure(&random, image.width, image.height);
+    options.step = _i % 3 ? 0 : 1e-4;
+    dwt_output output = output_for(reference_target(), &image, &options);
+    ck_assert_ok(reference_target()->context, dwt_encode(reference_target()->context, &image, &options, &output));
+    const uint8_t choices[CHOICES] = {(uint8_t)(_i % 2 | _i / 8 % 2 << 4), 0, 99, 99};
+    save("files", SEEDS + _i, output.data, output.size, choices, CHOICES);
+}
+END_TEST
+
 START_TEST(blocks)
 {
     test_random random = {_i};
@@ -120,6 +142,7 @@ START_TEST(images)
         HEADER("P2 2 2 1000\r\n1 2 3 999\r\n"),
         HEADER("P3 1 2 255\n1 2 3 4 5 6\n"),
         HEADER("P4 9 3\n"),
+        HEADER("Pf\n2 2\n-1.0\n"),
         HEADER("P5 3 2 65535\n"),
         HEADER("P6 2 2 255\n"),
         HEADER("P7\nWIDTH 2\nHEIGHT 2\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n"),
@@ -197,6 +220,7 @@ void add_tests(TCase *tests)
 {
     add_fixtures(tests);
     tcase_add_loop_test(tests, files, 0, SEEDS);
+    tcase_add_loop_test(tests, deep_files, 0, SEEDS);
     tcase_add_loop_test(tests, blocks, 0, SEEDS);
     tcase_add_test(tests, images);
     tcase_add_loop_test(tests, tiffs, 0, 3);

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from peers import DEEP, ORDERS, PHOTO, STRUCTURES, TINY, PeerCase, require
-from pictures import Picture, gradient, pnm
+from pictures import Picture, gradient, noise, pnm
 
 require("ojph_compress", "ojph_expand")
 
@@ -54,6 +54,20 @@ class OpenJph(PeerCase):
     def test_lossy_both_ways(self) -> None:
         for name in (self.encode(PHOTO, "ours.jph", "--quality 70"), self.their_encoding(PHOTO, "-qstep 0.02")):
             self.assert_within(self.components(name), self.their_decoding(name, PHOTO), peak=1)
+
+    def test_floats_both_ways(self) -> None:
+        """Noise in the bits has every kind of float, and its sparse form needs the longest codes."""
+        dense = noise(150, 70, 3, 32)
+        sparse = replace(dense, samples=tuple(value if i % 23 == 0 else 0 for i, value in enumerate(dense.samples)))
+        for picture in (dense, sparse, sparse.plane(0)):
+            header = f"{'PF' if picture.components == 3 else 'Pf'}\n150 70\n-1.0\n".encode()
+            self.put("a.pfm", header + picture.raw())
+            for name, options in (("ours.jph", ""), ("ours.jhc", "--tile 65x49 --offset 3,1 --block 16x8")):
+                self.peer(self.program, "encode", *options.split(), "a.pfm", name)  # on any device but CUDA
+                self.peer("ojph_expand", "-i", name, "-o", "b.pfm")
+                self.assertTrue(self.get("b.pfm").endswith(picture.raw()), name)
+            self.peer("ojph_compress", "-i", "a.pfm", "-o", "theirs.j2c", "-reversible", "true")
+            self.cli("compare", "a.pfm", "theirs.j2c")
 
     def test_our_lossless_file_is_no_larger(self) -> None:
         picture = gradient(300, 200)

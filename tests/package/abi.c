@@ -34,14 +34,14 @@ PIN(DWT_STYLE_BYPASS == 0x01 && DWT_STYLE_RESET == 0x02 && DWT_STYLE_TERMALL == 
     DWT_STYLE_PTERM == 0x10 && DWT_STYLE_SEGSYM == 0x20);
 PIN(DWT_MARKERS_SOP == 0x01 && DWT_MARKERS_EPH == 0x02 && DWT_MARKERS_PLT == 0x04 && DWT_MARKERS_TLM == 0x08);
 PIN(DWT_SAMPLE_U8 == 0 && DWT_SAMPLE_S8 == 1 && DWT_SAMPLE_U16 == 2 && DWT_SAMPLE_S16 == 3 && DWT_SAMPLE_U32 == 4 &&
-    DWT_SAMPLE_S32 == 5 && DWT_SAMPLE_F32 == 6);
+    DWT_SAMPLE_S32 == 5 && DWT_SAMPLE_F32 == 6 && DWT_SAMPLE_F16 == 7);
 PIN(DWT_COLOUR_UNKNOWN == 0 && DWT_COLOUR_GREY == 1 && DWT_COLOUR_RGB == 2 && DWT_COLOUR_YCC == 3 &&
     DWT_COLOUR_CMYK == 4 && DWT_COLOUR_LAB == 5);
 PIN(DWT_ALPHA_NONE == 0 && DWT_ALPHA_STRAIGHT == 1 && DWT_ALPHA_PREMULTIPLIED == 2);
 PIN(DWT_SWITCH_AUTO == 0 && DWT_SWITCH_ON == 1 && DWT_SWITCH_OFF == 2);
 PIN(DWT_TILE_PARTS_NONE == 0 && DWT_TILE_PARTS_BY_RESOLUTION == 1);
 PIN(DWT_RENDER_PICTURE == 0 && DWT_RENDER_COMPONENTS == 1 && DWT_RENDER_GREY == 2 && DWT_RENDER_RGB == 3);
-PIN(DWT_MAX_LEVELS == 32 && DWT_MAX_BITS >= 24 && DWT_MAX_COMPONENTS >= 16384);
+PIN(DWT_MAX_LEVELS == 32 && DWT_MAX_BITS >= 32 && DWT_MAX_COMPONENTS >= 16384);
 
 MAY_GROW(dwt_context_options, 72);
 FIELD(dwt_context_options, struct_size, 0, 8);
@@ -181,6 +181,7 @@ FIELD(dwt_component_info, guard_bits, 312, 4);
 FIELD(dwt_component_info, derived_steps, 316, 1);
 FIELD(dwt_component_info, step, 320, 8);
 FIELD(dwt_component_info, roi_shift, 328, 4);
+FIELD(dwt_component_info, is_float, 332, 1);
 
 MAY_GROW(dwt_info, 120);
 FIELD(dwt_info, struct_size, 0, 8);

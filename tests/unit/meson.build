@@ -10,7 +10,7 @@ subdir('cuda/wavelet')
 test('encode-search', executable('encode-search', 'encode/search.c', dependencies: host_test_dep), suite: 'cpu')
 
 # The layers above the back ends are tested through the public API, on the CPU, the stand-in for CUDA and the GPU.
-common_tests = ['api/contract', 'api/round_trip', 'api/transform', 'decode/damage', 'decode/meaning',
+common_tests = ['api/contract', 'api/deep_samples', 'api/round_trip', 'api/transform', 'decode/damage', 'decode/meaning',
   'decode/mixed', 'decode/open_file', 'decode/selection', 'encode/rate', 'schedule/batch', 'schedule/tickets']
 own_tests = {'cpu': ['api/hosts', 'encode/metadata', 'schedule/batch_plan', 'schedule/exhaustion'], 'simt': ['schedule/exhaustion'], 'gpu': []}
 long_programs = ['encode-rate-simt', 'schedule-batch-simt']

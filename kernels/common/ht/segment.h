@@ -57,7 +57,7 @@ DWT_INLINE bool dwt_ht_locate(dwt_ht_layout *layout, const uint8_t *bytes, uint3
     return true;
 }
 
-/* The greatest valid U. It is at most 32, so a U-VLC long enough to have an extension is always invalid. */
+/* The greatest valid U. But on the wide path it is at most 32, so a U-VLC with an extension is invalid. */
 DWT_INLINE unsigned dwt_ht_exponent_limit(unsigned missing_planes)
 {
     return missing_planes + 2;

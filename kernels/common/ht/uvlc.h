@@ -2,9 +2,12 @@
  * U-VLC, which codes how far the exponent bounds of a pair of quads exceed their predictors (T.814 7.3.6). A quad
  * without u_off has u = 0 and sends nothing. Both prefixes come before both suffixes, and bit 0 is first.
  *
- *     u         1    2     3-4     5-36
+ *     u         1    2     3-4     5-32
  *     prefix    1    0 1   0 0 1   0 0 0
  *     suffix    -    -     1 bit   5 bits
+ *
+ * From 33 on, which only wide samples reach, the suffix has u's low two bits and an extension has the rest. A pair's
+ * extensions follow its suffixes.
  */
 #ifndef DWT_KERNELS_HT_UVLC_H
 #define DWT_KERNELS_HT_UVLC_H
@@ -15,6 +18,12 @@ typedef struct dwt_ht_bits {
     uint32_t bits;
     unsigned length;
 } dwt_ht_bits;
+
+enum {
+    DWT_HT_LEAST_EXTENDED_U = 33, /* or 2 more in a large pair */
+    DWT_HT_EXTENSION_BITS = 4,
+    DWT_HT_EXTENSION_UNIT = 4,
+};
 
 /* How a pair is coded. A first-row pair with both u_off has a MEL event, which chooses between the last two. */
 typedef enum dwt_ht_pair_mode {
@@ -76,6 +85,24 @@ DWT_INLINE dwt_ht_bits dwt_ht_encode_pair(dwt_ht_pair_mode mode, unsigned u_a, u
     return code;
 }
 
+DWT_INLINE unsigned dwt_ht_least_extended(dwt_ht_pair_mode mode)
+{
+    return DWT_HT_LEAST_EXTENDED_U + (mode == DWT_HT_PAIR_LARGE ? 2 : 0);
+}
+
+/* At most 24 bits, for any u. */
+DWT_INLINE dwt_ht_bits dwt_ht_encode_extended_pair(dwt_ht_pair_mode mode, unsigned u_a, unsigned u_b)
+{
+    const unsigned least = dwt_ht_least_extended(mode);
+    const unsigned extension_a = u_a < least ? 0 : (u_a - least) / DWT_HT_EXTENSION_UNIT;
+    const unsigned extension_b = u_b < least ? 0 : (u_b - least) / DWT_HT_EXTENSION_UNIT;
+    dwt_ht_bits code =
+        dwt_ht_encode_pair(mode, u_a - DWT_HT_EXTENSION_UNIT * extension_a, u_b - DWT_HT_EXTENSION_UNIT * extension_b);
+    dwt_ht_append(&code, extension_a, u_a < least ? 0 : DWT_HT_EXTENSION_BITS);
+    dwt_ht_append(&code, extension_b, u_b < least ? 0 : DWT_HT_EXTENSION_BITS);
+    return code;
+}
+
 /* What a pair's prefixes say: each u is its base plus its suffix. */
 typedef struct dwt_ht_prefixes {
     unsigned length; /* of the two together: at most 6 */
@@ -107,6 +134,19 @@ DWT_INLINE unsigned dwt_ht_decode_pair(dwt_ht_pair_mode mode, bool u_off_a, bool
     u[0] = prefixes.base_a + (suffixes & ((1u << prefixes.suffix_length_a) - 1));
     u[1] = prefixes.base_b + (suffixes >> prefixes.suffix_length_a & ((1u << prefixes.suffix_length_b) - 1));
     return prefixes.length + prefixes.suffix_length_a + prefixes.suffix_length_b;
+}
+
+/* Adds any extensions to what dwt_ht_decode_pair() gave. Takes the next 8 bits or more, and returns how many it used.
+ */
+DWT_INLINE unsigned dwt_ht_decode_extensions(dwt_ht_pair_mode mode, uint32_t bits, unsigned u[2])
+{
+    unsigned length = 0;
+    for (int i = 0; i < 2; i++)
+        if (u[i] >= dwt_ht_least_extended(mode)) {
+            u[i] += DWT_HT_EXTENSION_UNIT * (bits >> length & ((1u << DWT_HT_EXTENSION_BITS) - 1));
+            length += DWT_HT_EXTENSION_BITS;
+        }
+    return length;
 }
 
 #endif

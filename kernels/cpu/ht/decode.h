@@ -97,6 +97,9 @@ DWT_INLINE size_t events_ahead(const quad_reader *quads, const packer *events)
 
 void DWT_ISA_NAME(dwt_ht_unstuff_vlc)(uint8_t *vlc, const uint8_t *bytes, const dwt_ht_layout *layout);
 void DWT_ISA_NAME(dwt_ht_unstuff_magsgn)(magsgn_stream *magsgn, const uint8_t *bytes, const dwt_ht_layout *layout);
+/* For the wide path: fills so many bytes of each. A buffer needs STUFFED() of that, and two gaps. */
+void DWT_ISA_NAME(dwt_ht_unstuff_both)(uint8_t *vlc, size_t vlc_size, uint8_t *magsgn, size_t magsgn_size,
+                                       const uint8_t *bytes, const dwt_ht_layout *layout);
 
 void DWT_ISA_NAME(dwt_ht_open_quads)(quad_reader *quads, const uint8_t *bytes, const dwt_ht_layout *layout,
                                      const dwt_block_samples *samples);

@@ -41,22 +41,42 @@ DWT_INLINE size_t unstuff(uint8_t *buffer, size_t length, bool backward, uint8_t
     return position / 8;
 }
 
-void DWT_ISA_NAME(dwt_ht_unstuff_vlc)(uint8_t *restrict vlc, const uint8_t *restrict bytes, const dwt_ht_layout *layout)
+DWT_INLINE void unstuff_vlc(uint8_t *restrict vlc, size_t size, const uint8_t *restrict bytes,
+                            const dwt_ht_layout *layout)
 {
-    const size_t length = DWT_MIN(layout->lcup - 1 - layout->pcup, STUFFED(VLC_BYTES));
+    const size_t length = DWT_MIN(layout->lcup - 1 - layout->pcup, STUFFED(size));
     const uint8_t *first = bytes + layout->lcup - 2;
     for (size_t i = 0; i < length; i++)
         vlc[UNSTUFFING_GAP + i] = *(first - i);
     vlc[UNSTUFFING_GAP] = (uint8_t)dwt_ht_suffix_byte(bytes, layout->lcup, layout->lcup - 2);
     const size_t made = unstuff(vlc, length, true, 0);
-    if (made < VLC_BYTES)
-        memset(vlc + made, 0, VLC_BYTES - made);
+    if (made < size)
+        memset(vlc + made, 0, size - made);
+}
+
+DWT_INLINE size_t unstuff_magsgn(uint8_t *magsgn, size_t size, const uint8_t *bytes, const dwt_ht_layout *layout)
+{
+    const size_t length = DWT_MIN(layout->pcup, STUFFED(size));
+    memcpy(magsgn + UNSTUFFING_GAP, bytes, length);
+    return unstuff(magsgn, length, false, 0xFF);
+}
+
+void DWT_ISA_NAME(dwt_ht_unstuff_vlc)(uint8_t *restrict vlc, const uint8_t *restrict bytes, const dwt_ht_layout *layout)
+{
+    unstuff_vlc(vlc, VLC_BYTES, bytes, layout);
+}
+
+void DWT_ISA_NAME(dwt_ht_unstuff_both)(uint8_t *vlc, size_t vlc_size, uint8_t *magsgn, size_t magsgn_size,
+                                       const uint8_t *bytes, const dwt_ht_layout *layout)
+{
+    unstuff_vlc(vlc, vlc_size, bytes, layout);
+    const size_t made = unstuff_magsgn(magsgn, magsgn_size, bytes, layout);
+    if (made < magsgn_size)
+        memset(magsgn + made, 0xFF, magsgn_size - made);
 }
 
 void DWT_ISA_NAME(dwt_ht_unstuff_magsgn)(magsgn_stream *magsgn, const uint8_t *bytes, const dwt_ht_layout *layout)
 {
-    const size_t length = DWT_MIN(layout->pcup, STUFFED(MAGSGN_BYTES));
-    memcpy(magsgn->bytes + UNSTUFFING_GAP, bytes, length);
-    magsgn->length = unstuff(magsgn->bytes, length, false, 0xFF);
+    magsgn->length = unstuff_magsgn(magsgn->bytes, MAGSGN_BYTES, bytes, layout);
     memset(magsgn->bytes + magsgn->length, 0xFF, MAGSGN_FEED);
 }

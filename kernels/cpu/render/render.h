@@ -5,7 +5,8 @@
 #include "kernels/common/render.h"
 #include "kernels/cpu/isa.h"
 
-/* Gives row y of each task that has one exactly what dwt_render_pixel() would. Depths are at most DWT_MAX_BITS. */
+/* Gives row y of each task that has one exactly what dwt_render_pixel() would. Only DWT_MODEL_BITS takes more than 24
+ * bits. */
 typedef void (*dwt_row_renderer)(const dwt_render_task *tasks, size_t count, uint32_t y);
 
 dwt_row_renderer dwt_row_renderer_for(dwt_isa isa);

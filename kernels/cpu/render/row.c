@@ -103,7 +103,10 @@ static void render_directly(const dwt_render_task *task, stretch part, line *res
 {
     const dwt_render_source *source = &task->sources[0];
     fetch(source, part, out->samples);
-    if (task->target.type == DWT_SAMPLE_F32)
+    if (task->model == DWT_MODEL_BITS)
+        for (size_t i = 0; i < part.count; i++)
+            out->samples[i] = dwt_render_bits(task, out->samples[i]);
+    else if (task->target.type == DWT_SAMPLE_F32)
         for (size_t i = 0; i < part.count; i++)
             out->levels[i] = dwt_render_fraction(source, dwt_render_value(source, out->samples[i]));
     else if (source->spread == task->spread)
@@ -254,7 +257,7 @@ static void render_together(const dwt_render_task *tasks, size_t count, uint32_t
         part.count = DWT_MIN(tasks->width - part.x, (uint32_t)STRETCH);
         for (size_t t = 0; t < count; t++) {
             line *result = &results[pixels ? channels[t] : 0];
-            if (tasks[t].model == DWT_MODEL_DIRECT) {
+            if (tasks[t].model == DWT_MODEL_DIRECT || tasks[t].model == DWT_MODEL_BITS) {
                 render_directly(&tasks[t], part, result);
             } else {
                 if (has_new_colour[t])

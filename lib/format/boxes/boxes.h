@@ -25,6 +25,7 @@ typedef struct dwt_boxes {
     dwt_colour_space space; /* of the first colr box that is understood */
     dwt_box icc_profile;    /* the profile alone */
     dwt_box capture_resolution, display_resolution;
+    bool states_floats; /* a pxfm box does */
 } dwt_boxes;
 
 /* Those of a bare codestream. */

@@ -31,12 +31,18 @@ static void read_brand(dwt_source *source, const dwt_box *box, dwt_boxes *boxes)
 }
 
 /* T.801 M.11.7.8: after a count, each channel's index and format, of which 0 is the plain integer. */
-static dwt_status check_pixel_format(dwt_source *source, const dwt_box *box)
+static dwt_status read_pixel_format(dwt_source *source, const dwt_box *box, dwt_boxes *boxes)
 {
-    for (uint64_t position = 2; position + 4 <= box->size; position += 4)
-        if (field_of(source, box, position) & 0xF000)
+    for (uint64_t position = 2; position + 4 <= box->size; position += 4) {
+        const uint32_t format = field_of(source, box, position) & UINT16_MAX;
+        const bool is_float = format == DWT_PXFM_HALF || format == DWT_PXFM_SINGLE;
+        if (!is_float && format & DWT_PXFM_KIND)
             return dwt_fail(source->diag, DWT_ERROR_UNSUPPORTED,
-                            "floating-point and fixed-point samples (a pxfm box) are not supported");
+                            "fixed-point samples, and floating-point ones but IEEE half and single, are not supported "
+                            "(a pxfm box states 0x%04X)",
+                            format);
+        boxes->states_floats |= is_float;
+    }
     return DWT_OK;
 }
 
@@ -89,7 +95,7 @@ static dwt_status note_box(dwt_source *source, const dwt_box *box, dwt_boxes *bo
         keep_first(&boxes->codestream, box);
         break;
     case DWT_BOX_PIXEL_FORMAT:
-        return check_pixel_format(source, box);
+        return read_pixel_format(source, box, boxes);
     default:
         break;
     }

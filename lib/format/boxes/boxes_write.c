@@ -1,4 +1,5 @@
-/* JPH for HT and JP2 for classic. CMYK, Lab, and a profile that those two cannot state, make a file JPX. */
+/* JPH for HT and JP2 for classic. CMYK, Lab, classic floats and a profile that those two cannot state make a file JPX.
+ */
 #include "lib/format/boxes/boxes.h"
 #include "lib/format/metadata.h"
 
@@ -8,6 +9,7 @@ enum {
     ILLUMINANT_D50 = DWT_TAG(0, 'D', '5', '0'),
     /* The standard features of a reader requirements box. */
     FEATURE_NO_EXTENSIONS = 1,
+    FEATURE_PART_2 = 6,
     FEATURE_ANY_ICC = 44,
     FEATURE_CMYK = 55,
     FEATURE_LAB_WITH_PARAMETERS = 57,
@@ -25,11 +27,12 @@ static void put_file_type(dwt_writer *out, const dwt_file_spec *spec)
     dwt_end_box(out, box);
 }
 
-/* One feature, the colour space, which both understanding and displaying the file need. */
+/* One feature, the floats or else the colour space, which both understanding and displaying the file need. */
 static void put_requirements(dwt_writer *out, const dwt_file_spec *spec)
 {
     const uint32_t mask = 0x80;
-    const uint32_t feature = spec->carried_brand               ? FEATURE_NO_EXTENSIONS
+    const uint32_t feature = dwt_has_classic_floats(spec)      ? FEATURE_PART_2
+                             : spec->carried_brand             ? FEATURE_NO_EXTENSIONS
                              : spec->colour == DWT_COLOUR_CMYK ? FEATURE_CMYK
                              : spec->colour == DWT_COLOUR_LAB  ? FEATURE_LAB_WITH_PARAMETERS
                                                                : FEATURE_ANY_ICC;
@@ -177,6 +180,18 @@ static void put_channels(dwt_writer *out, const dwt_file_spec *spec)
     dwt_end_box(out, box);
 }
 
+static void put_pixel_format(dwt_writer *out, const dwt_frame *frame)
+{
+    const size_t box = dwt_begin_box(out, DWT_BOX_PIXEL_FORMAT);
+    dwt_put(out, frame->component_count, 2);
+    for (uint32_t c = 0; c < frame->component_count; c++) {
+        const dwt_sampling sampling = frame->components[c];
+        dwt_put(out, c, 2);
+        dwt_put(out, !sampling.is_float ? DWT_PXFM_INTEGER : sampling.bits == 16 ? DWT_PXFM_HALF : DWT_PXFM_SINGLE, 2);
+    }
+    dwt_end_box(out, box);
+}
+
 static void put_header_boxes(dwt_writer *out, const dwt_file_spec *spec)
 {
     const size_t box = dwt_begin_box(out, DWT_BOX_HEADER);
@@ -185,6 +200,8 @@ static void put_header_boxes(dwt_writer *out, const dwt_file_spec *spec)
     if (spec->palette)
         put_palette(out, spec);
     put_channels(out, spec);
+    if (dwt_count_floats(&spec->frame))
+        put_pixel_format(out, &spec->frame);
     put_resolutions(out, &spec->metadata);
     dwt_end_box(out, box);
 }

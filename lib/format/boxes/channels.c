@@ -80,9 +80,9 @@ static dwt_status read_palette(dwt_source *source, const dwt_box *box, palette *
         table->columns[i] = (dwt_channel){.bits = (depth & ~DWT_DEPTH_SIGNED) + 1,
                                           .is_signed = depth & DWT_DEPTH_SIGNED,
                                           .palette = values + (size_t)i * table->entries};
-        if (table->columns[i].bits > DWT_MAX_BITS)
+        if (table->columns[i].bits > DWT_MAX_FUSED_BITS)
             return dwt_fail(source->diag, DWT_ERROR_UNSUPPORTED, "the palette has %u bits; at most %d are supported",
-                            table->columns[i].bits, DWT_MAX_BITS);
+                            table->columns[i].bits, DWT_MAX_FUSED_BITS);
     }
     for (uint32_t entry = 0; entry < table->entries; entry++)
         for (uint32_t i = 0; i < table->column_count; i++)

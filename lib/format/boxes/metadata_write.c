@@ -98,7 +98,7 @@ bool dwt_needs_jpx(const dwt_file_spec *spec)
     if (spec->carried_brand)
         return spec->carried_brand == DWT_BRAND_JPX;
     const dwt_bytes profile = spec->metadata.icc_profile;
-    if (spec->colour == DWT_COLOUR_CMYK || spec->colour == DWT_COLOUR_LAB)
+    if (spec->colour == DWT_COLOUR_CMYK || spec->colour == DWT_COLOUR_LAB || dwt_has_classic_floats(spec))
         return true;
     /* JPH takes any profile of the right colours. */
     const bool is_ht = spec->coding.components->coder != DWT_CODER_CLASSIC;

@@ -1,6 +1,7 @@
 /* Opening a file: its boxes, and the main header (T.800 A.5, T.814 A.3). */
 #include "lib/format/boxes/page_boxes.h"
 #include "lib/format/markers/comments.h"
+#include "lib/format/markers/nonlinearity.h"
 #include "lib/format/markers/tile_index.h"
 
 enum {
@@ -39,8 +40,7 @@ static dwt_status read_components(dwt_frame *frame, dwt_reader in, const dwt_sou
     for (uint32_t c = 0; c < frame->component_count; c++) {
         dwt_sampling *sampling = &frame->components[c];
         const uint32_t depth = dwt_get(&in, 1);
-        sampling->bits = (depth & ~DWT_DEPTH_SIGNED) + 1;
-        sampling->is_signed = depth & DWT_DEPTH_SIGNED;
+        *sampling = (dwt_sampling){.bits = (depth & ~DWT_DEPTH_SIGNED) + 1, .is_signed = depth & DWT_DEPTH_SIGNED};
         sampling->dx = dwt_get(&in, 1);
         sampling->dy = dwt_get(&in, 1);
         if (sampling->bits > MOST_STANDARD_BITS)
@@ -120,11 +120,14 @@ static dwt_status read_main_header(dwt_parsed_file *file, uint64_t offset, dwt_s
     DWT_TRY(read_siz(file, segment.fields, source));
 
     dwt_coding_reader coding;
+    dwt_nlt_reader nlt = {0};
     DWT_TRY(dwt_coding_start(&coding, &file->frame, NULL, source->arena, source->diag));
     do {
         DWT_TRY(dwt_read_segment(source, &offset, end, &segment));
-        DWT_TRY(read_main_segment(file, &coding, &segment, source));
+        DWT_TRY(segment.marker == DWT_NLT ? dwt_read_nlt(&nlt, &file->frame, segment.fields, source)
+                                          : read_main_segment(file, &coding, &segment, source));
     } while (!dwt_ends_header(segment.marker));
+    DWT_TRY(dwt_finish_nlt(&nlt, &file->frame, source->diag));
     DWT_TRY(dwt_coding_finish(&coding));
     file->header->stated = coding.result;
     file->header->end = segment.offset;
@@ -133,10 +136,12 @@ static dwt_status read_main_header(dwt_parsed_file *file, uint64_t offset, dwt_s
     return DWT_OK;
 }
 
-/* After the whole header, so that floating-point samples are refused as such and not for their depth. */
 static dwt_status check_limits(const dwt_parsed_file *file, dwt_diag *diag)
 {
     const dwt_frame *frame = &file->frame;
+    if (file->header->boxes.states_floats && !dwt_count_floats(frame))
+        return dwt_fail(diag, DWT_ERROR_UNSUPPORTED,
+                        "floating-point samples (a pxfm box) are supported only with NLT in the codestream");
     uint64_t resolutions = 0;
     for (uint32_t c = 0; c < frame->component_count; c++) {
         if (frame->components[c].bits > DWT_MAX_BITS)

@@ -3,6 +3,7 @@
 #include "kernels/common/quantiser.h"
 #include "lib/format/boxes/boxes.h"
 #include "lib/format/markers/comments.h"
+#include "lib/format/markers/nonlinearity.h"
 #include "lib/plan/steps.h"
 
 enum {
@@ -30,7 +31,7 @@ static void put_siz(dwt_writer *out, const dwt_file_spec *spec)
     const uint32_t grid[] = {frame->area.x1,    frame->area.y1,     frame->area.x0, frame->area.y0,
                              frame->tile_width, frame->tile_height, frame->tile_x0, frame->tile_y0};
     const size_t segment = dwt_begin_segment(out, DWT_SIZ);
-    dwt_put(out, uses_ht(spec) ? DWT_RSIZ_HAS_CAP : spec->rsiz, 2);
+    dwt_put(out, (uses_ht(spec) ? DWT_RSIZ_HAS_CAP : spec->rsiz) | (dwt_count_floats(frame) ? DWT_RSIZ_HAS_NLT : 0), 2);
     for (unsigned i = 0; i < DWT_COUNT(grid); i++)
         dwt_put(out, grid[i], 4);
     dwt_put(out, frame->component_count, 2);
@@ -214,6 +215,7 @@ static size_t put_head(dwt_writer out, const dwt_file_spec *spec, uint64_t file_
     if (uses_ht(spec) && spec->rsiz)
         put_cpf(&out, spec);
     dwt_put_coding(&out, spec, &spec->coding);
+    dwt_put_nlt(&out, &spec->frame);
     dwt_put_bytes(&out, spec->carried_segments.data, spec->carried_segments.size);
     dwt_put_comments(&out, spec);
     if (spec->tlm)

@@ -28,8 +28,6 @@ static const char *extension_of(uint32_t marker)
     case 0xFF77:
     case 0xFF78:
         return "a multiple-component transform";
-    case 0xFF76:
-        return "a non-linear transform, as for floating-point samples";
     case 0xFF79:
         return "an arbitrary wavelet";
     default:

@@ -128,8 +128,8 @@ START_TEST(wrong_images_are_named)
     ASSERT_NOT_ENCODED(image.row_stride = 121, DWT_ERROR_INVALID_ARGUMENT, "multiples of 2");
     ASSERT_NOT_ENCODED(image.row_stride = 20, DWT_ERROR_INVALID_ARGUMENT, "overlap");
     ASSERT_NOT_ENCODED(image.colour = DWT_COLOUR_CMYK, DWT_ERROR_INVALID_ARGUMENT, "too few");
-    ASSERT_NOT_ENCODED(image.type = DWT_SAMPLE_F32, DWT_ERROR_UNSUPPORTED, "floating-point");
-    ASSERT_NOT_ENCODED((image.type = DWT_SAMPLE_U32, image.bits = 25), DWT_ERROR_UNSUPPORTED, "25 bits");
+    ASSERT_NOT_ENCODED((image.type = DWT_SAMPLE_F32, image.bits = 12), DWT_ERROR_INVALID_ARGUMENT, "floating-point");
+    ASSERT_NOT_ENCODED((image.type = DWT_SAMPLE_U32, image.bits = 33), DWT_ERROR_INVALID_ARGUMENT, "33 bits");
     ASSERT_NOT_ENCODED(image.width = image.height = 2000000, DWT_ERROR_LIMIT, "max_pixels");
     ASSERT_NOT_ENCODED((image.memory = DWT_MEMORY_DEVICE, image.data = output.data), DWT_ERROR_INVALID_ARGUMENT,
                        "memory");

@@ -24,7 +24,7 @@ static dwt_sampling choose_sampling(test_random *random, bool tidy)
     const bool subsampled = !tidy && one_in(random, 4);
     return (dwt_sampling){depths[random_between(random, 0, tidy ? 4 : 9)],
                           subsampled ? random_between(random, 1, 3) : 1, subsampled ? random_between(random, 1, 3) : 1,
-                          one_in(random, 4)};
+                          one_in(random, 4), false};
 }
 
 static void choose_coding(dwt_component_coding *coding, test_random *random)

@@ -65,7 +65,7 @@ END_TEST
 START_TEST(unequal_depths_get_their_box)
 {
     test_file file = boxed_spec(2);
-    file.spec.frame.components[1] = (dwt_sampling){12, 1, 1, true};
+    file.spec.frame.components[1] = (dwt_sampling){12, 1, 1, true, false};
     write_file(&file);
     ck_assert_uint_eq(find_bytes(&file, 0, "'ihdr' 0000000A 00000014 0002 FF 07 0000  0000000A 'bpcc' 07 8B"), 44);
 }
@@ -172,6 +172,7 @@ static const struct {
     {PALETTE "0000000C 'cmap' 0000 01 03", DWT_ERROR_CORRUPT, "not there"},
     {PALETTE "0000000C 'cmap' 0001 00 00", DWT_ERROR_CORRUPT, "not there"},
     {"0000000E 'pxfm' 0001 0000 400A", DWT_ERROR_UNSUPPORTED, "floating-point"},
+    {"0000000E 'pxfm' 0001 0000 3008", DWT_ERROR_UNSUPPORTED, "fixed-point"},
 };
 
 START_TEST(bad_boxes_are_named)

@@ -241,7 +241,10 @@ static const struct {
     {NULL, 0, "FF5E 0005 00 00 FF", DWT_ERROR_UNSUPPORTED, "magnitude planes"},
     {NULL, 0, "FF5E 0005 00 01 02", DWT_ERROR_UNSUPPORTED, "shaped region"},
     {NULL, 0, "FF5F 0006 00 00 0001", DWT_ERROR_CORRUPT, "POC at byte"},
-    {NULL, 0, "FF76 0006 FFFF 9F 03", DWT_ERROR_UNSUPPORTED, "floating-point"},
+    {NULL, 0, "FF76 0006 FFFF 9F 04", DWT_ERROR_UNSUPPORTED, "(NLT) of type 4"},
+    {NULL, 0, "FF76 0006 0009 9F 03", DWT_ERROR_CORRUPT, "no component 9"},
+    {NULL, 0, "FF76 0004 FFFF", DWT_ERROR_CORRUPT, "too short"},
+    {"FF93", 0, "FF76 0006 FFFF 9F 03", DWT_ERROR_UNSUPPORTED, "only in the main header"},
     {NULL, 0, "FF74 0002", DWT_ERROR_UNSUPPORTED, "multiple-component transform"},
     {NULL, 0, "FF50 0008 00400000 0000", DWT_ERROR_UNSUPPORTED, "Part 10"},
 };

@@ -5,7 +5,7 @@ ht_blocks_dep = declare_dependency(
     dependencies: support_dep),
   dependencies: support_dep)
 
-foreach name : ['coders', 'vectors']
+foreach name : ['coders', 'vectors', 'wide']
   test('ht-' + name, executable('test-ht-' + name, 'test_' + name + '.c', dependencies: [ht_blocks_dep, host_test_dep]),
     suite: 'cpu')
 endforeach
