@@ -170,6 +170,23 @@ static void lift_rows(coding *work, uint64_t y0, uint64_t y1)
         dwt_pool_run(work->budget->workspace->options.pool, work->budget->threads, count, lift_patch, work);
 }
 
+/*
+ * OpenJPH, and so OpenEXR, reads unsigned 32-bit samples as signed, and codes those from 2^31 on as 2^32 less. Only
+ * where nothing was lost can a value below the range be told from the wavelet's overshoot.
+ */
+static bool may_wrap(const dwt_job *job, const dwt_tile_component *component)
+{
+    bool is_exact = component->sampling.bits == 32 && !component->sampling.is_signed &&
+                    component->coding->wavelet == DWT_WAVELET_53 && component->top == component->coding->levels &&
+                    !job->lacks_data && !job->lacks_layers;
+    for (const dwt_band *band = component->bands; is_exact && band < component->bands + component->band_count; band++)
+        for (uint64_t i = 0; i < dwt_rect_area(band->grid); i++) {
+            const dwt_block *block = &job->blocks[band->first_block + i];
+            is_exact &= !block->passes || block->missing_planes + 1 + (block->passes == 3) >= band->planes;
+        }
+    return is_exact;
+}
+
 /* Sets the level that lies `depth` below the top, and lists its high bands. A strip is `band_rows` of those. */
 static bool describe_level(coding *work, uint32_t depth, uint32_t band_rows)
 {
@@ -191,7 +208,8 @@ static bool describe_level(coding *work, uint32_t depth, uint32_t band_rows)
                                     .pixels = work->job->pixels[work->group->first + m],
                                     .bits = component->sampling.bits,
                                     .is_signed = component->sampling.is_signed,
-                                    .is_lifted = depth < component->top};
+                                    .is_lifted = depth < component->top,
+                                    .wraps = depth == 0 && work->is_decoding && may_wrap(work->job, component)};
         if (!member->is_lifted)
             continue;
         const uint32_t index = component->top - depth;

@@ -10,7 +10,6 @@ enum {
 };
 
 typedef struct decoder {
-    const dwt_ht_codebook *codebook;
     const dwt_ht_tables *tables;
     const uint8_t *vlc, *magsgn; /* without their stuffing */
     size_t vlc_position, magsgn_position;
@@ -23,17 +22,25 @@ typedef struct quad_row {
     uint64_t values[2][DWT_HT_MAX_SIDE];
 } quad_row;
 
-/* T.814 7.3.5. */
-DWT_INLINE dwt_ht_codeword decode_codeword(decoder *coder, uint64_t *bits, const uint8_t *above, bool is_first_row,
-                                           unsigned left_rho)
+/* T.814 7.3.5. Gives the quad's entry, as tables.h lays it out. */
+DWT_INLINE unsigned decode_codeword(decoder *coder, uint64_t *bits, const uint8_t *above, bool is_first_row,
+                                    unsigned left_rho)
 {
     const unsigned context = quad_context(is_first_row, above, left_rho);
     if (context == 0 && !dwt_ht_mel_get(&coder->mel, &coder->run))
-        return (dwt_ht_codeword){0};
-    const dwt_ht_codeword word = coder->codebook->by_bits[is_first_row][context][*bits & 0x7F];
-    *bits >>= word.length;
-    coder->vlc_position += word.length;
-    return word;
+        return 0;
+    const unsigned start = DWT_HT_EVENT + (context & 1) * DWT_HT_ABOVE_LEFT + (context >> 1 & 1) * DWT_HT_LEFT +
+                           (context >> 2) * DWT_HT_ABOVE_RIGHT;
+    const unsigned entry = is_first_row ? coder->tables->first_entries[1][context][*bits & 0x7F]
+                                        : coder->tables->entries[start + (*bits & 0x7F)];
+    *bits >>= entry & DWT_HT_LENGTH;
+    coder->vlc_position += entry & DWT_HT_LENGTH;
+    return entry;
+}
+
+DWT_INLINE unsigned rho_of(unsigned entry)
+{
+    return (entry >> DWT_HT_E_K_SHIFT | entry >> DWT_HT_MARKS_SHIFT) & 15;
 }
 
 /* T.814 7.3.6. */
@@ -55,18 +62,19 @@ DWT_INLINE void decode_offsets(decoder *coder, uint64_t bits, bool is_first_row,
 }
 
 /* T.814 7.3.8. False if the quad's exponent bound is past the block's planes. */
-DWT_INLINE bool decode_magsgn(decoder *coder, dwt_ht_codeword word, unsigned u, size_t x, const exponent_row *above,
+DWT_INLINE bool decode_magsgn(decoder *coder, unsigned entry, unsigned u, size_t x, const exponent_row *above,
                               exponent_row *below, quad_row *row)
 {
-    const unsigned bound = quad_kappa(above->at + x, word.rho) + u;
+    const unsigned rho = rho_of(entry), e_k = entry >> DWT_HT_E_K_SHIFT, e_1 = e_k & entry >> DWT_HT_MARKS_SHIFT;
+    const unsigned bound = quad_kappa(above->at + x, rho) + u;
     if (bound > coder->exponent_limit)
         return false;
 #pragma GCC unroll 4
     for (size_t n = 0; n < 4; n++) {
-        const uint64_t is_significant = -(uint64_t)(word.rho >> n & 1);
-        const unsigned length = (bound - (word.e_k >> n & 1)) & (unsigned)is_significant;
-        const uint64_t v =
-            low_bits(bits_at(coder->magsgn, coder->magsgn_position), length) | (uint64_t)(word.e_1 >> n & 1) << length;
+        const uint64_t is_significant = -(uint64_t)(rho >> n & 1);
+        const unsigned length = (bound - (e_k >> n & 1)) & (unsigned)is_significant;
+        const uint64_t v = low_bits(bits_at(coder->magsgn, coder->magsgn_position), length) | (uint64_t)(e_1 >> n & 1)
+                                                                                                  << length;
         coder->magsgn_position += length;
         row->values[n % 2][x + n / 2] = v - is_significant;
         if (n % 2)
@@ -82,12 +90,11 @@ DWT_INLINE bool decode_quad_row(decoder *coder, const exponent_row *above, expon
     for (size_t x = 0; x < width; x += 4) {
         const bool is_whole = x + 2 < width;
         uint64_t bits = bits_at(coder->vlc, coder->vlc_position);
-        const dwt_ht_codeword a = decode_codeword(coder, &bits, above->at + x, is_first_row, left_rho);
-        const dwt_ht_codeword b =
-            is_whole ? decode_codeword(coder, &bits, above->at + x + 2, is_first_row, a.rho) : (dwt_ht_codeword){0};
-        left_rho = b.rho;
+        const unsigned a = decode_codeword(coder, &bits, above->at + x, is_first_row, left_rho);
+        const unsigned b = is_whole ? decode_codeword(coder, &bits, above->at + x + 2, is_first_row, rho_of(a)) : 0;
+        left_rho = rho_of(b);
         unsigned u[2];
-        decode_offsets(coder, bits, is_first_row, a.u_off, b.u_off, u);
+        decode_offsets(coder, bits, is_first_row, a & DWT_HT_U_OFF, b & DWT_HT_U_OFF, u);
         if (!decode_magsgn(coder, a, u[0], x, above, below, row) ||
             (is_whole && !decode_magsgn(coder, b, u[1], x + 2, above, below, row)))
             return false;
@@ -139,8 +146,7 @@ bool DWT_ISA_NAME(dwt_wide_decode)(const dwt_block_code *code, const dwt_wide_bl
                        code->passes))
         return false;
     uint8_t vlc[STUFFED(WIDE_VLC_BYTES) + 2 * UNSTUFFING_GAP], magsgn[STUFFED(WIDE_MAGSGN_BYTES) + 2 * UNSTUFFING_GAP];
-    decoder coder = {.codebook = dwt_ht_get_codebook(),
-                     .tables = dwt_ht_get_tables(),
+    decoder coder = {.tables = dwt_ht_get_tables(),
                      .vlc = vlc,
                      .magsgn = magsgn,
                      .vlc_position = 4, /* after Scup */
@@ -156,6 +162,8 @@ bool DWT_ISA_NAME(dwt_wide_decode)(const dwt_block_code *code, const dwt_wide_bl
     memset(exponents[1].at, 0, width + 4);
     quad_row row;
     for (size_t y = 0; y < block->height; y += 2) {
+        for (size_t i = 0; i < 2 && y + i < block->height; i++)
+            prefetch(block->coefficients + (y + i) * block->pitch, width * sizeof(dwt_wide));
         const exponent_row *above = &exponents[y / 2 % 2];
         exponent_row *below = &exponents[1 - y / 2 % 2];
         if (!(y == 0 ? decode_quad_row(&coder, above, below, &row, width, true)

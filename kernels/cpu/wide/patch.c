@@ -7,6 +7,11 @@
 #include "kernels/common/colour.h"
 #include "kernels/cpu/wide/wide.h"
 
+enum {
+    ROWS_AHEAD = 2, /* even, so that the row is of the same bands */
+    CACHE_LINE = 64,
+};
+
 /* One row of a patch, with its columns in their own order. */
 typedef struct line {
     dwt_wide at[DWT_WIDE_PATCH_WIDTH + 2 * DWT_97_REACH];
@@ -58,7 +63,7 @@ static void scale(const dwt_wide_level *level, bool inverse, bool is_odd, uint32
 /* The columns of one parity in a row of scratch. */
 static dwt_wide *half_row(dwt_wide_scratch *scratch, dwt_rect span, uint32_t y, unsigned parity)
 {
-    return scratch->rows[y - span.y0][parity] + 1;
+    return scratch->rows[y - span.y0][parity] + DWT_WIDE_MARGIN;
 }
 
 static size_t half_width(dwt_rect span, unsigned parity)
@@ -141,6 +146,12 @@ static void exchange_with_bands(const dwt_wide_member *member, bool inverse, dwt
             continue;
         dwt_wide *own = half_row(scratch, span, y, parity) + (columns.x0 - dwt_rect_band(span, parity).x0);
         dwt_wide *band = dwt_wide_at(&member->bands[parity + 2 * (y % 2)], columns.x0, y / 2);
+        /* The rows of a patch are too short for the hardware to fetch ahead. */
+        if (part.y1 - y > ROWS_AHEAD) {
+            const dwt_wide *later = dwt_wide_at(&member->bands[parity + 2 * (y % 2)], columns.x0, (y + ROWS_AHEAD) / 2);
+            for (size_t x = 0; x < dwt_rect_width(columns); x += CACHE_LINE / sizeof *later)
+                __builtin_prefetch(later + x);
+        }
         memcpy(inverse ? own : band, inverse ? band : own, dwt_rect_width(columns) * sizeof *own);
     }
 }
@@ -180,8 +191,9 @@ DWT_INLINE void store_as(const dwt_wide_member *member, dwt_sample_type type, pt
 {
     const int32_t mask = member->pixels.type == DWT_SAMPLE_F32 ? dwt_float_magnitude_mask(32) : 0;
     const int64_t half = (int64_t)1 << (member->bits - 1), shift = member->is_signed ? 0 : half;
+    const int64_t lowest = member->wraps ? INT64_MIN : -half;
     for (size_t i = 0; i < count; i++) {
-        const int64_t raised = DWT_MAX(samples[i].integer, -half), value = DWT_MIN(raised, half - 1) + shift;
+        const int64_t raised = DWT_MAX(samples[i].integer, lowest), value = DWT_MIN(raised, half - 1) + shift;
         dwt_store_sample(pixels + (ptrdiff_t)i * stride, type, dwt_order_pattern((int32_t)value, mask));
     }
 }
@@ -221,16 +233,16 @@ static void forward_colour(bool is_reversible, line *lines, size_t count)
     }
 }
 
-static void inverse_colour(bool is_reversible, line *lines, size_t count)
+static void inverse_colour(bool is_reversible, line *lines, size_t first, size_t end)
 {
-    for (size_t i = 0; is_reversible && i < count; i++) {
+    for (size_t i = first; is_reversible && i < end; i++) {
         const int64_t cb = lines[1].at[i].integer, cr = lines[2].at[i].integer,
                       green = DWT_RCT_GREEN(lines[0].at[i].integer, cb, cr);
         lines[0].at[i].integer = cr + green;
         lines[1].at[i].integer = green;
         lines[2].at[i].integer = cb + green;
     }
-    for (size_t i = 0; !is_reversible && i < count; i++) {
+    for (size_t i = first; !is_reversible && i < end; i++) {
         const double luma = lines[0].at[i].real, cb = lines[1].at[i].real, cr = lines[2].at[i].real;
         lines[0].at[i].real = DWT_ICT_RED(luma, cr);
         lines[1].at[i].real = DWT_ICT_GREEN(luma, cb, cr);
@@ -290,21 +302,21 @@ void DWT_ISA_NAME(dwt_wide_synthesise)(const dwt_wide_level *level, dwt_rect pat
         lift_columns(level, true, &scratch[m], span);
     }
     const size_t width = dwt_rect_width(patch), margin = patch.x0 - span.x0;
-    line lines[DWT_WIDE_MEMBERS], merged;
+    line lines[DWT_WIDE_MEMBERS];
     for (uint32_t y = patch.y0; y < patch.y1; y++) {
         for (uint32_t m = 0; m < level->member_count; m++) {
             const dwt_wide_member *member = &level->members[m];
             if (member->is_lifted)
-                merge_row(&scratch[m], span, y, merged.at);
-            if (member->is_lifted || level->is_top)
-                memcpy(level->is_top ? lines[m].at : dwt_wide_at(&member->samples, patch.x0, y),
-                       member->is_lifted ? merged.at + margin : dwt_wide_at(member->bands, patch.x0, y),
-                       width * sizeof(dwt_wide));
+                merge_row(&scratch[m], span, y, lines[m].at);
+            if (member->is_lifted && !level->is_top)
+                memcpy(dwt_wide_at(&member->samples, patch.x0, y), lines[m].at + margin, width * sizeof(dwt_wide));
+            if (!member->is_lifted && level->is_top)
+                memcpy(lines[m].at + margin, dwt_wide_at(member->bands, patch.x0, y), width * sizeof(dwt_wide));
         }
         if (level->has_colour_transform)
-            inverse_colour(level->is_reversible, lines, width);
+            inverse_colour(level->is_reversible, lines, margin, margin + width);
         for (uint32_t m = 0; level->is_top && m < level->member_count; m++)
             if (level->members[m].pixels.data)
-                store_pixels(level, &level->members[m], patch.x0, y, lines[m].at, width);
+                store_pixels(level, &level->members[m], patch.x0, y, lines[m].at + margin, width);
     }
 }

@@ -48,8 +48,9 @@ enum {
     DWT_WIDE_MEMBERS = 4,
     DWT_WIDE_PATCH_WIDTH = 256,
     DWT_WIDE_PATCH_HEIGHT = 64,
-    /* A row of a patch is its even columns and then its odd ones, each with a spare place at both ends. */
-    DWT_WIDE_HALF_ROW = DWT_WIDE_PATCH_WIDTH / 2 + DWT_97_REACH + 4,
+    /* A row of a patch is its even columns and then its odd ones, each with spare places at both ends. */
+    DWT_WIDE_MARGIN = 4, /* keeps vectors aligned */
+    DWT_WIDE_HALF_ROW = DWT_WIDE_PATCH_WIDTH / 2 + DWT_97_REACH + 2 * DWT_WIDE_MARGIN,
 };
 
 /* Room for one member of a patch, with the wavelet's reach around it. */
@@ -64,6 +65,7 @@ typedef struct dwt_wide_member {
     dwt_view pixels;         /* if it is; a decoder's may have no data */
     unsigned bits;
     bool is_signed, is_lifted;
+    bool wraps; /* decoding: a sample below the range is taken modulo 2^32, and not clamped */
 } dwt_wide_member;
 
 /* One level of the components that a colour transform joins, or whose pixels are interleaved. */
