@@ -2,11 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "lib/api/context.h"
-#include "lib/cpu/cpu.h"
-#include "lib/encode/settings.h"
-#include "lib/encode/sink.h"
-#include "lib/schedule/image.h"
+#include "lib/plan/rect.h"
 #include "tests/support/pictures.h"
 
 #ifdef DWT_SIMT
@@ -19,61 +15,22 @@ enum {
 };
 #endif
 
-static void write_noise_tile(dwt_workspace *workspace, const dwt_file_spec *spec, uint32_t tile, dwt_sink *sink,
-                             dwt_arena *arena, test_random *random)
+/* Noise in a picture of this shape, which is moved with its tiles on the reference grid. */
+static test_file file_with_offsets(test_picture *shape, dwt_encode_options options, test_random *random)
 {
-    dwt_diag diag = {0};
-    dwt_job job = {.arena = arena};
-    dwt_job *const jobs[] = {&job};
-    ck_assert(!dwt_plan_tile(&job.plan, &spec->frame, &spec->coding, tile, NULL, arena, &diag));
-    job.blocks = scratch(job.plan.block_count, sizeof *job.blocks);
-    job.pixels = scratch(job.plan.component_count, sizeof *job.pixels);
-    for (uint32_t c = 0; c < job.plan.component_count; c++) {
-        const dwt_rect window = dwt_component_window(&job.plan.components[c]);
-        job.pixels[c] = (dwt_view){scratch(dwt_rect_area(window), 1), 1, dwt_rect_width(window), DWT_SAMPLE_U8};
-        for (size_t i = 0; i < dwt_rect_area(window); i++)
-            job.pixels[c].data[i] = (uint8_t)random_bits(random);
+    options.tile_offset = (dwt_point){random_between(random, 0, 70), random_between(random, 0, 70)};
+    const dwt_extent tile = options.tile.width ? options.tile : (dwt_extent){shape->width, shape->height};
+    const uint32_t x0 = options.tile_offset.x + random_bits(random) % tile.width;
+    const uint32_t y0 = options.tile_offset.y + random_bits(random) % tile.height;
+    options.offset = (dwt_point){x0, y0};
+    const dwt_rect area = {x0, y0, x0 + shape->width, y0 + shape->height};
+    for (test_component *component = shape->components; component < shape->components + shape->count; component++) {
+        const dwt_rect samples = dwt_rect_subsample(area, component->dx, component->dy);
+        component->width = dwt_rect_width(samples);
+        component->height = dwt_rect_height(samples);
     }
-    uint64_t offset;
-    ck_assert_msg(!dwt_cpu_backend.encode(workspace, jobs, 1, &diag) && !dwt_write_tile(spec, tile, &job, &diag) &&
-                      !dwt_sink_place(sink, &job, &offset, &diag) && !dwt_cpu_backend.gather(workspace, jobs, 1, &diag),
-                  "%s", diag.message);
-}
-
-/* The API writes no offsets, so this moves a spec's picture and tiles on the grid and writes 8-bit noise itself. */
-static test_file file_with_offsets(const test_picture *shape, const dwt_encode_options *options, test_random *random)
-{
-    const target *cpu = reference_target();
-    const dwt_image image = place_picture(cpu, shape, 0).image;
-    dwt_arena arena = {0};
-    dwt_diag diag = {0};
-    dwt_file_spec spec;
-    ck_assert_msg(!dwt_make_file_spec(&spec, &image, options, &arena, &diag), "%s", diag.message);
-    dwt_frame *frame = &spec.frame;
-    frame->tile_x0 = random_between(random, 0, 70);
-    frame->tile_y0 = random_between(random, 0, 70);
-    const uint32_t x0 = frame->tile_x0 + random_bits(random) % frame->tile_width;
-    const uint32_t y0 = frame->tile_y0 + random_bits(random) % frame->tile_height;
-    frame->area = (dwt_rect){x0, y0, x0 + shape->width, y0 + shape->height};
-    frame->tiles_across = DIVANDRND(frame->area.x1 - frame->tile_x0, frame->tile_width);
-    frame->tiles_down = DIVANDRND(frame->area.y1 - frame->tile_y0, frame->tile_height);
-    const uint32_t tiles = frame->tiles_across * frame->tiles_down;
-    spec.part_lengths = scratch((size_t)tiles * dwt_parts_per_tile(&spec), sizeof(uint64_t));
-
-    dwt_output output = DWT_OUTPUT_DEFAULTS;
-    output.capacity = 4 << 20;
-    output.data = scratch(output.capacity, 1);
-    dwt_sink sink;
-    dwt_workspace *workspace = NULL;
-    ck_assert(!dwt_sink_open(&sink, &output, &diag));
-    ck_assert(
-        !dwt_workspace_for(dwt_first_worker(cpu->context), &dwt_cpu_backend, DWT_WORKSPACE_MAIN, &workspace, &diag));
-    dwt_sink_begin(&sink, &spec);
-    for (uint32_t tile = 0; tile < tiles; tile++)
-        write_noise_tile(workspace, &spec, tile, &sink, &arena, random);
-    ck_assert_msg(!dwt_sink_close(&sink, &spec, &arena, &diag), "%s", diag.message);
-    dwt_arena_release(&arena);
-    return (test_file){output.data, output.size};
+    fill_picture(shape, CONTENT_NOISE, random);
+    return encode_on(reference_target(), shape, &options, 0);
 }
 
 static dwt_rect samples_of(const dwt_info *info, dwt_region region, uint32_t reduce, const test_component *component)
@@ -115,7 +72,7 @@ static void assert_window_is_crop(const target *where, uint64_t seed)
     dwt_encode_options coding = random_structure(&random, shape.width, shape.height);
     coding.step = seed % 2 ? 0.02 : 0;
     coding.coder = seed % 5 ? DWT_CODER_HT : DWT_CODER_CLASSIC;
-    const test_file file = file_with_offsets(&shape, &coding, &random);
+    const test_file file = file_with_offsets(&shape, coding, &random);
     const dwt_input input = input_of(file);
     dwt_info info = DWT_INFO_DEFAULTS;
     ck_assert_ok(where->context, dwt_read_info(where->context, &input, &info));
