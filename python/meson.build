@@ -1,7 +1,7 @@
 core_module = {
   'sources': files('core/array.c', 'core/call.c', 'core/decode.c', 'core/describe.c', 'core/device.c', 'core/dlpack.c',
-    'core/encode.c', 'core/errors.c', 'core/interrupt.c', 'core/module.c', 'core/options.c', 'core/room.c',
-    'core/source.c', 'core/transform.c', 'core/window.c'),
+    'core/encode.c', 'core/errors.c', 'core/interrupt.c', 'core/metadata.c', 'core/module.c', 'core/options.c',
+    'core/room.c', 'core/source.c', 'core/transform.c', 'core/window.c'),
   'c_args': '-DPy_LIMITED_API=0x030b0000',
   'include_directories': private_includes,
   'gnu_symbol_visibility': 'hidden',

@@ -1,4 +1,5 @@
 /* What a file's headers say. */
+#include "python/core/metadata.h"
 #include "python/core/options.h"
 #include "python/core/source.h"
 
@@ -35,16 +36,9 @@ static PyObject *build_headers(const description *self)
                          PyBool_FromLong(info->colour_transform));
 }
 
-static PyObject *bytes_of(dwt_bytes bytes)
-{
-    return PyBytes_FromStringAndSize(bytes.data, (Py_ssize_t)bytes.size);
-}
-
 static PyObject *build_metadata(const description *self)
 {
-    const dwt_metadata *found = &self->metadata;
-    return Py_BuildValue("NNNNdd", bytes_of(found->icc_profile), bytes_of(found->xmp), bytes_of(found->exif),
-                         bytes_of(found->geotiff), found->x_resolution, found->y_resolution);
+    return metadata_pack(&self->metadata);
 }
 
 /* The answer is built before the context, whose memory it points into, is given back. */

@@ -7,6 +7,7 @@
 
 #include "python/core/array.h"
 #include "python/core/errors.h"
+#include "python/core/metadata.h"
 #include "python/core/options.h"
 #include "python/core/room.h"
 #include "python/core/source.h"
@@ -14,10 +15,13 @@
 enum {
     HEADER_ROOM = 16 << 10,
     LARGE_COPY = 1 << 20, /* takes longer than dropping the GIL does */
+    PLANES = 3, /* of a subsampled picture */
+    MOST_CLASSIC_BITS = 24,
 };
 
 typedef struct picture {
-    array pixels;
+    array pixels[PLANES]; /* only the first, unless it is subsampled */
+    dwt_plane planes[PLANES];
     dwt_image image;
     dwt_output output;
 } picture;
@@ -49,22 +53,55 @@ static PyObject *copy_file(const dwt_output *output)
     return file;
 }
 
-static bool add_picture(batch *self, size_t index, PyObject *described)
+/* Luma gives the picture's size. The library checks that of the chroma planes. */
+static bool open_planes(picture *one, const encode_settings *settings, PyObject *arrays, size_t first)
+{
+    for (size_t c = 0; c < PLANES; c++) {
+        dwt_image plane = settings->meaning;
+        if (!array_open(&one->pixels[c], PyTuple_GetItem(arrays, (Py_ssize_t)(first + c))))
+            return false;
+        if (one->pixels[c].axes != 2 || one->pixels[c].memory != one->pixels->memory) {
+            PyErr_SetString(PyExc_ValueError, "with subsampling, the planes must all be (H, W) and on one device");
+            return false;
+        }
+        array_as_image(&one->pixels[c], 0, false, &plane);
+        one->planes[c] = dwt_image_plane(&plane, 0);
+        if (c == 0)
+            one->image = plane;
+        one->planes[c].dx = c == 0 ? 1 : 2;
+        one->planes[c].dy = c > 0 && settings->subsampling == SUBSAMPLING_420 ? 2 : 1;
+    }
+    one->image.components = PLANES;
+    one->image.planes = one->planes;
+    one->image.data = NULL;
+    one->image.colour = one->image.colour ? one->image.colour : DWT_COLOUR_YCC;
+    return true;
+}
+
+static bool open_pixels(picture *one, const encode_settings *settings, PyObject *described)
+{
+    dwt_image *image = &one->image;
+    *image = settings->meaning;
+    if (!array_open(one->pixels, described) || !array_as_image(one->pixels, 0, settings->channels_first, image))
+        return false;
+    const bool is_long = image->type == DWT_SAMPLE_U32 || image->type == DWT_SAMPLE_S32;
+    if (!image->bits && is_long && settings->options.coder == DWT_CODER_CLASSIC)
+        image->bits = MOST_CLASSIC_BITS;
+    return true;
+}
+
+static bool add_picture(batch *self, size_t index, PyObject *arrays)
 {
     const encode_settings *settings = &self->settings;
     picture *one = &self->pictures[index];
-    dwt_image *image = &one->image;
-    *image = settings->meaning;
-    if (!array_open(&one->pixels, described) || !array_as_image(&one->pixels, 0, settings->channels_first, image))
+    if (!(settings->subsampling ? open_planes(one, settings, arrays, PLANES * index)
+                                : open_pixels(one, settings, PyTuple_GetItem(arrays, (Py_ssize_t)index))))
         return false;
-    const size_t sample_size = dwt_sample_size(image->type);
-    if (!image->bits && 8 * sample_size > DWT_MAX_BITS)
-        image->bits = DWT_MAX_BITS;
-    const dwt_metadata *metadata = &settings->metadata;
+    const dwt_image *image = &one->image;
     one->output = (dwt_output)DWT_OUTPUT_DEFAULTS;
-    one->output.capacity = likely_room((size_t)image->width * image->height * image->components * sample_size) +
-                           metadata->icc_profile.size + metadata->xmp.size + metadata->exif.size +
-                           metadata->geotiff.size;
+    one->output.capacity =
+        likely_room((size_t)image->width * image->height * image->components * dwt_sample_size(image->type)) +
+        metadata_size(&settings->metadata);
     self->items[index] = (dwt_encode_item){image, &settings->options, &one->output, DWT_OK};
     return true;
 }
@@ -152,21 +189,23 @@ PyObject *core_encode(PyObject *Py_UNUSED(module), PyObject *args)
     batch *self = PyMem_Calloc(1, sizeof *self + count * (sizeof(picture) + sizeof(dwt_encode_item)));
     if (!self)
         return PyErr_NoMemory();
-    self->count = count;
     self->items = (dwt_encode_item *)(self->pictures + count);
     bool is_valid = options_for_encode(&self->settings, keywords);
+    self->count = self->settings.subsampling ? count / PLANES : count;
     self->settings.where.device = device;
     self->settings.where.stream = stream;
-    for (size_t i = 0; is_valid && i < count; i++)
-        is_valid = add_picture(self, i, PyTuple_GetItem(arrays, i));
+    for (size_t i = 0; is_valid && i < self->count; i++)
+        is_valid = add_picture(self, i, arrays);
     call *running = is_valid ? call_begin(&self->settings.where) : NULL;
     if (running) {
         outcomes = encode_all(running, self);
         if (!call_end(running, DWT_OK))
             Py_CLEAR(outcomes);
     }
-    for (size_t i = 0; i < count; i++)
-        array_close(&self->pictures[i].pixels);
+    for (size_t i = 0; i < self->count; i++)
+        for (size_t c = 0; c < PLANES; c++)
+            array_close(&self->pictures[i].pixels[c]);
+    metadata_release(&self->settings.metadata);
     PyMem_Free(self);
     return outcomes;
 }

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "python/core/metadata.h"
+
 enum {
     MOST_THREADS = 1024,
 };
@@ -21,7 +23,11 @@ const char *const colour_names[] = {NULL, "grey", "rgb", "ycc", "cmyk", "lab"};
 const char *const alpha_names[] = {NULL, "straight", "premultiplied"};
 static const char *const mode_names[] = {NULL, NULL, "grey", "rgb", "coded"};
 static const char *const order_names[] = {"LRCP", "RLCP", "RPCL", "PCRL", "CPRL"};
-static const char *const tile_part_names[] = {NULL, "resolution"};
+static const char *const tile_part_names[] = {NULL, "resolution", "layer", "component"};
+static const char *const choice_names[] = {NULL, "53", "97"};
+static const char *const weighting_names[] = {NULL, "flat", "visual"};
+static const char *const profile_names[] = {NULL, "ndnp", "cinema-2k", "cinema-4k", "imf"};
+static const char *const subsampling_names[] = {NULL, "422", "420"};
 static const char *const wavelet_names[] = {"53", "97"};
 /* These two are by bit number. */
 static const char *const marker_names[] = {"sop", "eph", "plt", "tlm"};
@@ -154,6 +160,61 @@ static bool parse_extent(const option *self, PyObject *value, void *field)
     return is_valid;
 }
 
+static bool parse_point(const option *self, PyObject *value, void *field)
+{
+    dwt_extent from_origin = {0};
+    const bool is_valid = parse_extent(self, value, &from_origin);
+    *(dwt_point *)field = (dwt_point){from_origin.width, from_origin.height};
+    return is_valid;
+}
+
+static bool parse_layer_targets(const option *self, PyObject *value, encode_settings *settings, dwt_target_unit unit)
+{
+    dwt_encode_options *options = &settings->options;
+    if (settings->target_count)
+        return refuse(PyExc_ValueError, self, "the only list of targets", value);
+    PyObject *items = items_of(self, value, 1, DWT_MAX_LAYERS, "a number, or a list of 1 to 32");
+    if (!items)
+        return false;
+    options->layer_unit = unit;
+    settings->target_count = (uint32_t)PyTuple_Size(items);
+    bool is_valid = true;
+    for (uint32_t i = 0; is_valid && i < settings->target_count; i++) {
+        PyObject *item = PyTuple_GetItem(items, i);
+        options->layer_targets[i] = DWT_LOSSLESS;
+        if (!PyUnicode_Check(item) || PyUnicode_CompareWithASCIIString(item, "lossless") != 0)
+            is_valid = parse_positive(self, item, &options->layer_targets[i]);
+    }
+    Py_DECREF(items);
+    return is_valid;
+}
+
+static bool is_list(PyObject *value)
+{
+    return PyList_Check(value) || PyTuple_Check(value);
+}
+
+static bool parse_size(const option *self, PyObject *value, void *field)
+{
+    encode_settings *settings = field;
+    return is_list(value) ? parse_layer_targets(self, value, settings, DWT_TARGET_BYTES)
+                          : parse_64(self, value, &settings->options.max_bytes);
+}
+
+/* The option's `least` is the unit. */
+static bool parse_target(const option *self, PyObject *value, void *field)
+{
+    encode_settings *settings = field;
+    dwt_encode_options *options = &settings->options;
+    const dwt_target_unit unit = (dwt_target_unit)self->least;
+    if (is_list(value))
+        return parse_layer_targets(self, value, settings, unit);
+    return parse_positive(self, value,
+                          unit == DWT_TARGET_PSNR    ? &options->psnr
+                          : unit == DWT_TARGET_RATIO ? &options->ratio
+                                                     : &options->bits_per_pixel);
+}
+
 static bool parse_precincts(const option *self, PyObject *value, void *field)
 {
     PyObject *items = items_of(self, value, 0, DWT_MAX_LEVELS + 1, "a list of at most 33 (rows, columns)");
@@ -192,36 +253,58 @@ static bool parse_no_data(const option *self, PyObject *value, void *field)
            refuse(PyExc_ValueError, self, "an integer or 'blend'", value);
 }
 
-/* As libdwt._metadata packs it. */
 static bool parse_metadata(const option *Py_UNUSED(self), PyObject *value, void *field)
 {
-    dwt_metadata *metadata = field;
-    const char *data[4];
-    Py_ssize_t sizes[4];
-    if (!PyArg_ParseTuple(value, "y#y#y#y#dd", &data[0], &sizes[0], &data[1], &sizes[1], &data[2], &sizes[2], &data[3],
-                          &sizes[3], &metadata->x_resolution, &metadata->y_resolution))
+    return metadata_unpack(field, value);
+}
+
+static bool parse_keyword(const option *table, void *settings, PyObject *name, PyObject *value)
+{
+    const option *found = table;
+    while (found->name && PyUnicode_CompareWithASCIIString(name, found->name) != 0)
+        found++;
+    if (!found->name) {
+        PyErr_Format(PyExc_TypeError, "there is no option %R", name);
         return false;
-    metadata->icc_profile = (dwt_bytes){data[0], sizes[0]};
-    metadata->xmp = (dwt_bytes){data[1], sizes[1]};
-    metadata->exif = (dwt_bytes){data[2], sizes[2]};
-    metadata->geotiff = (dwt_bytes){data[3], sizes[3]};
-    return true;
+    }
+    return value == Py_None || found->parse(found, value, (char *)settings + found->offset);
 }
 
 static bool parse_keywords(const option *table, void *settings, PyObject *keywords)
 {
     PyObject *name, *value;
-    for (Py_ssize_t position = 0; PyDict_Next(keywords, &position, &name, &value);) {
-        const option *found = table;
-        while (found->name && PyUnicode_CompareWithASCIIString(name, found->name) != 0)
-            found++;
-        if (!found->name) {
-            PyErr_Format(PyExc_TypeError, "there is no option %R", name);
+    for (Py_ssize_t position = 0; PyDict_Next(keywords, &position, &name, &value);)
+        if (!parse_keyword(table, settings, name, value))
             return false;
-        }
-        if (value != Py_None && !found->parse(found, value, (char *)settings + found->offset))
+    return true;
+}
+
+/* A profile depends on the coder, and sets the defaults of all the other options. */
+static bool use_profile(const option *table, encode_settings *settings, PyObject *keywords)
+{
+    PyObject *name, *value;
+    for (Py_ssize_t position = 0; PyDict_Next(keywords, &position, &name, &value);) {
+        const bool comes_first = PyUnicode_CompareWithASCIIString(name, "profile") == 0 ||
+                                 PyUnicode_CompareWithASCIIString(name, "coder") == 0;
+        if (comes_first && !parse_keyword(table, settings, name, value))
             return false;
     }
+    if (settings->options.profile)
+        dwt_use_profile(&settings->options, settings->options.profile);
+    return true;
+}
+
+static bool count_layers(encode_settings *settings, PyObject *keywords)
+{
+    if (!settings->target_count)
+        return true;
+    PyObject *given = PyDict_GetItemString(keywords, "layers");
+    if (given && given != Py_None && settings->options.layers != settings->target_count) {
+        PyErr_Format(PyExc_ValueError, "layers is %u, but there are %u targets", settings->options.layers,
+                     settings->target_count);
+        return false;
+    }
+    settings->options.layers = settings->target_count;
     return true;
 }
 
@@ -260,13 +343,21 @@ bool options_for_encode(encode_settings *settings, PyObject *keywords)
         {"bits", parse_32, AT(meaning.bits), 1, DWT_MAX_BITS, NULL},
         {"colour", parse_name, AT(meaning.colour), DWT_COLOUR_GREY, DWT_COLOUR_LAB, colour_names},
         {"alpha", parse_name, AT(meaning.alpha), DWT_ALPHA_STRAIGHT, DWT_ALPHA_PREMULTIPLIED, alpha_names},
-        {"maximum", parse_32, AT(meaning.maximum), 1, (1 << DWT_MAX_BITS) - 1, NULL},
+        {"maximum", parse_32, AT(meaning.maximum), 1, UINT32_MAX, NULL},
         {"quality", parse_positive, AT(options.quality), 0, 0, NULL},
         {"step", parse_positive, AT(options.step), 0, 0, NULL},
-        {"ratio", parse_positive, AT(options.ratio), 0, 0, NULL},
-        {"bpp", parse_positive, AT(options.bits_per_pixel), 0, 0, NULL},
-        {"psnr", parse_positive, AT(options.psnr), 0, 0, NULL},
-        {"size", parse_64, AT(options.max_bytes), 1, INT64_MAX, NULL},
+        {"ratio", parse_target, 0, DWT_TARGET_RATIO, 0, NULL},
+        {"bpp", parse_target, 0, DWT_TARGET_BITS_PER_PIXEL, 0, NULL},
+        {"psnr", parse_target, 0, DWT_TARGET_PSNR, 0, NULL},
+        {"size", parse_size, 0, 1, INT64_MAX, NULL},
+        {"wavelet", parse_name, AT(options.wavelet), DWT_USE_53, DWT_USE_97, choice_names},
+        {"weighting", parse_name, AT(options.weighting), DWT_WEIGHTING_FLAT, DWT_WEIGHTING_VISUAL, weighting_names},
+        {"profile", parse_name, AT(options.profile), DWT_PROFILE_NDNP, DWT_PROFILE_IMF, profile_names},
+        {"fps", parse_positive, AT(options.fps), 0, 0, NULL},
+        {"subsampling", parse_name, AT(subsampling), SUBSAMPLING_422, SUBSAMPLING_420, subsampling_names},
+        {"offset", parse_point, AT(options.offset), 0, UINT32_MAX, NULL},
+        {"tile_offset", parse_point, AT(options.tile_offset), 0, UINT32_MAX, NULL},
+        {"guard_bits", parse_32, AT(options.guard_bits), 1, 7, NULL},
         {"levels", parse_32, AT(options.levels), 0, DWT_MAX_LEVELS, NULL},
         {"layers", parse_32, AT(options.layers), 1, UINT16_MAX, NULL},
         {"tile", parse_extent, AT(options.tile), 1, UINT32_MAX, NULL},
@@ -276,7 +367,7 @@ bool options_for_encode(encode_settings *settings, PyObject *keywords)
         {"colour_transform", parse_switch, AT(options.colour_transform), 0, 0, NULL},
         {"markers", parse_name_set, AT(options.markers), 0, 3, marker_names},
         {"style", parse_name_set, AT(options.style), 0, 5, style_names},
-        {"tile_parts", parse_name, AT(options.tile_parts), 1, DWT_TILE_PARTS_BY_RESOLUTION, tile_part_names},
+        {"tile_parts", parse_name, AT(options.tile_parts), 1, DWT_TILE_PARTS_BY_COMPONENT, tile_part_names},
         {"no_data", parse_no_data, AT(options.no_data), INT32_MIN, INT32_MAX, NULL},
         {"metadata", parse_metadata, AT(metadata), 0, 0, NULL},
         {0},
@@ -287,7 +378,8 @@ bool options_for_encode(encode_settings *settings, PyObject *keywords)
                                   .options = DWT_ENCODE_DEFAULTS,
                                   .metadata = DWT_METADATA_DEFAULTS};
     settings->options.metadata = &settings->metadata; /* even if empty, so that a no-data value is recorded */
-    return parse_keywords(table, settings, keywords);
+    return use_profile(table, settings, keywords) && parse_keywords(table, settings, keywords) &&
+           count_layers(settings, keywords);
 }
 
 bool options_for_transcode(transcode_settings *settings, PyObject *keywords)

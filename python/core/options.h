@@ -10,12 +10,20 @@ typedef struct decode_settings {
     dwt_decode_options options; /* its `components` are for PyMem_Free(), also after a failure */
 } decode_settings;
 
+typedef enum subsampling {
+    SUBSAMPLING_NONE,
+    SUBSAMPLING_422,
+    SUBSAMPLING_420,
+} subsampling;
+
 typedef struct encode_settings {
     placement where;
     bool channels_first;
     dwt_image meaning; /* bits, colour, alpha and maximum */
     dwt_encode_options options;
-    dwt_metadata metadata; /* points into the keywords */
+    subsampling subsampling;
+    uint32_t target_count; /* of a list with a target for each layer */
+    dwt_metadata metadata; /* for metadata_release(), also after a failure */
 } encode_settings;
 
 typedef struct transcode_settings {

@@ -14,9 +14,8 @@ from libdwt._devices import CPU, choose_device, stream_handle
 View: TypeAlias = NDArray[Any] | DeviceArray
 
 # In the order of dwt_sample_type.
-DTYPES = tuple(map(np.dtype, ("u1", "i1", "u2", "i2", "u4", "i4", "f4")))
+DTYPES = tuple(map(np.dtype, ("u1", "i1", "u2", "i2", "u4", "i4", "f4", "f2")))
 SAMPLE_TYPES = {dtype: number for number, dtype in enumerate(DTYPES)}
-INTEGER_TYPES = {dtype: number for dtype, number in SAMPLE_TYPES.items() if dtype.kind != "f"}
 
 
 def _gpu_of(array: Any, device: object) -> int:
@@ -77,8 +76,8 @@ def describe(view: View) -> tuple[Any, int]:
 
 def as_samples(view: View) -> View:
     """The same values in a form that the encoder can read, which on the host may be a copy."""
-    if view.dtype.kind not in "iu" or view.dtype.itemsize > 4:
-        raise TypeError(f"the dtype must be an integer of at most 32 bits, or bool, not {view.dtype}")
+    if view.dtype.kind not in "iuf" or view.dtype.itemsize > 4:
+        raise TypeError(f"the dtype must be an integer or a float of at most 32 bits, or bool, not {view.dtype}")
     if isinstance(view, DeviceArray):
         if _may_overlap(view) or not view.dtype.isnative:
             raise ValueError("an array on a GPU cannot be broadcast, overlap itself or be byte-swapped; give a copy")

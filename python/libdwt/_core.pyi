@@ -1,6 +1,8 @@
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
+from libdwt._metadata import Packed
+
 # A NumPy array, or on a GPU (address, shape, strides, owner); and then its dwt_sample_type.
 Array: TypeAlias = tuple[Any, int]
 # Each is a buffer, or (open file, what it reads, levels to reduce by), or None for one to pass over.
@@ -34,7 +36,7 @@ def import_tensor(capsule: object, /) -> tuple[int, tuple[int, ...], tuple[int, 
 
 # The first picture's shape and a bit for each type; or the failures, if no picture could be read.
 def layout(sources: Sources, regions: Regions, options: Options, /) -> tuple[tuple[int, ...], int] | Failures: ...
-def metadata(source: object, /) -> tuple[bytes, bytes, bytes, bytes, float, float]: ...
+def metadata(source: object, /) -> Packed: ...
 def open(buffer_or_reader: object, options: Options, device: int, /) -> object: ...
 def submit(
     sources: Sources, regions: Regions, options: Options, out: Array, is_stacked: bool, device: int, stream: int, /

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 import libdwt._core as _core
 from libdwt import _arrays, _device_array, _sources
-from libdwt._arrays import DTYPES, INTEGER_TYPES, SAMPLE_TYPES, View
+from libdwt._arrays import DTYPES, SAMPLE_TYPES, View
 from libdwt._device_array import DeviceArray
 from libdwt._devices import CPU, choose_device, stream_handle
 from libdwt._errors import BatchError, Error, raise_if_wrong_call
@@ -26,7 +26,7 @@ _SCALED_DTYPES = (np.dtype("u1"), np.dtype("u2"), _FLOAT32)
 
 
 def _common_dtype(types: int) -> np.dtype[Any]:
-    """Samples have at most 24 bits, so int32 holds any."""
+    """Where no type holds them all, the pictures that int32 cannot hold fail on their own."""
     common = np.result_type(np.bool_, *(dtype for number, dtype in enumerate(DTYPES) if types >> number & 1))
     return common if common in SAMPLE_TYPES else _INT32
 
@@ -43,7 +43,7 @@ def _parsed_dtype(dtype: DTypeLike) -> np.dtype[Any]:
 
 
 def _check_dtype(dtype: np.dtype[Any], options: DecodeOptions) -> None:
-    allowed = _SCALED_DTYPES if options.get("mode") in _SCALED_MODES else INTEGER_TYPES
+    allowed = _SCALED_DTYPES if options.get("mode") in _SCALED_MODES else SAMPLE_TYPES
     if dtype not in allowed:
         names = ", ".join(map(str, allowed))
         raise TypeError(f"with mode={options.get('mode')!r} the dtype must be one of {names}, not {dtype}")

@@ -8,7 +8,7 @@ import numpy as np
 
 import libdwt._core as _core
 from libdwt import _arrays, _metadata, _sources
-from libdwt._arrays import DTYPES, INTEGER_TYPES, View
+from libdwt._arrays import DTYPES, SAMPLE_TYPES, View
 from libdwt._devices import CPU
 from libdwt._errors import BatchError, raise_if_wrong_call
 from libdwt._headers import read_headers
@@ -31,6 +31,18 @@ class WritableFile(Protocol):
     def write(self, data: bytes, /) -> object: ...
 
 
+def _arrays_of(pictures: Iterable[object], options: EncodeOptions) -> list[object]:
+    """A subsampled picture is three arrays."""
+    if options.get("subsampling") is None:
+        return list(pictures)
+    planes: list[object] = []
+    for picture in pictures:
+        if not isinstance(picture, list | tuple) or len(picture) != 3:
+            raise TypeError("with subsampling, a picture must be a list of three arrays: Y, Cb and Cr")
+        planes += picture
+    return planes
+
+
 def _encode_views(views: Sequence[View], device: int, stream: int, given: Mapping[str, object]) -> list[Any]:
     options = dict(given)
     if options.get("metadata") is not None:
@@ -42,9 +54,10 @@ def _encode_views(views: Sequence[View], device: int, stream: int, given: Mappin
 
 
 def encode(array: object, *, device: object = None, stream: object = None, **options: Unpack[EncodeOptions]) -> bytes:
-    """Encode an array of (H, W) or (H, W, C) integers; by default as lossless HTJ2K.
+    """Encode an array of (H, W) or (H, W, C) integers or floats; by default as lossless HTJ2K.
 
-    array: NumPy's, of any strides and byte order, or any with DLPack. One on a GPU is encoded there.
+    array: NumPy's, of any strides and byte order, or any with DLPack. One on a GPU is encoded there. With
+        `subsampling`, a sequence of the planes Y, Cb and Cr.
     device: "cuda" or "cuda:N" encodes an array of the host on a GPU. The bytes are the same.
     stream: the CUDA stream to come after.
     options: coder, bare, bits, colour, channels_first, levels, tile, metadata, threads, one of quality, step, ratio,
@@ -53,14 +66,14 @@ def encode(array: object, *, device: object = None, stream: object = None, **opt
     # The usual array needs none of the checks, which would add a few percent to a small picture.
     if (
         type(array) is np.ndarray
-        and (sample_type := INTEGER_TYPES.get(array.dtype)) is not None
+        and (sample_type := SAMPLE_TYPES.get(array.dtype)) is not None
         and (flags := array.flags).c_contiguous
         and flags.aligned
-        and device is stream is options.get("metadata") is None
+        and device is stream is options.get("metadata") is options.get("subsampling") is None
     ):
         (outcome,) = _core.encode(((array, sample_type),), options, CPU, 0)
     else:
-        (outcome,) = _encode_views(*_arrays.view_all((array,), device, stream), options)
+        (outcome,) = _encode_views(*_arrays.view_all(_arrays_of((array,), options), device, stream), options)
     if isinstance(outcome, bytes):
         return outcome
     raise outcome
@@ -73,13 +86,14 @@ def encode_batch(
 
     If some fail, the others are still encoded and `BatchError` is raised.
     """
-    if hasattr(arrays, "__dlpack__") or hasattr(arrays, "__cuda_array_interface__"):
+    is_stack = hasattr(arrays, "__dlpack__") or hasattr(arrays, "__cuda_array_interface__")
+    if is_stack and options.get("subsampling") is None:
         (stack,), number, handle = _arrays.view_all((arrays,), device, stream)
         if stack.ndim not in (3, 4):
             raise ValueError(f"a batch in one array must have 3 or 4 axes, but its shape is {stack.shape}")
         views = [stack[index] for index in range(len(stack))]
     else:
-        views, number, handle = _arrays.view_all(list(arrays), device, stream)
+        views, number, handle = _arrays.view_all(_arrays_of(arrays, options), device, stream)
     outcomes = _encode_views(views, number, handle, options)
     failures = {index: outcome for index, outcome in enumerate(outcomes) if isinstance(outcome, Exception)}
     raise_if_wrong_call(failures, len(outcomes))

@@ -8,6 +8,7 @@ from libdwt._metadata import Metadata
 Coder = Literal["ht", "classic"]
 Colour = Literal["grey", "rgb", "ycc", "cmyk", "lab"]
 Alpha = Literal["straight", "premultiplied"]
+Targets = float | Sequence[float | Literal["lossless"]]
 Region = tuple[slice, slice] | slice
 
 
@@ -46,16 +47,22 @@ class EncodeOptions(TypedDict, total=False):
     bare: the codestream alone, with no boxes and so no metadata.
     quality, step, ratio, bpp, size, psnr: at most one of them; with none the file is lossless. `quality` is 1 to 100 as
         in JPEG, `step` the quantiser's as a fraction of the range, `psnr` a floor in dB, and the rest ceilings on the
-        file: against the raw samples, in bits a pixel, and in bytes.
-    bits: the depth in use. The default is all of an 8- or 16-bit dtype, and 24 of a 32-bit one.
+        file: against the raw samples, in bits a pixel, and in bytes. The last four take a list too, with a target for
+        each layer of the classic coder; its last may be "lossless".
+    wavelet: "53" or "97". The default is the 9/7 for loss.
+    weighting: "visual", the default for RGB under `quality`, or "flat" for the least squared error.
+    profile, fps: a delivery standard, which sets other options and checks its rules, and the frames a second for it.
+    bits: the depth in use. The default is all of the dtype, but at most 24 for the classic coder.
+    subsampling: "422" or "420". The picture is then a list of the planes Y, Cb and Cr.
     colour, alpha: what the channels mean. Three beside any alpha are RGB, and any other number are plain bands.
     maximum: the value of white, if it is less than the depth allows.
     no_data: a value that lossy coding must not blend with data.
     channels_first: the array is (C, H, W).
     levels: of the wavelet; 5.
     tile, block: (rows, columns). precincts: a list of them, from full resolution down.
-    order, colour_transform, markers, tile_parts, style, layers: as the command line's options. The last two need the
-        classic coder.
+    offset, tile_offset: (row, column) of the picture and of its first tile on the reference grid.
+    order, colour_transform, markers, tile_parts, guard_bits, style, layers: as the command line's options. The last two
+        need the classic coder.
     metadata: see `Metadata`.
     max_pixels, threads: as for decoding.
     """
@@ -64,11 +71,16 @@ class EncodeOptions(TypedDict, total=False):
     bare: bool | None
     quality: float | None
     step: float | None
-    ratio: float | None
-    bpp: float | None
-    size: int | None
-    psnr: float | None
+    ratio: Targets | None
+    bpp: Targets | None
+    size: int | Sequence[int | Literal["lossless"]] | None
+    psnr: Targets | None
+    wavelet: Literal["53", "97"] | None
+    weighting: Literal["flat", "visual"] | None
+    profile: Literal["ndnp", "cinema-2k", "cinema-4k", "imf"] | None
+    fps: float | None
     bits: int | None
+    subsampling: Literal["422", "420"] | None
     colour: Colour | None
     alpha: Alpha | None
     maximum: int | None
@@ -76,12 +88,15 @@ class EncodeOptions(TypedDict, total=False):
     channels_first: bool | None
     levels: int | None
     tile: tuple[int, int] | None
+    offset: tuple[int, int] | None
+    tile_offset: tuple[int, int] | None
     block: tuple[int, int] | None
     precincts: Sequence[tuple[int, int]] | None
     order: Literal["LRCP", "RLCP", "RPCL", "PCRL", "CPRL"] | None
     colour_transform: bool | None
     markers: Iterable[Literal["sop", "eph", "plt", "tlm"]] | None
-    tile_parts: Literal["resolution"] | None
+    tile_parts: Literal["resolution", "layer", "component"] | None
+    guard_bits: int | None
     style: Iterable[Literal["bypass", "reset", "termall", "causal", "pterm", "segsym"]] | None
     layers: int | None
     metadata: Metadata | None

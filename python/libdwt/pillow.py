@@ -34,7 +34,7 @@ def _filling(samples: NDArray[Any], bits: int, dtype: np.dtype[Any]) -> NDArray[
     shift = 8 * dtype.itemsize - bits
     if not shift and samples.dtype == dtype:
         return samples
-    wide = samples.astype(np.int32) + (1 << (bits - 1) if samples.dtype.kind == "i" else 0)
+    wide = samples.astype(np.int32 if bits < 31 else np.int64) + (1 << (bits - 1) if samples.dtype.kind == "i" else 0)
     shifted = wide << shift if shift >= 0 else (wide + (1 << (-shift - 1))) >> -shift
     filled: NDArray[Any] = np.minimum(shifted, np.iinfo(dtype).max).astype(dtype)
     return filled
@@ -59,6 +59,8 @@ class _Decoder(ImageFile.PyDecoder):
             missing = self.state.ysize - headers.height, self.state.xsize - headers.width
             if headers.channels != bands or max(map(abs, missing)) > (1 if options["reduce"] else 0):
                 raise OSError(f"the codestream's shape, {headers[:3]}, is not that of the file's header")
+            if headers.dtype.kind == "f":
+                raise OSError("Pillow has no mode for this file's floats; use libdwt.imread")
             samples = np.atleast_3d(decode(data, **options))[: self.state.ysize, : self.state.xsize]
         except (Error, ValueError) as error:
             raise OSError(str(error)) from error

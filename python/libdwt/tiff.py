@@ -66,7 +66,7 @@ def _padded(page: Any, data: bytes | None, samples: int) -> bytes:
     if data is not None:
         part = np.atleast_3d(_decode_segment(page.compression, data))
         tile[: part.shape[0], : part.shape[1]] = part
-    return encode(tile, bare=True, bits=min(page.bitspersample, 24))
+    return encode(tile, bare=True, bits=page.bitspersample)
 
 
 def tiles(page: tifffile.TiffPage | tifffile.TiffFrame, indices: Iterable[int], **options: Any) -> Any:

@@ -26,8 +26,9 @@ class _Serializer(Settings, ArrayBytesCodec):
 
     def validate(self, *, shape: object, dtype: Any, chunk_grid: object) -> None:
         native = dtype.to_native_dtype()
-        if native.kind not in "iub" or native.itemsize > 4:
-            raise TypeError(f"{self.codec_name} needs a dtype of integers of at most 32 bits, not {native}")
+        kinds, what = ("iubf", "integers or floats") if isinstance(self, HtSettings) else ("iub", "integers")
+        if native.kind not in kinds or native.itemsize > 4:
+            raise TypeError(f"{self.codec_name} needs a dtype of {what} of at most 32 bits, not {native}")
 
     def compute_encoded_size(self, input_byte_length: int, chunk_spec: ArraySpec) -> int:
         raise NotImplementedError("the size of a coded chunk depends on its samples")

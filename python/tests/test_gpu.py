@@ -173,7 +173,7 @@ def test_a_transform_in_place_is_final_on_return(mutable):
 
 
 def test_wrong_arrays_are_named(gpu):
-    with pytest.raises(TypeError, match="float32"):
+    with pytest.raises(libdwt.UnsupportedError, match="CPU"):
         libdwt.encode(gpu.late(PICTURE.astype("f4")))
     with pytest.raises(TypeError, match="uint8"):
         libdwt.forward(gpu.late(PICTURE))

@@ -135,6 +135,14 @@ def test_fortran_order(tmp_path):
     assert_same(store[...], array)
 
 
-def test_floats_are_refused_at_once(ours, tmp_path):
+@pytest.mark.parametrize("dtype", ["f4", "i4", "u4"])
+def test_deep_chunks_pass_both_ways(dtype):
+    array = noise((20, 30), dtype, 32) if dtype != "f4" else noise((20, 30), "i2").astype("f4") / 7
+    ours, theirs = libdwt.numcodecs.Htj2k(), imagecodecs.numcodecs.Htj2k(reversible=True)
+    assert_same(np.asarray(theirs.decode(ours.encode(array))), array)
+    assert_same(np.asarray(ours.decode(theirs.encode(array))), array)
+
+
+def test_floats_are_refused_at_once_by_the_classic_codec(ours, tmp_path):
     with pytest.raises(TypeError, match="float32"):
-        zarr.create_array(tmp_path, shape=(8, 8), dtype="f4", serializer=libdwt.zarr.Htj2k())
+        zarr.create_array(tmp_path, shape=(8, 8), dtype="f4", serializer=libdwt.zarr.Jpeg2k())
