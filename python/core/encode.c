@@ -15,7 +15,7 @@
 enum {
     HEADER_ROOM = 16 << 10,
     LARGE_COPY = 1 << 20, /* takes longer than dropping the GIL does */
-    PLANES = 3, /* of a subsampled picture */
+    PLANES = 3,           /* of a subsampled picture */
     MOST_CLASSIC_BITS = 24,
 };
 

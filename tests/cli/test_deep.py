@@ -72,7 +72,9 @@ class Deep(Case):
             (b"PF\n9 4\n-1.0000\n", "<", b""),
             (b"PF\r\n# made by hand\r\n9 4\r\n1,0\r\n", ">", b""),
         ):
-            self.assertEqual(self.raw_of(self.put("a.pfm", header + bottom_up(picture).raw(order) + tail)), picture.raw())
+            self.assertEqual(
+                self.raw_of(self.put("a.pfm", header + bottom_up(picture).raw(order) + tail)), picture.raw()
+            )
         expected = b"PF\n9 4\n-1.0\n" + bottom_up(picture).raw()
         self.assertEqual(self.cli("decode", "--format", "pfm", "coded.jph", "-").stdout, expected)
         self.refuses("cut short", "encode", self.put("a.pfm", expected[:-1]), "b.jph")

@@ -138,9 +138,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     image.data = samples;
     /* The rest of the input, repeated, is the top bits of the samples. */
     const size_t count = (size_t)image.width * image.height * image.components, left = (size_t)(from.end - from.next);
-    const int32_t lowest = image.type == DWT_SAMPLE_S32 ? -(1 << (image.bits - 1)) : 0;
+    const uint32_t lowest = image.type == DWT_SAMPLE_S32 ? -(1u << (image.bits - 1)) : 0;
     for (size_t i = 0; i < count; i++)
-        samples[i] = lowest + (int32_t)((left ? from.next[i % left] : 0) * 0x010101u >> (24 - image.bits));
+        samples[i] = (int32_t)(lowest + ((left ? from.next[i % left] : 0) * 0x01010101u >> (32 - image.bits)));
 
     uint64_t bound;
     if (dwt_encode_bound(context, &image, &options, &bound) != DWT_OK) {

@@ -4,6 +4,7 @@
 
 #include "kernels/common/colour.h"
 #include "kernels/cpu/wavelet/lines.h"
+#include "lib/plan/parameters.h"
 #include "tests/support/random.h"
 #include "tests/support/runner.h"
 
@@ -93,7 +94,7 @@ static dwt_packing random_packing(const dwt_line_kernels *kernels, test_random *
     static const int8_t layouts[][2] = {{1, 1}, {3, 3}, {4, 4}, {1, 2}, {1, -3}};
     const int8_t *layout = layouts[random_bits(random) % DWT_COUNT(layouts)];
     const uint8_t bytes = 1 << random_between(random, 0, 2);
-    const int32_t most_bits = kernels->size == sizeof(int16_t) ? 12 : DWT_MAX_BITS;
+    const int32_t most_bits = kernels->size == sizeof(int16_t) ? 12 : DWT_MAX_FUSED_BITS;
     const uint8_t bits = random_bits(random) & 1 ? 8 : random_between(random, 1, DWT_MIN(8 * bytes, most_bits));
     return (dwt_packing){layout[1] * bytes, layout[0], bytes, bits, random_bits(random) & 1};
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/cpu/render/render.h"
+#include "lib/plan/parameters.h"
 #include "tests/support/random.h"
 #include "tests/support/runner.h"
 
@@ -31,7 +32,7 @@ static bool one_in(test_random *random, unsigned chances)
 
 static uint32_t random_spread(test_random *random, dwt_sample_type type)
 {
-    const int32_t most_bits = DWT_MIN(8 * (int32_t)dwt_sample_bytes(type), DWT_MAX_BITS);
+    const int32_t most_bits = DWT_MIN(8 * (int32_t)dwt_sample_bytes(type), DWT_MAX_FUSED_BITS);
     const int32_t highest = (1 << (one_in(random, 2) ? most_bits : random_between(random, 1, most_bits))) - 1;
     return (uint32_t)(one_in(random, 4) ? random_between(random, 1, highest) : highest);
 }

@@ -72,13 +72,19 @@ static void start_listening(listener *self)
     self->where.context = context_like(&self->where, &options);
 }
 
-static test_file encode_with(const target *where, const dwt_metadata *metadata, dwt_container container)
+static test_file encode_as(const target *where, const dwt_metadata *metadata, dwt_container container, dwt_coder coder)
 {
     const test_picture picture = new_picture(20, 10, 3, 8, false);
     dwt_encode_options options = DWT_ENCODE_DEFAULTS;
     options.metadata = metadata;
     options.container = container;
+    options.coder = coder;
     return encode_on(where, &picture, &options, 0);
+}
+
+static test_file encode_with(const target *where, const dwt_metadata *metadata, dwt_container container)
+{
+    return encode_as(where, metadata, container, DWT_CODER_HT);
 }
 
 static dwt_metadata metadata_of(test_file file)
@@ -156,8 +162,11 @@ START_TEST(a_profile_that_jp2_cannot_state_makes_jpx)
     for (int i = 0; i < (int)DWT_COUNT(profiles); i++) {
         dwt_metadata metadata = DWT_METADATA_DEFAULTS;
         metadata.icc_profile = profiles[i];
-        const test_file file = encode_with(&self.where, &metadata, DWT_CONTAINER_BOXES);
+        const test_file file = encode_as(&self.where, &metadata, DWT_CONTAINER_BOXES, DWT_CODER_CLASSIC);
         assert_holds(file, &metadata);
+        const test_file ht = encode_with(reference_target(), &metadata, DWT_CONTAINER_BOXES);
+        assert_holds(ht, &metadata);
+        ck_assert_str_eq(info_of(ht).brand, i == 0 ? "jph " : "jpx "); /* JPH takes any profile of the right colours */
         ck_assert(strcmp(info_of(file).brand, "jpx ") == 0 && info_of(file).colour == DWT_COLOUR_RGB);
         ck_assert(self.warnings == i + 1 && strstr(self.last, "JPX"));
     }

@@ -141,7 +141,7 @@ test_file random_spec(uint64_t seed)
     randomise_grid(&file);
     for (uint32_t c = 0; c < spec->frame.component_count; c++) {
         dwt_sampling *sampling = &spec->frame.components[c];
-        sampling->bits = random_between(random, 1, DWT_MAX_BITS);
+        sampling->bits = random_between(random, 1, DWT_MAX_FUSED_BITS);
         sampling->is_signed = one_in(random, 3);
         sampling->dx = one_in(random, 3) ? random_between(random, 2, 3) : 1;
         sampling->dy = one_in(random, 3) ? random_between(random, 2, 3) : 1;

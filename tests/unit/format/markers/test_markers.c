@@ -217,7 +217,8 @@ static const struct {
     {"FF51", 22, "00000000", DWT_ERROR_CORRUPT, "first tile"},
     {"FF51", 6, "00800000", DWT_ERROR_CORRUPT, "at most 65535"},
     {"FF51", 38, "0003", DWT_ERROR_CORRUPT, "3 components"},
-    {"FF51", 40, "1F", DWT_ERROR_UNSUPPORTED, "32 bits"},
+    {"FF51", 40, "1F", DWT_ERROR_UNSUPPORTED, "only with the HT coder"},
+    {"FF51", 40, "20", DWT_ERROR_UNSUPPORTED, "33 bits"},
     {"FF51", 41, "00", DWT_ERROR_CORRUPT, "has no samples"},
     {"FF52", 1, "6F", DWT_ERROR_CORRUPT, "no COD"},
     {"FF52", 4, "01", DWT_ERROR_CORRUPT, "COD at byte 48: too short"},
@@ -244,7 +245,6 @@ static const struct {
     {NULL, 0, "FF76 0006 FFFF 9F 04", DWT_ERROR_UNSUPPORTED, "(NLT) of type 4"},
     {NULL, 0, "FF76 0006 0009 9F 03", DWT_ERROR_CORRUPT, "no component 9"},
     {NULL, 0, "FF76 0004 FFFF", DWT_ERROR_CORRUPT, "too short"},
-    {"FF93", 0, "FF76 0006 FFFF 9F 03", DWT_ERROR_UNSUPPORTED, "only in the main header"},
     {NULL, 0, "FF74 0002", DWT_ERROR_UNSUPPORTED, "multiple-component transform"},
     {NULL, 0, "FF50 0008 00400000 0000", DWT_ERROR_UNSUPPORTED, "Part 10"},
 };
@@ -257,6 +257,14 @@ START_TEST(refusals_name_their_cause)
     else
         add_to_main_header(&file, refusals[_i].bytes);
     expect_failure(&file, refusals[_i].status, refusals[_i].words);
+}
+END_TEST
+
+START_TEST(a_tile_cannot_have_its_own_nonlinearity)
+{
+    test_file file = tiled_file(DWT_TILE_PARTS_NONE);
+    add_to_part_header(&file, 0, "FF76 0006 FFFF 9F 03");
+    expect_failure(&file, DWT_ERROR_UNSUPPORTED, "only in the main header");
 }
 END_TEST
 
@@ -290,6 +298,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, harmless_slips_lose_nothing, 0, 10);
     tcase_add_test(tests, tlm_spares_the_walk_only_if_it_adds_up);
     tcase_add_loop_test(tests, refusals_name_their_cause, 0, DWT_COUNT(refusals));
+    tcase_add_test(tests, a_tile_cannot_have_its_own_nonlinearity);
     tcase_add_test(tests, colour_transform_needs_like_components);
     tcase_add_test(tests, ht_is_announced_with_its_magnitude_bound);
 }
