@@ -252,9 +252,6 @@ dwt_status dwt_coding_read(dwt_coding_reader *reader, const dwt_segment *segment
         dwt_status (*read)(dwt_coding_reader *, segment_reader *);
     } kinds[] = {{DWT_COD, "COD", read_cod}, {DWT_COC, "COC", read_coc}, {DWT_QCD, "QCD", read_qcd},
                  {DWT_QCC, "QCC", read_qcc}, {DWT_RGN, "RGN", read_rgn}, {DWT_POC, "POC", read_poc}};
-    if (segment->marker == DWT_NLT)
-        return dwt_fail(reader->diag, DWT_ERROR_UNSUPPORTED,
-                        "a non-linear transform (NLT) is supported only in the main header, and a tile has its own");
     for (unsigned i = 0; i < DWT_COUNT(kinds); i++)
         if (kinds[i].marker == segment->marker)
             return kinds[i].read(reader,

@@ -80,6 +80,9 @@ static dwt_status read_part_header(header_reader *self, const dwt_tile_part *par
             DWT_TRY(dwt_note_segment(source, &ppt, &segment));
         else if (segment.marker == DWT_PLT && self->wants_lengths)
             DWT_TRY(dwt_note_segment(source, &plt, &segment));
+        else if (segment.marker == DWT_NLT)
+            return dwt_fail(source->diag, DWT_ERROR_UNSUPPORTED,
+                            "a non-linear transform (NLT) is supported only in the main header");
         else if (segment.marker == DWT_SOT || segment.marker == DWT_EOC)
             return dwt_fail_at(source->diag, DWT_ERROR_CORRUPT, segment.offset, "no SOD before byte %" PRIu64,
                                segment.offset);
