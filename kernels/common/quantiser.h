@@ -46,6 +46,11 @@ DWT_INLINE int32_t dwt_restore_integer(uint32_t magnitude, unsigned lowest, bool
     return (int32_t)(negative ? 0 - middle : middle);
 }
 
+DWT_INLINE int32_t dwt_restore_half_steps(uint32_t magnitude, unsigned lowest, bool negative)
+{
+    return dwt_restore_integer(2 * magnitude, lowest + 1, negative);
+}
+
 DWT_INLINE float dwt_restore_float(uint32_t magnitude, unsigned lowest, bool negative, float step)
 {
     const float middle = (float)(2 * magnitude + ((uint32_t)1 << lowest)) * (0.5f * step);

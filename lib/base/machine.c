@@ -3,9 +3,13 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "kernels/common/portable.h"
 #include "lib/base/cgroup.h"
@@ -54,4 +58,20 @@ void *dwt_heap_allocate(size_t size)
     if (size >= huge_page)
         madvise(memory, size, MADV_HUGEPAGE);
     return memory;
+}
+
+void dwt_copy_past_cache(void *to, const void *from, size_t size)
+{
+    uint8_t *target = to;
+    const uint8_t *source = from;
+    size_t done = 0;
+#ifdef __SSE2__
+    done = DWT_MIN(-(uintptr_t)to % sizeof(__m128i), size);
+    memcpy(target, source, done);
+#pragma GCC unroll 4
+    for (; size - done >= sizeof(__m128i); done += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(target + done), _mm_loadu_si128((const __m128i *)(source + done)));
+    _mm_sfence();
+#endif
+    memcpy(target + done, source + done, size - done);
 }

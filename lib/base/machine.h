@@ -21,4 +21,7 @@ enum {
 /* Aligned memory for free(); NULL if there is none. Large sizes get huge pages, whose first touch costs far less. */
 void *dwt_heap_allocate(size_t size);
 
+/* As memcpy(), for bytes that a device reads next. The bus is far slower to fetch what lies in a core's cache. */
+void dwt_copy_past_cache(void *to, const void *from, size_t size);
+
 #endif

@@ -4,11 +4,14 @@
  */
 #include <string.h>
 
+#include "lib/base/machine.h"
 #include "lib/cuda/staging.h"
 
 enum {
     LOAD_SIZE = 2 << 20,
     SLICE_SIZE = 128 << 10,
+    LEAST_STREAMED = 4 << 10, /* a shorter stretch is not worth the fence after it */
+    WORKSPACES_TO_FILL_BUS = 8,
     MOST_STAGED_WHOLE = 32 << 20, /* by a call that may wait. Pinning more would take longer than the waits. */
 };
 
@@ -53,7 +56,9 @@ static void copy_rows(const load *in_hand, const dwt_cuda_transfer *transfer, si
         uint8_t *packed = in_hand->buffer + (transfer->device + row_start + first - in_hand->device);
         uint8_t *host = transfer->host + (ptrdiff_t)row * transfer->row_stride +
                         (ptrdiff_t)(first / size) * transfer->element_stride;
-        if (in_hand->up)
+        if (in_hand->up && transfer->element_stride == (ptrdiff_t)size && last - first >= LEAST_STREAMED)
+            dwt_copy_past_cache(packed, host, last - first);
+        else if (in_hand->up)
             copy_elements(packed, (ptrdiff_t)size, host, transfer->element_stride, (last - first) / size, size);
         else
             copy_elements(host, transfer->element_stride, packed, (ptrdiff_t)size, (last - first) / size, size);
@@ -90,7 +95,9 @@ static void copy_on_host(const dwt_cuda_workspace *workspace, load *in_hand)
 {
     dwt_pool *pool = workspace->options.pool;
     const unsigned threads = dwt_pool_threads(pool) / dwt_cuda_workspaces_at_once(workspace);
-    dwt_pool_run(pool, threads, DIVANDRND(in_hand->size, SLICE_SIZE), copy_slice, in_hand);
+    /* A few workspaces fill the bus between them, and helpers would only spin between loads. */
+    const bool fills_bus = dwt_cuda_workspaces_at_once(workspace) >= WORKSPACES_TO_FILL_BUS;
+    dwt_pool_run(pool, fills_bus ? 1 : threads, DIVANDRND(in_hand->size, SLICE_SIZE), copy_slice, in_hand);
 }
 
 static dwt_status cross_bus(const dwt_cuda_queue *queue, const load *in_hand)

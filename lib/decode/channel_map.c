@@ -41,6 +41,9 @@ static dwt_status check_target(const dwt_layout *layout, uint32_t index, const d
     if (dwt_fills_type(layout->render)) {
         if (plane->type != DWT_SAMPLE_U8 && plane->type != DWT_SAMPLE_U16 && plane->type != DWT_SAMPLE_F32)
             return dwt_invalid(diag, "grey and RGB are rendered only as U8, U16 or F32");
+    } else if (plane->type == DWT_SAMPLE_F32 && !channel->sampling.is_float) {
+        return dwt_invalid(diag, "component %u has integers, which become floats only when rendered as grey or RGB",
+                           index);
     } else if (!type_holds(plane->type, channel->sampling)) {
         return dwt_invalid(diag, "the type of component %u cannot hold %s samples of %u bits", index,
                            channel->sampling.is_float    ? "floating-point"

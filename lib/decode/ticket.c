@@ -7,7 +7,7 @@
 #include "lib/decode/file.h"
 
 enum {
-    GROUPS_IN_FLIGHT = 2 /* for each worker, on a batch's own ticket */
+    GROUPS_IN_FLIGHT = 4 /* for each worker, on a batch's own ticket */
 };
 
 typedef struct item_verdict {
@@ -141,7 +141,7 @@ static void retire_call(dwt_ticket *ticket, dwt_deferred_call *call)
     free(call);
 }
 
-/* The oldest call of a workspace that has a group queued behind the one that runs; or else NULL. */
+/* The oldest call of a workspace that has enough groups queued; or else NULL. */
 static dwt_deferred_call *find_backlog(dwt_ticket *ticket, const dwt_workspace *workspace)
 {
     dwt_deferred_call *oldest = NULL;

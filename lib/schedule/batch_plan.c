@@ -43,14 +43,14 @@ static unsigned count_workers(const dwt_runtime *runtime, const dwt_workload *lo
 
 /*
  * The host prepares a worker's next group while the GPU decodes the last, and both use the same device memory. So HT
- * goes in several rounds. A classic group lasts as long as its deepest block, however small it is, so it is halved only
- * where both halves fill the GPU.
+ * goes in several rounds. A classic group lasts as long as its deepest block, however small it is, so a second round
+ * costs a fifth more time. A batch pays that only where it keeps the memory modest.
  */
 static void cut_into_rounds(dwt_batch_plan *plan, const dwt_workload *load, uint64_t even_share)
 {
     plan->enough_cost = DWT_MIN(plan->enough_cost, DWT_MAX(even_share / DWT_HT_ROUNDS, (uint64_t)DWT_LEAST_ROUND_COST));
-    if (load->samples >= 2.0 * DWT_FULL_CLASSIC_COST)
-        plan->enough_classic_cost = DWT_MIN(plan->enough_classic_cost, even_share / 2);
+    const bool halves = load->samples > DWT_MODEST_CLASSIC_COST && load->samples <= 2.0 * DWT_MODEST_CLASSIC_COST;
+    plan->enough_classic_cost = halves ? even_share / 2 : DWT_MIN(even_share, (uint64_t)DWT_QUEUED_CLASSIC_COST);
 }
 
 dwt_batch_plan dwt_plan_batch(const dwt_runtime *runtime, const dwt_workload *load, size_t pictures)

@@ -41,7 +41,8 @@ enum {
     DWT_LEAST_QUEUED_COST = 16 << 20, /* with room for less than this each, there are fewer workers */
     DWT_HT_ROUNDS = 4,
     DWT_LEAST_ROUND_COST = 2 << 20,
-    DWT_FULL_CLASSIC_COST = 64 << 20, /* so many samples in flight keep the classic decoder busy */
+    DWT_MODEST_CLASSIC_COST = 200 << 20, /* in flight, these take about 1 GiB */
+    DWT_QUEUED_CLASSIC_COST = 128 << 20, /* enough for one group */
 };
 /* The end of such a batch is mostly so near that sleeping, and being woken, would add much to its time. */
 static const double dwt_poll_seconds = 1e-3;

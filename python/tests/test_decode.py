@@ -105,7 +105,7 @@ def test_out_of_any_strides():
         ({"out": PICTURE.ravel().copy()}, ValueError, "shape"),
         ({"out": PICTURE.tolist()}, TypeError, "out"),
         ({"out": PICTURE.copy(), "dtype": "u2"}, TypeError, "dtype"),
-        ({"dtype": "f4"}, TypeError, "mode"),
+        ({"dtype": "f4"}, ValueError, "grey or RGB"),
         ({"dtype": "pixels"}, TypeError, "dtype"),
         ({"mode": "RGB"}, ValueError, "mode"),
         ({"reduce": 6}, ValueError, "reduce"),
@@ -195,7 +195,7 @@ class TestBatch:
 
     def test_the_dtype_holds_every_picture(self, decode_batch):
         pictures = [noise((5, 6), "u1"), noise((5, 6), "i1"), noise((5, 6), "u4")]
-        files = libdwt.encode_batch(pictures)
+        files = [*libdwt.encode_batch(pictures[:2]), libdwt.encode(pictures[2], bits=24)]
         assert_same(decode_batch(files[:2]), np.stack(pictures[:2]))
         assert_same(decode_batch(files), np.stack(pictures).astype("i4"))
 

@@ -33,7 +33,7 @@ def test_what_deep_samples_cannot_do_is_named():
         libdwt.encode(np.full((4, 4), np.nan, "f4"), step=0.01)
     with pytest.raises(ValueError, match="float"):
         libdwt.decode(libdwt.encode(np.ones((4, 4), "f4")), dtype="i4")
-    with pytest.raises(ValueError, match="(?i)f32|float"):
+    with pytest.raises(ValueError, match="grey or RGB"):
         libdwt.decode(libdwt.encode(noise((4, 4))), dtype="f4")
 
 

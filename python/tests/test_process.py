@@ -74,7 +74,7 @@ def test_a_handler_that_does_not_raise_loses_nothing(handler, printed):
     script = f"""
         signal.signal(signal.SIGINT, {handler})
         interrupt_soon()
-        print((libdwt.decode_batch([coded] * 20, threads=1) == picture).all())
+        print((libdwt.decode_batch([coded] * 200, threads=1) == picture).all())
     """
     assert run_python(SETUP + script) == printed
 

@@ -135,12 +135,20 @@ def test_fortran_order(tmp_path):
     assert_same(store[...], array)
 
 
-@pytest.mark.parametrize("dtype", ["f4", "i4", "u4"])
+@pytest.mark.parametrize("dtype", ["i4", "u4"])
 def test_deep_chunks_pass_both_ways(dtype):
-    array = noise((20, 30), dtype, 32) if dtype != "f4" else noise((20, 30), "i2").astype("f4") / 7
+    array = noise((20, 30), dtype, 32)
     ours, theirs = libdwt.numcodecs.Htj2k(), imagecodecs.numcodecs.Htj2k(reversible=True)
     assert_same(np.asarray(theirs.decode(ours.encode(array))), array)
     assert_same(np.asarray(ours.decode(theirs.encode(array))), array)
+
+
+def test_a_store_of_floats(ours, tmp_path):
+    array = noise((20, 30), "i2").astype("f4") / 7
+    zarr.create_array(tmp_path, data=array, serializer=libdwt.zarr.Htj2k(), compressors=None)
+    assert_same(zarr.open_array(tmp_path)[...], array)
+    chunk = imagecodecs.htj2k_decode((tmp_path / "c/0/0").read_bytes())
+    assert_same(chunk.view("f4"), array)  # older versions give the bit patterns
 
 
 def test_floats_are_refused_at_once_by_the_classic_codec(ours, tmp_path):

@@ -30,8 +30,10 @@ DWT_DEVICE void transpose_planes(uint32_t *bits, const uint32_t *word, size_t pl
     }
 }
 
-template <typename T> DWT_DEVICE T restore(dwt_magnitude magnitude, bool negative, float)
+template <typename T> DWT_DEVICE T restore(dwt_magnitude magnitude, bool negative, float step)
 {
+    if (step != 0)
+        return (T)dwt_restore_half_steps(magnitude.value, magnitude.lowest, negative);
     return (T)dwt_restore_integer(magnitude.value, magnitude.lowest, negative);
 }
 

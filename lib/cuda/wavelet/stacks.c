@@ -92,7 +92,7 @@ static bool can_quantise(const dwt_stack *stack, uint32_t resolution)
 {
     for (uint32_t c = 0; c < stack->count; c++) {
         const dwt_tile_component *component = &stack->component[c];
-        if (component->coding->coder != DWT_CODER_HT || !component->coding->guard_bits)
+        if (!component->coding->guard_bits)
             return false;
         for (uint32_t b = dwt_first_detail(resolution); b < dwt_first_detail(resolution + 1); b++) {
             const dwt_band *band = &component->bands[b];
