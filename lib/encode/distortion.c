@@ -56,9 +56,23 @@ static bool lay_out_blocks(dwt_job *job, uint32_t layer, dwt_job *twin, dwt_aren
             assembly->runs[assembly->run_count++] = (dwt_run){i, 0, block->length};
         assembly->size += block->length;
     }
-    twin->coded_buffer = twin->coded = job->destination = dwt_arena_take(arena, assembly->size, 1);
     twin->coded_size = assembly->size;
-    return twin->coded;
+    return true;
+}
+
+/* The bytes pass from the job to its twin in the back end's own memory. */
+static dwt_status place_bytes(dwt_worker *worker, dwt_workspace *decoder, dwt_job *job, dwt_job *twin, dwt_diag *diag)
+{
+    const dwt_backend_ops *backend = worker->runtime->backend;
+    const size_t size = (twin->coded_size / DWT_CODED_MARGIN + 1) * DWT_CODED_MARGIN;
+    void *bytes;
+    if (backend->memory == DWT_MEMORY_DEVICE)
+        DWT_TRY(backend->take_component_buffer(decoder, size, &bytes, diag));
+    else if (!(bytes = dwt_arena_take(&worker->trial_arena, size, 1)))
+        return dwt_out_of_memory(diag);
+    twin->coded_buffer = twin->coded = job->destination = bytes;
+    twin->coded_memory = job->coded_memory = backend->memory;
+    return DWT_OK;
 }
 
 /* The comparisons of a group: one for each component of each tile that has samples. */
@@ -116,6 +130,7 @@ dwt_status dwt_measure_distortion(dwt_worker *worker, uint32_t layer, double *er
         jobs[i] = &twins[i];
         if (!lay_out_blocks(worker->jobs[i], layer, &twins[i], arena))
             return dwt_out_of_memory(diag);
+        DWT_TRY(place_bytes(worker, decoder, worker->jobs[i], &twins[i], diag));
         DWT_TRY(place_pixels(worker, worker->jobs[i], &twins[i], &list, diag));
     }
     if (!list.count)

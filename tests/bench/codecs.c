@@ -19,6 +19,7 @@ static const codec_case cases[] = {
     {"ht 4k lossless", "4k", 96, .most_ratio = 0.4},
     {"ht 4k 2 bpp", "4k", 160, .most_ratio = 0.25, .loss = LOSS_BY_STEP},
     {"ht 4k 2 bpp by target", "4k", 96, .most_ratio = 0.25, .loss = LOSS_BY_TARGET},
+    {"ht 4k 2 bpp by psnr", "4k", 96, .most_ratio = 0.25, .loss = LOSS_BY_PSNR},
     {"ht 8k lossless", "8k", 32, .most_ratio = 0.4},
     {"ht tiles lossless", "tiles", 2048, .most_ratio = 0.6},
     {"ht square as one tile", "square", 4, .most_ratio = 0.4},
@@ -159,7 +160,7 @@ static void run_case(const codec_case *what, const gpu_request *request)
         report(what->name, "transfer floor", "decode /s", rig_transfer_rate(&bench, cudaMemcpyHostToDevice));
         report(what->name, "transfer floor", "encode /s", rig_transfer_rate(&bench, cudaMemcpyDeviceToHost));
     }
-    if (peer && request->with_peer && what->loss != LOSS_BY_PROFILE)
+    if (peer && request->with_peer && what->loss < LOSS_BY_PROFILE)
         time_codec(peer, &libdwt_codec, &bench);
     rig_close(&bench);
 }

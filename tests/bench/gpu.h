@@ -22,6 +22,7 @@ typedef enum loss_kind {
     LOSS_BY_STEP,    /* a fixed step, found beforehand */
     LOSS_BY_TARGET,  /* the codec's own rate control */
     LOSS_BY_PROFILE, /* cinema-4k, which the peer lacks */
+    LOSS_BY_PSNR,    /* a floor, found beforehand; likewise for HT */
 } loss_kind;
 
 typedef struct codec_case {

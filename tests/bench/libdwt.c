@@ -1,4 +1,5 @@
 /* libdwt on the GPU: one context, with a batch for throughput. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -69,6 +70,7 @@ static bool configure(void *state, double coarseness)
     codec->options.layers = DWT_MAX(what->layers, 1u);
     codec->options.step = what->loss == LOSS_BY_STEP ? coarseness / 128 : 0;
     codec->options.bits_per_pixel = what->loss == LOSS_BY_TARGET ? TARGET_BITS_A_PIXEL : 0;
+    codec->options.psnr = what->loss == LOSS_BY_PSNR ? 46 - 6 * log2(coarseness) : 0;
     return what->loss != LOSS_BY_PROFILE || dwt_use_profile(&codec->options, DWT_PROFILE_CINEMA_4K) == DWT_OK;
 }
 
