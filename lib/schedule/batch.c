@@ -145,7 +145,9 @@ static void engage_workers(batch *work, unsigned count, unsigned helpers_each)
     work->runtime->active_workers = count;
     for (dwt_worker *worker = workers; worker < workers + count; worker++) {
         assert(!worker->items && !worker->count);
-        worker->threads = work->runtime->options.threads / count;
+        /* Queued groups are short, and helpers would spin between them for longer than they work. */
+        worker->threads =
+            work->runtime->ticket && count >= DWT_MOST_STREAMS ? 1 : work->runtime->options.threads / count;
         worker->workspaces_at_once = count;
         worker->helpers = workers + count + (worker - workers) * helpers_each;
         worker->helper_count = helpers_each;
