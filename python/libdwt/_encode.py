@@ -69,7 +69,8 @@ def encode(array: object, *, device: object = None, stream: object = None, **opt
         and (sample_type := SAMPLE_TYPES.get(array.dtype)) is not None
         and (flags := array.flags).c_contiguous
         and flags.aligned
-        and device is stream is options.get("metadata") is options.get("subsampling") is None
+        and device is stream is options.get("metadata") is None
+        and "subsampling" not in options
     ):
         (outcome,) = _core.encode(((array, sample_type),), options, CPU, 0)
     else:

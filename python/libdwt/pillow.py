@@ -34,7 +34,9 @@ def _filling(samples: NDArray[Any], bits: int, dtype: np.dtype[Any]) -> NDArray[
     shift = 8 * dtype.itemsize - bits
     if not shift and samples.dtype == dtype:
         return samples
-    wide = samples.astype(np.int32 if bits < 31 else np.int64) + (1 << (bits - 1) if samples.dtype.kind == "i" else 0)
+    wide: NDArray[Any] = samples.astype(np.int32 if bits < 31 else np.int64) + (
+        1 << (bits - 1) if samples.dtype.kind == "i" else 0
+    )
     shifted = wide << shift if shift >= 0 else (wide + (1 << (-shift - 1))) >> -shift
     filled: NDArray[Any] = np.minimum(shifted, np.iinfo(dtype).max).astype(dtype)
     return filled
