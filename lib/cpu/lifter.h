@@ -6,9 +6,9 @@
 #ifndef DWT_CPU_LIFTER_H
 #define DWT_CPU_LIFTER_H
 
+#include "kernels/common/rect.h"
 #include "kernels/cpu/wavelet/lines.h"
 #include "lib/cpu/rows.h"
-#include "lib/plan/rect.h"
 
 typedef struct dwt_lifter {
     const dwt_line_kernels *kernels;

@@ -6,8 +6,8 @@
 #ifndef DWT_CPU_PIPELINE_H
 #define DWT_CPU_PIPELINE_H
 
+#include "kernels/common/rect.h"
 #include "lib/base/pool.h"
-#include "lib/plan/rect.h"
 
 typedef struct dwt_pipeline_stage dwt_pipeline_stage;
 

@@ -2,7 +2,7 @@
 #ifndef DWT_CPU_ROWS_H
 #define DWT_CPU_ROWS_H
 
-#include "lib/plan/rect.h"
+#include "kernels/common/rect.h"
 
 enum {
     DWT_CACHE_LINE = 64

@@ -3,7 +3,7 @@
 #define DWT_PLAN_PARAMETERS_H
 
 #include "dwt/coding.h"
-#include "lib/plan/rect.h"
+#include "kernels/common/rect.h"
 
 enum {
     DWT_MAX_BANDS = 3 * DWT_MAX_LEVELS + 1,

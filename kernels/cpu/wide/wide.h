@@ -8,9 +8,9 @@
 #include "kernels/common/ht/segment.h"
 #include "kernels/common/lifting.h"
 #include "kernels/common/quantiser.h"
+#include "kernels/common/rect.h"
 #include "kernels/cpu/block.h"
 #include "kernels/cpu/isa.h"
-#include "lib/plan/rect.h"
 
 /* A coefficient: an integer on the 5/3 path and in the block coder, and real on the 9/7 path. */
 typedef union dwt_wide {

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "lib/plan/rect.h"
+#include "kernels/common/rect.h"
 #include "tests/support/pictures.h"
 
 #ifdef DWT_SIMT

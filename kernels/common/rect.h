@@ -1,6 +1,6 @@
 /* Half-open rectangles, and the roundings of T.800 annex B. */
-#ifndef DWT_PLAN_RECT_H
-#define DWT_PLAN_RECT_H
+#ifndef DWT_KERNELS_RECT_H
+#define DWT_KERNELS_RECT_H
 
 #include "kernels/common/portable.h"
 
