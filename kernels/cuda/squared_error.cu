@@ -27,17 +27,36 @@ DWT_DEVICE const dwt_error_task *task_of_row(const dwt_error_task *tasks, uint32
     return tasks;
 }
 
+/* This lane's share of a row. With types that are known when it is compiled, the loads of several turns overlap. */
+DWT_DEVICE dwt_error_sum sum_row(const dwt_error_task *task, uint32_t y, dwt_sample_type source_type,
+                                 dwt_sample_type decoded_type)
+{
+    const uint8_t *source = dwt_view_at(&task->source, dwt_lane(), y);
+    const uint8_t *decoded = dwt_view_at(&task->decoded, dwt_lane(), y);
+    dwt_error_sum sum = {0, 0};
+#pragma unroll 8
+    for (uint32_t turns = task->width / DWT_WARP + (dwt_lane() < task->width % DWT_WARP); turns; turns--) {
+        sum = dwt_add_square(sum, dwt_load_sample(source, source_type) - dwt_load_sample(decoded, decoded_type));
+        source += DWT_WARP * task->source.sample_stride;
+        decoded += DWT_WARP * task->decoded.sample_stride;
+    }
+    return sum;
+}
+
+DWT_DEVICE bool are_both(const dwt_error_task *task, dwt_sample_type type)
+{
+    return task->source.type == type && task->decoded.type == type;
+}
+
 static __global__ void __launch_bounds__(ERROR_THREADS)
     sum_squared_errors(const dwt_error_task *tasks, uint32_t count, uint64_t rows, dwt_error_sum *sums)
 {
     for (uint64_t row = dwt_warp_in_grid(); row < rows; row += gridDim.x * ERROR_WARPS) {
         const dwt_error_task task = *task_of_row(tasks, count, row);
         const uint32_t y = (uint32_t)(row - task.first_row);
-        dwt_error_sum sum = {0, 0};
-        for (uint64_t x = dwt_lane(); x < task.width; x += DWT_WARP)
-            sum =
-                dwt_add_square(sum, dwt_load_sample(dwt_view_at(&task.source, (uint32_t)x, y), task.source.type) -
-                                        dwt_load_sample(dwt_view_at(&task.decoded, (uint32_t)x, y), task.decoded.type));
+        dwt_error_sum sum = are_both(&task, DWT_SAMPLE_U8)    ? sum_row(&task, y, DWT_SAMPLE_U8, DWT_SAMPLE_U8)
+                            : are_both(&task, DWT_SAMPLE_U16) ? sum_row(&task, y, DWT_SAMPLE_U16, DWT_SAMPLE_U16)
+                                                              : sum_row(&task, y, task.source.type, task.decoded.type);
         sum = dwt_error_sum{warp_total(sum.high), warp_total(sum.low)};
         if (dwt_lane() == 0)
             sums[row] = sum;
