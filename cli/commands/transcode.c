@@ -5,14 +5,6 @@
 #include "cli/run/profile.h"
 #include "cli/run/verify.h"
 
-static exit_status prepare(cli_settings *settings)
-{
-    if (settings->context.backend == DWT_BACKEND_CUDA)
-        return usage_error(settings, "--device cuda and transcode conflict: it runs only on the CPU");
-    settings->context.backend = DWT_BACKEND_CPU;
-    return settle_coder(settings);
-}
-
 /* .j2k and .j2c may hold either coder, so asking for one of them by extension alone is easily a slip. */
 static void warn_of_same_coder(cli_worker *worker, bool is_classic)
 {
@@ -89,7 +81,7 @@ static exit_status run(cli_settings *settings)
     static const cli_converter transcoder = {.default_format = default_coded_format,
                                              .formats = CODED_FORMATS,
                                              .writes = writes_coded,
-                                             .prepare = prepare,
+                                             .prepare = settle_coder,
                                              .convert = convert,
                                              .reads = reads_coded};
     return run_conversion(settings, &transcoder);
@@ -112,8 +104,8 @@ const cli_command transcode_command = {
     .name = "transcode",
     .purpose = "classic JPEG 2000 to HTJ2K or back; no sample changes",
     .operands = " INPUT OUTPUT\n       dwt-cli transcode [options] --output-dir DIR INPUT...",
-    .description = "Recodes each code-block on the CPU, lossy ones too, and refuses a file if a decoded sample\n"
-                   "would change. Structure and metadata are kept; quality layers merge into one.",
+    .description = "Recodes each code-block, lossy ones too, and refuses a file if a decoded sample would\n"
+                   "change. Structure and metadata are kept; quality layers merge into one.",
     .examples = "  dwt-cli transcode scan.jp2 scan.jph\n"
                 "  dwt-cli transcode --coder ht frame.j2c fast.j2c\n"
                 "  dwt-cli transcode --verify --output-dir ht collection/",

@@ -30,10 +30,21 @@ typedef struct dwt_transcode_options {
  * Recodes each code-block, and checks that it decodes as before; if one cannot, the call fails and says why. Tiles,
  * precincts, order, markers, comments and boxes are kept. Quality layers merge into one, with a warning.
  *
- * This runs on the CPU, and a context for DWT_BACKEND_CUDA refuses it. NULL options mean the defaults.
+ * Every back end gives the same bytes. NULL options mean the defaults.
  */
 DWT_API dwt_status dwt_transcode(dwt_context *context, const dwt_input *input, const dwt_transcode_options *options,
                                  dwt_output *output);
+
+/* One file of a batch. This struct will not grow. */
+typedef struct dwt_transcode_item {
+    const dwt_input *input;
+    const dwt_transcode_options *options;
+    dwt_output *output;
+    dwt_status status; /* set by the library */
+} dwt_transcode_item;
+
+/* As dwt_encode_batch(), for transcoding. Different items' read_at and write_at callbacks may run at the same time. */
+DWT_API dwt_status dwt_transcode_batch(dwt_context *context, dwt_transcode_item *items, size_t count);
 
 #ifdef __cplusplus
 }

@@ -49,8 +49,15 @@ dwt_status dwt_measure_ranges(dwt_context *context, const dwt_image *image, dwt_
                                     : dwt_invalid(&context->runtime.diag, "the place for the ranges is NULL"));
 }
 
+dwt_status dwt_transcode_batch(dwt_context *context, dwt_transcode_item *items, size_t count)
+{
+    return DWT_CALL(context, !count   ? DWT_OK
+                             : !items ? dwt_invalid(&context->runtime.diag, "the items are NULL")
+                                      : dwt_transcode_pictures(&context->scheduler, items, count));
+}
+
 dwt_status dwt_transcode(dwt_context *context, const dwt_input *input, const dwt_transcode_options *options,
                          dwt_output *output)
 {
-    return DWT_CALL(context, dwt_transcode_picture(&context->scheduler, input, options, output));
+    return dwt_transcode_batch(context, &(dwt_transcode_item){input, options, output, DWT_OK}, 1);
 }

@@ -1,16 +1,15 @@
 /*
- * One block coder's bytes to the other's. A classic block that is cut within a plane is one HT set: a cleanup down to
- * its last whole plane, then SigProp and MagRef, which code the same samples as its last two passes.
- *
- * Blocks are decoded as if their band had one plane more. The mid-point bit that decoders set is then always there, so
- * a value tells both a magnitude and how far down it is known, and equal values mean equal samples on either path.
+ * One block coder's bytes to the other's, a block at a time. Decoding a block as if its band had one plane more gives
+ * its marked values (kernels/common/recoding.h).
  */
+#include <assert.h>
 #include <string.h>
 
-#include "kernels/common/quantiser.h"
+#include "kernels/common/recoding.h"
 #include "kernels/cpu/classic/encode.h"
 #include "lib/cpu/blocks.h"
 #include "lib/cpu/calls.h"
+#include "lib/plan/reach.h"
 
 enum {
     MOST_BLOCK_SAMPLES = 4096,
@@ -29,23 +28,6 @@ typedef struct tile_recoding {
     dwt_job *job;
 } tile_recoding;
 
-/* How far a block is coded: whole planes down to `plane`, and then 0 to 2 passes of the next. */
-typedef struct depth {
-    unsigned plane, more_passes;
-} depth;
-
-/* Passes that would go below plane 0 count for nothing. False if even the first would. */
-static bool find_depth(dwt_block_code *code, bool is_ht, unsigned planes, depth *found)
-{
-    if (code->missing_planes >= planes)
-        return false;
-    const unsigned first = planes - 1 - code->missing_planes;
-    code->passes = (uint8_t)DWT_MIN(code->passes, is_ht && first ? 3 : 3 * first + 1);
-    *found = is_ht ? (depth){first, code->refinement_length ? code->passes - 1u : 0}
-                   : (depth){first - (code->passes - 1u) / 3, (code->passes - 1u) % 3};
-    return true;
-}
-
 static bool decode(const dwt_cpu_workspace *workspace, const dwt_block_code *code, bool is_ht,
                    const dwt_block_samples *samples)
 {
@@ -56,22 +38,19 @@ static bool decode(const dwt_cpu_workspace *workspace, const dwt_block_code *cod
 }
 
 /* Codes all planes of the magnitudes without their mid-point bits, and cuts the result at the same depth. */
-static dwt_block_code encode_classic(const dwt_cpu_workspace *workspace, dwt_block_samples samples, depth reached,
+static dwt_block_code encode_classic(const dwt_cpu_workspace *workspace, dwt_block_samples samples, dwt_reach reach,
                                      int32_t *spare, uint8_t *room)
 {
     const int32_t *values = samples.coefficients;
-    for (size_t i = 0; i < samples.pitch * samples.height; i++) {
-        const uint32_t marked = values[i] < 0 ? 0 - (uint32_t)values[i] : (uint32_t)values[i];
-        spare[i] = dwt_restore_integer((marked & (marked - 1)) >> 1, 0, values[i] < 0);
-    }
+    for (size_t i = 0; i < samples.pitch * samples.height; i++)
+        spare[i] = dwt_unmark(values[i]);
     samples.coefficients = spare;
     samples.planes--;
     dwt_classic_output output = {.room = room, .wants_lengths = true};
     dwt_classic_encode(workspace->isa, &samples, &output);
-    const unsigned unwanted = 3 * reached.plane - reached.more_passes;
-    if (output.passes <= unwanted)
+    const unsigned passes = dwt_passes_within(reach, output.passes);
+    if (!passes)
         return (dwt_block_code){.bytes = room};
-    const unsigned passes = output.passes - unwanted;
     return (dwt_block_code){room + 1, output.lengths[passes - 1], .passes = (uint8_t)passes,
                             .missing_planes = output.missing_planes};
 }
@@ -96,17 +75,11 @@ static bool recode_block(dwt_cpu_workspace *workspace, const dwt_job *job, uint3
         .style = component->coding->style,
     };
     dwt_block *block = &job->blocks[index];
+    dwt_reach reach;
+    if (!dwt_find_reach(block, band->planes, &reach))
+        return true;
+    assert(dwt_classic_room(&samples) <= BLOCK_ROOM);
     dwt_block_code code = dwt_cpu_code_of(job, block, samples.style);
-    depth reached;
-    if (samples.planes > DWT_MAX_PLANES || dwt_classic_room(&samples) > BLOCK_ROOM) {
-        block->inexact = true;
-        return true;
-    }
-    /* As in decoding, a classic block with no plane to code is blank, and an HT one invalid. */
-    if (!find_depth(&code, block->is_ht, band->planes, &reached)) {
-        *block = (dwt_block){.damaged = block->is_ht};
-        return true;
-    }
     if (!decode(workspace, &code, block->is_ht, &samples)) {
         block->damaged = true;
         return true;
@@ -114,8 +87,8 @@ static bool recode_block(dwt_cpu_workspace *workspace, const dwt_job *job, uint3
 
     const bool to_ht = job->new_coder == DWT_CODER_HT;
     samples.style &= DWT_STYLE_CAUSAL;
-    code = to_ht ? dwt_ht_encode_passes(&workspace->ht, &samples, reached.plane + 1, reached.more_passes + 1, bytes)
-                 : encode_classic(workspace, samples, reached, again, bytes);
+    code = to_ht ? dwt_ht_encode_passes(&workspace->ht, &samples, reach.plane + 1u, reach.more_passes + 1u, bytes)
+                 : encode_classic(workspace, samples, reach, again, bytes);
     samples.coefficients = again;
     const bool exact =
         decode(workspace, &code, to_ht, &samples) && memcmp(values, again, dwt_rect_area(area) * sizeof *values) == 0;
@@ -141,8 +114,7 @@ static void recode_blocks(void *user, size_t task, unsigned thread)
     const dwt_job *job = tile->job;
     const uint32_t end = (uint32_t)DWT_MIN((task + 1) * BLOCKS_A_TASK, job->plan.block_count);
     for (uint32_t index = (uint32_t)task * BLOCKS_A_TASK; index < end && !tile->call->refused; index++)
-        if (job->blocks[index].passes && !job->blocks[index].damaged &&
-            !recode_block(tile->call->workspace, job, index))
+        if (job->blocks[index].passes && !recode_block(tile->call->workspace, job, index))
             tile->call->refused = true;
 }
 

@@ -66,6 +66,11 @@ static dwt_status decode(dwt_workspace *workspace, dwt_job *const *jobs, size_t 
     return ON_DEVICE(workspace, diag, dwt_cuda_decode(recycled(workspace), jobs, count));
 }
 
+static dwt_status recode(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
+{
+    return ON_DEVICE(workspace, diag, dwt_cuda_recode(recycled(workspace), jobs, count));
+}
+
 static dwt_status transform(dwt_workspace *workspace, const dwt_transform_task *task, dwt_diag *diag)
 {
     return ON_DEVICE(workspace, diag, dwt_cuda_transform(recycled(workspace), task));
@@ -184,6 +189,7 @@ const dwt_backend_ops *dwt_cuda_backend(void)
         .requantise = requantise,
         .gather = gather,
         .decode = decode,
+        .recode = recode,
         .transform = transform,
         .render = render,
         .find_ranges = find_ranges,

@@ -1,14 +1,14 @@
 /*
  * Coded blocks to pixels. The file's bytes are uploaded as they are, and the host writes the block records while they
- * travel. One table holds the records of the HT blocks, then those of the classic ones, then the segment lengths.
+ * travel.
  */
+#include "lib/cuda/decode.h"
+
 #include <assert.h>
 #include <string.h>
 
 #include "kernels/common/passes.h"
 #include "kernels/cuda/bytes.h"
-#include "lib/cuda/fence.h"
-#include "lib/cuda/group.h"
 
 enum {
     BRIDGED_GAP = 4096 /* tile headers between two jobs' bytes cost less to upload than a second copy would */
@@ -109,11 +109,55 @@ static dwt_status join_extents(dwt_cuda_workspace *workspace, dwt_job *const *jo
     return dwt_cuda_launch_gather(&workspace->queue, uploaded, (uint32_t)run_count, NULL, (const uint8_t *)lowest);
 }
 
-typedef struct block_table {
-    dwt_cuda_block *records;
-    uint32_t *segment_lengths;
-    dwt_cuda_table_places next;
-} block_table;
+dwt_status dwt_cuda_send_coded(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count,
+                               const uint8_t **on_device)
+{
+    DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_UPLOAD));
+    DWT_TRY(send_bytes(workspace, jobs, count, on_device));
+    DWT_TRY(follow_preload(workspace, jobs, count));
+    return join_extents(workspace, jobs, count, on_device);
+}
+
+size_t dwt_cuda_count_segments(unsigned style, unsigned passes)
+{
+    size_t count = 0;
+    for (unsigned pass = 0; dwt_style_has_segments(style) && pass < passes; pass++)
+        count += dwt_pass_ends_segment(style, pass) || pass + 1 == passes;
+    return count;
+}
+
+static size_t table_size(dwt_cuda_table_places sizes)
+{
+    return (sizes.ht + sizes.classic) * sizeof(dwt_cuda_block) + sizes.segments * sizeof(uint32_t);
+}
+
+dwt_status dwt_cuda_start_table(dwt_cuda_workspace *workspace, dwt_cuda_table_places sizes,
+                                dwt_cuda_decoder_table *table)
+{
+    dwt_diag *diag = workspace->queue.diag;
+    if (sizes.segments > UINT32_MAX)
+        return dwt_fail(diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^32 codeword segments at once");
+    const size_t count = sizes.ht + sizes.classic;
+    *table = (dwt_cuda_decoder_table){.sizes = sizes, .next = {.classic = sizes.ht}};
+    table->records = dwt_cuda_take_pinned(workspace, table_size(sizes), 1);
+    table->damaged = dwt_cuda_take_flags(workspace, count);
+    if (!table->records || !table->damaged)
+        return diag->status;
+    table->segment_lengths = (uint32_t *)(table->records + count);
+    return DWT_OK;
+}
+
+uint32_t dwt_cuda_add_to_table(dwt_cuda_decoder_table *table, const dwt_cuda_block *record, bool is_classic,
+                               const uint32_t *segment_lengths, size_t segments)
+{
+    const size_t place = is_classic ? table->next.classic++ : table->next.ht++;
+    table->records[place] = *record;
+    table->records[place].first_segment = (uint32_t)table->next.segments;
+    if (segments)
+        memcpy(table->segment_lengths + table->next.segments, segment_lengths, segments * sizeof *segment_lengths);
+    table->next.segments += segments;
+    return (uint32_t)place;
+}
 
 static bool is_classic(const dwt_cuda_walk *walk, const dwt_block *block)
 {
@@ -123,12 +167,7 @@ static bool is_classic(const dwt_cuda_walk *walk, const dwt_block *block)
 
 static size_t count_segments(const dwt_cuda_walk *walk, const dwt_block *block)
 {
-    const unsigned style = walk->component->coding->style;
-    size_t count = 0;
-    if (dwt_style_has_segments(style) && is_classic(walk, block))
-        for (unsigned pass = 0; pass < block->passes; pass++)
-            count += dwt_pass_ends_segment(style, pass) || pass + 1 == block->passes;
-    return count;
+    return is_classic(walk, block) ? dwt_cuda_count_segments(walk->component->coding->style, block->passes) : 0;
 }
 
 static dwt_cuda_table_places count_blocks(const dwt_cuda_group *group)
@@ -158,23 +197,18 @@ static void add_coding(const dwt_cuda_walk *walk, const uint8_t *bytes, dwt_cuda
 }
 
 /* Moves each of a band's records to its coder's part of the table. */
-static void deal_out(const dwt_cuda_walk *walk, const dwt_cuda_block *records, block_table *table)
+static void deal_out(const dwt_cuda_walk *walk, const dwt_cuda_block *records, dwt_cuda_decoder_table *table)
 {
     for (uint32_t i = 0; i < walk->block_count; i++) {
         const dwt_block *block = &walk->blocks[i];
-        dwt_cuda_block *record = &table->records[is_classic(walk, block) ? table->next.classic++ : table->next.ht++];
         const size_t segments = count_segments(walk, block);
-        *record = records[i];
-        record->first_segment = (uint32_t)table->next.segments;
-        if (segments)
-            memcpy(table->segment_lengths + table->next.segments, walk->job->job->segment_lengths + block->first_detail,
-                   segments * sizeof *table->segment_lengths);
-        table->next.segments += segments;
+        dwt_cuda_add_to_table(table, &records[i], is_classic(walk, block),
+                              segments ? walk->job->job->segment_lengths + block->first_detail : NULL, segments);
     }
 }
 
 static dwt_status add_band(dwt_cuda_workspace *workspace, const dwt_cuda_walk *walk, const uint8_t *bytes,
-                           block_table *table)
+                           dwt_cuda_decoder_table *table)
 {
     const bool all_ht = walk->component->coding->coder == DWT_CODER_HT;
     dwt_cuda_block *records =
@@ -206,39 +240,37 @@ static dwt_status decode_classic(dwt_cuda_workspace *workspace, const dwt_cuda_b
     return DWT_OK;
 }
 
+dwt_status dwt_cuda_decode_table(dwt_cuda_workspace *workspace, const dwt_cuda_decoder_table *table)
+{
+    const dwt_cuda_table_places sizes = table->sizes;
+    const size_t count = sizes.ht + sizes.classic;
+    assert(table->next.ht == sizes.ht && table->next.classic == count && table->next.segments == sizes.segments);
+    const dwt_cuda_block *uploaded = dwt_cuda_upload(workspace, table->records, table_size(sizes), 1);
+    if (!uploaded)
+        return workspace->queue.diag->status;
+    const dwt_cuda_block_list ht = {table->records, uploaded, (uint32_t)sizes.ht};
+    const dwt_cuda_block_list classic = {table->records + sizes.ht, uploaded + sizes.ht, (uint32_t)sizes.classic};
+    DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_BLOCKS));
+    DWT_TRY(dwt_cuda_ht_decode(workspace, &ht, table->damaged));
+    return decode_classic(workspace, &classic, (const uint32_t *)(uploaded + count), table->damaged + sizes.ht);
+}
+
 /* From the jobs' block records to the bands. */
 static dwt_status decode_blocks(dwt_cuda_workspace *workspace, const dwt_cuda_group *group, const uint8_t *const *bytes,
                                 dwt_cuda_verdicts *outcome)
 {
-    dwt_diag *diag = workspace->queue.diag;
-    const dwt_cuda_table_places sizes = count_blocks(group);
-    if (sizes.segments > UINT32_MAX)
-        return dwt_fail(diag, DWT_ERROR_LIMIT, "the GPU takes at most 2^32 codeword segments at once");
-    const size_t table_size = group->block_count * sizeof(dwt_cuda_block) + sizes.segments * sizeof(uint32_t);
-    dwt_cuda_block *records = dwt_cuda_take_pinned(workspace, table_size, 1);
-    *outcome = (dwt_cuda_verdicts){dwt_cuda_take_flags(workspace, group->block_count),
-                                   dwt_cuda_take_host(workspace, group->count + 1, sizeof sizes)};
-    if (!records || !outcome->damaged || !outcome->starts)
-        return diag->status;
-    block_table table = {records, (uint32_t *)(records + group->block_count), {.classic = sizes.ht}};
+    dwt_cuda_decoder_table table;
+    DWT_TRY(dwt_cuda_start_table(workspace, count_blocks(group), &table));
+    *outcome = (dwt_cuda_verdicts){table.damaged, dwt_cuda_take_host(workspace, group->count + 1, sizeof table.next)};
+    if (!outcome->starts)
+        return workspace->queue.diag->status;
     outcome->starts[0] = table.next;
     for (size_t j = 0; j < group->count; j++) {
         for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);)
             DWT_TRY(add_band(workspace, &walk, bytes[j], &table));
         outcome->starts[j + 1] = table.next;
     }
-
-    assert(table.next.ht == sizes.ht && table.next.classic == group->block_count &&
-           table.next.segments == sizes.segments);
-    const dwt_cuda_block *uploaded = dwt_cuda_upload(workspace, records, table_size, 1);
-    if (!uploaded)
-        return diag->status;
-    const dwt_cuda_block_list ht = {records, uploaded, (uint32_t)sizes.ht};
-    const dwt_cuda_block_list classic = {records + sizes.ht, uploaded + sizes.ht, (uint32_t)sizes.classic};
-    DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_BLOCKS));
-    DWT_TRY(dwt_cuda_ht_decode(workspace, &ht, outcome->damaged));
-    return decode_classic(workspace, &classic, (const uint32_t *)(uploaded + group->block_count),
-                          outcome->damaged + sizes.ht);
+    return dwt_cuda_decode_table(workspace, &table);
 }
 
 static void report_damage(const dwt_cuda_group *group, const dwt_cuda_verdicts *outcome)
@@ -259,10 +291,7 @@ dwt_status dwt_cuda_decode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, 
     const uint8_t **bytes = dwt_cuda_take_host(workspace, count, sizeof *bytes);
     if (!bytes)
         return workspace->queue.diag->status;
-    DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_UPLOAD));
-    DWT_TRY(send_bytes(workspace, jobs, count, bytes));
-    DWT_TRY(follow_preload(workspace, jobs, count));
-    DWT_TRY(join_extents(workspace, jobs, count, bytes));
+    DWT_TRY(dwt_cuda_send_coded(workspace, jobs, count, bytes));
     DWT_TRY(dwt_cuda_place_group(workspace, jobs, count, &group));
     const dwt_cuda_mark before_coder = dwt_cuda_mark_memory(workspace);
     DWT_TRY(decode_blocks(workspace, &group, bytes, &outcome));

@@ -37,12 +37,16 @@ void dwt_cuda_describe_blocks(const dwt_cuda_walk *walk, dwt_cuda_block *records
 /* The back end's functions of these names, with the workspace's device current and its memory recycled. */
 dwt_status dwt_cuda_encode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count);
 dwt_status dwt_cuda_decode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count);
+dwt_status dwt_cuda_recode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count);
 dwt_status dwt_cuda_find_ranges(dwt_cuda_workspace *workspace, dwt_range_task *tasks, uint32_t count);
 dwt_status dwt_cuda_squared_error(dwt_cuda_workspace *workspace, const dwt_error_task *tasks, size_t count,
                                   dwt_error_sum *sums);
 dwt_status dwt_cuda_render(dwt_cuda_workspace *workspace, const dwt_render_list *pictures, size_t count);
 
-/* What dwt_cuda_encode() leaves for the two functions below, which rewind the memory so that they can be repeated. */
+/*
+ * What dwt_cuda_encode() leaves for the two functions below, which rewind the memory so that they can be repeated.
+ * dwt_cuda_recode() leaves only what the second needs.
+ */
 typedef struct dwt_cuda_encoding {
     dwt_cuda_group group;
     const dwt_cuda_coded *coded; /* on the device; a dwt_block's offset is its index here */

@@ -11,13 +11,6 @@
 #include "lib/format/syntax.h"
 #include "lib/schedule/submit.h"
 
-typedef struct transcode_request {
-    const dwt_input *input;
-    const dwt_transcode_options *options;
-    dwt_output *output;
-    dwt_status status;
-} transcode_request;
-
 typedef struct transcoding {
     dwt_encoding encoding; /* its item, spec and sink */
     dwt_transcode_options options;
@@ -129,15 +122,18 @@ static dwt_status spec_like_file(transcoding *picture, dwt_arena *arena, dwt_dia
     return spec->part_lengths ? DWT_OK : dwt_out_of_memory(diag);
 }
 
+static bool involves_classic(const dwt_parsed_file *file, const dwt_transcode_options *options)
+{
+    return file->coding.components->coder != DWT_CODER_HT || options->coder != DWT_CODER_HT;
+}
+
 static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *request)
 {
-    const transcode_request *callers = request;
+    const dwt_transcode_item *callers = request;
     transcoding *picture = (transcoding *)item;
     dwt_parsed_file *file = &picture->file;
     dwt_diag *diag = &item->diag;
     dwt_decode_options everything;
-    if (!worker->runtime->backend->recode)
-        return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "transcoding runs only on the CPU, and CUDA was asked for");
     DWT_TRY(dwt_sink_open(&picture->encoding.sink, callers->output, diag));
     DWT_TRY(dwt_sink_check_memory(&picture->encoding.sink, worker, diag));
     DWT_TRY(copy_in_options(&picture->options, callers->options, diag));
@@ -153,6 +149,7 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     if (file->partial)
         return dwt_invalid(diag, "a file that was opened as partial cannot be transcoded");
     file->packets = NULL;
+    file->is_for_device = worker->runtime->backend->memory == DWT_MEMORY_DEVICE;
     DWT_TRY(dwt_index_tiles(file, &worker->arena, diag));
     uint32_t pages;
     DWT_TRY(dwt_count_unpicked_pages(file, worker->runtime->memory_limit, &pages, diag));
@@ -163,6 +160,7 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     DWT_TRY(spec_like_file(picture, &worker->arena, diag));
     dwt_sink_begin(&picture->encoding.sink, &picture->encoding.spec);
     dwt_count_tiles(item, &file->frame);
+    item->classic = involves_classic(file, &picture->options);
     item->serial = !file->input.data;
     return DWT_OK;
 }
@@ -215,20 +213,65 @@ static void recode_group(dwt_worker *worker)
     dwt_write_tile_bytes(worker);
 }
 
-dwt_status dwt_transcode_picture(dwt_scheduler *scheduler, const dwt_input *input, const dwt_transcode_options *options,
-                                 dwt_output *output)
+/*
+ * Only a file's header says how much work it is. The first that can be read speaks for the batch, so that the others
+ * are opened just once, and on their workers' threads. The classic coder, on either side, is most of that work.
+ */
+static void preview_files(dwt_worker *first, const dwt_transcode_item *items, size_t count, dwt_workload *load)
+{
+    if (count == 1 && !dwt_selects_by_work(first->runtime))
+        return;
+    for (size_t i = 0; i < count && load->samples == 0; i++) {
+        dwt_diag ignored = {0};
+        dwt_transcode_options options;
+        dwt_decode_options everything;
+        dwt_parsed_file file;
+        if (copy_in_options(&options, items[i].options, &ignored) == DWT_OK &&
+            dwt_open_input(first, &file, &everything, items[i].input, NULL, &first->arena, &ignored) == DWT_OK) {
+            load->samples = (double)dwt_rect_area(file.frame.area) * file.frame.component_count * (double)(count - i);
+            load->kind = involves_classic(&file, &options) ? DWT_WORK_CLASSIC : load->kind;
+        }
+        dwt_arena_reset(&first->arena);
+    }
+}
+
+static dwt_status begin_batch(dwt_worker *first, const dwt_transcode_item *items, size_t count, dwt_workload *load)
+{
+    for (size_t i = 0; i < count; i++) {
+        dwt_transcode_options options;
+        dwt_add_input_to_workload(items[i].input, load);
+        load->on_device |= dwt_is_device_output(items[i].output);
+        /* To the scheduler, writing HT adds little to a decode. Writing classic blocks takes an encoder's memory. */
+        if (copy_in_options(&options, items[i].options, &(dwt_diag){0}) == DWT_OK && options.coder != DWT_CODER_HT) {
+            load->kind = DWT_WORK_CLASSIC;
+            load->encodes = true;
+        }
+    }
+    /* Device memory settles the back end, and its headers can be read only once the caller's stream has ended. */
+    if (!load->on_device)
+        preview_files(first, items, count, load);
+    DWT_TRY(dwt_select_backend(first, load));
+    DWT_TRY(dwt_await_stream(first));
+    if (load->on_device)
+        preview_files(first, items, count, load);
+    return DWT_OK;
+}
+
+dwt_status dwt_transcode_pictures(dwt_scheduler *scheduler, dwt_transcode_item *items, size_t count)
 {
     static const dwt_operation operation = {
-        .request_size = sizeof(transcode_request),
-        .status_offset = offsetof(transcode_request, status),
+        .request_size = sizeof(dwt_transcode_item),
+        .status_offset = offsetof(dwt_transcode_item, status),
         .item_size = sizeof(transcoding),
         .open = open_picture,
         .run_group = recode_group,
         .finish = dwt_close_files,
     };
-    transcode_request request = {input, options, output, DWT_OK};
-    const dwt_workload load = {.kind = DWT_WORK_TRANSCODE};
-    DWT_TRY(dwt_select_backend(scheduler->workers, &load));
-    DWT_TRY(dwt_await_stream(scheduler->workers));
-    return dwt_run_batch(scheduler, &operation, &request, 1, &load);
+    dwt_workload load = {.kind = DWT_WORK_HT};
+    const dwt_status status = begin_batch(scheduler->workers, items, count, &load);
+    if (status == DWT_OK)
+        return dwt_run_batch(scheduler, &operation, items, count, &load);
+    for (size_t i = 0; i < count; i++)
+        items[i].status = status;
+    return status;
 }

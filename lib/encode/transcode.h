@@ -5,7 +5,6 @@
 #include "dwt/transcode.h"
 #include "lib/schedule/batch.h"
 
-dwt_status dwt_transcode_picture(dwt_scheduler *scheduler, const dwt_input *input, const dwt_transcode_options *options,
-                                 dwt_output *output);
+dwt_status dwt_transcode_pictures(dwt_scheduler *scheduler, dwt_transcode_item *items, size_t count);
 
 #endif

@@ -108,7 +108,7 @@ typedef struct dwt_backend_ops {
     dwt_status (*decode)(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
     /*
      * Turns a decoder's block records into an encoder's, for the new coder with no style but the causal one; gather
-     * then works as after encode. NULL in a back end that cannot.
+     * then works as after encode. A block that is damaged or inexact is marked, and is no failure of the call.
      */
     dwt_status (*recode)(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
     dwt_status (*transform)(dwt_workspace *workspace, const dwt_transform_task *task, dwt_diag *diag);

@@ -1,1 +1,1 @@
-core_sources += files('early_stop.c', 'plan.c', 'records.c', 'steps.c')
+core_sources += files('early_stop.c', 'plan.c', 'reach.c', 'records.c', 'steps.c')

@@ -106,7 +106,7 @@ dwt_status dwt_select_backend(dwt_worker *first, const dwt_workload *work)
                         DWT_MAX_FUSED_BITS);
             break;
         }
-        on_gpu = work->on_device ? try_starting_gpu(first) : work->kind != DWT_WORK_TRANSCODE && gpu_pays(first, work);
+        on_gpu = work->on_device ? try_starting_gpu(first) : gpu_pays(first, work);
         break;
     default:
         return dwt_invalid(&runtime->diag, "there is no back end %d", (int)runtime->options.backend);

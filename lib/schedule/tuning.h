@@ -13,7 +13,6 @@ typedef enum dwt_work_kind {
     DWT_WORK_HT,
     DWT_WORK_CLASSIC,
     DWT_WORK_TRANSFORM,
-    DWT_WORK_TRANSCODE, /* for the CPU only */
 } dwt_work_kind;
 
 /* What `auto` compares, in seconds, for pictures in ordinary host memory. */

@@ -48,6 +48,7 @@ typedef struct gpu_request {
 } gpu_request;
 
 void bench_cpu(char *const *images, size_t image_count);
+void bench_transcoding(bool has_gpu);
 void bench_gpu_transforms(void);
 void bench_gpu_codecs(const gpu_request *request);
 

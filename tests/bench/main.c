@@ -67,12 +67,14 @@ int main(int argc, char **argv)
     /* Both codecs run many streams, which CUDA otherwise folds onto 8 queues. */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
     report_device(DWT_BACKEND_CPU, "cpu");
-    if (report_device(DWT_BACKEND_CUDA, "gpu")) {
+    const bool has_gpu = report_device(DWT_BACKEND_CUDA, "gpu");
+    if (has_gpu) {
 #ifdef BENCH_CUDA
         bench_gpu_transforms();
         bench_gpu_codecs(&request);
 #endif
     }
+    bench_transcoding(has_gpu);
     bench_cpu(request.images, request.image_count);
     return EXIT_SUCCESS;
 }

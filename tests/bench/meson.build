@@ -1,4 +1,4 @@
-bench_sources = files('cpu.c', 'main.c', 'measure.c', 'pictures.c')
+bench_sources = files('cpu.c', 'main.c', 'measure.c', 'pictures.c', 'transcode.c')
 bench_deps = [image_io_dep, internal_dep, support_dep]
 bench_flags = []
 

@@ -14,7 +14,7 @@ class Gpus(Case):
             self.put(f"in/p{i}.tif", tiff(Page(noise(24 + i, 16, 3, seed=i), planar=i % 2 == 1)))
 
     def devices_used(self, *words: object) -> set[str]:
-        return set(re.findall(r"bpp\), [\d.]+ s on (\S+)", self.says(*words, "--verbose", "--force")))
+        return set(re.findall(r"bpp\), (?:verified exact, )?[\d.]+ s on (\S+)", self.says(*words, "--verbose", "--force")))
 
     def test_both_are_listed(self) -> None:
         self.assertRegex(self.cli("devices").stdout.decode(), r"\Acpu .*\ncuda:0 .*\ncuda:1 .*\n\Z")
@@ -29,6 +29,24 @@ class Gpus(Case):
                 for i in range(6):
                     self.assertEqual(self.get(f"gpu/p{i}.jph"), self.get(f"cpu/p{i}.jph"))
                     self.cli("compare", f"in/p{i}.tif", f"back/p{i}.tif")
+
+    def test_transcoding_gives_the_cpus_bytes(self) -> None:
+        self.cli("encode", "--device", "cpu", "--format", "jp2", "--ratio", 2, "--output-dir", "cut", "in")
+        for source, extension in (("cut", "jph"), ("cpu-jph", "jp2")):
+            words = ("transcode", "--verify", "--threads", 1, "--format", extension, source, "--output-dir")
+            self.assertEqual(self.devices_used(*words, f"cpu-{extension}", "--device", "cpu"), {"cpu"})
+            self.assertEqual(self.devices_used(*words, "gpu", "--device", "cuda:all"), {"cuda:0", "cuda:1"})
+            for i in range(6):
+                self.assertEqual(self.get(f"gpu/p{i}.{extension}"), self.get(f"cpu-{extension}/p{i}.{extension}"))
+
+    def test_auto_transcodes_a_large_folder_on_the_gpu(self) -> None:
+        self.put("flat.pgm", b"P5 1500 1500 255\n" + b"\x80" * 1500 * 1500)  # so that the stand-in has little to do
+        self.cli("encode", "--device", "cpu", "flat.pgm", "flat.jp2")
+        for i in range(8):
+            self.put(f"large/p{i}.jp2", self.get("flat.jp2"))
+        self.assertEqual(self.devices_used("transcode", "--threads", 1, "flat.jp2", "flat.jph"), {"cpu"})
+        self.assertEqual(self.devices_used("transcode", "--threads", 1, "--output-dir", "ht", "large"), {"cuda:0"})
+        self.assertEqual(self.get("ht/p7.jph"), self.get("flat.jph"))
 
     def test_a_rank_takes_the_gpu_of_its_local_rank(self) -> None:
         for local_rank, device, used in ((1, "cuda", "cuda:1"), (2, "cuda:all", "cuda:0"), (0, "cuda:1,0", "cuda:1")):

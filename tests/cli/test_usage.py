@@ -56,7 +56,6 @@ class Usage(Case):
             ("decode --compress lzw a.jph b.png", "--compress and .png"),
             ("transcode a.jp2 b.png", "writes jph"),
             ("transcode --coder classic a.jp2 b.jph", "--coder classic and .jph"),
-            ("transcode --device cuda a.jp2 b.jph", "only on the CPU"),
             ("transform a.pgm b.tif", "npy or png"),
             ("info", "at least one file"),
             ("compare a.pgm", "two files"),

@@ -305,6 +305,12 @@ FIELD(dwt_decode_options, bits, 76, 4);
 MAY_GROW(dwt_transcode_options, 32);
 FIELD(dwt_transcode_options, metadata, 24, 8);
 
+FIXED(dwt_transcode_item, 32);
+FIELD(dwt_transcode_item, input, 0, 8);
+FIELD(dwt_transcode_item, options, 8, 8);
+FIELD(dwt_transcode_item, output, 16, 8);
+FIELD(dwt_transcode_item, status, 24, 4);
+
 PIN(DWT_ERROR_CANCELLED == 14 && DWT_LIMIT_NONE == 0 && DWT_LIMIT_PIXELS == 1 && DWT_LIMIT_MEMORY == 2);
 
 MAY_GROW(dwt_context_options, 80);
@@ -421,6 +427,7 @@ static void (*volatile const functions[])(void) = {
     FUNCTION(dwt_ticket_wait, dwt_status, dwt_ticket *),
     FUNCTION(dwt_ticket_result, dwt_status, dwt_ticket *, size_t, dwt_result *),
     FUNCTION(dwt_ticket_free, void, dwt_ticket *),
+    FUNCTION(dwt_transcode_batch, dwt_status, dwt_context *, dwt_transcode_item *, size_t),
 };
 
 /* To start at all, this needs the shared library to have every function. */

@@ -13,7 +13,7 @@ test('encode-weighting', executable('encode-weighting', 'encode/weighting.c', de
 # The layers above the back ends are tested through the public API, on the CPU, the stand-in for CUDA and the GPU.
 common_tests = ['api/contract', 'api/deep_samples', 'api/round_trip', 'api/transform', 'decode/damage',
   'decode/meaning', 'decode/mixed', 'decode/open_file', 'decode/selection', 'encode/delivery', 'encode/rate',
-  'schedule/batch', 'schedule/tickets']
+  'encode/transcode', 'schedule/batch', 'schedule/tickets']
 own_tests = {'cpu': ['api/hosts', 'encode/metadata', 'schedule/batch_plan', 'schedule/exhaustion'], 'simt': ['schedule/exhaustion'], 'gpu': []}
 long_programs = ['encode-rate-simt', 'schedule-batch-simt']
 

@@ -1,5 +1,5 @@
 /* Blocks whose cleanup pass stops above the lowest plane, as transcoding needs. */
-#include "kernels/common/ht/refinement.h"
+#include "kernels/common/recoding.h"
 #include "kernels/cpu/ht/reference.h"
 
 /* Parts each index into what the cleanup pass codes and the bit below that. `block` starts as zeros. */
@@ -11,12 +11,7 @@ static void split_indices(const dwt_block_samples *samples, unsigned plane, int3
         for (uint32_t x = 0; x < source.width; x++) {
             bool negative;
             const uint32_t magnitude = dwt_ht_load_magnitude(&source, x, y, &negative) >> (plane - 1);
-            *upper++ = dwt_restore_integer(magnitude / 2, 0, negative);
-            dwt_ht_group *group = dwt_ht_group_of(block, x, y);
-            const unsigned bit = dwt_ht_group_bit(x, y);
-            group->significant |= (magnitude > 1) << bit;
-            group->ones |= (magnitude & 1) << bit;
-            group->negative |= negative << bit;
+            *upper++ = dwt_ht_split_sample(dwt_ht_group_of(block, x, y), dwt_ht_group_bit(x, y), magnitude, negative);
         }
 }
 

@@ -142,8 +142,7 @@ static dwt_status use_everything(dwt_context *context, const dwt_image *image, c
     status = status ? status : decode_into(context, &input, out->pixels);
     status = status ? status : submit_from_open_file(context, &input, out->submitted);
     output.data = out->recoded;
-    if (target_backend == DWT_BACKEND_CPU)
-        status = status ? status : dwt_transcode(context, &input, NULL, &output);
+    status = status ? status : dwt_transcode(context, &input, NULL, &output);
     const dwt_transform shape = {sizeof shape, DWT_WAVELET_53, 2, SIDE, 9, 1, DWT_MEMORY_HOST, {0, 0}, {0, 0}};
     return status ? status : dwt_forward(context, &shape, out->pixels, out->pixels);
 }
