@@ -267,7 +267,7 @@ dwt_status dwt_transcode_pictures(dwt_scheduler *scheduler, dwt_transcode_item *
         .run_group = recode_group,
         .finish = dwt_close_files,
     };
-    dwt_workload load = {.kind = DWT_WORK_HT};
+    dwt_workload load = {.kind = DWT_WORK_HT, .transcodes = true};
     const dwt_status status = begin_batch(scheduler->workers, items, count, &load);
     if (status == DWT_OK)
         return dwt_run_batch(scheduler, &operation, items, count, &load);

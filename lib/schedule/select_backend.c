@@ -106,6 +106,11 @@ dwt_status dwt_select_backend(dwt_worker *first, const dwt_workload *work)
                         DWT_MAX_FUSED_BITS);
             break;
         }
+        /* The CPU recodes a block at a time, where the GPU holds the coefficients of whole tiles. */
+        if (work->transcodes && runtime->options.max_memory && !work->on_device) {
+            dwt_verbose(&runtime->diag, "using the CPU, which transcodes within a lower memory limit");
+            break;
+        }
         on_gpu = work->on_device ? try_starting_gpu(first) : gpu_pays(first, work);
         break;
     default:

@@ -11,7 +11,7 @@
 typedef struct dwt_workload {
     dwt_work_kind kind;
     double samples;
-    bool encodes;
+    bool encodes, transcodes;
     bool on_device;    /* some of it is in device memory */
     bool on_host;      /* some pixels are in host memory */
     bool reads_device; /* some headers are there, and the caller's stream may still be writing them */

@@ -45,7 +45,9 @@ class Gpus(Case):
         for i in range(8):
             self.put(f"large/p{i}.jp2", self.get("flat.jp2"))
         self.assertEqual(self.devices_used("transcode", "--threads", 1, "flat.jp2", "flat.jph"), {"cpu"})
-        self.assertEqual(self.devices_used("transcode", "--threads", 1, "--output-dir", "ht", "large"), {"cuda:0"})
+        words = ("transcode", "--threads", 1, "--output-dir", "ht", "large")
+        self.assertEqual(self.devices_used(*words, "--max-memory", "8M"), {"cpu"})
+        self.assertEqual(self.devices_used(*words), {"cuda:0"})
         self.assertEqual(self.get("ht/p7.jph"), self.get("flat.jph"))
 
     def test_a_rank_takes_the_gpu_of_its_local_rank(self) -> None:

@@ -123,6 +123,10 @@ START_TEST(a_mixed_codestream_gives_the_pixels_of_either_coder)
         const test_picture expected = is_lossy ? decode_on(reference_target(), sources->file, NULL, 0) : picture;
         const test_picture decoded = decode_on(where, mixed, NULL, 1);
         assert_same_picture(&decoded, &expected, "mixed");
+        const test_file ht = transcode_on(where, mixed, NULL);
+        assert_same_file(ht, transcode_on(reference_target(), mixed, NULL), "transcoded");
+        const test_picture again = decode_on(reference_target(), ht, NULL, 0);
+        assert_same_picture(&again, &expected, "transcoded");
     }
 }
 END_TEST
