@@ -5,8 +5,7 @@
 #include <sanitizer/asan_interface.h>
 #include <string.h>
 
-#include "kernels/cuda/common.h"
-#include "lib/base/arena.h"
+#include "lib/cuda/workspace.h"
 
 enum {
     VECTOR = 16, /* kernels may load the rest of one */
@@ -31,4 +30,14 @@ void *__wrap_dwt_arena_take(dwt_arena *arena, size_t count, size_t size)
     ASAN_UNPOISON_MEMORY_REGION(piece, bytes);
     ASAN_POISON_MEMORY_REGION(piece + bytes, MARGIN);
     return memset(piece, 0xA5, bytes);
+}
+
+void __real_dwt_cuda_rewind_device(dwt_cuda_workspace *workspace, const dwt_cuda_mark *mark);
+void __wrap_dwt_cuda_rewind_device(dwt_cuda_workspace *workspace, const dwt_cuda_mark *mark);
+
+/* Queued kernels may still use what is taken back, and cutting it anew would overwrite it ahead of them. */
+void __wrap_dwt_cuda_rewind_device(dwt_cuda_workspace *workspace, const dwt_cuda_mark *mark)
+{
+    (void)cudaStreamSynchronize(workspace->queue.stream);
+    __real_dwt_cuda_rewind_device(workspace, mark);
 }

@@ -44,7 +44,7 @@ simt_library_dep = declare_dependency(
       cpp_args: simt_kernel_flags,
       dependencies: simt_headers_dep),
     simt_runtime],
-  link_args: guarded ? '-Wl,--wrap=dwt_arena_take' : [],
+  link_args: guarded ? '-Wl,--wrap=dwt_arena_take,--wrap=dwt_cuda_rewind_device' : [],
   dependencies: [simt_headers_dep, system_deps])
 
 device_variants += {'simt': declare_dependency(
