@@ -14,7 +14,8 @@ class Gpus(Case):
             self.put(f"in/p{i}.tif", tiff(Page(noise(24 + i, 16, 3, seed=i), planar=i % 2 == 1)))
 
     def devices_used(self, *words: object) -> set[str]:
-        return set(re.findall(r"bpp\), (?:verified exact, )?[\d.]+ s on (\S+)", self.says(*words, "--verbose", "--force")))
+        said = self.says(*words, "--verbose", "--force")
+        return set(re.findall(r"bpp\), (?:verified exact, )?[\d.]+ s on (\S+)", said))
 
     def test_both_are_listed(self) -> None:
         self.assertRegex(self.cli("devices").stdout.decode(), r"\Acpu .*\ncuda:0 .*\ncuda:1 .*\n\Z")
