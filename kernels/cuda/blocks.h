@@ -9,7 +9,7 @@ enum {
 };
 
 /*
- * A block may have a step and yet 16-bit coefficients. They are then the quantiser's indices when encoding, and
+ * A block may have a step and yet integer coefficients. They are then the quantiser's indices when encoding, and
  * count half steps when decoding.
  *
  * `coefficients` is aligned to 16 bytes if the block starts at a multiple of 8 in its band, and `pitch` always is.

@@ -261,9 +261,7 @@ static dwt_status decode_blocks(dwt_cuda_workspace *workspace, const dwt_cuda_gr
 {
     dwt_cuda_decoder_table table;
     DWT_TRY(dwt_cuda_start_table(workspace, count_blocks(group), &table));
-    *outcome = (dwt_cuda_verdicts){table.damaged, dwt_cuda_take_host(workspace, group->count + 1, sizeof table.next)};
-    if (!outcome->starts)
-        return workspace->queue.diag->status;
+    outcome->damaged = table.damaged;
     outcome->starts[0] = table.next;
     for (size_t j = 0; j < group->count; j++) {
         for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);)
@@ -275,6 +273,7 @@ static dwt_status decode_blocks(dwt_cuda_workspace *workspace, const dwt_cuda_gr
 
 static void report_damage(const dwt_cuda_group *group, const dwt_cuda_verdicts *outcome)
 {
+    assert(outcome->damaged);
     if (!memchr(outcome->damaged, 1, group->block_count))
         return;
     dwt_cuda_table_places next = outcome->starts[0];
@@ -287,9 +286,9 @@ static void report_damage(const dwt_cuda_group *group, const dwt_cuda_verdicts *
 dwt_status dwt_cuda_decode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count)
 {
     dwt_cuda_group group;
-    dwt_cuda_verdicts outcome;
+    dwt_cuda_verdicts outcome = {.starts = dwt_cuda_take_host(workspace, count + 1, sizeof *outcome.starts)};
     const uint8_t **bytes = dwt_cuda_take_host(workspace, count, sizeof *bytes);
-    if (!bytes)
+    if (!outcome.starts || !bytes)
         return workspace->queue.diag->status;
     DWT_TRY(dwt_cuda_send_coded(workspace, jobs, count, bytes));
     DWT_TRY(dwt_cuda_place_group(workspace, jobs, count, &group));

@@ -119,14 +119,13 @@ static size_t count_segments(const listed_block *block)
     return block->record->is_ht ? 0 : dwt_cuda_count_segments(block->shape.style, block->record->passes);
 }
 
-/* The HT decoder counts half steps if it is given a step, and the classic one if the band has a plane more. */
+/* With a step and integer coefficients, both decoders count half steps. */
 static dwt_cuda_block for_decoder(const listed_block *block, uint8_t *values)
 {
     const dwt_block *record = block->record;
     dwt_cuda_block described = block->shape;
     described.coefficients = values + block->offset;
-    described.step = record->is_ht ? 1 : 0;
-    described.planes += !record->is_ht;
+    described.step = 1;
     described.bytes = block->bytes;
     described.length = record->length;
     described.refinement_length = record->refinement_length;
