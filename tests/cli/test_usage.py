@@ -68,7 +68,7 @@ class Usage(Case):
         wrong = {
             "encode": "quality=0 quality=101 quality=nan quality=9x step=0 levels=33 levels=-1 block=64 tile=0x0 "
             "size=0 bpp=-1 ratio=inf ratio=0.1 ratio=1:10 psnr=x layers=0 profile=web "
-            "order=RLPC markers=sop, markers=sopeph mct=yes coder=mixed raw=4x4x1 raw=4x4x1,f8 raw=4x4x1,u8,le "
+            "order=RLPC markers=sop, markers=sopeph mct=yes coder=mixed raw=4x4x1 raw=4x4x1,d32 raw=4x4x1,u8,le "
             "page=x device=gpu device=cuda: device=cuda:0, threads=0 max-memory=1Q max-pixels=0 shard=2/2 shard=1",
             "decode": "region=1,2,3 region=1,2,0,4 region=1,2,3,4,5 components=a layers=0 reduce=4294967297 "
             "compress=zip",

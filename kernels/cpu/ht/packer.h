@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/ht/reference.h"
 #include "kernels/cpu/ht/vector.h"
+#include <assert.h>
 
 enum {
     LONGEST_PIECE = 56,
@@ -88,6 +89,7 @@ DWT_INLINE dwt_ht_writer stuff(uint8_t *bytes, uint8_t *packed, const packer *st
         const size_t copied =
             copy_until_stuffing(bytes + writer.length, packed, position, (end - position) / 8, backward);
         writer.length += (uint32_t)copied;
+        assert(writer.length > 0);
         writer.previous = bytes[writer.length - 1];
         position += 8 * copied;
     }

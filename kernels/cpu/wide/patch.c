@@ -2,6 +2,7 @@
  * One level of the wavelet for one patch, with the pixels and the colour transform if it is the top one. The patch is
  * lifted with the wavelet's reach around it, as if that were a small tile.
  */
+#include <assert.h>
 #include <string.h>
 
 #include "kernels/common/colour.h"
@@ -260,6 +261,7 @@ bool DWT_ISA_NAME(dwt_wide_analyse)(const dwt_wide_level *level, dwt_rect patch,
 {
     const dwt_rect span = span_of(level, patch);
     const size_t width = dwt_rect_width(span);
+    assert(!level->has_colour_transform || (level->is_top && level->member_count >= 3));
     bool fits = true;
     line lines[DWT_WIDE_MEMBERS];
     for (uint32_t y = span.y0; y < span.y1; y++) {
