@@ -2,9 +2,10 @@
 #ifndef DWT_KERNELS_CPU_HT_PACKER_H
 #define DWT_KERNELS_CPU_HT_PACKER_H
 
+#include <assert.h>
+
 #include "kernels/cpu/ht/reference.h"
 #include "kernels/cpu/ht/vector.h"
-#include <assert.h>
 
 enum {
     LONGEST_PIECE = 56,
