@@ -259,12 +259,11 @@ static bool decode_page(cli_picture *picture, cli_task *task, const char *path)
     dwt_no_data no_data;
     dwt_info info = DWT_INFO_DEFAULTS;
     bool decoded = picture_metadata(picture, &metadata, &no_data) && (!options->reduce || picture_info(picture, &info));
-    /* The library takes any value that it is told of as one that may occur among deep samples. */
-    if (decoded && keeps_unstated_no_data(picture, &metadata, no_data))
-        no_data.rule = DWT_NO_DATA_KEEP;
+    if (is_deep(&picture->image) && worker->settings->blends_no_data)
+        no_data.rule = DWT_NO_DATA_BLEND;
     if (no_data.rule)
         options->no_data = no_data;
-    picture->may_decimate = no_data.rule == DWT_NO_DATA_KEEP || info.palette_entries;
+    picture->may_decimate = no_data.rule == DWT_NO_DATA_KEEP || info.palette_entries || is_deep(&picture->image);
     decoded = decoded && (picture->planes ? decode_components : decode_picture)(picture, &metadata, task, path) &&
               (task->made == made_before || metadata_settle(&metadata, worker->settings->format, &worker->report));
     metadata_free(&metadata);

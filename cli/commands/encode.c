@@ -63,7 +63,8 @@ static bool encode_with(cli_picture *picture, const dwt_metadata *boxed, dwt_no_
     options.metadata = worker->settings->strip && !has_additions(worker->settings) ? NULL : boxed;
     options.no_data = no_data;
     coded_output coded;
-    if (!coded_output_open(&coded, worker, task, path) || !picture_offer(picture))
+    if (!check_profile_takes(worker->settings, &picture->image, &worker->report) ||
+        !coded_output_open(&coded, worker, task, path) || !picture_offer(picture))
         return false;
     const dwt_status status = run_encoder(picture, options, &coded.output);
     if (status == DWT_ERROR_UNSUPPORTED && options.needs_plain_icc) {
@@ -79,7 +80,8 @@ static bool encode_with(cli_picture *picture, const dwt_metadata *boxed, dwt_no_
         return false;
     if (worker->settings->verify && !verify_encoded(picture, boxed, (verify_target){.sink = coded.sink}, &psnr))
         return false;
-    task_count_picture(task, &picture->image);
+    const dwt_image coded_image = image_as_coded(picture->image, worker->settings);
+    task_count_picture(task, &coded_image);
     task->coded_bytes += coded.output.size;
     task->psnr = fmin(task->psnr, psnr);
     return sink_close(coded.sink);
@@ -121,18 +123,6 @@ static bool guard_void_index(cli_picture *picture, dwt_no_data *no_data)
                        index.value);
 }
 
-/* The library itself refuses to lose a picture that holds a NaN. */
-static bool guard_deep_no_data(const cli_picture *picture, const image_metadata *metadata, dwt_no_data no_data)
-{
-    if (!is_lossy(picture->worker->settings) || !keeps_unstated_no_data(picture, metadata, no_data))
-        return true;
-    const char *value = tags_text(&metadata->tags, TAG_GDAL_NO_DATA);
-    return isnan(strtod(value, NULL)) ||
-           report_fail(&picture->worker->report,
-                       "lossy coding would blend the no-data value %g with data; --no-data blend allows that",
-                       strtod(value, NULL));
-}
-
 static bool encode_page(cli_picture *picture, cli_task *task, const char *path)
 {
     cli_worker *worker = picture->worker;
@@ -144,8 +134,7 @@ static bool encode_page(cli_picture *picture, cli_task *task, const char *path)
 
     image_metadata metadata;
     dwt_no_data no_data;
-    bool done = picture_metadata(picture, &metadata, &no_data) && guard_void_index(picture, &no_data) &&
-                guard_deep_no_data(picture, &metadata, no_data);
+    bool done = picture_metadata(picture, &metadata, &no_data) && guard_void_index(picture, &no_data);
     if (settings->encode.container == DWT_CONTAINER_BARE) {
         done = done &&
                (state != OUTPUT_TO_MAKE || write_sidecars(worker, task, path, &metadata, picture->image.components));

@@ -14,7 +14,7 @@
 typedef struct raw_description {
     uint32_t width, height, components, bits; /* a width of 0: none was given */
     bool is_signed, is_float, planar, big_endian;
-    uint32_t chroma_dx, chroma_dy; /* 0: it is not subsampled YCbCr */
+    uint32_t chroma_dx, chroma_dy; /* 0: it is not planes of YCbCr */
 } raw_description;
 
 typedef struct read_options {

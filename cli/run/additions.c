@@ -45,10 +45,10 @@ void close_additions(cli_settings *settings)
         source_close(&settings->xml[--settings->xml_count]);
 }
 
-/* COM's text is ISO 8859-15, with which UTF-8 agrees only this far. */
-static bool is_ascii(const char *text)
+/* COM's text is ISO 8859-15, with which UTF-8 agrees only this far. It has no control characters. */
+static bool is_plain_text(const char *text)
 {
-    while (*text && (uint8_t)*text < 0x80)
+    while ((*text >= ' ' && *text <= '~') || (*text && strchr("\t\n\r", *text)))
         text++;
     return !*text;
 }
@@ -57,7 +57,7 @@ void add_to_metadata(image_metadata *metadata, const cli_settings *settings)
 {
     for (size_t i = 0; i < settings->comments.count; i++) {
         const char *text = settings->comments.texts[i];
-        metadata_add_comment(metadata, (dwt_comment){{text, strlen(text)}, !is_ascii(text)});
+        metadata_add_comment(metadata, (dwt_comment){{text, strlen(text)}, !is_plain_text(text)});
     }
     for (const io_source *xml = settings->xml; xml < settings->xml + settings->xml_count; xml++)
         metadata_add_box(metadata, "xml ", (dwt_bytes){0}, (dwt_bytes){xml->bytes, xml->size});

@@ -1,8 +1,12 @@
 #include "cli/run/picture_metadata.h"
 
+#include <math.h>
+#include <stdlib.h>
+
 #include "cli/metadata/boxes.h"
 #include "cli/metadata/part.h"
 #include "cli/metadata/sidecars.h"
+#include "cli/run/profile.h"
 
 static bool read_metadata(const cli_picture *picture, image_metadata *metadata, dwt_info *info)
 {
@@ -16,10 +20,18 @@ static bool read_metadata(const cli_picture *picture, image_metadata *metadata, 
     return true;
 }
 
-bool keeps_unstated_no_data(const cli_picture *picture, const image_metadata *metadata, dwt_no_data no_data)
+/* A dwt_no_data cannot state such values as -3.4e38. The library itself refuses to lose a picture that holds a NaN. */
+static bool guard_deep_no_data(const cli_picture *picture, const image_metadata *metadata, dwt_no_data no_data)
 {
-    return is_deep(&picture->image) && !no_data.rule && !picture->worker->settings->blends_no_data &&
-           tags_text(&metadata->tags, TAG_GDAL_NO_DATA);
+    const cli_settings *settings = picture->worker->settings;
+    const char *text = tags_text(&metadata->tags, TAG_GDAL_NO_DATA);
+    if (!text || no_data.rule || !is_deep(&picture->image) || !is_lossy(settings) || settings->blends_no_data)
+        return true;
+    const double value = strtod(text, NULL);
+    return isnan(value) ||
+           report_fail(&picture->worker->report,
+                       "lossy coding would blend the no-data value %.10g with data; --no-data blend allows that",
+                       value);
 }
 
 bool picture_metadata(const cli_picture *picture, image_metadata *metadata, dwt_no_data *no_data)
@@ -33,6 +45,8 @@ bool picture_metadata(const cli_picture *picture, image_metadata *metadata, dwt_
     const bool read = read_metadata(picture, metadata, &info) &&
                       (!picture->path || sidecars_read(metadata, picture->path, &worker->report));
     *no_data = metadata_no_data(metadata, settings->blends_no_data ? DWT_NO_DATA_BLEND : DWT_NO_DATA_KEEP);
+    if (!guard_deep_no_data(picture, metadata, *no_data))
+        return false;
     if (settings->strip) {
         metadata_free(metadata);
         *metadata = (image_metadata){0};

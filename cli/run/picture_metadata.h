@@ -10,7 +10,4 @@
  */
 bool picture_metadata(const cli_picture *picture, image_metadata *metadata, dwt_no_data *no_data);
 
-/* Whether deep samples have a no-data value to keep that a dwt_no_data cannot state, such as NaN or -3.4e38. */
-bool keeps_unstated_no_data(const cli_picture *picture, const image_metadata *metadata, dwt_no_data no_data);
-
 #endif

@@ -221,3 +221,21 @@ dwt_encode_options encoding_for(const cli_settings *settings, const dwt_image *i
         options.levels++;
     return options;
 }
+
+dwt_image image_as_coded(dwt_image image, const cli_settings *settings)
+{
+    const dwt_profile profile = settings->encode.profile;
+    if ((profile == DWT_PROFILE_CINEMA_2K || profile == DWT_PROFILE_CINEMA_4K) && image.bits == 16) {
+        image.bits = 12;
+        image.maximum = image.maximum >> 4 == highest_value(12) ? 0 : image.maximum >> 4;
+    }
+    return image;
+}
+
+bool check_profile_takes(const cli_settings *settings, const dwt_image *image, io_report *report)
+{
+    const bool has_floats = image->type == DWT_SAMPLE_F16 || image->type == DWT_SAMPLE_F32;
+    return !(has_floats && settings->profile && settings->profile->lossless) ||
+           report_fail(report, "--profile %s takes only integers, since floats need an extension from Part 2",
+                       settings->profile->name);
+}

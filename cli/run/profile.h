@@ -21,4 +21,10 @@ exit_status settle_encoding(cli_settings *settings);
 /* Adds what depends on the picture. */
 dwt_encode_options encoding_for(const cli_settings *settings, const dwt_image *image);
 
+/* The cinema profiles code the top 12 bits of 16. */
+dwt_image image_as_coded(dwt_image image, const cli_settings *settings);
+
+/* For the rules of dicom and archive that the library does not know. */
+bool check_profile_takes(const cli_settings *settings, const dwt_image *image, io_report *report);
+
 #endif

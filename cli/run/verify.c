@@ -39,21 +39,10 @@ static dwt_decode_options unadapted(dwt_render render)
     return options;
 }
 
-/* The cinema profiles code the top 12 bits of 16. */
-static dwt_image as_coded(dwt_image image, const cli_settings *settings)
-{
-    const dwt_profile profile = settings->encode.profile;
-    if ((profile == DWT_PROFILE_CINEMA_2K || profile == DWT_PROFILE_CINEMA_4K) && image.bits == 16) {
-        image.bits = 12;
-        image.maximum = image.maximum >> 4 == highest_value(12) ? 0 : image.maximum >> 4;
-    }
-    return image;
-}
-
 static bool check_samples(cli_picture *original, const io_source *written, double *psnr)
 {
     cli_worker *worker = original->worker;
-    const dwt_image expected = as_coded(original->image, worker->settings);
+    const dwt_image expected = image_as_coded(original->image, worker->settings);
     const dwt_decode_options options = unadapted(expected.planes    ? DWT_RENDER_COMPONENTS
                                                  : expected.palette ? DWT_RENDER_AS_CODED
                                                                     : DWT_RENDER_PICTURE);

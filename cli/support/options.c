@@ -62,17 +62,18 @@ static bool parse_raw(cli_settings *settings, const char *text)
     raw->is_float = !raw->is_signed && scan_word(&text, "f");
     if ((!raw->is_signed && !raw->is_float && !scan_word(&text, "u")) || !scan_count(&text, &raw->bits))
         return false;
-    static const char *const layouts[] = {"planar", "be", "422", "420", NULL};
+    static const char *const layouts[] = {"planar", "be", "422", "420", "444", NULL};
     uint32_t flags = 0;
     if (*text && !(scan_word(&text, ",") && parse_flags(text, layouts, &flags)))
         return false;
     raw->planar = flags & 1;
     raw->big_endian = flags & 2;
-    const bool is_422 = flags & 4, is_420 = flags & 8;
-    if ((is_422 || is_420) && (is_422 == is_420 || !raw->planar || raw->components != 3))
+    const bool is_422 = flags & 4, is_420 = flags & 8, is_444 = flags & 16;
+    const int stated = is_422 + is_420 + is_444;
+    if (stated > 1 || (stated && (!raw->planar || raw->components != 3)))
         return false;
-    raw->chroma_dx = is_422 || is_420 ? 2 : 0;
-    raw->chroma_dy = is_420 ? 2 : is_422;
+    raw->chroma_dx = is_422 || is_420 ? 2 : is_444;
+    raw->chroma_dy = is_420 ? 2 : stated;
     return raw->components > 0 && raw->bits > 0;
 }
 
@@ -97,10 +98,10 @@ bool parse_page(cli_settings *settings, const char *text)
 }
 
 static const cli_option input[] = {
-    VALUE_OPTION("raw", "WxHxC,{u|s|f}BITS[,planar[,422|420]][,be]",
+    VALUE_OPTION("raw", "WxHxC,{u|s|f}BITS[,planar[,444|422|420]][,be]",
                  "the input is bare samples of 1, 2 or 4 bytes, by default\n"
                  "interleaved and little-endian; for example 512x512x1,s16.\n"
-                 "422 and 420 are three planes of YCbCr, coded as they are",
+                 "444, 422 and 420 are three planes of YCbCr, coded as they are",
                  parse_raw),
     VALUE_OPTION("bits", "1..32", "the true depth of integers that the input stores in more bits", parse_bits),
     PAGE_OPTION,

@@ -55,7 +55,8 @@ typedef struct dwt_render_task {
     uint32_t width, height;
     int32_t lowest; /* an integer target's range, as in a source */
     uint32_t spread;
-    /* All that DWT_MODEL_BITS does to a sample: dwt_order_pattern() with this mask, then a shift to the right. */
+    /* All that DWT_MODEL_BITS does to a sample: a clamp, dwt_order_pattern() with this mask, and a shift. */
+    int32_t greatest; /* and its complement is the least; 0 for no clamp */
     int32_t magnitude_mask;
     uint32_t dropped_bits;
 } dwt_render_task;
@@ -95,7 +96,8 @@ DWT_INLINE uint32_t dwt_render_value(const dwt_render_source *source, int32_t sa
 
 DWT_INLINE int32_t dwt_render_bits(const dwt_render_task *task, int32_t sample)
 {
-    return dwt_order_pattern(sample, task->magnitude_mask) >> task->dropped_bits;
+    const int32_t greatest = task->greatest ? task->greatest : INT32_MAX, raised = DWT_MAX(sample, ~greatest);
+    return dwt_order_pattern(DWT_MIN(raised, greatest), task->magnitude_mask) >> task->dropped_bits;
 }
 
 DWT_INLINE int32_t dwt_render_load(const dwt_render_source *source, uint32_t x, uint32_t y)

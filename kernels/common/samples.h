@@ -39,6 +39,12 @@ DWT_INLINE int32_t dwt_float_magnitude_mask(unsigned bits)
     return INT32_MAX >> (32 - bits);
 }
 
+/* The bit pattern of the greatest finite half or single. In numeric order, its complement is that of the least. */
+DWT_INLINE int32_t dwt_greatest_finite(unsigned bits)
+{
+    return bits == 16 ? 0x7BFF : 0x7F7FFFFF;
+}
+
 /*
  * Between a float's bit pattern, read as a signed integer, and the integer that is coded for it, which is in numeric
  * order (T.801's non-linearity of type 3). It is its own inverse.

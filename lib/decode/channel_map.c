@@ -160,6 +160,7 @@ static dwt_status map_channel(const mapper *state, const dwt_output_channel *cha
     const dwt_layout *layout = state->layout;
     const uint32_t spread = layout->white && !layout->scales_white ? layout->white : spread_of(wanted.bits);
     const uint32_t middle = (spread + 1) / 2;
+    const bool may_overshoot = state->file->coding.components[channel->sources->component].wavelet == DWT_WAVELET_97;
     *task = (dwt_render_task){
         .model = channel->model,
         .primary = channel->primary,
@@ -173,6 +174,7 @@ static dwt_status map_channel(const mapper *state, const dwt_output_channel *cha
         .height = plane->height,
         .lowest = lowest_value(wanted.bits, wanted.is_signed),
         .spread = spread,
+        .greatest = wanted.is_float && may_overshoot ? dwt_greatest_finite(wanted.bits) : 0,
         .magnitude_mask = wanted.is_float ? dwt_float_magnitude_mask(wanted.bits) : 0,
     };
     dwt_chroma_weights(state->file->picture.space.matrix, task->chroma);

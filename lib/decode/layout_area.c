@@ -33,17 +33,21 @@ static dwt_status check_reduce(const dwt_layout *layout, const dwt_parsed_file *
 
 /*
  * The wavelet mixes neighbours, which makes nonsense of a palette's indices and of no-data among data. Where the file
- * records that the value does not occur, loss could still produce it.
+ * records that the value does not occur, loss could still produce it. Deep samples may hold a value that no note can
+ * state, such as NaN, and the mean of two floats' bit patterns is not the mean of the floats.
  */
 static dwt_status protect_samples(dwt_layout *layout, const dwt_parsed_file *file, const dwt_decode_options *options,
                                   dwt_diag *diag)
 {
     const dwt_notes *notes = &file->notes;
     const dwt_no_data no_data = options->no_data.rule == DWT_NO_DATA_UNSTATED ? notes->no_data : options->no_data;
-    const bool is_absent = notes->no_data.rule && notes->no_data.value == no_data.value && !notes->no_data_occurs &&
-                           !dwt_frame_is_deep(&file->frame);
-    const bool may_occur = no_data.rule == DWT_NO_DATA_KEEP && !is_absent;
+    const bool is_deep = dwt_frame_is_deep(&file->frame);
+    const bool is_absent =
+        notes->no_data.rule && notes->no_data.value == no_data.value && !notes->no_data_occurs && !is_deep;
+    const bool may_occur = is_deep ? no_data.rule != DWT_NO_DATA_BLEND : no_data.rule == DWT_NO_DATA_KEEP && !is_absent;
     const bool drops_layers = options->layers && options->layers < file->coding.layers;
+    if (may_occur && drops_layers && !no_data.rule)
+        return dwt_fail(diag, DWT_ERROR_NO_DATA, "leaving layers out would blend any NaN or no-data value with data");
     if (may_occur && drops_layers)
         return dwt_fail(diag, DWT_ERROR_NO_DATA, "leaving layers out would blend the no-data value %d with data",
                         no_data.value);

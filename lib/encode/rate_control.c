@@ -366,15 +366,23 @@ static dwt_status reach_psnr(rate_search *state)
      */
     static const double coarsenesses[] = {1, 1.41, 1.19, 1.68, 1.09, 1.54, 1.3, 1.83};
     const dwt_encode_options *options = &state->picture->options;
-    const double step = fmax(step_for_psnr(options->psnr) / 4, dwt_finest_step(&state->picture->spec.frame));
+    const double finest = dwt_finest_step(&state->picture->spec.frame);
     const bool has_steps = state->classic && options->wavelet != DWT_USE_53;
+    double step = fmax(step_for_psnr(options->psnr) / 4, finest);
     dwt_search search;
-    size_t tries = 0;
-    do {
+    for (size_t tries = 0; tries < DWT_COUNT(coarsenesses);) {
         if (state->classic)
-            DWT_TRY(tabulate_at(state, has_steps ? coarsenesses[tries++] * step : 0));
+            DWT_TRY(tabulate_at(state, has_steps ? coarsenesses[tries] * step : 0));
         DWT_TRY(search_psnr(state, &search, options->psnr));
-    } while (has_steps && !search.found && search.below.known && search.above.known && tries < DWT_COUNT(coarsenesses));
+        /* Visual weighting makes some bands so coarse that all the passes may fall short. */
+        const bool falls_short = !search.above.known;
+        if (!has_steps || search.found || !search.below.known || (falls_short && step <= finest))
+            break;
+        if (falls_short)
+            step = fmax(step / 4, finest);
+        else
+            tries++;
+    }
     if (search.found || search.above.known)
         return DWT_OK;
     if (options->wavelet == DWT_USE_97)

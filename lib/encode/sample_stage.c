@@ -2,11 +2,6 @@
 
 #include "lib/schedule/image.h"
 
-enum {
-    HALF_INFINITY = 0x7C00,
-    SINGLE_INFINITY = 0x7F800000,
-};
-
 /* The wide path orders singles as it loads them, so those come here only to be checked. */
 static bool is_staged(const dwt_plane *plane, dwt_sampling sampling, bool is_lossy)
 {
@@ -44,10 +39,10 @@ static dwt_render_task task_for(dwt_view from, dwt_view to, dwt_rect window, con
 static dwt_status check_finite(const dwt_backend_ops *backend, dwt_workspace *workspace, const dwt_render_task *task,
                                dwt_diag *diag)
 {
-    const int32_t infinity = task->target.type == DWT_SAMPLE_S16 ? HALF_INFINITY : SINGLE_INFINITY;
+    const int32_t greatest = dwt_greatest_finite(task->target.type == DWT_SAMPLE_S16 ? 16 : 32);
     dwt_range_task range = {task->target, task->width, task->height, DWT_NO_SAMPLE, dwt_nothing_seen()};
     DWT_TRY(backend->find_ranges(workspace, &range, 1, diag));
-    if (range.seen.no_data || range.seen.most >= infinity || range.seen.least <= ~infinity)
+    if (range.seen.no_data || range.seen.most > greatest || range.seen.least < ~greatest)
         return dwt_fail(diag, DWT_ERROR_SAMPLE_RANGE,
                         "the picture holds a NaN or an infinity, which lossy coding would blend with its neighbours; "
                         "lossless coding keeps them");

@@ -225,6 +225,9 @@ static dwt_status check_deep_samples(const dwt_file_spec *spec, const dwt_encode
                         "a quality or a PSNR is not defined for floats or for integers of more than %d bits; "
                         "give a size, a ratio or a step, which need a picture without NaN or infinity",
                         DWT_MAX_FUSED_BITS);
+    /* A decoder could not tell its overshoot from a true infinity. */
+    if (dwt_count_floats(frame) && options->wavelet == DWT_USE_53 && dwt_asks_for_loss(options))
+        return dwt_fail(diag, DWT_ERROR_UNSUPPORTED, "lossy coding of floats needs the 9/7 wavelet");
     for (uint32_t c = 0; c < frame->component_count && options->guard_bits; c++) {
         const unsigned least = dwt_least_guard_bits(frame->components[c].bits + spec->coding.colour_transform);
         if (options->guard_bits < least)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +45,8 @@ def picture_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(ABC):
+    _most_bits: ClassVar[int] = 32
+
     level: float | None = None
     planar: bool | None = False  # None only in a store that does not record it
     bitspersample: int | None = None
@@ -74,9 +76,13 @@ class Settings(ABC):
         stated.pop("planar", None)
         return stated if self.planar is None else stated | {"planar": bool(self.planar)}
 
+    def is_lossless(self) -> bool:
+        return self._encode_options(1, 1).keys().isdisjoint(("step", "quality", "psnr"))
+
     def encode_picture(self, picture: NDArray[Any], **overrides: Any) -> bytes:
         channels = picture.shape[0 if self.planar else 2] if picture.ndim == 3 else 1
-        options = self._encode_options(channels, 2.0 ** -(self.bitspersample or min(8 * picture.itemsize, 24)))
+        bits = self.bitspersample or min(8 * picture.itemsize, self._most_bits)
+        options = self._encode_options(channels, 2.0**-bits)
         if self.planar is None and self._unstated_is_planar(channels, bool(options["colour_transform"])):
             raise ValueError("the codec does not record `planar`, so imagecodecs would read this chunk back scrambled")
         options |= {
@@ -145,6 +151,8 @@ class HtSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class ClassicSettings(Settings):
     """`level` is a PSNR in dB."""
+
+    _most_bits: ClassVar[int] = 24
 
     codecformat: int | str | None = None
     colorspace: int | str | None = None

@@ -1,6 +1,7 @@
 """What a file carries beside its samples, as a dict."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, TypedDict, cast
@@ -10,6 +11,7 @@ Packed = tuple[bytes, bytes, bytes, bytes, float, float, Sequence[bytes], Sequen
 
 _BLOBS = ("icc", "xmp", "exif", "geotiff")
 _COMMENT_ENCODING = "iso8859-15"  # T.800 A.9.2
+_PLAIN_TEXT = re.compile(r"[ -~\t\n\r]*")
 _METRES_AN_INCH = 0.0254
 _JPEG_EXIF_PREFIX = b"Exif\0\0"  # Pillow leaves it on
 
@@ -21,8 +23,8 @@ class Metadata(TypedDict, total=False):
     geotiff: a TIFF file of one pixel, with the georeferencing tags.
     dpi: (across, down), or one number for both.
     xml: a list of documents, each for a box of its own. Text is stored as UTF-8, and comes back as bytes.
-    comments: a list of text or bytes, which a bare codestream holds too. Text that is not ASCII is stored as UTF-8, and
-        comes back as bytes.
+    comments: a list of text or bytes, which a bare codestream holds too. Text that is not plain ASCII is stored as
+        UTF-8, and comes back as bytes.
     """
 
     icc: bytes
@@ -68,7 +70,7 @@ def pack(metadata: object) -> Packed:
     icc, xmp, exif, geotiff = (_blob(name, metadata.get(name)) for name in _BLOBS)
     xml = tuple(_blob("xml", document) for document in _items("xml", metadata.get("xml")))
     comments = tuple(
-        (_blob("comments", comment), not (isinstance(comment, str) and comment.isascii()))
+        (_blob("comments", comment), not (isinstance(comment, str) and _PLAIN_TEXT.fullmatch(comment)))
         for comment in _items("comments", metadata.get("comments"))
     )
     return icc, xmp, exif, geotiff, *_pixels_a_metre(metadata.get("dpi")), xml, comments

@@ -34,7 +34,13 @@ class _Codec(Settings, Codec):  # type: ignore[misc]
             chunk = chunk.reshape(picture_shape(chunk.shape))
         elif self.squeeze:
             chunk = chunk.reshape([side for side, drops in zip(chunk.shape, self.squeeze, strict=True) if not drops])
-        return self.encode_picture(chunk)
+        # Zarr takes the bytes that `decode` gives as its own dtype, so they must have the same order and width.
+        if not chunk.dtype.isnative:
+            if self.bitspersample or not self.is_lossless():
+                raise ValueError(f"a byte-swapped dtype such as {chunk.dtype.str} is coded only whole and losslessly")
+            chunk = chunk.view(chunk.dtype.newbyteorder("="))
+        least_bits = 4 * chunk.itemsize + 1 if chunk.itemsize > 1 else 1
+        return self.encode_picture(chunk, bits=self.bitspersample and max(self.bitspersample, least_bits))
 
     def decode(self, buf: Any, out: Any = None) -> Any:
         return ndarray_copy(self.decode_picture(buf), out)

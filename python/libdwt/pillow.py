@@ -91,6 +91,10 @@ def _save(image: Image.Image, file: IO[bytes], filename: str | bytes) -> None:
     options["metadata"] = metadata | (options.get("metadata") or {})
     # Pillow's True is 255.
     pixels = np.asarray(image).view(np.uint8) != 0 if image.mode == "1" else np.asarray(image)
+    if image.mode == "I":  # Pillow reads no more than 16 unsigned bits back
+        if pixels.min() < 0 or pixels.max() > 0xFFFF:
+            raise OSError(f"{_FORMAT} takes mode I only from 0 to 65535; libdwt.imwrite takes any int32")
+        pixels = pixels.astype(np.uint16)
     merged: dict[str, Any] = {"bare": is_bare, **_MEANINGS[image.mode], **options}
     imwrite(file, pixels, **merged)
 

@@ -98,6 +98,25 @@ def test_subsampled_planes(subsampling, dy):
 
 
 def test_comments_and_xml():
-    given = {"comments": ["007", "Zürich", b"\0\xff"], "xml": ["<a>ü</a>", b"<b/>"]}
+    given = {"comments": ["007", "Zürich", "\x1b", b"\0\xff"], "xml": ["<a>ü</a>", b"<b/>"]}
     found = libdwt.open(libdwt.encode(noise((8, 8)), metadata=given)).metadata
-    assert found == {"comments": ["007", "Zürich".encode(), b"\0\xff"], "xml": ["<a>ü</a>".encode(), b"<b/>"]}
+    assert found == {"comments": ["007", "Zürich".encode(), b"\x1b", b"\0\xff"], "xml": ["<a>ü</a>".encode(), b"<b/>"]}
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "u4"])
+def test_reducing_deep_samples_mixes_none(dtype):
+    array = noise((40, 50)).astype(dtype)
+    array[5:20, 7:30] = np.nan if array.dtype.kind == "f" else 2**32 - 1
+    assert_same(libdwt.decode(libdwt.encode(array), reduce=1), array[::2, ::2])
+
+
+@pytest.mark.parametrize(("dtype", "coder"), [("f2", "ht"), ("f2", "classic"), ("f4", "ht")])
+def test_loss_leaves_floats_finite(dtype, coder):
+    array = np.where(noise((64, 64)) > 100, np.finfo(dtype).max, -np.finfo(dtype).max).astype(dtype)
+    assert np.isfinite(libdwt.decode(libdwt.encode(array, coder=coder, bare=True, ratio=4))).all()
+
+
+def test_a_psnr_is_reached_under_visual_weighting():
+    picture = photo(100, 120)
+    file = libdwt.encode(picture, coder="classic", psnr=50, weighting="visual", wavelet="97")
+    assert 50 <= psnr(libdwt.decode(file), picture) < 50.5

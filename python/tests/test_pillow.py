@@ -102,3 +102,11 @@ def test_imageio_works_through_pillow(tmp_path):
     imageio.imwrite(tmp_path / "a.jph", photo(30, 40), plugin="pillow")
     assert libdwt.open(tmp_path / "a.jph").coder == "ht"
     assert_same(imageio.imread(tmp_path / "a.jph"), photo(30, 40))
+
+
+def test_mode_i_comes_back_or_is_refused(tmp_path):
+    values = np.arange(64, dtype="i4").reshape(8, 8) * 100
+    Image.fromarray(values).save(tmp_path / "a.jph")
+    np.testing.assert_array_equal(Image.open(tmp_path / "a.jph"), values)
+    with pytest.raises(OSError, match="65535"):
+        Image.fromarray(-values).save(tmp_path / "b.jph")

@@ -143,6 +143,27 @@ def test_deep_chunks_pass_both_ways(dtype):
     assert_same(np.asarray(ours.decode(theirs.encode(array))), array)
 
 
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(("dtype", "bits"), [(">u2", None), (">i2", None), ("u2", 8), ("u4", 12)])
+def test_format_2_keeps_the_order_and_width_of_samples(tmp_path, monkeypatch, name, dtype, bits):
+    array = np.arange(64, dtype=dtype).reshape(8, 8)
+    codec = getattr(libdwt.numcodecs, name)(bitspersample=bits)
+    monkeypatch.setitem(numcodecs.registry.codec_registry, codec.codec_id, type(codec))
+    zarr.create_array(tmp_path, data=array, compressors=codec, zarr_format=2)
+    np.testing.assert_array_equal(zarr.open_array(tmp_path)[...], array)
+
+
+def test_swapped_bytes_are_not_coded_with_loss():
+    with pytest.raises(ValueError, match="byte-swapped"):
+        libdwt.numcodecs.Jpeg2k(level=40).encode(np.zeros((8, 8), ">u2"))
+
+
+def test_the_finest_loss_follows_the_depth_that_is_coded():
+    array = noise((40, 40), "u4", 10) + 500
+    codec = libdwt.numcodecs.Htj2k(reversible=False)
+    assert largest_error(codec.decode(codec.encode(array)), array) <= 64  # 30 planes allow no finer step
+
+
 def test_a_store_of_floats(ours, tmp_path):
     array = noise((20, 30), "i2").astype("f4") / 7
     zarr.create_array(tmp_path, data=array, serializer=libdwt.zarr.Htj2k(), compressors=None)

@@ -95,9 +95,10 @@ class Deep(Case):
             picture = floats([value, *HILLS[1:]], 64)
             self.put("a.tif", tiff(Page(picture, {SAMPLE_FORMAT: [3], NO_DATA: str(value)})))
             self.refuses("no-data", "encode", "--ratio", 8, "a.tif", "lossy.jph")
+            self.refuses("no-data", "encode", "--strip", "--ratio", 8, "a.tif", "lossy.jph")
             self.cli("encode", "--ratio", 8, "--no-data", "blend", "a.tif", "a.jph")
             self.cli("encode", "a.tif", "a.jph")
-            self.cli("decode", "--reduce", 1, "a.jph", "a.raw")
+            self.cli("decode", "--strip", "--reduce", 1, "a.jph", "a.raw")
             taken = tuple(sample for row in picture.rows()[::2] for sample in row[::2])
             self.assertEqual(self.get("a.raw"), replace(picture, samples=taken).raw())
 
@@ -108,6 +109,7 @@ class Deep(Case):
         self.refuses("quality", "encode", "--quality", 90, "a.npy", "a.jph")
         self.refuses("HT coder", "encode", "a.npy", "a.jp2")
         self.refuses("5 guard bits", "encode", "--guard-bits", 2, "a.npy", "a.jph")
+        self.refuses("only integers", "encode", "--profile=dicom", "a.npy", "a.jhc")
         self.refuses("floating-point", "encode", "--bits", 12, "a.npy", "a.jph")
         self.cli("encode", "a.npy", "a.jph")
         self.refuses("cannot be transcoded", "transcode", "a.jph", "a.jp2")
@@ -138,6 +140,12 @@ class Deep(Case):
             self.refuses("--raw describes", "encode", f"--raw=9x8x3,u10,planar,{layout}", "a.yuv", "b.jph")
         self.refuses("--raw", "encode", "--raw=9x7x3,u10,422", "a.yuv", "b.jph", status=2)
 
+    def test_whole_ycbcr_planes(self) -> None:
+        planes = [noise(9, 7, 1, 10, seed=seed) for seed in range(3)]
+        self.put("a.yuv", b"".join(plane.raw() for plane in planes))
+        self.cli("encode", "--verify", "--profile=imf", "--raw=9x7x3,u10,planar,444", "a.yuv", "a.j2c")
+        self.assertEqual([self.components("a.j2c", "--components", c) for c in range(3)], planes)
+
     def test_a_cinema_master_verifies_against_its_top_bits(self) -> None:
         master = noise(32, 20, 3, 16)
         top = replace(master, bits=12, samples=tuple(value >> 4 for value in master.samples))
@@ -147,3 +155,4 @@ class Deep(Case):
         ]
         self.assertEqual(self.get("a.j2c"), self.get("b.j2c"))
         self.assertEqual(*(line.split("verified")[1].split(",")[0][:9] for line in said))
+        self.assertIn("12 bits", said[0])

@@ -202,12 +202,13 @@ DWT_INLINE void store_as(const dwt_wide_member *member, dwt_sample_type type, pt
 static void store_pixels(const dwt_wide_level *level, const dwt_wide_member *member, uint32_t x, uint32_t y,
                          dwt_wide *samples, size_t count)
 {
-    const double beyond_any_sample = 0x1p40;
-    for (size_t i = 0; !level->is_reversible && i < count; i++) {
-        const double raised = DWT_MAX(samples[i].real, -beyond_any_sample);
-        samples[i].integer = llrint(DWT_MIN(raised, beyond_any_sample));
-    }
+    /* Overshoot must not make a float infinite or NaN. */
     const dwt_view *view = &member->pixels;
+    const double greatest = view->type == DWT_SAMPLE_F32 ? dwt_greatest_finite(32) : 0x1p40;
+    for (size_t i = 0; !level->is_reversible && i < count; i++) {
+        const double raised = DWT_MAX(samples[i].real, -greatest - 1);
+        samples[i].integer = llrint(DWT_MIN(raised, greatest));
+    }
     uint8_t *pixels = dwt_view_at(view, x - level->wanted.x0, y - level->wanted.y0);
     if (dwt_sample_bytes(view->type) < 4)
         store_as(member, view->type, view->sample_stride, pixels, samples, count);

@@ -250,6 +250,7 @@ START_TEST(the_wide_path_reduces_as_the_fused_one)
     image.bits = 24;
     const test_file fused = encode(target_at(_i), image, &options);
     dwt_decode_options reduced = DWT_DECODE_DEFAULTS;
+    reduced.no_data.rule = DWT_NO_DATA_BLEND;
     for (reduced.reduce = 1; reduced.reduce <= options.levels; reduced.reduce += 2) {
         const dwt_image got = decode(target_at(_i), wide, &reduced), expected = decode(target_at(_i), fused, &reduced);
         assert_window(&got, &expected, 0, 0);
