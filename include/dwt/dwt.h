@@ -15,10 +15,12 @@
 #include "dwt/decode.h"
 #include "dwt/encode.h"
 #include "dwt/file.h"
+#include "dwt/header.h"
 #include "dwt/image.h"
 #include "dwt/init.h"
 #include "dwt/metadata.h"
 #include "dwt/ticket.h"
+#include "dwt/tile_writer.h"
 #include "dwt/transcode.h"
 #include "dwt/transform.h"
 

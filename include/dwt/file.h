@@ -17,10 +17,12 @@ typedef struct dwt_file_options {
      * Of files joined end to end only the page's is copied; of a JPX, all of it. max_memory does not count the copy.
      */
     bool copy_to_device;
+    /* Open a file that is cut or lacks tiles. A decode that is not partial then fails only if it needs what is lost. */
+    bool may_be_cut;
 } dwt_file_options;
 
 // clang-format off
-#define DWT_FILE_DEFAULTS {sizeof(dwt_file_options), 0, false, false}
+#define DWT_FILE_DEFAULTS {sizeof(dwt_file_options), 0, false, false, false}
 // clang-format on
 
 /*
@@ -32,6 +34,16 @@ typedef struct dwt_file_options {
  */
 DWT_API dwt_status dwt_file_open(dwt_context *context, const dwt_input *input, const dwt_file_options *options,
                                  dwt_file **file);
+
+/* This struct will not grow. */
+typedef struct dwt_tile_part_info {
+    uint64_t start, end; /* its offsets from SOT on, as far as the file goes */
+    uint32_t tile;
+    bool is_unfinished; /* it is the last, and the codestream has no end marker */
+} dwt_tile_part_info;
+
+/* Describes a tile-part by its place in the file, from 0. False past the last. */
+DWT_API bool dwt_file_tile_part(const dwt_file *file, uint32_t index, dwt_tile_part_info *part);
 
 /* A decode that has begun goes on to its end, and needs the input's bytes until then. Accepts NULL. */
 DWT_API void dwt_file_close(dwt_file *file);

@@ -6,6 +6,7 @@
 #define DWT_INIT_H
 
 #include "dwt/file.h"
+#include "dwt/tile_writer.h"
 #include "dwt/transcode.h"
 #include "dwt/transform.h"
 
@@ -23,6 +24,7 @@ DWT_API void dwt_output_init(dwt_output *output, size_t size);
 DWT_API void dwt_info_init(dwt_info *info, size_t size);
 DWT_API void dwt_file_options_init(dwt_file_options *options, size_t size);
 DWT_API void dwt_encode_options_init(dwt_encode_options *options, size_t size);
+DWT_API void dwt_tile_writer_options_init(dwt_tile_writer_options *options, size_t size);
 DWT_API void dwt_decode_options_init(dwt_decode_options *options, size_t size);
 DWT_API void dwt_transcode_options_init(dwt_transcode_options *options, size_t size);
 DWT_API void dwt_transform_init(dwt_transform *transform, size_t size);

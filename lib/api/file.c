@@ -3,6 +3,7 @@
 #include "lib/api/context.h"
 #include "lib/base/sized.h"
 #include "lib/decode/file_open.h"
+#include "lib/format/markers/tile_index.h"
 
 static dwt_status open_file(dwt_context *context, const dwt_input *input, const dwt_file_options *callers_options,
                             dwt_file **file)
@@ -20,6 +21,16 @@ static dwt_status open_file(dwt_context *context, const dwt_input *input, const 
 dwt_status dwt_file_open(dwt_context *context, const dwt_input *input, const dwt_file_options *options, dwt_file **file)
 {
     return DWT_CALL(context, open_file(context, input, options, file));
+}
+
+bool dwt_file_tile_part(const dwt_file *file, uint32_t index, dwt_tile_part_info *part)
+{
+    if (!file || !part || index >= file->parsed.tile_parts)
+        return false;
+    const dwt_tile_part *found = dwt_tile_part_at(file->parsed.tiles, index + 1);
+    *part = (dwt_tile_part_info){found->start, found->end, found->tile,
+                                 file->parsed.is_cut && index + 1 == file->parsed.tile_parts};
+    return true;
 }
 
 void dwt_file_close(dwt_file *file)

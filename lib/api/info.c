@@ -1,4 +1,6 @@
 /* What a file's headers say, and what decoding it would give. */
+#include "lib/api/info.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,6 +87,18 @@ static dwt_info describe_file(const dwt_parsed_file *file, const dwt_component_i
     return info;
 }
 
+dwt_status dwt_describe_file(const dwt_parsed_file *file, dwt_info *info, dwt_arena *arena, dwt_diag *diag)
+{
+    dwt_component_info *components = dwt_arena_take(arena, file->frame.component_count, sizeof *components);
+    if (!components)
+        return dwt_out_of_memory(diag);
+    for (uint32_t c = 0; c < file->frame.component_count; c++)
+        components[c] = describe_component(file, c);
+    *info = describe_file(file, components);
+    info->struct_size = sizeof *info;
+    return DWT_OK;
+}
+
 static dwt_status read_info(dwt_context *context, const dwt_input *input, dwt_info *callers)
 {
     dwt_diag *diag = &context->runtime.diag;
@@ -100,12 +114,7 @@ static dwt_status read_info(dwt_context *context, const dwt_input *input, dwt_in
     file.partial = true;
     DWT_TRY(dwt_index_tiles(&file, arena, diag));
     DWT_TRY(dwt_scan_tile_headers(&file, arena, diag));
-    dwt_component_info *components = dwt_arena_take(arena, file.frame.component_count, sizeof *components);
-    if (!components)
-        return dwt_out_of_memory(diag);
-    for (uint32_t c = 0; c < file.frame.component_count; c++)
-        components[c] = describe_component(&file, c);
-    info = describe_file(&file, components);
+    DWT_TRY(dwt_describe_file(&file, &info, arena, diag));
     dwt_copy_out(callers, &info);
     return DWT_OK;
 }

@@ -64,6 +64,11 @@ void dwt_encode_options_init(dwt_encode_options *options, size_t size)
     fill(options, size, &(dwt_encode_options)DWT_ENCODE_DEFAULTS);
 }
 
+void dwt_tile_writer_options_init(dwt_tile_writer_options *options, size_t size)
+{
+    fill(options, size, &(dwt_tile_writer_options)DWT_TILE_WRITER_DEFAULTS);
+}
+
 void dwt_decode_options_init(dwt_decode_options *options, size_t size)
 {
     fill(options, size, &(dwt_decode_options)DWT_DECODE_DEFAULTS);

@@ -62,7 +62,8 @@ static dwt_status plan_jobs(dwt_worker *worker, decoding *picture, dwt_arena *ar
 {
     DWT_TRY(dwt_map_channels(&picture->map, worker, &picture->file, &picture->layout, &picture->image, arena,
                              &picture->item.diag));
-    picture->selection = (dwt_selection){picture->layout.decimates ? 0 : picture->layout.reduce, picture->map.windows};
+    picture->selection.reduce = picture->layout.decimates ? 0 : picture->layout.reduce;
+    picture->selection.windows = picture->map.windows;
     picture->tiles = (dwt_rect){0};
     const dwt_frame *frame = &picture->file.frame;
     uint64_t samples = 0;
@@ -110,6 +111,7 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     dwt_ticket_start_item(worker->runtime, item->index, picture->file.partial);
     picture->file.is_for_device = worker->runtime->backend->memory == DWT_MEMORY_DEVICE;
     picture->layers = options.layers;
+    picture->selection.keeps_colour_transform = options.keeps_colour_transform;
     item->exclusive = picture->image.on_rows;
     if (!item->exclusive)
         DWT_TRY(preload(worker, picture));

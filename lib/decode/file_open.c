@@ -66,7 +66,9 @@ static dwt_status parse(dwt_file *file, dwt_worker *first, const dwt_input *call
         return dwt_invalid(diag, "the input is an open file already");
     DWT_TRY(dwt_open_file(parsed, &input, options->partial, &file->arena, diag));
     parsed->device_bytes = device_bytes;
+    parsed->partial |= options->may_be_cut;
     DWT_TRY(dwt_index_tiles(parsed, &file->arena, diag));
+    parsed->partial = options->partial;
     DWT_TRY(dwt_warn_of_unpicked_pages(parsed, memory_limit, diag));
     const uint64_t wanted = options->max_index_memory ? options->max_index_memory : DEFAULT_INDEX_MEMORY;
     parsed->packets =

@@ -80,6 +80,8 @@ static dwt_status check_options(const dwt_decode_options *options, dwt_diag *dia
         return dwt_invalid(diag, "colours are converted only to grey or RGB");
     if ((options->colour || options->straighten_alpha) && render != DWT_RENDER_PICTURE)
         return dwt_invalid(diag, "colour and straighten_alpha need DWT_RENDER_PICTURE");
+    if (options->keeps_colour_transform && render != DWT_RENDER_COMPONENTS)
+        return dwt_invalid(diag, "keeps_colour_transform needs DWT_RENDER_COMPONENTS");
     if (options->bits && options->bits != 8 && options->bits != 16)
         return dwt_invalid(diag, "%u bits: only 8 or 16 can be asked for", options->bits);
     if (options->bits && render != DWT_RENDER_PICTURE && render != DWT_RENDER_AS_CODED)

@@ -6,13 +6,8 @@
 #include "lib/format/metadata.h"
 #include "lib/schedule/image.h"
 
-static dwt_status specify_file(const dwt_runtime *runtime, dwt_encoding *picture, const dwt_image *image,
-                               const dwt_encode_options *options, dwt_arena *arena, dwt_diag *diag)
+void dwt_plan_encoding(dwt_encoding *picture)
 {
-    DWT_TRY(dwt_copy_in_encode_options(&picture->options, options, diag));
-    DWT_TRY(dwt_copy_in_image(&picture->image, image, diag));
-    DWT_TRY(dwt_check_pixel_limit(runtime, picture->image.width, picture->image.height, diag));
-    DWT_TRY(dwt_make_file_spec(&picture->spec, &picture->image, &picture->options, arena, diag));
     const dwt_frame *frame = &picture->spec.frame;
     dwt_item *item = &picture->item;
     picture->pixels = frame->area;
@@ -20,6 +15,16 @@ static dwt_status specify_file(const dwt_runtime *runtime, dwt_encoding *picture
     item->classic = picture->options.coder == DWT_CODER_CLASSIC;
     item->exclusive = picture->image.on_rows || picture->options.layers > 1 || picture->options.psnr != 0 ||
                       dwt_size_ceiling(picture) != UINT64_MAX;
+}
+
+dwt_status dwt_specify_file(const dwt_runtime *runtime, dwt_encoding *picture, const dwt_image *image,
+                               const dwt_encode_options *options, dwt_arena *arena, dwt_diag *diag)
+{
+    DWT_TRY(dwt_copy_in_encode_options(&picture->options, options, diag));
+    DWT_TRY(dwt_copy_in_image(&picture->image, image, diag));
+    DWT_TRY(dwt_check_pixel_limit(runtime, picture->image.width, picture->image.height, diag));
+    DWT_TRY(dwt_make_file_spec(&picture->spec, &picture->image, &picture->options, arena, diag));
+    dwt_plan_encoding(picture);
     return DWT_OK;
 }
 
@@ -68,7 +73,7 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     dwt_encoding *picture = (dwt_encoding *)item;
     DWT_TRY(dwt_sink_open(&picture->sink, callers->output, &item->diag));
     DWT_TRY(dwt_sink_check_memory(&picture->sink, worker, &item->diag));
-    DWT_TRY(specify_file(worker->runtime, picture, callers->image, callers->options, &worker->arena, &item->diag));
+    DWT_TRY(dwt_specify_file(worker->runtime, picture, callers->image, callers->options, &worker->arena, &item->diag));
     warn_of_container(picture);
     DWT_TRY(dwt_check_pixels(worker, &picture->image, &item->diag));
     DWT_TRY(fit_to_samples(worker, picture));
@@ -76,7 +81,7 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     return DWT_OK;
 }
 
-static void encode_group(dwt_worker *worker)
+void dwt_encode_group(dwt_worker *worker)
 {
     if (!dwt_code_tiles(worker))
         return;
@@ -91,7 +96,7 @@ dwt_status dwt_encode_pictures(dwt_scheduler *scheduler, dwt_encode_item *items,
         .status_offset = offsetof(dwt_encode_item, status),
         .item_size = sizeof(dwt_encoding),
         .open = open_picture,
-        .run_group = encode_group,
+        .run_group = dwt_encode_group,
         .run_exclusive = dwt_encode_with_rate_control,
         .finish = dwt_close_files,
     };
@@ -131,7 +136,7 @@ dwt_status dwt_bound_file(dwt_worker *worker, const dwt_image *image, const dwt_
     *size = 0;
     dwt_encoding picture;
     dwt_arena_reset(&worker->table_arena);
-    DWT_TRY(specify_file(worker->runtime, &picture, image, options, &worker->table_arena, diag));
+    DWT_TRY(dwt_specify_file(worker->runtime, &picture, image, options, &worker->table_arena, diag));
     DWT_TRY(bound_spec(&picture.spec, size, &worker->trial_arena, diag));
     if (dwt_follows_range(&picture.spec, &picture.options)) {
         /* The narrowest ranges give the finest steps, and each component may need a segment for its own. */

@@ -252,6 +252,10 @@ static dwt_status search_size(rate_search *state, dwt_search *search)
     } while (dwt_search_continue(search, log((double)state->size)));
     if (search->found)
         return DWT_OK;
+    if (!search->below.known && state->picture->has_fixed_step) {
+        cut_at(state, 0);
+        return DWT_OK;
+    }
     if (!search->below.known)
         return refuse_unless_lossless(state);
     search->parameter = search->below.parameter;
@@ -336,13 +340,19 @@ static double step_for_psnr(double psnr)
     return sqrt(12 * pow(10, -psnr / 10));
 }
 
+/* The passes must have been listed. */
+static uint64_t budget_for_psnr(const rate_search *state, double psnr, double share_of_error)
+{
+    const double samples = dwt_frame_samples(&state->picture->spec.frame, false);
+    return dwt_budget_for_error(&state->table, share_of_error * (pow(10, -psnr / 10) * samples));
+}
+
 /* For the layer in hand. The classic coder's passes must have been listed. */
 static dwt_status search_psnr(rate_search *state, dwt_search *search, double psnr)
 {
     const double samples = dwt_frame_samples(&state->picture->spec.frame, false);
-    const double error = pow(10, -psnr / 10) * samples;
     *search = search_over_parameter(state, psnr + 1e-6, psnr + psnr_window, 6);
-    dwt_search_start(search, state->classic ? log((double)dwt_budget_for_error(&state->table, 0.8 * error) + 1)
+    dwt_search_start(search, state->classic ? log((double)budget_for_psnr(state, psnr, 0.8) + 1)
                                             : -log(step_for_psnr(psnr)));
     do {
         set_parameter(state, search->parameter);
@@ -382,6 +392,26 @@ static dwt_status reach_psnr(rate_search *state)
     return go_lossless(state);
 }
 
+/* For a tile whose steps are stated already. A PSNR is only estimated, since each trial would cost a decode. */
+static dwt_status cut_fixed_step(rate_search *state)
+{
+    const dwt_encode_options *options = &state->picture->options;
+    const double step = state->picture->fixed_step;
+    const bool has_ceiling = state->ceiling != UINT64_MAX;
+    DWT_TRY(has_ceiling && step != 0 ? tabulate_for_ceiling(state, step) : tabulate_at(state, step));
+    cut_at(state, options->psnr != 0 ? budget_for_psnr(state, options->psnr, 1) : UINT64_MAX);
+    if (options->layer_unit == DWT_TARGET_PSNR) {
+        for (uint32_t layer = 0; layer < state->layer; layer++)
+            state->budgets[layer] = budget_for_psnr(state, options->layer_targets[layer], 1);
+        dwt_allocate_passes(&state->table, state->budgets);
+        state->layer = 0;
+    }
+    if (!has_ceiling)
+        return DWT_OK;
+    DWT_TRY(measure_size(state));
+    return state->size <= state->ceiling ? DWT_OK : cut_to_ceiling(state);
+}
+
 /* Once the last layer is settled. */
 static dwt_status meet_layer_targets(rate_search *state)
 {
@@ -414,7 +444,9 @@ dwt_status dwt_encode_with_rate_control(dwt_worker *worker, dwt_item *item)
     picture->may_requantise = has_target && !state.classic;
 
     /* First the steps and the cuts are settled. */
-    if (picture->options.psnr != 0) {
+    if (picture->has_fixed_step) {
+        DWT_TRY(cut_fixed_step(&state));
+    } else if (picture->options.psnr != 0) {
         DWT_TRY(reach_psnr(&state));
     } else if (has_target) {
         DWT_TRY(state.classic ? fit_by_truncation(&state) : fit_by_step(&state));

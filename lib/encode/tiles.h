@@ -23,6 +23,8 @@ typedef struct dwt_encoding {
     bool wants_gains, may_requantise;
     dwt_early_stop *early_stop; /* for its jobs */
     dwt_held held;
+    bool has_fixed_step; /* a main header states it already, so targets can only cut passes */
+    double fixed_step;
 } dwt_encoding;
 
 /* Plans the tiles of the worker's group, and has the back end code their blocks. False if no tile is left. */

@@ -4,6 +4,7 @@
 
 #include "dwt/decode.h"
 #include "dwt/encode.h"
+#include "dwt/header.h"
 #include "lib/format/colour_space.h"
 #include "lib/plan/job.h"
 
@@ -128,6 +129,13 @@ typedef struct dwt_file_spec {
     dwt_tile_parts tile_parts;
     uint64_t *part_lengths; /* [tile][dwt_parts_per_tile()]: filled by dwt_write_tile(), read for TLM */
     dwt_metadata metadata;
+
+    /* For a file that is written tile by tile. */
+    bool defines_channels; /* this and the next two are as in dwt_tile_writer_options */
+    uint32_t definition_count;
+    const dwt_channel_definition *definitions;
+    uint32_t first_tile; /* of a spec that is one tile of a larger file: its index there, */
+    size_t head_share;   /* and the bytes of that file's head that count as its own */
 
     /* For a file that is made from another. */
     bool tiles_differ;          /* jobs may have their own coding; there is one tile-part each then */

@@ -148,6 +148,14 @@ dwt_status dwt_plan_steps(dwt_plan *plan, dwt_diag *diag)
 dwt_status dwt_plan_tile(dwt_plan *plan, const dwt_frame *frame, const dwt_tile_coding *coding, uint32_t tile,
                          const dwt_selection *selection, dwt_arena *arena, dwt_diag *diag)
 {
+    if (selection && selection->keeps_colour_transform && coding->colour_transform) {
+        dwt_tile_coding *plain = dwt_arena_take(arena, 1, sizeof *plain);
+        if (!plain)
+            return dwt_out_of_memory(diag);
+        *plain = *coding;
+        plain->colour_transform = false;
+        coding = plain;
+    }
     *plan = (dwt_plan){
         .area = dwt_tile_area(frame, tile),
         .coding = coding,

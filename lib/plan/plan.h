@@ -61,6 +61,7 @@ typedef struct dwt_selection {
      * first three is wanted then all three are planned for the union of their rectangles.
      */
     const dwt_rect *windows;
+    bool keeps_colour_transform; /* the tile is planned as if it had none */
 } dwt_selection;
 
 /* A NULL selection means everything. The plan points into `coding` and the arena. */

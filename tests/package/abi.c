@@ -350,6 +350,54 @@ FIELD(dwt_file_options, struct_size, 0, 8);
 FIELD(dwt_file_options, max_index_memory, 8, 8);
 FIELD(dwt_file_options, partial, 16, 1);
 FIELD(dwt_file_options, copy_to_device, 17, 1);
+FIELD(dwt_file_options, may_be_cut, 18, 1);
+
+MAY_GROW(dwt_decode_options, 88);
+FIELD(dwt_decode_options, keeps_colour_transform, 80, 1);
+
+FIXED(dwt_tile_part_info, 24);
+FIELD(dwt_tile_part_info, start, 0, 8);
+FIELD(dwt_tile_part_info, end, 8, 8);
+FIELD(dwt_tile_part_info, tile, 16, 4);
+FIELD(dwt_tile_part_info, is_unfinished, 20, 1);
+
+FIXED(dwt_channel_source, 24);
+FIELD(dwt_channel_source, component, 0, 4);
+FIELD(dwt_channel_source, bits, 4, 4);
+FIELD(dwt_channel_source, is_signed, 8, 1);
+FIELD(dwt_channel_source, palette, 16, 8);
+
+FIXED(dwt_channel_definition, 6);
+FIELD(dwt_channel_definition, channel, 0, 2);
+FIELD(dwt_channel_definition, type, 2, 2);
+FIELD(dwt_channel_definition, association, 4, 2);
+
+FIXED(dwt_stated_step, 4);
+FIELD(dwt_stated_step, exponent, 0, 2);
+FIELD(dwt_stated_step, mantissa, 2, 2);
+
+MAY_GROW(dwt_header, 104);
+FIELD(dwt_header, info, 0, 8);
+FIELD(dwt_header, start, 8, 8);
+FIELD(dwt_header, end, 16, 8);
+FIELD(dwt_header, icc_profile, 24, 16);
+FIELD(dwt_header, colour_space, 40, 4);
+FIELD(dwt_header, colour_parameters, 48, 16);
+FIELD(dwt_header, has_mapping, 64, 1);
+FIELD(dwt_header, channel_count, 68, 4);
+FIELD(dwt_header, channels, 72, 8);
+FIELD(dwt_header, definition_count, 80, 4);
+FIELD(dwt_header, definitions, 88, 8);
+FIELD(dwt_header, steps, 96, 8);
+
+MAY_GROW(dwt_tile_writer_options, 48);
+FIELD(dwt_tile_writer_options, struct_size, 0, 8);
+FIELD(dwt_tile_writer_options, write_at, 8, 8);
+FIELD(dwt_tile_writer_options, user, 16, 8);
+FIELD(dwt_tile_writer_options, rsiz, 24, 4);
+FIELD(dwt_tile_writer_options, defines_channels, 28, 1);
+FIELD(dwt_tile_writer_options, definition_count, 32, 4);
+FIELD(dwt_tile_writer_options, definitions, 40, 8);
 
 PIN(HAS_TYPE((dwt_message_callback)NULL, void (*)(void *, dwt_message_level, const char *)));
 PIN(HAS_TYPE((dwt_progress_callback)NULL, void (*)(void *, double)));
@@ -402,6 +450,14 @@ static void (*volatile const functions[])(void) = {
     FUNCTION(dwt_pool_destroy, void, dwt_pool *),
     FUNCTION(dwt_file_open, dwt_status, dwt_context *, const dwt_input *, const dwt_file_options *, dwt_file **),
     FUNCTION(dwt_file_close, void, dwt_file *),
+    FUNCTION(dwt_file_tile_part, bool, const dwt_file *, uint32_t, dwt_tile_part_info *),
+    FUNCTION(dwt_header_read, dwt_status, dwt_context *, const dwt_input *, dwt_header **),
+    FUNCTION(dwt_header_free, void, dwt_header *),
+    FUNCTION(dwt_tile_writer_open, dwt_status, dwt_context *, const dwt_image *, const dwt_encode_options *,
+             const dwt_tile_writer_options *, dwt_tile_writer **),
+    FUNCTION(dwt_tile_writer_add, dwt_status, dwt_context *, dwt_tile_writer *, const dwt_image *, size_t),
+    FUNCTION(dwt_tile_writer_free, void, dwt_tile_writer *),
+    FUNCTION(dwt_tile_writer_options_init, void, dwt_tile_writer_options *, size_t),
     FUNCTION(dwt_context_options_init, void, dwt_context_options *, size_t),
     FUNCTION(dwt_device_info_init, void, dwt_device_info *, size_t),
     FUNCTION(dwt_result_init, void, dwt_result *, size_t),

@@ -23,6 +23,7 @@ typedef struct dwt_boxes {
     dwt_box image_header, palette, mapping, channels, codestream;
     dwt_box long_palette;   /* what follows its identifier */
     dwt_colour_space space; /* of the first colr box that is understood */
+    dwt_box plain_colour;   /* the first colr box with one of the two methods of plain JP2 */
     dwt_box icc_profile;    /* the profile alone */
     dwt_box capture_resolution, display_resolution;
 } dwt_boxes;

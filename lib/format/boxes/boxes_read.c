@@ -14,6 +14,8 @@ static dwt_status read_colour(dwt_source *source, const dwt_box *box, dwt_boxes 
     const bool is_profile = space.method == DWT_COLR_RESTRICTED_ICC || space.method == DWT_COLR_ANY_ICC;
     if (is_profile && !boxes->icc_profile.offset && box->size > DWT_COLR_FIELDS_SIZE)
         boxes->icc_profile = (dwt_box){box->type, box->offset + DWT_COLR_FIELDS_SIZE, box->size - DWT_COLR_FIELDS_SIZE};
+    if (!boxes->plain_colour.offset && (space.method == DWT_COLR_ENUMERATED || space.method == DWT_COLR_RESTRICTED_ICC))
+        boxes->plain_colour = *box;
     if (!boxes->space.method || (boxes->space.colour == DWT_COLOUR_UNKNOWN && space.colour != DWT_COLOUR_UNKNOWN))
         boxes->space = space;
     return DWT_OK;

@@ -177,6 +177,18 @@ static void put_channels(dwt_writer *out, const dwt_file_spec *spec)
     dwt_end_box(out, box);
 }
 
+static void put_definitions(dwt_writer *out, const dwt_file_spec *spec)
+{
+    const size_t box = dwt_begin_box(out, DWT_BOX_CHANNELS);
+    dwt_put(out, spec->definition_count, 2);
+    for (uint32_t i = 0; i < spec->definition_count; i++) {
+        dwt_put(out, spec->definitions[i].channel, 2);
+        dwt_put(out, spec->definitions[i].type, 2);
+        dwt_put(out, spec->definitions[i].association, 2);
+    }
+    dwt_end_box(out, box);
+}
+
 static void put_header_boxes(dwt_writer *out, const dwt_file_spec *spec)
 {
     const size_t box = dwt_begin_box(out, DWT_BOX_HEADER);
@@ -184,7 +196,10 @@ static void put_header_boxes(dwt_writer *out, const dwt_file_spec *spec)
     put_colour(out, spec);
     if (spec->palette)
         put_palette(out, spec);
-    put_channels(out, spec);
+    if (!spec->defines_channels)
+        put_channels(out, spec);
+    else if (spec->definition_count)
+        put_definitions(out, spec);
     put_resolutions(out, &spec->metadata);
     dwt_end_box(out, box);
 }

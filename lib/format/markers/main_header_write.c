@@ -223,7 +223,7 @@ static size_t put_head(dwt_writer out, const dwt_file_spec *spec, uint64_t file_
 
 size_t dwt_head_size(const dwt_file_spec *spec)
 {
-    return put_head((dwt_writer){NULL, 0}, spec, 0);
+    return spec->head_share ? spec->head_share : put_head((dwt_writer){NULL, 0}, spec, 0);
 }
 
 void dwt_write_head(const dwt_file_spec *spec, uint64_t file_size, uint8_t *head)

@@ -150,6 +150,8 @@ dwt_status dwt_read_tile(const dwt_parsed_file *file, uint32_t tile, const dwt_s
 {
     dwt_source source = dwt_source_of(&file->input, job->arena, diag);
     job->segment_lengths = NULL;
+    if (file->lacks_tiles && !file->partial && !file->tiles->tiles[tile].first)
+        return dwt_fail(diag, DWT_ERROR_TRUNCATED, "tile %u is missing from the codestream", tile);
     if (file->packets) {
         bool was_indexed;
         DWT_TRY(dwt_select_from_index(file, tile, selection, layers, job, &source, &was_indexed));

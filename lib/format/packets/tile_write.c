@@ -98,7 +98,7 @@ static dwt_status end_part(tile_writer *writer)
     dwt_writer *out = &writer->packets.literals;
     const size_t from = out->size;
     const size_t segment = dwt_begin_segment(out, DWT_SOT);
-    dwt_put(out, writer->tile, 2);
+    dwt_put(out, writer->spec->first_tile + writer->tile, 2);
     const size_t length_field = out->size;
     dwt_put(out, 0, 4);
     dwt_put(out, writer->part, 1);
