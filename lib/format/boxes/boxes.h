@@ -26,6 +26,7 @@ typedef struct dwt_boxes {
     dwt_box plain_colour;   /* the first colr box with one of the two methods of plain JP2 */
     dwt_box icc_profile;    /* the profile alone */
     dwt_box capture_resolution, display_resolution;
+    bool states_floats; /* a pxfm box does */
 } dwt_boxes;
 
 /* Those of a bare codestream. */
