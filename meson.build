@@ -27,6 +27,7 @@ cuda_kernel_sources = []
 
 subdir('kernels')
 subdir('lib')
+subdir('lib/openjp2')
 subdir('cli')
 if not get_option('python') and (not meson.is_subproject() or get_option('tests').enabled())
   subdir('samples')

@@ -10,6 +10,9 @@ typedef enum exit_status {
     STATUS_OK = 0,
     STATUS_FAILED = 1,
     STATUS_USAGE = 2,
+    /* Of the program that `run` was to start, as in the shell. */
+    STATUS_NOT_RUN = 126,
+    STATUS_NOT_FOUND = 127,
 } exit_status;
 
 enum {
@@ -119,10 +122,11 @@ struct cli_command {
     const char *examples;
     const option_group *groups[6]; /* ends at NULL */
     exit_status (*run)(cli_settings *settings);
+    bool takes_command; /* the options after its first operand are another program's */
 };
 
 extern const cli_command encode_command, decode_command, transcode_command, transform_command, info_command,
-    compare_command, devices_command;
+    compare_command, devices_command, run_command;
 
 extern const option_group general_options, input_options, batch_options;
 
@@ -142,7 +146,8 @@ void set_option(cli_settings *settings, const char *name, const char *text);
 void complain_of_usage(const cli_settings *settings, const char *format, ...) PRINTF_LIKE(2);
 #define usage_error(settings, ...) (complain_of_usage((settings), __VA_ARGS__), STATUS_USAGE)
 
-/* For a command's own --page and --no-data. */
+/* For a command's own --threads, --page and --no-data. */
+bool parse_threads(cli_settings *settings, const char *text);
 bool parse_page(cli_settings *settings, const char *text);
 bool parse_no_data(cli_settings *settings, const char *text);
 

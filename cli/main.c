@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const cli_command *const all_commands[] = {
-    &encode_command, &decode_command,  &transcode_command, &transform_command,
-    &info_command,   &compare_command, &devices_command,   NULL};
+static const cli_command *const all_commands[] = {&encode_command,    &decode_command, &transcode_command,
+                                                  &transform_command, &info_command,   &compare_command,
+                                                  &devices_command,   &run_command,    NULL};
 
 static void print_overview(FILE *stream)
 {
@@ -23,7 +23,7 @@ static void print_overview(FILE *stream)
           stream);
 }
 
-static exit_status run_command(const char *name, int count, char **arguments)
+static exit_status start_command(const char *name, int count, char **arguments)
 {
     for (size_t i = 0; all_commands[i]; i++) {
         if (strcmp(name, all_commands[i]->name) != 0)
@@ -51,9 +51,9 @@ static exit_status dispatch(int count, char **arguments)
     if (strcmp(word, "--version") == 0)
         printf("dwt-cli %s\n", dwt_version());
     else if (strcmp(word, "--help") != 0 && strcmp(word, "-h") != 0 && strcmp(word, "help") != 0)
-        return run_command(word, count, arguments);
+        return start_command(word, count, arguments);
     else if (count > 1)
-        return run_command(arguments[1], 2, (char *[]){arguments[1], "--help", NULL});
+        return start_command(arguments[1], 2, (char *[]){arguments[1], "--help", NULL});
     else
         print_overview(stdout);
     return STATUS_OK;

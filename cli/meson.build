@@ -22,6 +22,8 @@ image_io = static_library('dwt-image-io',
 image_io_dep = declare_dependency(link_with: image_io, include_directories: private_includes,
   dependencies: image_libraries + system_deps)
 
+is_movable = get_option('bindir') == 'bin' and not get_option('libdir').startswith('/')
+
 # Apart from libdwt, so that the tests can also link it with the stand-in for CUDA.
 cli_commands = static_library('dwt-cli-commands', 'main.c',
   'support/arguments.c', 'support/console.c', 'support/options.c', 'support/record.c', 'support/values.c',
@@ -29,15 +31,15 @@ cli_commands = static_library('dwt-cli-commands', 'main.c',
   'run/picture.c', 'run/picture_metadata.c', 'run/placement.c', 'run/profile.c', 'run/rivals.c', 'run/verify.c',
   'run/worker.c',
   'commands/compare.c', 'commands/conversion.c', 'commands/decode.c', 'commands/devices.c', 'commands/drawing.c',
-  'commands/encode.c', 'commands/encode_options.c', 'commands/info.c', 'commands/info_metadata.c', 'commands/transcode.c', 'commands/transform.c',
+  'commands/encode.c', 'commands/encode_options.c', 'commands/info.c', 'commands/info_metadata.c', 'commands/run.c',
+  'commands/transcode.c', 'commands/transform.c',
+  c_args: ['-DDWT_HAS_OPENJP2=@0@'.format(openjpeg.found().to_int()),
+    '-DDWT_OPENJP2_INSTALLED="@0@"'.format((is_movable ? '..' : get_option('prefix')) / openjp2_folder)],
   dependencies: image_io_dep)
 cli_commands_dep = declare_dependency(link_whole: cli_commands, dependencies: image_io_dep)
 
 # The loader may not search the prefix, or may not have been told yet that the library is there.
-library_path = get_option('prefix') / get_option('libdir')
-if get_option('bindir') == 'bin' and not get_option('libdir').startswith('/')
-  library_path = '$ORIGIN/..' / get_option('libdir')
-endif
+library_path = (is_movable ? '$ORIGIN/..' : get_option('prefix')) / get_option('libdir')
 is_static = get_option('default_library') == 'static'
 dwt_cli = executable('dwt-cli',
   dependencies: [cli_commands_dep, is_static ? dwt_static_dep : dwt_dep],

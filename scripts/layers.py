@@ -37,6 +37,7 @@ BELOW: dict[str, tuple[str, ...]] = {
     "lib/decode": ("lib/schedule", "lib/format/packets", "lib/format/metadata_read", "lib/format/pages"),
     "lib/encode": ("lib/decode",),
     "lib/api": ("lib/encode",),
+    "lib/openjp2": ("include",),
     "cli/io": ("include",),
     "cli/metadata": ("cli/io",),
     "cli/image": ("cli/metadata",),
@@ -89,12 +90,12 @@ def references(build: Path) -> set[tuple[str, str]]:
                 definers[name] = unit_of(source)
     if not definers:
         sys.exit(f"layers: {build} has not been built")
-    # The command line reaches lib/api through include/.
+    # The command line and the OpenJPEG layer reach lib/api through include/.
     return {
         (user, definer)
         for name, definer in definers.items()
         for user in users[name]
-        if not (user.startswith("cli/") and definer.startswith("lib/api/"))
+        if not (user.startswith(("cli/", "lib/openjp2/")) and definer.startswith("lib/api/"))
     }
 
 

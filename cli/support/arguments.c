@@ -139,7 +139,7 @@ exit_status parse_arguments(cli_settings *settings, const cli_command *command, 
     struct option table[MAX_OPTIONS + 1] = {0};
     fill_table(table, command);
     opterr = 0;
-    for (int code; (code = getopt_long(count, arguments, "h", table, NULL)) != -1;) {
+    for (int code; (code = getopt_long(count, arguments, command->takes_command ? "+h" : "h", table, NULL)) != -1;) {
         if (code == '?')
             return reject_option(settings, commands, arguments[optind - 1]);
         const size_t index = code == 'h' ? index_of(command, "help") : (size_t)(code - FIRST_CODE);

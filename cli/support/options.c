@@ -22,7 +22,7 @@ static bool parse_device(cli_settings *settings, const char *text)
     return backend >= 0;
 }
 
-static bool parse_threads(cli_settings *settings, const char *text)
+bool parse_threads(cli_settings *settings, const char *text)
 {
     return parse_count(text, 1, 1024, &settings->context.threads);
 }

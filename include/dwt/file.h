@@ -19,10 +19,12 @@ typedef struct dwt_file_options {
     bool copy_to_device;
     /* Open a file that is cut or lacks tiles. A decode that is not partial then fails only if it needs what is lost. */
     bool may_be_cut;
+    /* dwt_decode() calls read_at only on the thread that called it. A batch may still use others. */
+    bool reads_on_caller;
 } dwt_file_options;
 
 // clang-format off
-#define DWT_FILE_DEFAULTS {sizeof(dwt_file_options), 0, false, false, false}
+#define DWT_FILE_DEFAULTS {sizeof(dwt_file_options), 0, false, false, false, false}
 // clang-format on
 
 /*

@@ -34,7 +34,8 @@ typedef struct dwt_tile_writer_options {
  * - They cut the passes of the 9/7 at `step`, which may and for DWT_USE_97 must go with them, or else those of the 5/3.
  * - Each tile gets its share of a size. One that is too small leaves the tile empty.
  * - Each tile aims at a PSNR by the coder's estimate. One that is out of reach keeps every pass.
- * A delivery profile with one tile is coded as by dwt_encode(). A no-data value is not supported.
+ * Without `ranges`, a quality takes the samples to use their whole depth. A no-data value is not supported. A delivery
+ * profile needs one tile, which is coded as by dwt_encode(); a frame of film may be put in boxes.
  */
 DWT_API dwt_status dwt_tile_writer_open(dwt_context *context, const dwt_image *picture,
                                         const dwt_encode_options *options,
@@ -43,8 +44,8 @@ DWT_API dwt_status dwt_tile_writer_open(dwt_context *context, const dwt_image *p
 /*
  * Codes and writes the next `count` tiles, in the order of their indices. Each image has its tile's size and the
  * picture's depths. Bytes are written in order, except that the last tile completes the file: if that has boxes or TLM,
- * its head is then written again. After a failure other than DWT_ERROR_IO nothing was written, and the same tiles may be
- * given again.
+ * its head is then written again. After a failure other than DWT_ERROR_IO nothing was written, and the same tiles may
+ * be given again.
  */
 DWT_API dwt_status dwt_tile_writer_add(dwt_context *context, dwt_tile_writer *writer, const dwt_image *tiles,
                                        size_t count);

@@ -125,7 +125,7 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
         dwt_warn(diag, "the channels differ in depth or sign, and are all scaled to %u bits",
                  picture->layout.channels->sampling.bits);
     item->classic = has_classic_blocks(&picture->file);
-    item->serial = !picture->file.input.data && !picture->file.packets;
+    item->serial = !picture->file.input.data && (!picture->file.packets || picture->file.reads_on_caller);
     if (item->exclusive)
         return DWT_OK;
     DWT_TRY(plan_jobs(worker, picture, &worker->arena));

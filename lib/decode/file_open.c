@@ -4,6 +4,7 @@
 
 #include "lib/decode/file.h"
 #include "lib/decode/input.h"
+#include "lib/format/markers/tile_headers.h"
 #include "lib/format/packets/packet_index.h"
 #include "lib/format/pages.h"
 
@@ -53,6 +54,20 @@ static dwt_status copy_to_device(dwt_file *file, dwt_worker *first, dwt_diag *di
     return DWT_OK;
 }
 
+/* The strict way comes first, since only that may take the tile-parts from TLM. */
+static dwt_status index_what_is_there(dwt_parsed_file *parsed, dwt_arena *arena, dwt_diag *diag)
+{
+    const bool is_partial = parsed->partial;
+    const dwt_status status = dwt_index_tiles(parsed, arena, diag);
+    if (is_partial || !dwt_is_loss(status))
+        return status;
+    dwt_diag_clear(diag);
+    parsed->partial = true;
+    DWT_TRY(dwt_index_tiles(parsed, arena, diag));
+    parsed->partial = false;
+    return DWT_OK;
+}
+
 static dwt_status parse(dwt_file *file, dwt_worker *first, const dwt_input *callers, const dwt_file_options *options,
                         dwt_diag *diag)
 {
@@ -66,9 +81,9 @@ static dwt_status parse(dwt_file *file, dwt_worker *first, const dwt_input *call
         return dwt_invalid(diag, "the input is an open file already");
     DWT_TRY(dwt_open_file(parsed, &input, options->partial, &file->arena, diag));
     parsed->device_bytes = device_bytes;
-    parsed->partial |= options->may_be_cut;
-    DWT_TRY(dwt_index_tiles(parsed, &file->arena, diag));
-    parsed->partial = options->partial;
+    parsed->reads_on_caller = options->reads_on_caller;
+    DWT_TRY(options->may_be_cut ? index_what_is_there(parsed, &file->arena, diag)
+                                : dwt_index_tiles(parsed, &file->arena, diag));
     DWT_TRY(dwt_warn_of_unpicked_pages(parsed, memory_limit, diag));
     const uint64_t wanted = options->max_index_memory ? options->max_index_memory : DEFAULT_INDEX_MEMORY;
     parsed->packets =

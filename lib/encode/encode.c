@@ -20,7 +20,7 @@ void dwt_plan_encoding(dwt_encoding *picture)
 }
 
 dwt_status dwt_specify_file(const dwt_runtime *runtime, dwt_encoding *picture, const dwt_image *image,
-                               const dwt_encode_options *options, dwt_arena *arena, dwt_diag *diag)
+                            const dwt_encode_options *options, dwt_arena *arena, dwt_diag *diag)
 {
     DWT_TRY(dwt_copy_in_encode_options(&picture->options, options, diag));
     DWT_TRY(dwt_copy_in_image(&picture->image, image, diag));

@@ -352,8 +352,8 @@ static dwt_status search_psnr(rate_search *state, dwt_search *search, double psn
 {
     const double samples = dwt_frame_samples(&state->picture->spec.frame, false);
     *search = search_over_parameter(state, psnr + 1e-6, psnr + psnr_window, 6);
-    dwt_search_start(search, state->classic ? log((double)budget_for_psnr(state, psnr, 0.8) + 1)
-                                            : -log(step_for_psnr(psnr)));
+    dwt_search_start(search,
+                     state->classic ? log((double)budget_for_psnr(state, psnr, 0.8) + 1) : -log(step_for_psnr(psnr)));
     do {
         set_parameter(state, search->parameter);
         state->error = 0;

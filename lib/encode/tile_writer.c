@@ -69,6 +69,11 @@ dwt_status dwt_start_tile_writer(dwt_tile_writer *writer, dwt_runtime *runtime, 
     if (is_cut)
         DWT_TRY(set_step_aside(&options, &writer->step, diag));
 
+    /* A frame of film is a bare codestream, and the profile's rules are for that. */
+    const dwt_container container = options.container;
+    if (options.profile && options.profile != DWT_PROFILE_NDNP && container == DWT_CONTAINER_BOXES)
+        options.container = DWT_CONTAINER_BARE;
+
     dwt_encoding *whole = &writer->whole;
     DWT_TRY(dwt_specify_file(runtime, whole, picture, &options, &writer->arena, diag));
     if (options.profile && tile_count(writer) > 1)
@@ -77,6 +82,7 @@ dwt_status dwt_start_tile_writer(dwt_tile_writer *writer, dwt_runtime *runtime, 
         dwt_set_step(&whole->spec, writer->step);
     else
         writer->step = dwt_step_of(&whole->spec, &whole->options);
+    whole->spec.container = container;
     if (output->rsiz)
         whole->spec.rsiz = output->rsiz;
     whole->spec.defines_channels = output->defines_channels;
@@ -97,7 +103,8 @@ static bool keep_bytes(void *user, uint64_t offset, const void *bytes, size_t si
     return request->bytes && memcpy(request->bytes, bytes, size);
 }
 
-static dwt_status check_tile(const dwt_image *image, const dwt_frame *frame, uint32_t tile, dwt_diag *diag)
+static dwt_status check_tile(const dwt_image *image, const dwt_image *whole, const dwt_frame *frame, uint32_t tile,
+                             dwt_diag *diag)
 {
     if (image->components != frame->component_count || image->on_rows)
         return dwt_invalid(diag, "tile %u needs %u components in memory", tile, frame->component_count);
@@ -105,9 +112,14 @@ static dwt_status check_tile(const dwt_image *image, const dwt_frame *frame, uin
         const dwt_plane plane = dwt_plane_of(image, c);
         const dwt_sampling sampling = frame->components[c];
         const dwt_rect area = dwt_rect_subsample(frame->area, sampling.dx, sampling.dy);
-        if (plane.width != dwt_rect_width(area) || plane.height != dwt_rect_height(area) || plane.dx != sampling.dx ||
-            plane.dy != sampling.dy || plane.type == DWT_SAMPLE_F32 || plane.bits != sampling.bits ||
-            plane.bits > 8 * dwt_sample_bytes(plane.type) || dwt_sample_is_signed(plane.type) != sampling.is_signed)
+        const dwt_plane model = dwt_plane_of(whole, c);
+        const bool has_size = plane.width == dwt_rect_width(area) && plane.height == dwt_rect_height(area) &&
+                              plane.dx == sampling.dx && plane.dy == sampling.dy;
+        const bool has_depth = plane.bits == model.bits && plane.bits <= 8 * dwt_sample_bytes(plane.type) &&
+                               (sampling.is_float ? plane.type == model.type
+                                                  : !dwt_sample_is_float(plane.type) &&
+                                                        dwt_sample_is_signed(plane.type) == sampling.is_signed);
+        if (!has_size || !has_depth)
             return dwt_invalid(diag, "component %u of tile %u must be %ux%u, with the picture's depth and subsampling",
                                c, tile, dwt_rect_width(area), dwt_rect_height(area));
     }
@@ -155,7 +167,8 @@ static dwt_status open_tile(dwt_worker *worker, dwt_item *item, const void *opaq
     }
     DWT_TRY(dwt_sink_open(&picture->sink, &request->output, &item->diag));
     DWT_TRY(dwt_copy_in_image(&picture->image, request->image, &item->diag));
-    DWT_TRY(check_tile(&picture->image, frame, request->tile, &item->diag));
+    DWT_TRY(dwt_check_wide_frame(worker->runtime, frame, &item->diag));
+    DWT_TRY(check_tile(&picture->image, &writer->whole.image, frame, request->tile, &item->diag));
     DWT_TRY(dwt_check_pixels(worker, &picture->image, &item->diag));
     dwt_plan_encoding(picture);
     return DWT_OK;

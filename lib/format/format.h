@@ -71,6 +71,7 @@ typedef struct dwt_parsed_file {
     const uint8_t *device_bytes;
     bool has_device_margin; /* they are in whole stretches of DWT_CODED_MARGIN */
     bool is_for_device;     /* the back end takes extents, even of bytes on the host */
+    bool reads_on_caller;   /* as in dwt_file_options */
 
     bool is_cut, lacks_tiles; /* as in dwt_info; set by dwt_index_tiles() */
 

@@ -352,6 +352,7 @@ FIELD(dwt_file_options, max_index_memory, 8, 8);
 FIELD(dwt_file_options, partial, 16, 1);
 FIELD(dwt_file_options, copy_to_device, 17, 1);
 FIELD(dwt_file_options, may_be_cut, 18, 1);
+FIELD(dwt_file_options, reads_on_caller, 19, 1);
 
 MAY_GROW(dwt_decode_options, 88);
 FIELD(dwt_decode_options, keeps_colour_transform, 80, 1);
