@@ -39,6 +39,9 @@ typedef enum dwt_tile_parts {
     DWT_TILE_PARTS_BY_RESOLUTION = 1, /* needs RLCP or RPCL, or LRCP with one layer */
     DWT_TILE_PARTS_BY_LAYER = 2,      /* needs LRCP */
     DWT_TILE_PARTS_BY_COMPONENT = 3,  /* needs CPRL */
+    /* These two need LRCP or RLCP, and give a part to each combination. */
+    DWT_TILE_PARTS_BY_LAYER_AND_RESOLUTION = 4,
+    DWT_TILE_PARTS_BY_ALL_THREE = 5,
 } dwt_tile_parts;
 
 typedef enum dwt_wavelet_choice {

@@ -42,6 +42,7 @@ typedef struct dwt_header {
     uint32_t definition_count;
     const dwt_channel_definition *definitions; /* unchecked */
     const dwt_stated_step *const *steps; /* for each component: LL, then HL, LH and HH of each resolution upwards */
+    dwt_extent boxed_size;               /* as the image header box has it; 0 by 0 without one */
 } dwt_header;
 
 /*

@@ -32,7 +32,7 @@ typedef struct dwt_tile_writer_options {
  *
  * Targets need the classic coder, and differ from those of dwt_encode(), since no tile can wait for the others:
  * - They cut the passes of the 9/7 at `step`, which may and for DWT_USE_97 must go with them, or else those of the 5/3.
- * - Each tile gets its share of a size. One that is too small leaves the tile empty.
+ * - Each tile gets its share of a size. One that is too small is raised to 30 bytes of packets, or to empty ones.
  * - Each tile aims at a PSNR by the coder's estimate. One that is out of reach keeps every pass.
  * Without `ranges`, a quality takes the samples to use their whole depth. A no-data value is not supported. A delivery
  * profile needs one tile, which is coded as by dwt_encode(); a frame of film may be put in boxes.

@@ -110,6 +110,9 @@ static dwt_status fill_header(dwt_worker *first, const dwt_input *input, owned_h
     /* Opening the file has given the warnings. */
     dwt_diag quiet = {0};
     dwt_source source = dwt_source_of(&file.input, &owned->arena, &quiet);
+    const dwt_box *image_header = &file.header->boxes.image_header;
+    const uint64_t size = image_header->size >= sizeof size ? dwt_source_word(&source, image_header->offset) : 0;
+    header->boxed_size = (dwt_extent){(uint32_t)size, (uint32_t)(size >> 32)};
     dwt_status status = read_colour(header, &file.header->boxes.plain_colour, &source);
     if (status == DWT_OK)
         status = list_channels(header, file, &source);

@@ -64,7 +64,7 @@ static dwt_status check_choices(const dwt_encode_options *options, dwt_diag *dia
         {"order", options->order, DWT_ORDER_CPRL},
         {"colour_transform", options->colour_transform, DWT_SWITCH_OFF},
         {"markers", options->markers, ALL_MARKERS},
-        {"tile_parts", options->tile_parts, DWT_TILE_PARTS_BY_COMPONENT},
+        {"tile_parts", options->tile_parts, DWT_TILE_PARTS_BY_ALL_THREE},
         {"wavelet", options->wavelet, DWT_USE_97},
         {"weighting", options->weighting, DWT_WEIGHTING_VISUAL},
         {"layer_unit", options->layer_unit, DWT_TARGET_PSNR},
@@ -79,6 +79,8 @@ static dwt_status check_choices(const dwt_encode_options *options, dwt_diag *dia
         [DWT_TILE_PARTS_BY_RESOLUTION] = "resolution need the order RPCL or RLCP, or LRCP with one layer",
         [DWT_TILE_PARTS_BY_LAYER] = "layer need the order LRCP",
         [DWT_TILE_PARTS_BY_COMPONENT] = "component need the order CPRL",
+        [DWT_TILE_PARTS_BY_LAYER_AND_RESOLUTION] = "layer and resolution need the order LRCP or RLCP",
+        [DWT_TILE_PARTS_BY_ALL_THREE] = "layer, resolution and component need the order LRCP or RLCP",
     };
     if (options->tile_parts && !dwt_order_divides(options->order, options->layers, options->tile_parts))
         return dwt_invalid(diag, "tile-parts by %s", divisions[options->tile_parts]);

@@ -13,6 +13,7 @@
 #include "lib/encode/profile.h"
 #include "lib/encode/search.h"
 #include "lib/encode/settings.h"
+#include "lib/format/syntax.h"
 
 static const double coarsest_step = 4096;        /* gives every band the largest step that the format has */
 static const double parameter_resolution = 3e-4; /* about the least change that a step's 11-bit mantissa shows */
@@ -398,6 +399,10 @@ static dwt_status cut_fixed_step(rate_search *state)
     const dwt_encode_options *options = &state->picture->options;
     const double step = state->picture->fixed_step;
     const bool has_ceiling = state->ceiling != UINT64_MAX;
+    /* Enough for a rough likeness, where a small tile's share would go on its headers. */
+    const uint64_t least_packets = 30;
+    const uint64_t headers = dwt_parts_per_tile(&state->picture->spec) * (uint64_t)(DWT_SOT_SIZE + DWT_MARKER_SIZE);
+    state->ceiling = DWT_MAX(state->ceiling, framing_size(state) + headers + least_packets);
     DWT_TRY(has_ceiling && step != 0 ? tabulate_for_ceiling(state, step) : tabulate_at(state, step));
     cut_at(state, options->psnr != 0 ? budget_for_psnr(state, options->psnr, 1) : UINT64_MAX);
     if (options->layer_unit == DWT_TARGET_PSNR) {

@@ -80,6 +80,11 @@ static bool read_main_header(file_decoder *decoder)
         return codec_fail(codec, "%s",
                           codec->has_boxes ? "a bare codestream was given to the codec for JP2 files"
                                            : "a JP2 file was given to the codec for bare codestreams");
+    /* Some clients read that box themselves, and trust it. */
+    const dwt_extent boxed = decoder->header->boxed_size;
+    if (codec->has_boxes && (boxed.width != info->width || boxed.height != info->height))
+        return codec_fail(codec, "the image header box is missing, or does not state the codestream's %ux%u",
+                          info->width, info->height);
     for (uint32_t c = 0; c < info->components; c++)
         if (dwt_info_component(info, c)->bits > MOST_BITS || dwt_info_component(info, c)->is_float)
             return codec_fail(codec, "component %u has floats or more than %d bits, which an opj_image_t cannot hold",

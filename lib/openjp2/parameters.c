@@ -138,6 +138,17 @@ static uint32_t precinct_side(const int *sides, int count, int from_top, bool is
     return 1u << (31 - __builtin_clz((unsigned)side));
 }
 
+/* A new part starts wherever the flagged letter of the order changes, or one before it. */
+static dwt_tile_parts division_of(const opj_cparameters_t *given)
+{
+    const bool has_pairs = given->prog_order == OPJ_LRCP || given->prog_order == OPJ_RLCP;
+    if (given->tp_flag == 'C')
+        return has_pairs ? DWT_TILE_PARTS_BY_ALL_THREE : DWT_TILE_PARTS_BY_COMPONENT;
+    if (given->prog_order == (given->tp_flag == 'R' ? OPJ_LRCP : OPJ_RLCP))
+        return DWT_TILE_PARTS_BY_LAYER_AND_RESOLUTION;
+    return given->tp_flag == 'R' ? DWT_TILE_PARTS_BY_RESOLUTION : DWT_TILE_PARTS_BY_LAYER;
+}
+
 static void plan_structure(dwt_encode_options *options, const opj_cparameters_t *given)
 {
     options->levels = (uint32_t)given->numresolution - 1;
@@ -150,10 +161,7 @@ static void plan_structure(dwt_encode_options *options, const opj_cparameters_t 
         options->precincts[i] = (dwt_extent){precinct_side(given->prcw_init, given->res_spec, i, is_lowest),
                                              precinct_side(given->prch_init, given->res_spec, i, is_lowest)};
     }
-    if (given->tp_on)
-        options->tile_parts = given->tp_flag == 'R'   ? DWT_TILE_PARTS_BY_RESOLUTION
-                              : given->tp_flag == 'L' ? DWT_TILE_PARTS_BY_LAYER
-                                                      : DWT_TILE_PARTS_BY_COMPONENT;
+    options->tile_parts = given->tp_on ? division_of(given) : DWT_TILE_PARTS_NONE;
 }
 
 /* In bytes, or infinite. A ratio counts every component as if it were like the first. */

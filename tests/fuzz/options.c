@@ -50,7 +50,7 @@ static dwt_encode_options choose_options(choices *from)
     options.order = (dwt_order)choose_or_pass(from, 5);
     options.colour_transform = (dwt_switch)choose_or_pass(from, 3);
     options.markers = choose_or_pass(from, 16);
-    options.tile_parts = (dwt_tile_parts)choose_or_pass(from, 4);
+    options.tile_parts = (dwt_tile_parts)choose_or_pass(from, 6);
     options.no_data.rule = (dwt_no_data_rule)choose_or_pass(from, 3);
     options.no_data.value = (int32_t)choose(from, 256) - 64;
     if (options.coder == DWT_CODER_CLASSIC) {

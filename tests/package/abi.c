@@ -357,6 +357,8 @@ FIELD(dwt_file_options, reads_on_caller, 19, 1);
 MAY_GROW(dwt_decode_options, 88);
 FIELD(dwt_decode_options, keeps_colour_transform, 80, 1);
 
+PIN(DWT_TILE_PARTS_BY_LAYER_AND_RESOLUTION == 4 && DWT_TILE_PARTS_BY_ALL_THREE == 5);
+
 FIXED(dwt_tile_part_info, 24);
 FIELD(dwt_tile_part_info, start, 0, 8);
 FIELD(dwt_tile_part_info, end, 8, 8);
@@ -378,7 +380,7 @@ FIXED(dwt_stated_step, 4);
 FIELD(dwt_stated_step, exponent, 0, 2);
 FIELD(dwt_stated_step, mantissa, 2, 2);
 
-MAY_GROW(dwt_header, 104);
+MAY_GROW(dwt_header, 112);
 FIELD(dwt_header, info, 0, 8);
 FIELD(dwt_header, start, 8, 8);
 FIELD(dwt_header, end, 16, 8);
@@ -391,6 +393,7 @@ FIELD(dwt_header, channels, 72, 8);
 FIELD(dwt_header, definition_count, 80, 4);
 FIELD(dwt_header, definitions, 88, 8);
 FIELD(dwt_header, steps, 96, 8);
+FIELD(dwt_header, boxed_size, 104, 8);
 
 MAY_GROW(dwt_tile_writer_options, 48);
 FIELD(dwt_tile_writer_options, struct_size, 0, 8);

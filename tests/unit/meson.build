@@ -11,9 +11,9 @@ test('encode-search', executable('encode-search', 'encode/search.c', dependencie
 test('encode-weighting', executable('encode-weighting', 'encode/weighting.c', dependencies: host_test_dep), suite: 'cpu')
 
 # The layers above the back ends are tested through the public API, on the CPU, the stand-in for CUDA and the GPU.
-common_tests = ['api/contract', 'api/deep_samples', 'api/round_trip', 'api/transform', 'decode/damage',
-  'decode/meaning', 'decode/mixed', 'decode/open_file', 'decode/selection', 'encode/delivery', 'encode/rate',
-  'schedule/batch', 'schedule/tickets']
+common_tests = ['api/contract', 'api/deep_samples', 'api/round_trip', 'api/transform', 'decode/as_stated',
+  'decode/damage', 'decode/meaning', 'decode/mixed', 'decode/open_file', 'decode/selection', 'encode/delivery',
+  'encode/rate', 'encode/tile_writer', 'schedule/batch', 'schedule/tickets']
 own_tests = {'cpu': ['api/hosts', 'encode/metadata', 'schedule/batch_plan', 'schedule/exhaustion'], 'simt': ['schedule/exhaustion'], 'gpu': []}
 long_programs = ['encode-rate-simt', 'schedule-batch-simt']
 

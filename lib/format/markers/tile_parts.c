@@ -7,9 +7,20 @@ typedef struct span {
 
 bool dwt_order_divides(dwt_order order, uint32_t layers, dwt_tile_parts division)
 {
+    if (division >= DWT_TILE_PARTS_BY_LAYER_AND_RESOLUTION)
+        return order == DWT_ORDER_LRCP || order == DWT_ORDER_RLCP;
     if (division == DWT_TILE_PARTS_BY_RESOLUTION)
         return order == DWT_ORDER_RLCP || order == DWT_ORDER_RPCL || (order == DWT_ORDER_LRCP && layers == 1);
     return order == (division == DWT_TILE_PARTS_BY_LAYER ? DWT_ORDER_LRCP : DWT_ORDER_CPRL);
+}
+
+/* The place of a packet's combination in the progression. The encoder gives all components the same levels. */
+static uint32_t combined_place(const dwt_file_spec *spec, uint32_t component, uint32_t resolution, uint32_t layer)
+{
+    const dwt_tile_coding *coding = &spec->coding;
+    const uint32_t pair = coding->order == DWT_ORDER_LRCP ? layer * (coding->components->levels + 1u) + resolution
+                                                          : resolution * coding->layers + layer;
+    return spec->tile_parts == DWT_TILE_PARTS_BY_ALL_THREE ? pair * spec->frame.component_count + component : pair;
 }
 
 /* The resolutions, layers or components that get a part each in one progression. Empty if it is not divided. */
@@ -42,12 +53,17 @@ static uint32_t parts_before(const dwt_file_spec *spec, uint32_t progression)
 
 uint32_t dwt_parts_per_tile(const dwt_file_spec *spec)
 {
+    if (spec->tile_parts >= DWT_TILE_PARTS_BY_LAYER_AND_RESOLUTION)
+        return combined_place(spec, spec->frame.component_count - 1, spec->coding.components->levels,
+                              spec->coding.layers - 1) + 1;
     return spec->tile_parts ? parts_before(spec, DWT_MAX(spec->coding.progression_count, 1u)) : 1;
 }
 
 uint32_t dwt_part_of_packet(const dwt_file_spec *spec, uint32_t progression, uint32_t component, uint32_t resolution,
                             uint32_t layer)
 {
+    if (spec->tile_parts >= DWT_TILE_PARTS_BY_LAYER_AND_RESOLUTION)
+        return combined_place(spec, component, resolution, layer);
     const span divided = divided_span(spec, progression);
     const uint32_t place = spec->tile_parts == DWT_TILE_PARTS_BY_LAYER       ? layer
                            : spec->tile_parts == DWT_TILE_PARTS_BY_COMPONENT ? component
