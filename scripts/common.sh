@@ -3,7 +3,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-build_packages=(build-essential meson ninja-build pkg-config libpng-dev libtiff-dev libexpat1-dev python3)
+build_packages=(build-essential meson ninja-build pkg-config libpng-dev libtiff-dev libexpat1-dev libopenjp2-7-dev
+    python3)
 
 # Installs those of the named packages that are missing. Without apt, meson says what is needed.
 install_packages() {

@@ -22,10 +22,10 @@ class Manual(Case):
         }
 
     def assert_lists_each_commands_options(self, sections: dict[str, list[str]]) -> None:
-        """A section is for the commands that its title names. It lists each option with its value."""
+        """A section is for the commands that its title names, or for all but those. It lists each option with its value."""
         for command, options in self.options.items():
             self.assertTrue(any(command in title for title in sections), command)
-            titles = [title for title in sections if command in title or "every command" in title]
+            titles = [title for title in sections if (command in title) != ("every command but" in title)]
             listed = {entry.split()[0]: entry for title in titles for entry in sections[title]}
             self.assertCountEqual(listed, options, command)
             for name, value in options.items():

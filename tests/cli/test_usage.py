@@ -3,7 +3,7 @@
 from harness import Case
 from pictures import noise, pnm
 
-COMMANDS = ("encode", "decode", "transcode", "transform", "info", "compare", "devices")
+COMMANDS = ("encode", "decode", "transcode", "transform", "info", "compare", "devices", "run")
 
 
 class Usage(Case):
@@ -60,6 +60,8 @@ class Usage(Case):
             ("transform a.pgm b.tif", "npy or png"),
             ("info", "at least one file"),
             ("compare a.pgm", "two files"),
+            ("run --", "needs a COMMAND"),
+            ("run --device cuda:0 true", "--device takes"),
             ("devices a.pgm", "no files"),
         ):
             with self.subTest(line=line):

@@ -6,6 +6,11 @@ foreach name : ['blocks', 'files', 'images', 'lanes', 'metadata', 'options']
     build_by_default: false)
 endforeach
 
+if openjpeg.found()
+  executable('fuzz-openjp2', 'openjp2.c', dependencies: openjp2_client_dep, link_args: '-fsanitize=fuzzer',
+    build_by_default: false)
+endif
+
 executable('fuzz-seeds', 'seeds.c', picture_helpers,
   dependencies: [host_test_dep, image_libraries],
   build_by_default: false)

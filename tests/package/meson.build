@@ -5,9 +5,10 @@ package_environment = {
   'CC': ' '.join(cc.cmd_array()),
   'DWT_BUILD': meson.global_build_root(),
   'DWT_LIBRARY': fs.parent(libdwt_shared.full_path()),
+  'DWT_OPENJP2': openjpeg.found() ? 'built' : '',
   'DWT_SAMPLES': fs.parent(samples['roundtrip'].full_path()),
 }
-needed = [libdwt_shared, libdwt_static]
+needed = [libdwt_shared, libdwt_static] + (openjpeg.found() ? [libopenjp2] : [])
 foreach name, sample : samples
   needed += sample
 endforeach

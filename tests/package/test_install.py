@@ -64,6 +64,19 @@ class Installed(unittest.TestCase):
         self.assertTrue((self.prefix / "share/man/man1/dwt-cli.1").is_file())
         self.assertTrue((self.prefix / "share/bash-completion/completions/dwt-cli").is_file())
 
+    def test_the_stand_in_for_openjpeg_is_private_and_found(self):
+        del self.environment["LD_LIBRARY_PATH"]
+        words = (self.prefix / "bin/dwt-cli", "run", "printenv", "LD_LIBRARY_PATH")
+        if not os.environ["DWT_OPENJP2"]:
+            self.assertIn(b"built without", subprocess.run(words, capture_output=True, check=False).stderr)
+            return
+        library = self.libraries / "dwt/openjp2/libopenjp2.so.7"
+        self.assertEqual(list(self.folder.rglob("libopenjp2*")), [library])
+        self.assertEqual(self.call(*words), f"{library.parent.resolve()}\n")
+        self.assertNotRegex(self.call("readelf", "-d", library), r"NEEDED.*(openjp2|dwt)")
+        exported = self.symbols("-D", library)
+        self.assertEqual((len(exported), {name[:4] for name in exported}), (51, {"opj_"}))
+
     def test_each_header_compiles_alone_as_c99_and_as_cpp(self):
         languages = [("c", "c99")] + [("c++", "c++11")] * bool(shutil.which("c++"))
         for header in (self.prefix / "include/dwt").iterdir():
