@@ -207,7 +207,7 @@ static bool fill_components(file_decoder *decoder, opj_image_t *image, const pla
         window->planes[c].data = image->comps[c].data;
     }
     planes_shape(window, false);
-    if (!fetch_window(decoder, window, guess_what_follows(decoder, window->area)))
+    if (!fetch_window(decoder, window, area_by_guess(decoder, window)))
         return false;
     return !decoder->codec.has_boxes || decoder->ignores_boxes || decoder->component_count ||
            apply_boxes(decoder, image);

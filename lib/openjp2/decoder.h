@@ -17,6 +17,7 @@ typedef struct read_ahead {
     plane_set kept; /* of an empty area if there are none */
     void *bytes;
     size_t capacity;
+    grid_rect last;      /* the window before */
     grid_rect run;       /* around the latest windows, each of which touched those before */
     uint64_t run_pixels; /* of those windows */
     bool has_failed;     /* so the file has damage, which must spoil only the windows that meet it */
@@ -36,7 +37,7 @@ typedef struct file_decoder {
 
     dwt_file *file;
     uint8_t *tiles; /* a tile_state for each */
-    bool is_cut;
+    bool is_cut, has_warned;
     read_ahead ahead;
 
     uint32_t next_tile; /* of the tile loop, counted among those of the area */

@@ -27,7 +27,12 @@ static inline bool rect_holds(grid_rect outer, grid_rect inner)
     return outer.x0 <= inner.x0 && outer.y0 <= inner.y0 && outer.x1 >= inner.x1 && outer.y1 >= inner.y1;
 }
 
-/* Of two that meet or touch. */
+static inline bool rects_touch(grid_rect a, grid_rect b)
+{
+    return a.x0 <= b.x1 && b.x0 <= a.x1 && a.y0 <= b.y1 && b.y0 <= a.y1;
+}
+
+/* Of two that touch. */
 static inline grid_rect rect_overlap(grid_rect a, grid_rect b)
 {
     return (grid_rect){MAX(a.x0, b.x0), MAX(a.y0, b.y0), MIN(a.x1, b.x1), MIN(a.y1, b.y1)};

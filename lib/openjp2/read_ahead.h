@@ -7,14 +7,17 @@
 
 #include "lib/openjp2/decoder.h"
 
-/* Notes that the client wants this window, and guesses from those before it what it will want next. */
-grid_rect guess_what_follows(file_decoder *decoder, grid_rect window);
+/* The area to decode for a window that is sure to be followed by the rest of `expected`, row by row. */
+grid_rect area_in_rows(const file_decoder *decoder, const plane_set *window, grid_rect expected);
+
+/* The same by a guess from the windows before it, to which this one is added. */
+grid_rect area_by_guess(file_decoder *decoder, const plane_set *window);
 
 /*
- * Fills the planes, which need not be aligned if they have the types of a tile's data. `expected` holds their area, and
- * what follows that in it may be decoded too.
+ * Fills the planes from what is kept, or else by decoding `area`, which holds theirs. They need not be aligned if they
+ * have the types of a tile's data.
  */
-bool fetch_window(file_decoder *decoder, const plane_set *window, grid_rect expected);
+bool fetch_window(file_decoder *decoder, const plane_set *window, grid_rect area);
 
 /* After a change in what a decode gives. */
 void forget_read_ahead(read_ahead *ahead);

@@ -43,13 +43,10 @@ OPJ_BOOL opj_read_tile_header(opj_codec_t *p_codec, opj_stream_t *p_stream, OPJ_
     if (!p_tile_index || !p_data_size || !p_should_go_on || !begin_tile(decoder, p_stream))
         return OPJ_FALSE;
     uint32_t tile = 0;
-    for (bool is_checked = false; (*p_should_go_on = tile_in_turn(decoder, &tile)); decoder->next_tile++) {
-        if (decoder->tiles[tile] != TILE_MISSING)
-            break;
-        if (!is_checked && !check_tile(decoder, tile))
+    for (; tile_in_turn(decoder, &tile) && decoder->tiles[tile] == TILE_MISSING; decoder->next_tile++)
+        if (!check_tile(decoder, tile))
             return OPJ_FALSE;
-        is_checked = true;
-    }
+    *p_should_go_on = tile_in_turn(decoder, &tile);
     if (!*p_should_go_on)
         return OPJ_TRUE;
 
@@ -82,7 +79,8 @@ OPJ_BOOL opj_decode_tile_data(opj_codec_t *p_codec, OPJ_UINT32 p_tile_index, OPJ
     /* Without a buffer the tile is passed over. */
     if (is_done && p_data) {
         planes_place(&set, p_data, false);
-        is_done = fetch_window(decoder, &set, rect_of_tiles(&decoder->grid, tiles_in(&decoder->grid, decoder->area)));
+        const grid_rect expected = rect_of_tiles(&decoder->grid, tiles_in(&decoder->grid, decoder->area));
+        is_done = fetch_window(decoder, &set, area_in_rows(decoder, &set, expected));
     }
     free(set.planes);
     decoder->next_tile += is_done;

@@ -73,14 +73,23 @@ dwt_plane *new_planes(const file_decoder *decoder)
     return planes;
 }
 
-bool check_tile(const file_decoder *decoder, uint32_t tile)
+/* Once is enough, where every tile of a cut file could give it. */
+static void warn_of_loss(file_decoder *decoder)
+{
+    if (!decoder->has_warned)
+        codec_say(&decoder->codec, MESSAGE_WARNING, "the codestream is cut or damaged; using what is there");
+    decoder->has_warned = true;
+}
+
+bool check_tile(file_decoder *decoder, uint32_t tile)
 {
     const tile_state state = decoder->tiles[tile];
     if (state == TILE_PRESENT || (state == TILE_MISSING && !decoder->is_cut))
         return true;
-    codec_say(&decoder->codec, decoder->is_lenient ? MESSAGE_WARNING : MESSAGE_ERROR,
-              "the codestream is cut %s tile %u", state == TILE_CUT ? "in" : "before", tile);
-    return decoder->is_lenient;
+    if (!decoder->is_lenient)
+        return codec_fail(&decoder->codec, "the codestream is cut %s tile %u", state == TILE_CUT ? "in" : "before", tile);
+    warn_of_loss(decoder);
+    return true;
 }
 
 /* Without `is_asked_for` the decode is strict and silent. */
@@ -110,7 +119,7 @@ static bool run_decode(file_decoder *decoder, const plane_set *window, bool is_a
     dwt_result result = DWT_RESULT_DEFAULTS;
     if (is_asked_for && codec_check(&decoder->codec, borrowed.context, status) && options.partial &&
         dwt_context_result(borrowed.context, 0, &result) == DWT_OK && (result.lacks_data || result.damaged_blocks))
-        codec_say(&decoder->codec, MESSAGE_WARNING, "the codestream is cut or damaged; using what is there");
+        warn_of_loss(decoder);
     return_context(borrowed);
     return status == DWT_OK;
 }
@@ -130,13 +139,11 @@ static bool has_all_tiles(const file_decoder *decoder, grid_rect area)
 static bool decode_tile_by_tile(file_decoder *decoder, const plane_set *window, plane_set *part)
 {
     const grid_rect tiles = tiles_in(&decoder->grid, window->area);
-    bool is_checked = false; /* one warning is enough */
     for (uint32_t row = tiles.y0; row < tiles.y1; row++) {
         for (uint32_t column = tiles.x0; column < tiles.x1; column++) {
             const uint32_t tile = row * tiles_across(&decoder->grid) + column;
-            if (!is_checked && !check_tile(decoder, tile))
+            if (!check_tile(decoder, tile))
                 return false;
-            is_checked |= decoder->is_lenient && decoder->tiles[tile] != TILE_PRESENT;
             part->area = rect_overlap(window->area, rect_of_tile(&decoder->grid, tile));
             for (uint32_t c = 0; c < window->count; c++) {
                 part->planes[c] = plane_part(window, c, part->area);

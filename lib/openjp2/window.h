@@ -14,7 +14,7 @@ bool begin_reading(file_decoder *decoder, opj_stream_t *stream);
 dwt_plane *new_planes(const file_decoder *decoder);
 
 /* Fails in strict mode, and otherwise warns, if the file has been cut in or before this tile. */
-bool check_tile(const file_decoder *decoder, uint32_t tile);
+bool check_tile(file_decoder *decoder, uint32_t tile);
 
 /* The planes must be aligned. */
 bool decode_window(file_decoder *decoder, const plane_set *window);

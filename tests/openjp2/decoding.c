@@ -198,6 +198,22 @@ START_TEST(windows_in_rows_are_decoded_together_and_in_any_order_are_right)
 }
 END_TEST
 
+START_TEST(small_steps_in_any_direction_share_a_decode)
+{
+    const test_picture picture = photo(400, 300, 1);
+    test_client client;
+    open_client(&client, file_of(&picture, 0), HABIT_NONE);
+    unsigned decodes = 0;
+    for (int32_t step = 0; step < 40; step++) {
+        const unsigned reads = client.reads;
+        assert_window(&client, 380 - 7 * step, 280 - 5 * step, 10, &picture);
+        decodes += client.reads > reads;
+    }
+    ck_assert(decodes >= 3 && decodes <= 5);
+    client_end(&client);
+}
+END_TEST
+
 START_TEST(a_change_of_layers_or_components_reaches_the_next_window)
 {
     const test_picture picture = photo(120, 20, 3);
@@ -406,6 +422,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_codec_takes_only_its_own_container, 0, 2);
     tcase_add_test(tests, an_area_is_on_the_full_grid_and_is_clipped_or_refused);
     tcase_add_loop_test(tests, windows_in_rows_are_decoded_together_and_in_any_order_are_right, 0, 4);
+    tcase_add_test(tests, small_steps_in_any_direction_share_a_decode);
     tcase_add_test(tests, a_change_of_layers_or_components_reaches_the_next_window);
     tcase_add_loop_test(tests, the_tile_loop_gives_whole_tiles_of_the_area, 0, 4);
     tcase_add_loop_test(tests, a_cut_file_fails_where_it_is_cut_unless_strict_mode_is_off, 0, 2);

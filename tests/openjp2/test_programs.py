@@ -13,6 +13,7 @@ from harness import Case, needs
 from pictures import Picture, box, boxed, colr, gradient, icc_profile, noise, palette_boxes, parse_pgx, pnm
 
 PHOTO = gradient(131, 99)
+SOT = b"\xff\x90\x00\x0a"
 SYSTEM_PYTHON = "/usr/bin/python3"  # a Pillow from PyPI brings its own OpenJPEG
 
 
@@ -90,20 +91,19 @@ class Beside(Case):
         return parse_pgx(list(self.outputs().values()))
 
     def fields(self, dump: str) -> list[str]:
-        """Less the quantisers, which are an encoder's own choice."""
+        """Less the steps and the places of markers, which are an encoder's own choice."""
         found = re.findall(r"\w+=[\w^]+|preccintsize.*", re.sub(r"type=0x.*|(?i:main header \w+ position).*", "", dump))
         self.assertIn("numlayers", " ".join(found))
         return found
 
     def assert_codes_alike(self, picture: Picture, name: str, *words: object) -> None:
         self.peer(*words)
-        theirs, size, dump = self.decoded(name), len(self.get(name)), self.peer("opj_dump", "-i", name)
-        parts = self.get(name).count(b"\xff\x90\x00\x0a")
+        file, theirs, dump = self.get(name), self.decoded(name), self.peer("opj_dump", "-i", name)
         self.ours(*words)
-        self.assertIn(b"Created by libdwt", self.get(name))
+        self.assertNotEqual(self.get(name), file, "OpenJPEG wrote both")
         self.assertEqual(self.fields(self.peer("opj_dump", "-i", name)), self.fields(dump), words)
-        self.assertEqual(self.get(name).count(b"\xff\x90\x00\x0a"), parts, words)
-        self.assertLess(len(self.get(name)), size * 1.05 + 50, words)
+        self.assertEqual(self.get(name).count(SOT), file.count(SOT), words)
+        self.assertLess(len(self.get(name)), len(file) * 1.05 + 50, words)
         self.assertGreater(psnr(self.decoded(name), picture), psnr(theirs, picture) - 0.5, words)
 
 
