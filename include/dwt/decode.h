@@ -138,12 +138,13 @@ typedef struct dwt_decode_options {
     uint32_t bits;
     /* For DWT_RENDER_COMPONENTS: the RCT or ICT is not undone, so the first three are luma and chroma, clipped. */
     bool keeps_colour_transform;
+    bool ignores_maximum; /* decode as if the file recorded no dwt_image.maximum, as other programs do */
 } dwt_decode_options;
 
 // clang-format off
 #define DWT_DECODE_DEFAULTS \
     {sizeof(dwt_decode_options), DWT_RENDER_PICTURE, 0, {0, 0, 0, 0}, 0, 0, NULL, false, {0}, {DWT_NO_DATA_UNSTATED, 0}, \
-     DWT_COLOUR_UNKNOWN, DWT_COLOUR_UNKNOWN, false, 0, false}
+     DWT_COLOUR_UNKNOWN, DWT_COLOUR_UNKNOWN, false, 0, false, false}
 // clang-format on
 
 /* One picture of a batch. This struct will not grow. */

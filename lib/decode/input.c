@@ -111,6 +111,8 @@ dwt_status dwt_open_input(dwt_worker *worker, dwt_parsed_file *file, dwt_decode_
         DWT_TRY(dwt_open_file(file, &source, options->partial, arena, diag));
         file->device_bytes = device_bytes;
     }
+    if (options->ignores_maximum)
+        file->notes.maximum = 0;
     dwt_assume_colour(&file->picture, options->assume_colour);
     return DWT_OK;
 }

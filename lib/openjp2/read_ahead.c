@@ -39,7 +39,8 @@ static grid_rect follow_rows(file_decoder *decoder, grid_rect window)
 {
     read_ahead *ahead = &decoder->ahead;
     const grid_rect run = ahead->run, picture = decoder->grid.picture;
-    const bool goes_on = ahead->run_pixels && rects_touch(window, run) && (window.x1 >= run.x1 || window.y1 >= run.y1) &&
+    const bool goes_on = ahead->run_pixels && rects_touch(window, run) &&
+                         (window.x1 >= run.x1 || window.y1 >= run.y1) &&
                          (ahead->run_pixels + rect_area(window)) * 2 >= rect_area(rect_around(run, window));
     ahead->run = goes_on ? rect_around(run, window) : window;
     ahead->run_pixels = (goes_on ? ahead->run_pixels : 0) + rect_area(window);

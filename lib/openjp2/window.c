@@ -87,7 +87,8 @@ bool check_tile(file_decoder *decoder, uint32_t tile)
     if (state == TILE_PRESENT || (state == TILE_MISSING && !decoder->is_cut))
         return true;
     if (!decoder->is_lenient)
-        return codec_fail(&decoder->codec, "the codestream is cut %s tile %u", state == TILE_CUT ? "in" : "before", tile);
+        return codec_fail(&decoder->codec, "the codestream is cut %s tile %u", state == TILE_CUT ? "in" : "before",
+                          tile);
     warn_of_loss(decoder);
     return true;
 }
@@ -110,6 +111,8 @@ static bool run_decode(file_decoder *decoder, const plane_set *window, bool is_a
     options.components = decoder->components;
     options.keeps_colour_transform = decoder->component_count;
     options.partial = is_asked_for && decoder->is_lenient;
+    /* OpenJPEG knows nothing of what libdwt notes in a file. */
+    options.ignores_maximum = true;
     options.no_data.rule = DWT_NO_DATA_BLEND;
 
     const borrowed_context borrowed = borrow_context(&decoder->codec, (uint64_t)image.width * image.height);

@@ -90,9 +90,7 @@ static bool move_area(script *self)
     int32_t *area = self->area;
     const int32_t width = area[2] - area[0], height = area[3] - area[1];
     const uint32_t way = width ? choose(self, 4) : 0;
-    const int32_t x = way == 0   ? self->left_edge + (int32_t)choose(self, 24) - 1
-                      : way == 1 ? self->left_edge
-                                 : area[2];
+    const int32_t x = way == 0 ? self->left_edge + (int32_t)choose(self, 24) - 1 : way == 1 ? self->left_edge : area[2];
     const int32_t y = way == 0 ? self->top_edge + (int32_t)choose(self, 24) - 1 : way == 1 ? area[3] : area[1];
     memcpy(area, (int32_t[]){x, y, x + (way ? width : (int32_t)choose(self, 16)), y + (way ? height : 5)},
            sizeof self->area);
@@ -144,7 +142,9 @@ static bool make_a_call(script *self)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    script self = {bytes + size, size < CHOICES ? size : CHOICES, {.bytes = (uint8_t *)bytes, .size = size},
+    script self = {bytes + size,
+                   size < CHOICES ? size : CHOICES,
+                   {.bytes = (uint8_t *)bytes, .size = size},
                    .format = size && bytes[0] == 0xFF ? OPJ_CODEC_J2K : OPJ_CODEC_JP2};
     test_client *client = &self.client;
     client->habit = (client_habit)choose(&self, HABITS);

@@ -339,8 +339,9 @@ START_TEST(a_palette_is_applied_each_time_unless_the_client_declines)
 {
     uint8_t indices[] = {0, 1, 2, 1};
     const dwt_palette palette = {2, 4, 10, (uint16_t[]){1, 2, 3, 4, 501, 502, 503, 504}};
-    const dwt_image image = {sizeof image,    2, 2, 1, .colour = DWT_COLOUR_RGB, .alpha = DWT_ALPHA_PREMULTIPLIED,
-                             .data = indices, .palette = &palette};
+    const dwt_image image = {
+        sizeof image,       2, 2, 1, .colour = DWT_COLOUR_RGB, .alpha = DWT_ALPHA_PREMULTIPLIED, .data = indices,
+        .palette = &palette};
     dwt_output output = output_for(reference_target(), &image, NULL);
     ck_assert_ok(reference_target()->context, dwt_encode(reference_target()->context, &image, NULL, &output));
     test_client client;

@@ -356,6 +356,7 @@ FIELD(dwt_file_options, reads_on_caller, 19, 1);
 
 MAY_GROW(dwt_decode_options, 88);
 FIELD(dwt_decode_options, keeps_colour_transform, 80, 1);
+FIELD(dwt_decode_options, ignores_maximum, 81, 1);
 
 PIN(DWT_TILE_PARTS_BY_LAYER_AND_RESOLUTION == 4 && DWT_TILE_PARTS_BY_ALL_THREE == 5);
 

@@ -55,7 +55,8 @@ uint32_t dwt_parts_per_tile(const dwt_file_spec *spec)
 {
     if (spec->tile_parts >= DWT_TILE_PARTS_BY_LAYER_AND_RESOLUTION)
         return combined_place(spec, spec->frame.component_count - 1, spec->coding.components->levels,
-                              spec->coding.layers - 1) + 1;
+                              spec->coding.layers - 1) +
+               1;
     return spec->tile_parts ? parts_before(spec, DWT_MAX(spec->coding.progression_count, 1u)) : 1;
 }
 

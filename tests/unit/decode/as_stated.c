@@ -70,8 +70,9 @@ START_TEST(a_header_has_the_palette_and_the_colour_box)
 {
     static const uint8_t indices[6] = {0, 1};
     const dwt_palette palette = {2, 4, 5, (uint16_t[]){1, 2, 3, 4, 5, 6, 7, 8}};
-    const dwt_image indexed = {sizeof indexed,          3, 2, 1, .colour = DWT_COLOUR_RGB, .alpha = DWT_ALPHA_STRAIGHT,
-                               .data = (void *)indices, .palette = &palette};
+    const dwt_image indexed = {
+        sizeof indexed,     3, 2, 1, .colour = DWT_COLOUR_RGB, .alpha = DWT_ALPHA_STRAIGHT, .data = (void *)indices,
+        .palette = &palette};
     const dwt_image lab = {sizeof lab, 2, 1, 3, .colour = DWT_COLOUR_LAB, .data = (void *)indices};
     const dwt_image *image = _i ? &lab : &indexed;
     dwt_context *context = reference_target()->context;
@@ -149,6 +150,28 @@ START_TEST(the_colour_transform_can_be_kept)
 }
 END_TEST
 
+START_TEST(a_recorded_maximum_can_be_ignored)
+{
+    uint8_t samples[32 * 32];
+    for (size_t i = 0; i < sizeof samples; i++)
+        samples[i] = i % 32 < 13 ? 0 : 99;
+    const dwt_image image = {sizeof image, 32, 32, 1, .data = samples, .maximum = 99};
+    dwt_context *context = reference_target()->context;
+    dwt_encode_options coding = DWT_ENCODE_DEFAULTS;
+    coding.step = 0.2;
+    dwt_output output = output_for(reference_target(), &image, &coding);
+    ck_assert_ok(context, dwt_encode(context, &image, &coding, &output));
+    const dwt_input input = input_of((test_file){output.data, output.size});
+    dwt_decode_options options = DWT_DECODE_DEFAULTS;
+    options.ignores_maximum = _i;
+    ck_assert_ok(context, dwt_decode(context, &input, &options, &image));
+    bool overshoots = false;
+    for (size_t i = 0; i < sizeof samples; i++)
+        overshoots |= samples[i] > 99;
+    ck_assert(overshoots == options.ignores_maximum);
+}
+END_TEST
+
 START_TEST(reads_can_stay_on_the_callers_thread)
 {
     /* So many samples would have their headers read on several threads. */
@@ -186,5 +209,6 @@ void add_tests(TCase *tests)
         return;
     tcase_add_test(tests, a_header_is_read_without_the_tiles_and_outlives_its_context);
     tcase_add_loop_test(tests, a_header_has_the_palette_and_the_colour_box, 0, 2);
+    tcase_add_loop_test(tests, a_recorded_maximum_can_be_ignored, 0, 2);
     tcase_add_test(tests, reads_can_stay_on_the_callers_thread);
 }

@@ -70,9 +70,9 @@ static size_t cut_into_tiles(const test_picture *picture, const dwt_encode_optio
         for (uint32_t x = options->tile_offset.x; x < to.x; x += size.width) {
             const uint32_t x0 = DWT_MAX(x, from.x), y0 = DWT_MAX(y, from.y);
             ck_assert(count < MOST_TILES);
-            tiles[count++] = part_of(
-                picture, from,
-                (dwt_region){x0, y0, DWT_MIN(x + size.width, to.x) - x0, DWT_MIN(y + size.height, to.y) - y0});
+            tiles[count++] =
+                part_of(picture, from,
+                        (dwt_region){x0, y0, DWT_MIN(x + size.width, to.x) - x0, DWT_MIN(y + size.height, to.y) - y0});
         }
     }
     return count;
@@ -298,7 +298,8 @@ END_TEST
         dwt_encode_options options = classic_tiles(16);                                                                \
         dwt_tile_writer_options writing = writing_to(&written);                                                        \
         (change);                                                                                                      \
-        assert_failure(context, dwt_tile_writer_open(context, &whole, &options, &writing, &writer), (status), (words)); \
+        assert_failure(context, dwt_tile_writer_open(context, &whole, &options, &writing, &writer), (status),          \
+                       (words));                                                                                       \
         ck_assert_ptr_null(writer);                                                                                    \
     } while (0)
 
