@@ -19,7 +19,7 @@ struct dwt_tile_writer {
 
 /* The writer is all zeros but for its arena's limit. */
 dwt_status dwt_start_tile_writer(dwt_tile_writer *writer, dwt_runtime *runtime, const dwt_image *picture,
-                                 const dwt_encode_options *options, const dwt_tile_writer_options *writer_options);
+                                 const dwt_encode_options *callers, const dwt_tile_writer_options *writer_options);
 
 /* As dwt_tile_writer_add(), for at least one tile. */
 dwt_status dwt_add_tiles(dwt_tile_writer *writer, dwt_scheduler *scheduler, const dwt_image *tiles, size_t count);

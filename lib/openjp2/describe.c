@@ -102,6 +102,7 @@ static bool list_tile_parts(const dwt_file *file, opj_tile_index_t *tiles)
         tiles[part.tile].nb_tps++;
     for (uint32_t i = 0; dwt_file_tile_part(file, i, &part); i++) {
         opj_tile_index_t *tile = &tiles[part.tile];
+        assert(tile->current_nb_tps < tile->nb_tps);
         if (!tile->tp_index && !(tile->tp_index = calloc(tile->nb_tps, sizeof *tile->tp_index)))
             return false;
         tile->tp_index[tile->current_nb_tps++] =

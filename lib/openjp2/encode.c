@@ -176,6 +176,7 @@ OPJ_BOOL opj_encoder_set_extra_options(opj_codec_t *p_codec, const char *const *
 
 static dwt_plane *copy_of_planes(const plane_set *set)
 {
+    assert(set->count > 0);
     dwt_plane *planes = malloc(set->count * sizeof *planes);
     return planes ? memcpy(planes, set->planes, set->count * sizeof *planes) : NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef DWT_OPENJP2_GEOMETRY_H
 #define DWT_OPENJP2_GEOMETRY_H
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "dwt/dwt.h"
@@ -83,7 +84,9 @@ static inline uint32_t tiles_across(const tile_grid *grid)
 
 static inline uint64_t tile_count(const tile_grid *grid)
 {
-    return rect_area(tiles_in(grid, grid->picture));
+    const uint64_t count = rect_area(tiles_in(grid, grid->picture));
+    assert(count > 0);
+    return count;
 }
 
 static inline grid_rect rect_of_tile(const tile_grid *grid, uint32_t index)

@@ -22,7 +22,7 @@ class Manual(Case):
         }
 
     def assert_lists_each_commands_options(self, sections: dict[str, list[str]]) -> None:
-        """A section is for the commands that its title names, or for all but those. It lists each option with its value."""
+        """A section is for the commands that its title names, or all but those. It lists each option with its value."""
         for command, options in self.options.items():
             self.assertTrue(any(command in title for title in sections), command)
             titles = [title for title in sections if (command in title) != ("every command but" in title)]
