@@ -12,6 +12,9 @@ from dataclasses import replace
 from harness import Case, needs
 from pictures import Picture, box, boxed, colr, gradient, icc_profile, noise, palette_boxes, parse_pgx, pnm
 
+# meson puts our library on this path, where it would also stand in for the system's.
+os.environ.pop("LD_LIBRARY_PATH", None)
+
 PHOTO = gradient(131, 99)
 SOT = b"\xff\x90\x00\x0a"
 SYSTEM_PYTHON = "/usr/bin/python3"  # a Pillow from PyPI brings its own OpenJPEG
@@ -80,10 +83,9 @@ class Beside(Case):
         self.assertEqual(self.outputs(), expected, words)
 
     def assert_uses_libdwt(self, *words: object) -> None:
-        """OpenJPEG would take no notice of this variable."""
-        self.environment["DWT_OPENJP2_DEVICE"] = "abacus"
-        self.cli("run", *words, status=1)
-        del self.environment["DWT_OPENJP2_DEVICE"]
+        """OpenJPEG takes no notice of this variable."""
+        self.peer("env", "DWT_OPENJP2_DEVICE=abacus", *words)
+        self.cli("run", "env", "DWT_OPENJP2_DEVICE=abacus", *words, status=1)
 
     def decoded(self, name: str) -> Picture:
         """By the system's OpenJPEG."""
