@@ -12,6 +12,9 @@ enum {
     MOST_KEPT_PIXELS = 16 << 20, /* the scratch of a larger call is too much to keep in another's program */
 };
 
+/* Stating a limit saves asking the cgroup for one, which takes longer than reading a header. */
+static const uint64_t most_header_memory = UINT64_C(4) << 30;
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct shared_state {
     dwt_pool *pools[MOST_THREADS + 1]; /* all codecs that use a number of threads share the same ones */
@@ -91,10 +94,14 @@ static bool choose_backend(const codec_base *codec, dwt_backend *backend)
 
 borrowed_context borrow_context(const codec_base *codec, uint64_t pixels)
 {
-    borrowed_context borrowed = {NULL, threads_for(codec, pixels), pixels};
+    borrowed_context borrowed = {NULL, pixels ? threads_for(codec, pixels) : 0, pixels};
     dwt_context_options options = DWT_CONTEXT_DEFAULTS;
     if (!choose_backend(codec, &options.backend))
         return borrowed;
+    if (!pixels) {
+        options.backend = DWT_BACKEND_CPU;
+        options.max_memory = most_header_memory;
+    }
 
     take_lock();
     for (size_t i = shared.idle_count; i-- > 0 && !borrowed.context;) {

@@ -6,7 +6,7 @@
 
 typedef struct borrowed_context {
     dwt_context *context; /* NULL: there is none, and the client has been told why */
-    uint32_t threads;
+    uint32_t threads;     /* 0 for headers */
     uint64_t pixels;
 } borrowed_context;
 

@@ -4,19 +4,22 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Makes one request of the stream's own buffer size, since OpenSlide accepts no other. */
-static bool hold_more(stream_input *self, bool *has_ended)
+enum {
+    LIKELY_HEAD_SIZE = 16 << 10
+};
+
+static bool hold_more(stream_input *self, size_t request, bool *has_ended)
 {
     const client_stream *stream = self->stream;
-    if (stream->buffer_size > self->capacity - self->held_size) {
-        const size_t capacity = 2 * self->held_size + stream->buffer_size;
+    if (request > self->capacity - self->held_size) {
+        const size_t capacity = 2 * self->held_size + request;
         uint8_t *held = capacity > self->held_size ? realloc(self->held, capacity) : NULL;
         if (!held)
             return false;
         self->held = held;
         self->capacity = capacity;
     }
-    const size_t count = stream_read_some(stream, self->held + self->held_size, stream->buffer_size);
+    const size_t count = stream_read_some(stream, self->held + self->held_size, request);
     self->held_size += count;
     if (stream->length)
         self->held_size = MIN(self->held_size, stream->length);
@@ -54,9 +57,12 @@ static uint64_t find_size(stream_input *self)
 
 bool input_open(stream_input *self)
 {
+    /* Without seek, requests have the size of the stream's buffer, since OpenSlide accepts no other. */
+    const size_t usual = self->stream->buffer_size;
+    const bool is_long = self->stream->seek && self->stream->length > usual;
     bool has_ended;
     self->input = (dwt_input)DWT_INPUT_DEFAULTS;
-    if (!hold_more(self, &has_ended))
+    if (!hold_more(self, is_long ? MIN(usual, (size_t)LIKELY_HEAD_SIZE) : usual, &has_ended))
         return false;
     if (!has_ended && self->stream->length && stream_seek(self->stream, self->held_size)) {
         self->input.size = find_size(self);
@@ -65,7 +71,7 @@ bool input_open(stream_input *self)
         return true;
     }
     while (!has_ended)
-        if (!hold_more(self, &has_ended))
+        if (!hold_more(self, usual, &has_ended))
             return false;
     self->input.data = self->held;
     self->input.size = self->held_size;
