@@ -106,7 +106,12 @@ dwt_status dwt_select_backend(dwt_worker *first, const dwt_workload *work)
                         DWT_MAX_FUSED_BITS);
             break;
         }
-        on_gpu = work->on_device ? try_starting_gpu(first) : work->kind != DWT_WORK_TRANSCODE && gpu_pays(first, work);
+        /* The CPU recodes a block at a time, where the GPU holds the coefficients of whole tiles. */
+        if (work->transcodes && runtime->options.max_memory && !work->on_device) {
+            dwt_verbose(&runtime->diag, "using the CPU, which transcodes within a lower memory limit");
+            break;
+        }
+        on_gpu = work->on_device ? try_starting_gpu(first) : gpu_pays(first, work);
         break;
     default:
         return dwt_invalid(&runtime->diag, "there is no back end %d", (int)runtime->options.backend);

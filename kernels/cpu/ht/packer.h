@@ -2,6 +2,8 @@
 #ifndef DWT_KERNELS_CPU_HT_PACKER_H
 #define DWT_KERNELS_CPU_HT_PACKER_H
 
+#include <assert.h>
+
 #include "kernels/cpu/ht/reference.h"
 #include "kernels/cpu/ht/vector.h"
 
@@ -88,6 +90,7 @@ DWT_INLINE dwt_ht_writer stuff(uint8_t *bytes, uint8_t *packed, const packer *st
         const size_t copied =
             copy_until_stuffing(bytes + writer.length, packed, position, (end - position) / 8, backward);
         writer.length += (uint32_t)copied;
+        assert(writer.length > 0);
         writer.previous = bytes[writer.length - 1];
         position += 8 * copied;
     }
