@@ -81,7 +81,9 @@ START_TEST(random_damage_gives_a_message_or_blocks_in_bounds)
         const size_t offset = random_bits(&file.random) % (round & 1 ? DWT_MIN(head_size, file.size) : file.size);
         const uint8_t old = file.bytes[offset];
         file.bytes[offset] = round & 2 ? old ^ 1u << round / 4 % 8 : random_bits(&file.random);
-        test_reading reading = {.selection = &(dwt_selection){0, windows}, .partial = round & 4, .by_callback = _i & 2};
+        test_reading reading = {.selection = &(dwt_selection){.reduce = 0, .windows = windows},
+                                .partial = round & 4,
+                                .by_callback = _i & 2};
         const dwt_status status = read_file(&file, &reading);
         ck_assert_int_eq(status == DWT_OK, reading.diag.message[0] == '\0');
         if (status != DWT_OK || round % 3)
@@ -111,7 +113,7 @@ START_TEST(vast_headers_cost_no_more_than_their_bytes)
     static const uint8_t packet_bytes[] = {0x00, 0x80, 0xF0};
     const test_file file = vast_file(_i % 2 ? 1 : 15, (dwt_order)(_i % 5), packet_bytes[_i % 3]);
     const dwt_rect window = {1 << 30, 1 << 30, (1 << 30) + 50, (1 << 30) + 50};
-    test_reading reading = {.selection = &(dwt_selection){0, &window}, .partial = true};
+    test_reading reading = {.selection = &(dwt_selection){.reduce = 0, .windows = &window}, .partial = true};
     ck_assert_int_eq(read_file(&file, &reading), DWT_OK);
     ck_assert_uint_eq(reading.warnings, 1);
     ck_assert_uint_lt(reading.memory, 4 << 20);
@@ -157,7 +159,9 @@ START_TEST(failed_reads_are_not_taken_for_damage)
     dwt_job job = {.arena = &arena};
     ck_assert_int_eq(dwt_open_file(&opened, &input, true, &arena, &diag), DWT_OK);
     ck_assert_int_eq(dwt_index_tiles(&opened, &arena, &diag), DWT_OK);
-    ck_assert_int_eq(dwt_read_tile(&opened, 0, _i ? &(dwt_selection){0, &window} : NULL, 0, &job, &diag), DWT_ERROR_IO);
+    ck_assert_int_eq(
+        dwt_read_tile(&opened, 0, _i ? &(dwt_selection){.reduce = 0, .windows = &window} : NULL, 0, &job, &diag),
+        DWT_ERROR_IO);
     dwt_arena_release(&arena);
 }
 END_TEST

@@ -32,7 +32,7 @@ static dwt_selection random_selection(test_file *file)
 {
     const dwt_frame *frame = &file->spec.frame;
     dwt_rect *windows = test_memory(frame->component_count, sizeof(dwt_rect));
-    dwt_selection selection = {random_between(&file->random, 0, 2), windows};
+    dwt_selection selection = {.reduce = random_between(&file->random, 0, 2), .windows = windows};
     for (uint32_t c = 0; c < frame->component_count; c++)
         selection.reduce = DWT_MIN(selection.reduce, file->spec.coding.components[c].levels);
     for (uint32_t c = 0; c < frame->component_count; c++) {
@@ -88,7 +88,7 @@ END_TEST
 static uint64_t bytes_fetched_for(test_file *file, dwt_rect window, uint32_t reduce)
 {
     write_file(file);
-    test_reading reading = {.selection = &(dwt_selection){reduce, &window}, .by_callback = true};
+    test_reading reading = {.selection = &(dwt_selection){.reduce = reduce, .windows = &window}, .by_callback = true};
     expect_intact(file, &reading);
     return reading.bytes_fetched;
 }

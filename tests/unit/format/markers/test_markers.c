@@ -184,7 +184,8 @@ START_TEST(harmless_slips_lose_nothing)
     slip(&file, _i);
     expect_intact(&file, &(test_reading){0});
     const dwt_rect windows[] = {{0}, {40, 40, 64, 48}};
-    expect_intact(&file, &(test_reading){.selection = &(dwt_selection){0, windows}, .by_callback = true});
+    expect_intact(&file,
+                  &(test_reading){.selection = &(dwt_selection){.reduce = 0, .windows = windows}, .by_callback = true});
 }
 END_TEST
 
