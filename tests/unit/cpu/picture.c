@@ -262,7 +262,7 @@ dwt_job *picture_decoding(const picture *source, test_random *random, bool is_wh
 {
     const dwt_plan *plan = &source->whole.plan;
     dwt_rect windows[MOST_COMPONENTS];
-    dwt_selection selection = {one_in(random, 2) ? 0 : random_between(random, 0, 3), windows};
+    dwt_selection selection = {.reduce = one_in(random, 2) ? 0 : random_between(random, 0, 3), .windows = windows};
     for (uint32_t c = 0; c < plan->component_count; c++)
         selection.reduce = DWT_MIN(selection.reduce, plan->components[c].top);
     const dwt_rect window = random_window(random, plan->area);

@@ -84,7 +84,7 @@ static void plan_scene(test_scene *scene, bool partial, test_random *random)
         test_random own = shared;
         windows[c] = one_in(random, 10) ? (dwt_rect){0} : choose_window(scene, c, &own);
     }
-    const dwt_selection selection = {scene->reduce, windows};
+    const dwt_selection selection = {.reduce = scene->reduce, .windows = windows};
     dwt_diag diag = {0};
     const dwt_status status = dwt_plan_tile(&scene->job.plan, &scene->frame, &scene->coding, 0,
                                             partial ? &selection : NULL, &scene->arena, &diag);
