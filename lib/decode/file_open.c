@@ -54,12 +54,15 @@ static dwt_status copy_to_device(dwt_file *file, dwt_worker *first, dwt_diag *di
     return DWT_OK;
 }
 
-/* The strict way comes first, since only that may take the tile-parts from TLM. */
+/*
+ * The strict way comes first, since only that may take the tile-parts from TLM. Damage is no cut: where an SOT is out
+ * of place, nothing says which of the bytes before it are right.
+ */
 static dwt_status index_what_is_there(dwt_parsed_file *parsed, dwt_arena *arena, dwt_diag *diag)
 {
     const bool is_partial = parsed->partial;
     const dwt_status status = dwt_index_tiles(parsed, arena, diag);
-    if (is_partial || !dwt_is_loss(status))
+    if (is_partial || status != DWT_ERROR_TRUNCATED)
         return status;
     dwt_diag_clear(diag);
     parsed->partial = true;

@@ -9,7 +9,7 @@ enum {
     MOST_THREADS = 1024,
     MOST_IDLE = 64,
     LEAST_THREADED_PIXELS = 1000000,
-    MOST_KEPT_PIXELS = 16 << 20, /* the scratch of a larger call is too much to keep in another's program */
+    MOST_KEPT_PIXELS = 16 << 20, /* by all idle contexts; more scratch is too much to keep in another's program */
 };
 
 /* Stating a limit saves asking the cgroup for one, which takes longer than reading a header. */
@@ -107,6 +107,7 @@ borrowed_context borrow_context(const codec_base *codec, uint64_t pixels)
     for (size_t i = shared.idle_count; i-- > 0 && !borrowed.context;) {
         if (shared.idle[i].threads == borrowed.threads) {
             borrowed.context = shared.idle[i].context;
+            borrowed.pixels = MAX(pixels, shared.idle[i].pixels);
             shared.idle[i] = shared.idle[--shared.idle_count];
         }
     }
@@ -128,9 +129,16 @@ borrowed_context borrow_context(const codec_base *codec, uint64_t pixels)
 
 void return_context(borrowed_context borrowed)
 {
-    if (borrowed.pixels > MOST_KEPT_PIXELS)
-        dwt_context_trim(borrowed.context);
     take_lock();
+    uint64_t kept_pixels = borrowed.pixels;
+    for (size_t i = 0; i < shared.idle_count; i++)
+        kept_pixels += shared.idle[i].pixels;
+    if (kept_pixels > MOST_KEPT_PIXELS) {
+        release_lock();
+        dwt_context_trim(borrowed.context);
+        borrowed.pixels = 0;
+        take_lock();
+    }
     const bool is_kept = shared.idle_count < MOST_IDLE;
     if (is_kept)
         shared.idle[shared.idle_count++] = borrowed;

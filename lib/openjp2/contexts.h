@@ -7,7 +7,7 @@
 typedef struct borrowed_context {
     dwt_context *context; /* NULL: there is none, and the client has been told why */
     uint32_t threads;     /* 0 for headers */
-    uint64_t pixels;
+    uint64_t pixels;      /* of the largest call that it has scratch for */
 } borrowed_context;
 
 /* For a call on this many pixels: what the client chose, else OPJ_NUM_THREADS, else what suits the size. */

@@ -120,16 +120,9 @@ static bool open_writer(file_encoder *encoder, const codec_base *messages, dwt_t
     return is_open;
 }
 
-OPJ_BOOL opj_setup_encoder(opj_codec_t *p_codec, opj_cparameters_t *parameters, opj_image_t *image)
+static bool make_plan(file_encoder *encoder, const opj_cparameters_t *parameters, const opj_image_t *image)
 {
-    file_encoder *encoder = encoder_of(p_codec);
-    if (!encoder || !parameters || !image)
-        return OPJ_FALSE;
     release_encoder(&encoder->codec);
-    if (parameters->tcp_numlayers == 0) {
-        parameters->tcp_numlayers = parameters->cp_disto_alloc = 1;
-        parameters->tcp_rates[0] = 0;
-    }
     codec_base messages = encoder->codec;
     messages.handlers[MESSAGE_ERROR].call = keep_refusal;
     messages.handlers[MESSAGE_ERROR].user = encoder;
@@ -138,6 +131,24 @@ OPJ_BOOL opj_setup_encoder(opj_codec_t *p_codec, opj_cparameters_t *parameters, 
     encoder->is_planned =
         plan_file(&encoder->plan, &messages, parameters, image) && open_writer(encoder, &messages, &trial);
     dwt_tile_writer_free(trial);
+    return encoder->is_planned;
+}
+
+OPJ_BOOL opj_setup_encoder(opj_codec_t *p_codec, opj_cparameters_t *parameters, opj_image_t *image)
+{
+    file_encoder *encoder = encoder_of(p_codec);
+    if (!encoder || !parameters || !image)
+        return OPJ_FALSE;
+    if (parameters->tcp_numlayers == 0) {
+        parameters->tcp_numlayers = parameters->cp_disto_alloc = 1;
+        parameters->tcp_rates[0] = 0;
+    }
+    /* ImageMagick asks for cinema by itself, for 12 bits at some sizes, and counts on OpenJPEG to drop the profile. */
+    opj_cparameters_t plain = *parameters;
+    if (!make_plan(encoder, parameters, image) && drop_cinema(&plain)) {
+        codec_say(&encoder->codec, MESSAGE_WARNING, "%s; the file states no profile", encoder->refusal);
+        make_plan(encoder, &plain, image);
+    }
     return encoder->is_planned || repeat_refusal(encoder);
 }
 

@@ -54,6 +54,20 @@ static bool is_cinema(const opj_cparameters_t *given)
     return rsiz_of(given) == OPJ_PROFILE_CINEMA_2K || rsiz_of(given) == OPJ_PROFILE_CINEMA_4K;
 }
 
+bool drop_cinema(opj_cparameters_t *parameters)
+{
+    if (!is_cinema(parameters))
+        return false;
+    parameters->rsiz = OPJ_PROFILE_NONE;
+    parameters->cp_rsiz = OPJ_STD_RSIZ;
+    parameters->cp_cinema = OPJ_OFF;
+    parameters->numpocs = 0;
+    parameters->max_comp_size = 0;
+    parameters->max_cs_size = parameters->cp_fixed_quality ? 0 : parameters->max_cs_size;
+    parameters->irreversible = 1;
+    return true;
+}
+
 static bool check_support(const codec_base *codec, const opj_cparameters_t *given)
 {
     const struct {

@@ -19,6 +19,9 @@ typedef struct file_plan {
 /* `plan` is all zeros, and is for release_plan() whatever the result. */
 bool plan_file(file_plan *plan, const codec_base *codec, const opj_cparameters_t *parameters, const opj_image_t *image);
 
+/* Leaves lossy coding without the profile and its rules. False if there was none. */
+bool drop_cinema(opj_cparameters_t *parameters);
+
 void release_plan(file_plan *plan);
 
 #endif

@@ -1,12 +1,14 @@
 #include "lib/openjp2/window.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "lib/openjp2/contexts.h"
 
 enum {
     MARKER_SIZE = 2,
     PSOT_OFFSET = 6, /* T.800 A.4.2 */
+    TPSOT_OFFSET = 10,
 };
 
 bool check_reduce(const file_decoder *decoder, uint32_t reduce)
@@ -27,28 +29,68 @@ static bool ends_too_soon(file_decoder *decoder, const dwt_tile_part_info *part)
            (!input_read(&decoder->source, part->start + PSOT_OFFSET, &length, sizeof length) || length);
 }
 
-static bool find_tiles(file_decoder *decoder)
+/* Once is enough, where every tile of a cut file could give it. */
+static void warn_of_loss(file_decoder *decoder)
 {
-    if (!decoder->tiles && !(decoder->tiles = calloc(tile_count(&decoder->grid), 1)))
-        return codec_out_of_memory(&decoder->codec);
+    if (!decoder->has_warned)
+        codec_say(&decoder->codec, MESSAGE_WARNING, "the codestream is cut or damaged; using what is there");
+    decoder->has_warned = true;
+}
+
+static bool open_file(file_decoder *decoder)
+{
     const borrowed_context borrowed = borrow_context(&decoder->codec, 0);
     if (!borrowed.context)
         return false;
     dwt_file_options options = DWT_FILE_DEFAULTS;
     options.may_be_cut = true;
     options.reads_on_caller = true; /* a callback may need a lock that the client's thread holds */
-    const bool is_open = codec_check(&decoder->codec, borrowed.context,
-                                     dwt_file_open(borrowed.context, &decoder->source.input, &options, &decoder->file));
+    dwt_status status = dwt_file_open(borrowed.context, &decoder->source.input, &options, &decoder->file);
+    if (status == DWT_ERROR_CORRUPT && decoder->is_lenient) {
+        warn_of_loss(decoder);
+        options.partial = true;
+        status = dwt_file_open(borrowed.context, &decoder->source.input, &options, &decoder->file);
+    }
+    const bool is_open = codec_check(&decoder->codec, borrowed.context, status);
     return_context(borrowed);
-    if (!is_open)
-        return false;
-    decoder->is_cut = true;
+    return is_open;
+}
+
+/* A writer may leave tiles out. But if another tile starts twice, the missing one has only lost its number. */
+static bool check_numbers(file_decoder *decoder, uint32_t tiles_found)
+{
+    uint32_t starts = 0;
     dwt_tile_part_info part;
     for (uint32_t i = 0; dwt_file_tile_part(decoder->file, i, &part); i++) {
+        uint8_t number;
+        starts += input_read(&decoder->source, part.start + TPSOT_OFFSET, &number, 1) && number == 0;
+    }
+    if (starts > tiles_found && decoder->is_lenient)
+        warn_of_loss(decoder);
+    return starts <= tiles_found || decoder->is_lenient ||
+           codec_fail(&decoder->codec, "the codestream is damaged: one tile is missing, and another starts twice");
+}
+
+static bool find_tiles(file_decoder *decoder)
+{
+    if (!decoder->tiles && !(decoder->tiles = malloc(tile_count(&decoder->grid))))
+        return codec_out_of_memory(&decoder->codec);
+    if (!open_file(decoder))
+        return false;
+    memset(decoder->tiles, TILE_MISSING, tile_count(&decoder->grid));
+    decoder->is_cut = true;
+    uint32_t found = 0;
+    dwt_tile_part_info part;
+    for (uint32_t i = 0; dwt_file_tile_part(decoder->file, i, &part); i++) {
+        found += decoder->tiles[part.tile] == TILE_MISSING;
         decoder->tiles[part.tile] = ends_too_soon(decoder, &part) ? TILE_CUT : TILE_PRESENT;
         decoder->is_cut = part.is_unfinished;
     }
-    return true;
+    if (found == tile_count(&decoder->grid) || check_numbers(decoder, found))
+        return true;
+    dwt_file_close(decoder->file);
+    decoder->file = NULL;
+    return false;
 }
 
 bool begin_reading(file_decoder *decoder, opj_stream_t *stream)
@@ -71,14 +113,6 @@ dwt_plane *new_planes(const file_decoder *decoder)
             .dx = component->dx, .dy = component->dy, .type = narrow_type(component->bits, component->is_signed)};
     }
     return planes;
-}
-
-/* Once is enough, where every tile of a cut file could give it. */
-static void warn_of_loss(file_decoder *decoder)
-{
-    if (!decoder->has_warned)
-        codec_say(&decoder->codec, MESSAGE_WARNING, "the codestream is cut or damaged; using what is there");
-    decoder->has_warned = true;
 }
 
 bool check_tile(file_decoder *decoder, uint32_t tile)

@@ -200,7 +200,6 @@ START_TEST(what_cannot_be_honoured_is_refused_by_name)
     ASSERT_REFUSED(given->cp_fixed_alloc = 1, "cp_fixed_alloc");
     ASSERT_REFUSED(given->jpip_on = 1, "jpip_on");
     ASSERT_REFUSED(given->rsiz = OPJ_PROFILE_IMF_2K, "rsiz");
-    ASSERT_REFUSED(given->cp_cinema = OPJ_CINEMA2K_24, "cinema-2k");
     ASSERT_REFUSED(given->tcp_numlayers = 33, "tcp_numlayers");
     ASSERT_REFUSED(given->numresolution = 0, "numresolution");
     ASSERT_REFUSED(given->cblockw_init = 48, "48x64");

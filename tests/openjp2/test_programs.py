@@ -176,6 +176,25 @@ class Tools(Beside):
         self.assertEqual(self.get("a.j2k")[6:8], b"\0\3")
         self.assertGreater(psnr(self.decoded("a.j2k"), picture), 60)
 
+    def test_a_picture_that_cannot_be_cinema_loses_the_profile_with_a_warning(self) -> None:
+        words = ("opj_compress", "-i", self.put("in.ppm", pnm(PHOTO)), "-o", "a.j2k", "-cinema2K", "24")
+        self.assertIn(b"states no profile", self.cli("run", *words).stdout)
+        self.assertEqual(self.get("a.j2k")[6:8], b"\0\0")
+        self.assertGreater(psnr(self.decoded("a.j2k"), PHOTO), 45)
+
+    def test_a_damaged_tile_header_is_no_missing_tile(self) -> None:
+        self.ours("opj_compress", "-i", self.put("in.ppm", pnm(PHOTO)), "-o", "a.j2k", "-t", "64,64")
+        whole = self.get("a.j2k")
+        second = whole.index(SOT + b"\0\1")
+        for damaged in (
+            whole[:second] + bytes(12) + whole[second + 12 :],
+            whole[: second - 20] + whole[second - 10 :],
+            whole[: second + 5] + b"\0" + whole[second + 6 :],
+        ):
+            words = ("opj_decompress", "-i", self.put("b.j2k", damaged), "-o", "b.ppm")
+            self.cli("run", *words, status=1)
+            self.assertIn(b"cut or damaged", self.cli("run", *words, "-allow-partial").stdout)
+
     def test_a_refusal_reaches_the_user(self) -> None:
         words = ("opj_compress", "-i", self.put("in.ppm", pnm(PHOTO)), "-o", "a.j2k", "-ROI", "c=0,U=5")
         self.assertIn(b"region of interest", self.cli("run", *words, status=1).stdout)
