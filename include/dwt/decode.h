@@ -108,6 +108,7 @@ typedef enum dwt_render {
     DWT_RENDER_AS_CODED = 4,
 } dwt_render;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): fields are only ever added at the end
 typedef struct dwt_decode_options {
     size_t struct_size;
     dwt_render render;
