@@ -9,7 +9,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 static exit_status check_with_library(const cli_settings *settings)
 {

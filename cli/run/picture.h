@@ -15,7 +15,7 @@ typedef struct cli_picture {
     bool is_coded;    /* JPEG 2000, decoded with `options`; otherwise an image, through `reader` */
     bool keeps_indices;
     uint32_t stated_bits; /* of a coded picture that is an input, as in read_options */
-    bool may_decimate;    /* it has a palette or a no-data value; see dwt_decode_options.reduce */
+    bool may_decimate;    /* it has a palette, a no-data value or deep samples; see dwt_decode_options.reduce */
     uint32_t page;
     dwt_decode_options options;
     dwt_pages *pages;

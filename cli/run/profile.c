@@ -234,8 +234,7 @@ dwt_image image_as_coded(dwt_image image, const cli_settings *settings)
 
 bool check_profile_takes(const cli_settings *settings, const dwt_image *image, io_report *report)
 {
-    const bool has_floats = image->type == DWT_SAMPLE_F16 || image->type == DWT_SAMPLE_F32;
-    return !(has_floats && settings->profile && settings->profile->lossless) ||
+    return !(is_float_type(image->type) && settings->profile && settings->profile->lossless) ||
            report_fail(report, "--profile %s takes only integers, since floats need an extension from Part 2",
                        settings->profile->name);
 }

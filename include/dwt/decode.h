@@ -114,7 +114,8 @@ typedef struct dwt_decode_options {
     dwt_render render;
     /*
      * Resolution levels to drop; each halves the size. A palette's indices, and samples among which a no-data value may
-     * occur, cannot be filtered: those are decoded at full size, and every 2^reduce-th is taken.
+     * occur, cannot be filtered: those are decoded at full size, and every 2^reduce-th is taken. Floats and integers of
+     * more than 24 bits count among them, unless the rule is DWT_NO_DATA_BLEND.
      */
     uint32_t reduce;
     dwt_region region; /* in full-resolution pixels from the picture's top left; 0 by 0: all of it */
