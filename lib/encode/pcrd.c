@@ -23,7 +23,7 @@ typedef struct dwt_rd_bin {
 
 typedef struct hull_point {
     unsigned passes;
-    double bytes, gain;
+    double bytes, error;
 } hull_point;
 
 dwt_status dwt_rd_table_begin(dwt_rd_table *table, const dwt_file_spec *spec, dwt_arena *arena, dwt_diag *diag)
@@ -53,22 +53,37 @@ static uint32_t bytes_up_to(const dwt_pass *passes, unsigned count)
 }
 
 /*
- * The truncation points worth stopping at: the upper convex hull of gain against bytes, from the origin. `weight` turns
- * the first pass's gain into error. Each lower plane counts a quarter as much.
+ * The error that is left after each number of passes, beyond that after all. `weight` turns the first pass's gain into
+ * error. Each lower plane counts a quarter as much.
+ *
+ * Gains are estimates. Where all of a block's samples are alike and lie near the middle of a high plane, its error
+ * would seem to be gone there, and to come back with the next pass. So no error counts as less than a later one.
  */
+static void find_errors(double *errors, const dwt_pass *passes, unsigned count, double weight)
+{
+    double error = errors[count] = 0;
+    weight = ldexp(weight, -2 * (int)((count + 1) / 3));
+    for (unsigned pass = count; pass-- > 0;) {
+        error += passes[pass].gain * weight;
+        errors[pass] = DWT_MAX(error, errors[pass + 1]);
+        if (pass % 3 == 1)
+            weight *= 4;
+    }
+}
+
+/* The truncation points worth stopping at: the lower convex hull of error against bytes. */
 static unsigned find_hull(hull_point *hull, const dwt_pass *passes, unsigned count, double weight)
 {
+    double errors[MOST_PASSES + 1];
+    find_errors(errors, passes, count, weight);
     unsigned top = 0;
-    hull_point next = hull[0] = (hull_point){0};
+    hull[0] = (hull_point){.error = errors[0]};
     for (unsigned pass = 0; pass < count; pass++) {
-        if (pass % 3 == 1)
-            weight /= 4;
-        next = (hull_point){pass + 1, (double)passes[pass].length + INCLUSION_BYTES,
-                            next.gain + passes[pass].gain * weight};
-        if (next.gain <= hull[top].gain)
+        const hull_point next = {pass + 1, (double)passes[pass].length + INCLUSION_BYTES, errors[pass + 1]};
+        if (next.error >= hull[top].error)
             continue;
-        while (top > 0 && (next.gain - hull[top].gain) * (hull[top].bytes - hull[top - 1].bytes) >=
-                              (hull[top].gain - hull[top - 1].gain) * (next.bytes - hull[top].bytes))
+        while (top > 0 && (hull[top].error - next.error) * (hull[top].bytes - hull[top - 1].bytes) >=
+                              (hull[top - 1].error - hull[top].error) * (next.bytes - hull[top].bytes))
             top--;
         hull[++top] = next;
     }
@@ -81,7 +96,7 @@ static void rank_passes(dwt_rd_table *table, uint16_t *slopes, const dwt_pass *p
     assert(count <= MOST_PASSES);
     const unsigned top = find_hull(hull, passes, count, weight);
     for (unsigned i = 1; i <= top; i++) {
-        const double gain = hull[i].gain - hull[i - 1].gain;
+        const double gain = hull[i - 1].error - hull[i].error;
         const uint16_t rank = slopes[hull[i].passes - 1] = rank_of(gain / (hull[i].bytes - hull[i - 1].bytes));
         table->bins[rank].bytes += bytes_up_to(passes, hull[i].passes) - bytes_up_to(passes, hull[i - 1].passes);
         table->bins[rank].gain += gain;
