@@ -14,6 +14,14 @@
 #define DWT_INLINE static inline __attribute__((always_inline, unused))
 #endif
 
+#if defined(__CUDA_ARCH__) || defined(__clang__) /* given a count, clang unrolls too late to vectorise around it */
+#define DWT_UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define DWT_UNROLLED
+#else
+#define DWT_UNROLLED _Pragma("GCC unroll 32")
+#endif
+
 /* These three evaluate their arguments twice. */
 #define DWT_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define DWT_MAX(a, b) ((a) > (b) ? (a) : (b))

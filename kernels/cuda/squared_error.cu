@@ -2,7 +2,7 @@
 #include "kernels/cuda/squared_error.h"
 
 #include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/warp.cuh"
+#include "kernels/cuda/tasks.cuh"
 
 enum {
     ERROR_THREADS = 128,
@@ -14,17 +14,6 @@ DWT_DEVICE uint64_t warp_total(uint64_t value)
     for (int distance = DWT_WARP / 2; distance > 0; distance /= 2)
         value += __shfl_xor_sync(DWT_ALL_LANES, value, distance);
     return value;
-}
-
-/* The last that starts at or before the row. */
-DWT_DEVICE const dwt_error_task *task_of_row(const dwt_error_task *tasks, uint32_t count, uint64_t row)
-{
-    while (count > 1) {
-        const uint32_t half = count / 2;
-        tasks += tasks[half].first_row <= row ? half : 0;
-        count -= half;
-    }
-    return tasks;
 }
 
 /* This lane's share of a row. With types that are known when it is compiled, the loads of several turns overlap. */
@@ -52,7 +41,7 @@ static __global__ void __launch_bounds__(ERROR_THREADS)
     sum_squared_errors(const dwt_error_task *tasks, uint32_t count, uint64_t rows, dwt_error_sum *sums)
 {
     for (uint64_t row = dwt_warp_in_grid(); row < rows; row += gridDim.x * ERROR_WARPS) {
-        const dwt_error_task task = *task_of_row(tasks, count, row);
+        const dwt_error_task task = *dwt_task_at(tasks, count, &dwt_error_task::first_row, row);
         const uint32_t y = (uint32_t)(row - task.first_row);
         dwt_error_sum sum = are_both(&task, DWT_SAMPLE_U8)    ? sum_row(&task, y, DWT_SAMPLE_U8, DWT_SAMPLE_U8)
                             : are_both(&task, DWT_SAMPLE_U16) ? sum_row(&task, y, DWT_SAMPLE_U16, DWT_SAMPLE_U16)

@@ -6,6 +6,7 @@
 #include "kernels/common/passes.h"
 #include "kernels/cpu/classic/encode.h"
 #include "lib/plan/records.h"
+#include "lib/plan/steps.h"
 
 static dwt_rect cells_of(const dwt_band_part *part)
 {
@@ -25,6 +26,16 @@ static dwt_rows kept_block(const dwt_band_part *part, dwt_rect area)
                       .x0 = area.x0,
                       .y0 = area.y0,
                       .size = (uint8_t)size};
+}
+
+static void keep_block(const dwt_band_part *part, uint32_t column, uint32_t row)
+{
+    if (!part->rows || !part->kept)
+        return;
+    const dwt_rect area = dwt_block_area(part->band, column, row);
+    const dwt_rows kept = kept_block(part, area);
+    for (uint32_t y = area.y0; y < area.y1; y++)
+        memcpy(dwt_rows_at(&kept, area.x0, y), dwt_rows_at(part->rows, area.x0, y), kept.pitch);
 }
 
 static dwt_block_samples samples_of(const dwt_band_part *part, uint32_t column, uint32_t row)
@@ -96,16 +107,54 @@ bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, dwt_lane_queue *lanes, 
                 else
                     encode_classic_block(workspace, part->job, block, &samples, slab);
             }
-            if (!part->rows || !part->kept)
-                continue;
-            const dwt_rect area = dwt_block_area(part->band, column, row);
-            const dwt_rows kept = kept_block(part, area);
-            for (uint32_t y = area.y0; y < area.y1; y++)
-                memcpy(dwt_rows_at(&kept, area.x0, y), dwt_rows_at(part->rows, area.x0, y), kept.pitch);
+            keep_block(part, column, row);
         }
     }
     dwt_cpu_return_slab(workspace, slab);
     return !lanes || !lanes->is_refused;
+}
+
+static void survey_square(dwt_survey_part *counts, const dwt_band_part *part, dwt_rect square, uint32_t weight)
+{
+    const float inverse_step = 1.0f / part->band->step;
+    float values[DWT_SURVEY_SIDE][DWT_SURVEY_SIDE] = {{0}};
+    for (uint32_t y = square.y0; y < square.y1; y++)
+        memcpy(values[y - square.y0], dwt_rows_at(part->rows, square.x0, y), dwt_rect_width(square) * sizeof(float));
+    uint32_t bins[DWT_SURVEY_SIDE][DWT_SURVEY_SIDE];
+    for (unsigned y = 0; y < DWT_SURVEY_SIDE; y++)
+        for (unsigned x = 0; x < DWT_SURVEY_SIDE; x++)
+            bins[y][x] = dwt_survey_bin(values[y][x], inverse_step);
+    dwt_survey_square(counts, bins, weight);
+}
+
+void dwt_cpu_survey_blocks(dwt_cpu_workspace *workspace, const dwt_band_part *part)
+{
+    const dwt_band *band = part->band;
+    const dwt_rect blocks = cells_of(part);
+    for (uint32_t row = blocks.y0; row < blocks.y1; row++)
+        for (uint32_t column = blocks.x0; column < blocks.x1; column++)
+            keep_block(part, column, row);
+
+    const unsigned width_log2 = dwt_survey_side_log2(band->block_width_log2);
+    const unsigned height_log2 = dwt_survey_side_log2(band->block_height_log2);
+    const dwt_rect area = dwt_rect_of_cells(band->area, blocks, band->block_width_log2, band->block_height_log2);
+    const dwt_rect squares = dwt_rect_cells(area, width_log2, height_log2);
+    const uint32_t spacing =
+        dwt_survey_spacing(dwt_band_level(part->component->coding, (uint32_t)(band - part->component->bands)));
+    dwt_survey_part counts = {{{0}}};
+    for (uint32_t y = squares.y0; y < squares.y1; y++) {
+        for (uint64_t x = (uint64_t)squares.x0 + dwt_columns_to_surveyed(squares.x0, y, spacing); x < squares.x1;
+             x += spacing) {
+            const dwt_rect square = {(uint32_t)x, y, (uint32_t)x + 1, y + 1};
+            survey_square(&counts, part, dwt_rect_of_cells(area, square, width_log2, height_log2), spacing);
+        }
+    }
+    dwt_survey *survey = part->job->survey;
+    pthread_mutex_lock(&workspace->lock);
+    for (unsigned scale = 0; scale < DWT_SURVEY_SCALES; scale++)
+        for (unsigned bin = 0; bin < DWT_SURVEY_BINS; bin++)
+            survey->counts[scale][bin] += counts.counts[scale][bin];
+    pthread_mutex_unlock(&workspace->lock);
 }
 
 dwt_block_code dwt_cpu_code_of(const dwt_job *job, const dwt_block *block, unsigned style)

@@ -30,6 +30,9 @@ dwt_status dwt_cpu_make_room_for_passes(dwt_job *job, dwt_diag *diag);
  */
 bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, dwt_lane_queue *lanes, const dwt_band_part *part);
 
+/* In the place of that, for a job with a survey. */
+void dwt_cpu_survey_blocks(dwt_cpu_workspace *workspace, const dwt_band_part *part);
+
 /* A decoder's record, as the block coders take it. */
 dwt_block_code dwt_cpu_code_of(const dwt_job *job, const dwt_block *block, unsigned style);
 

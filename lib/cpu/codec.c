@@ -256,7 +256,9 @@ dwt_status dwt_cpu_encode(dwt_workspace *workspace, dwt_job *const *jobs, size_t
         DWT_TRY(dwt_cpu_make_room_for_passes(jobs[i], diag));
     }
     dwt_cpu_workspace *cpu = dwt_cpu_workspace_of(workspace);
-    const call work = {.jobs = jobs, .may_use_lanes = cpu->classic.wide && has_memory_for_encoders(cpu, jobs, count)};
+    const call work = {.jobs = jobs,
+                       .may_use_lanes =
+                           cpu->classic.wide && !jobs[0]->survey && has_memory_for_encoders(cpu, jobs, count)};
     return run_jobs(cpu, &work, count, diag);
 }
 

@@ -211,10 +211,14 @@ void dwt_patch_analyse(void *user, unsigned depth, dwt_rect patch, unsigned thre
     /* Tier-1, while the bands are in the cache. */
     dwt_lane_queue *lanes = decomposition->lane_queues ? &decomposition->lane_queues[thread] : NULL;
     dwt_band_part part;
-    for (unsigned i = 0; i < 4 * decomposition->members; i++)
-        if (find_blocks(decomposition, depth, patch, i, &state.bands[i / 4][i % 4], &part) &&
-            !dwt_cpu_encode_blocks(work->workspace, lanes, &part))
+    for (unsigned i = 0; i < 4 * decomposition->members; i++) {
+        if (!find_blocks(decomposition, depth, patch, i, &state.bands[i / 4][i % 4], &part))
+            continue;
+        if (part.job->survey)
+            dwt_cpu_survey_blocks(work->workspace, &part);
+        else if (!dwt_cpu_encode_blocks(work->workspace, lanes, &part))
             work->is_refused = true;
+    }
     if (decomposition->job)
         dwt_cpu_charge(work->workspace, DWT_STAGE_BLOCKS, &clock);
 }

@@ -61,8 +61,8 @@ static bool recode_component(const void *user, const dwt_component_group *group,
                       .kept = budget->workspace->kept_at[group->item][group->first]},
     };
     size_t rows = 0;
-    for (uint32_t i = 0; i < component->band_count; i++)
-        rows += dwt_rect_height(component->bands[i].grid);
+    for (const dwt_band *band = component->bands; band < component->bands + component->band_count; band++)
+        rows += job->keeps_finest_blocks && dwt_band_is_finest(component, band) ? 0 : dwt_rect_height(band->grid);
     dwt_pool_run(budget->workspace->options.pool, budget->threads, rows, recode_row, &work);
     return !work.is_refused;
 }
@@ -70,7 +70,8 @@ static bool recode_component(const void *user, const dwt_component_group *group,
 dwt_status dwt_cpu_requantise(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
     dwt_cpu_workspace *cpu = dwt_cpu_workspace_of(workspace);
-    dwt_cpu_forget_blocks(cpu);
+    if (!jobs[0]->keeps_finest_blocks)
+        dwt_cpu_forget_blocks(cpu);
     dwt_component_group *groups = dwt_cpu_new_list(cpu, dwt_count_components(jobs, count), sizeof *groups);
     if (!groups)
         return dwt_cpu_refusal(cpu, diag);

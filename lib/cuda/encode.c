@@ -10,7 +10,8 @@
 
 /* The records of a group's HT blocks come first, and then those of its classic ones. */
 typedef struct block_table {
-    uint32_t ht_count;
+    uint32_t count, ht_count;
+    uint32_t first_coded; /* the place of its blocks in the encoding's `coded` */
     bool wants_passes;
     dwt_cuda_pass_records passes;
 } block_table;
@@ -20,12 +21,22 @@ static bool is_ht(const dwt_cuda_walk *walk)
     return walk->component->coding->coder == DWT_CODER_HT;
 }
 
+static bool next_coded_band(dwt_cuda_walk *walk)
+{
+    while (dwt_cuda_next_band(walk))
+        if (!walk->job->job->keeps_finest_blocks || !dwt_band_is_finest(walk->component, walk->band))
+            return true;
+    return false;
+}
+
 static block_table plan_table(const dwt_cuda_group *group)
 {
-    block_table table = {0};
+    block_table table = {.first_coded = group->jobs->job->keeps_finest_blocks ? group->block_count : 0};
     for (size_t j = 0; j < group->count; j++) {
-        for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);)
+        for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; next_coded_band(&walk);) {
+            table.count += walk.block_count;
             table.ht_count += is_ht(&walk) ? walk.block_count : 0;
+        }
         table.wants_passes |= dwt_job_wants_passes(group->jobs[j].job);
         table.passes.wants_gains |= group->jobs[j].job->wants_gains;
     }
@@ -36,7 +47,7 @@ static void describe_group(const dwt_cuda_group *group, const block_table *table
 {
     dwt_cuda_block *next[] = {[false] = records + table->ht_count, [true] = records};
     for (size_t j = 0; j < group->count; j++) {
-        for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);) {
+        for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; next_coded_band(&walk);) {
             dwt_cuda_describe_blocks(&walk, next[is_ht(&walk)]);
             next[is_ht(&walk)] += walk.block_count;
         }
@@ -49,12 +60,12 @@ static void report_blocks(const dwt_cuda_group *group, const block_table *table,
     for (size_t j = 0; j < group->count; j++) {
         dwt_job *job = group->jobs[j].job;
         job->passes = dwt_job_wants_passes(job) ? table->passes.passes : NULL;
-        for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);) {
+        for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; next_coded_band(&walk);) {
             const bool ht = is_ht(&walk);
             const uint32_t first = next[ht];
             for (uint32_t i = 0; i < walk.block_count; i++) {
                 const dwt_cuda_summary summary = summaries[first + i];
-                walk.blocks[i] = (dwt_block){.offset = first + i,
+                walk.blocks[i] = (dwt_block){.offset = table->first_coded + first + i,
                                              .length = summary.length,
                                              .first_detail = ht ? 0 : next_pass,
                                              .passes = summary.passes,
@@ -71,14 +82,14 @@ static void report_blocks(const dwt_cuda_group *group, const block_table *table,
 static dwt_status code_blocks(dwt_cuda_workspace *workspace, dwt_cuda_encoding *encoding)
 {
     const dwt_cuda_group *group = &encoding->group;
-    const uint32_t count = group->block_count;
+    block_table table = plan_table(group);
+    const uint32_t count = table.count;
     dwt_cuda_block *records = dwt_cuda_take_pinned(workspace, count, sizeof *records);
     dwt_cuda_summary *summaries = dwt_cuda_take_pinned(workspace, count, sizeof *summaries);
-    dwt_cuda_coded *coded = dwt_cuda_take_device(workspace, count, sizeof *coded);
-    if (!records || !summaries || !coded)
+    dwt_cuda_coded *coded = encoding->coded + table.first_coded;
+    if (!records || !summaries)
         return workspace->queue.diag->status;
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_BLOCKS));
-    block_table table = plan_table(group);
     describe_group(group, &table, records);
     const dwt_cuda_block_list ht = {records, dwt_cuda_upload(workspace, records, count, sizeof *records),
                                     table.ht_count};
@@ -91,7 +102,6 @@ static dwt_status code_blocks(dwt_cuda_workspace *workspace, dwt_cuda_encoding *
     DWT_TRY(dwt_cuda_launch_summarise(&workspace->queue, coded, count, summaries));
     DWT_TRY(dwt_cuda_finish(workspace));
     report_blocks(group, &table, summaries);
-    encoding->coded = coded;
     encoding->after_coder = dwt_cuda_mark_memory(workspace);
     return DWT_OK;
 }
@@ -107,8 +117,14 @@ dwt_status dwt_cuda_encode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, 
     DWT_TRY(dwt_cuda_send(workspace, &encoding->group.pixels));
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_WAVELET));
     DWT_TRY(dwt_cuda_analyse(workspace, encoding->group.jobs, count, out_of_range));
+    /* Blocks that are coded again, beside others that are kept, take a second half. */
+    const size_t places = (size_t)encoding->group.block_count * (jobs[0]->keeps_coefficients ? 2 : 1);
+    encoding->coded = dwt_cuda_take_device(workspace, places, sizeof *encoding->coded);
+    if (!encoding->coded)
+        return workspace->queue.diag->status;
     encoding->after_wavelet = dwt_cuda_mark_memory(workspace);
-    DWT_TRY(code_blocks(workspace, encoding));
+    DWT_TRY(jobs[0]->survey ? dwt_cuda_survey(workspace, &encoding->group, jobs[0]->survey)
+                            : code_blocks(workspace, encoding));
     for (size_t j = 0; j < count; j++)
         jobs[j]->out_of_range = out_of_range[j];
     workspace->encoding = encoding;
@@ -121,6 +137,6 @@ dwt_status dwt_cuda_requantise(dwt_cuda_workspace *workspace, dwt_job *const *jo
     assert(encoding && encoding->group.count == count);
     for (size_t j = 0; j < count; j++)
         encoding->group.jobs[j].job = jobs[j];
-    dwt_cuda_rewind(workspace, &encoding->after_wavelet);
+    dwt_cuda_rewind(workspace, jobs[0]->keeps_finest_blocks ? &encoding->after_coder : &encoding->after_wavelet);
     return code_blocks(workspace, encoding);
 }

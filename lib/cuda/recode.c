@@ -270,7 +270,7 @@ static size_t take_new_records(const recoding *work, const uint8_t *damaged)
 }
 
 /* A decoder needs each block's bytes together. Sets *coded to the device's table of them, for dwt_cuda_gather(). */
-static dwt_status join_pieces(const recoding *work, size_t size, const dwt_cuda_coded **coded)
+static dwt_status join_pieces(const recoding *work, size_t size, dwt_cuda_coded **coded)
 {
     dwt_cuda_workspace *workspace = work->workspace;
     const uint32_t count = work->launch.count;

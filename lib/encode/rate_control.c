@@ -1,7 +1,8 @@
 /*
  * A search moves one parameter, along which the file grows and improves. For HT that is the step, and a trial codes the
  * blocks again. For the classic coder it is a budget for the blocks' bytes, and a trial only cuts them elsewhere. Both
- * are searched as logarithms, against the logarithm of the size or against the PSNR.
+ * are searched as logarithms, against the logarithm of the size or against the PSNR. The first step comes from a
+ * survey of the coefficients.
  */
 #include "lib/encode/rate_control.h"
 
@@ -9,6 +10,7 @@
 #include <math.h>
 
 #include "lib/encode/distortion.h"
+#include "lib/encode/forecast.h"
 #include "lib/encode/layer_limits.h"
 #include "lib/encode/profile.h"
 #include "lib/encode/search.h"
@@ -33,11 +35,12 @@ typedef struct rate_search {
     bool classic;
     dwt_rd_table table;
     dwt_early_stop early_stop;
+    const dwt_survey *survey;         /* at a step of one level */
     uint32_t layer;                   /* whose target is being sought: the last, and then perhaps the others */
     uint64_t budgets[DWT_MAX_LAYERS]; /* as the table is cut */
 
     /* Of the trial in hand. */
-    uint64_t size;
+    uint64_t size, finest_bytes;
     double error;
     bool assembled; /* the worker holds all its headers */
 } rate_search;
@@ -143,6 +146,23 @@ static dwt_status size_truncation(rate_search *state)
     return DWT_OK;
 }
 
+/* Also adds those of the finest level to *finest. */
+static uint64_t count_block_bytes(const dwt_job *job, uint64_t *finest)
+{
+    uint64_t all = 0;
+    for (uint32_t c = 0; c < job->plan.component_count; c++) {
+        const dwt_tile_component *component = &job->plan.components[c];
+        for (const dwt_band *band = component->bands; band < component->bands + component->band_count; band++) {
+            uint64_t bytes = 0;
+            for (uint64_t i = 0; i < dwt_rect_area(band->grid); i++)
+                bytes += job->blocks[band->first_block + i].length;
+            all += bytes;
+            *finest += dwt_band_is_finest(component, band) ? bytes : 0;
+        }
+    }
+    return all;
+}
+
 /* Headers take as long to write as a GPU takes to code the blocks, so a trial that is sure to miss goes without. */
 static void size_group(rate_search *state)
 {
@@ -153,8 +173,7 @@ static void size_group(rate_search *state)
     uint64_t blocks = 0;
     for (size_t i = 0; i < worker->count; i++) {
         const dwt_job *job = worker->jobs[i];
-        for (uint32_t block = 0; block < job->plan.block_count; block++)
-            least += job->blocks[block].length;
+        least += count_block_bytes(job, &state->finest_bytes);
         headers += dwt_tile_overhead_bound(&picture->spec, &job->plan);
         blocks += job->plan.block_count;
     }
@@ -174,6 +193,7 @@ static dwt_status measure_size(rate_search *state)
     if (state->classic)
         return size_truncation(state);
     state->size = framing_size(state);
+    state->finest_bytes = 0;
     for (dwt_tile_cursor cursor = {0}; dwt_encode_tiles(state->worker, state->picture, &cursor);)
         size_group(state);
     return state->diag->status;
@@ -196,17 +216,75 @@ static void set_parameter(rate_search *state, double parameter)
         change_step(state, exp(-parameter));
 }
 
-static dwt_search search_over_parameter(const rate_search *state, double least_value, double most_value, double slope)
+static dwt_search search_over_step(const rate_search *state, double least_value, double most_value, double slope)
 {
     return (dwt_search){
-        .least_parameter = state->classic ? 0 : -log(coarsest_step),
-        .most_parameter =
-            state->classic ? log((double)state->table.bytes + 1) : -log(dwt_finest_step(&state->picture->spec.frame)),
+        .least_parameter = -log(coarsest_step),
+        .most_parameter = -log(dwt_finest_step(&state->picture->spec.frame)),
         .resolution = parameter_resolution,
         .least_value = least_value,
         .most_value = most_value,
         .slope = slope,
     };
+}
+
+static dwt_search search_over_parameter(const rate_search *state, double least_value, double most_value, double slope)
+{
+    dwt_search search = search_over_step(state, least_value, most_value, slope);
+    if (state->classic) {
+        search.least_parameter = 0;
+        search.most_parameter = log((double)state->table.bytes + 1);
+    }
+    return search;
+}
+
+static dwt_status survey_picture(rate_search *state)
+{
+    dwt_encoding *picture = state->picture;
+    state->survey = picture->survey = dwt_arena_take_zeroed(&state->worker->arena, 1, sizeof(dwt_survey));
+    if (!picture->survey)
+        return dwt_out_of_memory(state->diag);
+    change_step(state, sample_level(&picture->spec.frame));
+    for (dwt_tile_cursor cursor = {0}; dwt_encode_tiles(state->worker, picture, &cursor);)
+        ;
+    picture->survey = NULL;
+    return state->diag->status;
+}
+
+/* What a trial with HT would measure at this parameter. */
+typedef double (*forecaster)(const rate_search *state, double parameter);
+
+static double forecast_size(const rate_search *state, double parameter)
+{
+    const double step = exp(-parameter) / sample_level(&state->picture->spec.frame);
+    return log((double)framing_size(state) + dwt_forecast_bytes(state->survey, step));
+}
+
+static double forecast_psnr(const rate_search *state, double parameter)
+{
+    const dwt_file_spec *spec = &state->picture->spec;
+    const double level = sample_level(&spec->frame);
+    /* The colour transform spreads each error over three components. */
+    const double variance = (spec->coding.colour_transform ? 3 : 1) *
+                            dwt_forecast_error(state->survey, exp(-parameter) / level) /
+                            dwt_frame_samples(&spec->frame, false);
+    return -10 * log10(dwt_error_after_rounding(variance) * level * level);
+}
+
+/* Moves a search that has started to where the forecast is in the middle of its window, and gives it the slope there.
+ */
+static void follow_forecast(const rate_search *state, dwt_search *search, forecaster forecast)
+{
+    const double middle = (search->least_value + search->most_value) / 2, margin = (search->most_value - middle) / 16;
+    dwt_search rehearsal = *search;
+    rehearsal.least_value = middle - margin;
+    rehearsal.most_value = middle + margin;
+    while (dwt_search_continue(&rehearsal, forecast(state, rehearsal.parameter)))
+        ;
+    const double at = search->parameter = rehearsal.last.parameter, reach = 0.05;
+    const double slope = (forecast(state, at + reach) - forecast(state, at - reach)) / (2 * reach);
+    if (isfinite(slope))
+        search->slope = fmax(slope, search->slope / 8);
 }
 
 static dwt_status go_lossless(rate_search *state)
@@ -266,7 +344,7 @@ static dwt_status search_size(rate_search *state, dwt_search *search)
 }
 
 /*
- * The first guess of a search, which corrects it. At high rates each further bit a sample halves the step (6 dB a bit),
+ * A guess that needs no survey. At high rates each further bit a sample halves the step (6 dB a bit),
  * which is the exp2(). The power law is for low rates, where most coefficients are zero and the step must grow faster.
  * Its exponent and the divisor are empirical, for a middling photograph. A poor guess costs trials, never the target.
  */
@@ -277,13 +355,63 @@ static double likely_step(const rate_search *state)
     return pow(bits_a_sample, -0.9) * exp2(-bits_a_sample) / 44;
 }
 
+/* For a step that gives HT nearly this many bytes. */
+static dwt_search start_size_search(const rate_search *state, double bytes)
+{
+    const double most = log(bytes + 0.5);
+    /* The window is the 1% that is promised. At usual rates the size goes nearly as the inverse of the step. */
+    dwt_search search = search_over_step(state, most + log(0.991), most, 0.9);
+    dwt_search_start(&search, -log(likely_step(state)));
+    if (state->survey)
+        follow_forecast(state, &search, forecast_size);
+    return search;
+}
+
+/*
+ * Makes the search's first trial. If that is a near miss, the finest level keeps its step and its blocks, and the next
+ * trials code only the other quarter of the samples. Steps so slightly apart cost less than 0.01 dB. If they find the
+ * size, the search has ended at their step.
+ */
+static dwt_status try_and_trim(rate_search *state, dwt_search *search)
+{
+    const double most_imbalance = 0.15;
+    const unsigned most_trims = 3;
+    dwt_search trim = *search;
+    set_parameter(state, trim.parameter);
+    DWT_TRY(measure_size(state));
+    const double first = log((double)state->size);
+    if (!dwt_search_continue(search, first) || !state->survey)
+        return DWT_OK;
+
+    /* The slope goes with the significant samples, of which coarse levels have fewer for their bytes. */
+    const double coarse_share = 1 - (double)state->finest_bytes / (double)state->size;
+    trim.slope *= fmax(pow(coarse_share, 1.5), 0.25);
+    trim.least_parameter = fmax(trim.least_parameter, trim.parameter - most_imbalance);
+    trim.most_parameter = fmin(trim.most_parameter, trim.parameter + most_imbalance);
+    if (fabs(first - trim.most_value) > trim.slope * most_imbalance)
+        return DWT_OK;
+    state->picture->spec.finest_level_step = exp(-trim.parameter);
+    for (double size = first; dwt_search_continue(&trim, size) && trim.rounds <= most_trims;) {
+        set_parameter(state, trim.parameter);
+        DWT_TRY(measure_size(state));
+        size = log((double)state->size);
+    }
+    search->found = trim.found;
+    if (trim.found)
+        search->parameter = trim.parameter;
+    else
+        state->picture->spec.finest_level_step = 0;
+    return DWT_OK;
+}
+
 static dwt_status fit_by_step(rate_search *state)
 {
-    const double most = log((double)state->ceiling + 0.5);
-    /* The window is the 1% that is promised. At usual rates the size goes nearly as the inverse of the step. */
-    dwt_search search = search_over_parameter(state, most + log(0.991), most, 0.9);
-    dwt_search_start(&search, -log(likely_step(state)));
-    DWT_TRY(search_size(state, &search));
+    if (!dwt_frame_is_wide(&state->picture->spec.frame))
+        DWT_TRY(survey_picture(state));
+    dwt_search search = start_size_search(state, (double)state->ceiling);
+    DWT_TRY(try_and_trim(state, &search));
+    if (!search.found)
+        DWT_TRY(search_size(state, &search));
     const double to_one_level = -log(sample_level(&state->picture->spec.frame)) - search.parameter;
     if (search.found ? search.slope * to_one_level > log(headroom) : !search.below.known)
         return DWT_OK;
@@ -303,6 +431,38 @@ static dwt_status cut_to_ceiling(rate_search *state)
     return search_size(state, &search);
 }
 
+/*
+ * Lists passes for a file of `least` bytes or more, unless the lossless file fits. Finer steps would only add passes
+ * that are cut again: the picture is at its best when the cut falls near the end of a plane.
+ */
+static dwt_status tabulate_enough(rate_search *state, double least, bool *lossless_fits)
+{
+    const double spare = 1.1;
+    const dwt_frame *frame = &state->picture->spec.frame;
+    DWT_TRY(survey_picture(state));
+    const double at_one_level = exp(forecast_size(state, -log(sample_level(frame))));
+    double share = 0.88; /* of HT's bytes: few pictures have less. It stands until it is measured */
+    bool has_tried_lossless = false;
+    for (double step = INFINITY;;) {
+        if (!has_tried_lossless && share * at_one_level < headroom * (double)state->ceiling) {
+            has_tried_lossless = true;
+            DWT_TRY(try_lossless(state, lossless_fits));
+            if (*lossless_fits)
+                return DWT_OK;
+        }
+        const double forecast = exp(-start_size_search(state, spare * least / share).parameter);
+        step = fmax(fmin(forecast, step / spare), dwt_finest_step(frame));
+        DWT_TRY(tabulate_at(state, step));
+        if ((double)state->table.bytes >= least || step <= dwt_finest_step(frame))
+            return DWT_OK;
+        cut_at(state, UINT64_MAX);
+        DWT_TRY(size_truncation(state));
+        if ((double)state->size >= least)
+            return DWT_OK;
+        share = ((double)state->table.bytes + 1) / exp(forecast_size(state, -log(step)));
+    }
+}
+
 static dwt_status fit_by_truncation(rate_search *state)
 {
     bool fits = false;
@@ -310,25 +470,16 @@ static dwt_status fit_by_truncation(rate_search *state)
         DWT_TRY(try_lossless(state, &fits));
         return fits ? DWT_OK : cut_to_ceiling(state);
     }
-    const dwt_frame *frame = &state->picture->spec.frame;
-    const double level = sample_level(frame);
-    /* Planes far below the cut would be coded only to be thrown away, so the step starts coarse. */
-    double step = fmax(exp2(floor(log2(likely_step(state) / 8))), level);
-    for (;; step = step > level ? fmax(step / 4, level) : step / 2) {
-        DWT_TRY(tabulate_for_ceiling(state, step));
-        if ((double)state->table.bytes >= dwt_pass_headroom * (double)state->ceiling || step <= dwt_finest_step(frame))
-            break;
-        if (step == level)
-            DWT_TRY(try_lossless(state, &fits));
-        if (fits)
-            return DWT_OK;
-    }
+    /* What a tile-part cannot hold goes to the others, which need passes for it. No part is as large as its file. */
     const uint64_t part_ceiling = dwt_tile_part_ceiling(&state->picture->options);
+    const bool limits_parts = part_ceiling < state->ceiling;
+    DWT_TRY(tabulate_enough(state, (limits_parts ? dwt_pass_headroom : 1) * (double)state->ceiling, &fits));
+    if (fits)
+        return DWT_OK;
     for (bool has_changed = true; has_changed;) {
         DWT_TRY(cut_to_ceiling(state));
         has_changed = false;
-        /* No tile-part is as large as its file. */
-        if (part_ceiling < state->ceiling)
+        if (limits_parts)
             DWT_TRY(dwt_limit_tile_parts(&state->table, part_ceiling, &has_changed, &state->worker->trial_arena,
                                          state->diag));
     }
@@ -355,6 +506,10 @@ static dwt_status search_psnr(rate_search *state, dwt_search *search, double psn
     *search = search_over_parameter(state, psnr + 1e-6, psnr + psnr_window, 6);
     dwt_search_start(search,
                      state->classic ? log((double)budget_for_psnr(state, psnr, 0.8) + 1) : -log(step_for_psnr(psnr)));
+    if (!state->classic) {
+        DWT_TRY(survey_picture(state));
+        follow_forecast(state, search, forecast_psnr);
+    }
     do {
         set_parameter(state, search->parameter);
         state->error = 0;
@@ -454,7 +609,8 @@ dwt_status dwt_encode_with_rate_control(dwt_worker *worker, dwt_item *item)
                          .layer = picture->options.layers - 1};
     const bool has_target = state.ceiling != UINT64_MAX || picture->options.psnr != 0;
     picture->wants_gains = state.classic && (has_target || picture->options.layers > 1);
-    picture->may_requantise = has_target && !state.classic;
+    /* Beside the CPU's classic coder a second wavelet costs little, and less than memory for the coefficients. */
+    picture->may_requantise = has_target && (!state.classic || worker->runtime->backend->memory == DWT_MEMORY_DEVICE);
 
     /* First the steps and the cuts are settled. */
     if (picture->has_fixed_step) {

@@ -193,6 +193,12 @@ static void choose_lossy_steps(const dwt_file_spec *spec, uint32_t component, do
     for (uint32_t band = 0; band <= 3u * coding->levels; band++)
         factors[band] = dwt_step_factor(spec, component, band);
     dwt_choose_lossy_steps(coding, step * share_in_use(spec, component), factors);
+    if (spec->finest_level_step == 0 || !coding->levels)
+        return;
+    dwt_component_coding finest = *coding;
+    dwt_choose_lossy_steps(&finest, spec->finest_level_step * share_in_use(spec, component), factors);
+    for (uint32_t band = dwt_first_detail(coding->levels); band <= 3u * coding->levels; band++)
+        coding->steps[band] = finest.steps[band];
 }
 
 /* Every component gets the RCT's extra bit, which costs no bytes and lets them share one set of steps. */

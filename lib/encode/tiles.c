@@ -42,6 +42,7 @@ static dwt_status prepare_tile(dwt_slot *slot)
     job->memory = picture->image.memory;
     job->wants_gains = picture->wants_gains;
     job->early_stop = picture->early_stop;
+    job->survey = picture->survey;
     job->keeps_coefficients = picture->may_requantise && is_lossy(picture);
     for (uint32_t c = 0; c < job->plan.component_count; c++) {
         const dwt_plane plane = dwt_plane_of(&picture->image, c);
@@ -172,7 +173,9 @@ static dwt_status fetch_strip(dwt_worker *worker, dwt_encoding *picture, dwt_til
 static dwt_status take_new_steps(dwt_slot *slot)
 {
     dwt_job *job = &slot->job;
-    memset(job->blocks, 0, job->plan.block_count * sizeof *job->blocks);
+    job->keeps_finest_blocks = picture_of(slot)->spec.finest_level_step != 0;
+    if (!job->keeps_finest_blocks)
+        memset(job->blocks, 0, job->plan.block_count * sizeof *job->blocks);
     job->passes = NULL;
     job->layer_passes = NULL;
     return dwt_plan_steps(&job->plan, &slot->diag);

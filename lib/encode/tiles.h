@@ -21,7 +21,8 @@ typedef struct dwt_encoding {
     dwt_sink sink;
     dwt_values_seen *seen; /* for each component; NULL unless the quality or a no-data value needs it */
     bool has_sample_stage, wants_gains, may_requantise;
-    dwt_early_stop *early_stop; /* for its jobs */
+    dwt_early_stop *early_stop; /* this and the next are for its jobs */
+    dwt_survey *survey;
     dwt_held held;
     bool has_fixed_step; /* a main header states it already, so targets can only cut passes */
     double fixed_step;

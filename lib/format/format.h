@@ -121,8 +121,9 @@ typedef struct dwt_file_spec {
     dwt_notes notes;
     dwt_frame frame;
     dwt_tile_coding coding;
-    const dwt_range *ranges; /* for each component, if its steps follow its range in use */
-    double quality;          /* 0 unless that sets the steps */
+    const dwt_range *ranges;  /* for each component, if its steps follow its range in use */
+    double quality;           /* 0 unless that sets the steps */
+    double finest_level_step; /* if not 0, that level has this in the place of the base step */
     bool is_visual;
     uint32_t guard_bits;  /* 0: the usual */
     uint32_t most_planes; /* of the 9/7, where a profile says; or 0 */

@@ -6,6 +6,7 @@
 #define DWT_PLAN_JOB_H
 
 #include "kernels/common/classic/encode_record.h"
+#include "kernels/common/survey.h"
 #include "lib/plan/early_stop.h"
 #include "lib/plan/plan.h"
 
@@ -89,9 +90,11 @@ typedef struct dwt_job {
     /* Encoding. */
     bool out_of_range;       /* set by the back end if a sample does not fit its depth; the blocks are of no use then */
     bool keeps_coefficients; /* the back end is going to be asked to requantise */
-    bool wants_gains;        /* rate allocation will read `passes` */
-    dwt_pass *passes;        /* classic: made by the back end for wants_gains, bypass or termall */
-    uint8_t *layer_passes;   /* [block][layer]: passes up to each layer's end. NULL: one layer, with all of them */
+    bool keeps_finest_blocks; /* in that call, since their steps are as they were */
+    bool wants_gains;         /* rate allocation will read `passes` */
+    dwt_pass *passes;         /* classic: made by the back end for wants_gains, bypass or termall */
+    uint8_t *layer_passes;    /* [block][layer]: passes up to each layer's end. NULL: one layer, with all of them */
+    dwt_survey *survey; /* if not NULL, the 9/7 bands are added to it, and no block is coded; a group shares one */
     dwt_early_stop *early_stop; /* if not NULL, a back end may leave out the passes that it allows */
     uint64_t *layer_bytes;      /* if not NULL, writing the tile adds the bytes of each layer's packets here */
     dwt_assembly assembly;

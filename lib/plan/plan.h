@@ -102,6 +102,18 @@ dwt_block_place dwt_locate_block(const dwt_plan *plan, uint32_t index);
 dwt_status dwt_fail_block(dwt_diag *diag, dwt_status status, const dwt_plan *plan, uint32_t tile, uint32_t index,
                           const char *what);
 
+/* The index of a resolution's HL band, which LH and HH follow. */
+static inline uint32_t dwt_first_detail(uint32_t resolution)
+{
+    return 3 * resolution - 2;
+}
+
+/* Whether it is one of the three that the first level makes. They come last. */
+static inline bool dwt_band_is_finest(const dwt_tile_component *component, const dwt_band *band)
+{
+    return component->coding->levels && band >= component->bands + dwt_first_detail(component->coding->levels);
+}
+
 /* What the grid's blocks cover: the window, grown to whole blocks. */
 static inline dwt_rect dwt_band_coverage(const dwt_band *band)
 {

@@ -9,14 +9,6 @@
 
 #include "kernels/common/classic/decoding.h"
 
-#if defined(__CUDA_ARCH__) || defined(__clang__) /* given a count, clang unrolls too late to vectorise around it */
-#define DWT_UNROLLED _Pragma("unroll")
-#elif defined(__CUDACC__)
-#define DWT_UNROLLED
-#else
-#define DWT_UNROLLED _Pragma("GCC unroll 32")
-#endif
-
 enum {
     DWT_SIGN_PLANE = 31,
     DWT_GAIN_PLANES = 4, /* how far below a plane its gains look */

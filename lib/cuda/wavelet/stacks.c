@@ -121,7 +121,7 @@ static void quantise_stack(const dwt_stack *stack)
 void dwt_cuda_quantise_bands(const dwt_cuda_job *jobs, size_t count)
 {
     for (const dwt_cuda_job *job = jobs; job < jobs + count; job++) {
-        const bool needs_floats = job->job->keeps_coefficients || job->job->wants_gains;
+        const bool needs_floats = job->job->keeps_coefficients || job->job->wants_gains || job->job->survey;
         for (dwt_stack stack = {0}; !needs_floats && dwt_next_stack(job, &stack);)
             quantise_stack(&stack);
     }

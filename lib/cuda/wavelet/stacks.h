@@ -29,10 +29,4 @@ static inline ptrdiff_t dwt_stack_offset(const dwt_stack *stack, uint32_t index)
     return (ptrdiff_t)((uintptr_t)stack->views[index].data - (uintptr_t)stack->views->data);
 }
 
-/* The index of a resolution's HL band, which LH and HH follow. */
-static inline uint32_t dwt_first_detail(uint32_t resolution)
-{
-    return 3 * resolution - 2;
-}
-
 #endif

@@ -10,11 +10,13 @@
 #ifdef DWT_SIMT
 enum {
     MARKED_TILE_SIDE = 64,
+    TARGETED_FILES = TEST_ROUNDS(4),
     TRANSCODED_FILES = TEST_ROUNDS(4)
 };
 #else
 enum {
     MARKED_TILE_SIDE = 256,
+    TARGETED_FILES = TEST_ROUNDS(30),
     TRANSCODED_FILES = TEST_ROUNDS(40)
 };
 #endif
@@ -79,6 +81,42 @@ START_TEST(a_ceiling_is_met_within_a_hundredth)
         options.bits_per_pixel = 0;
         options.ratio = 2;
         assert_just_under(encode_alike(target_at(_i), &deep, &options), 16000);
+    }
+}
+END_TEST
+
+START_TEST(targets_give_the_same_file_in_any_structure)
+{
+    for (uint64_t seed = 0; seed < TARGETED_FILES; seed++) {
+        test_random random = {seed};
+        const test_picture picture = photo(random_between(&random, 70, 190), 90, seed % 4 ? 3 : 1, seed % 5 ? 8 : 14);
+        dwt_encode_options options = random_structure(&random, picture.width, picture.height);
+        options.coder = seed % 3 == 1 ? DWT_CODER_CLASSIC : DWT_CODER_HT;
+        options.style = 0;
+        options.layers = 1;
+        options.psnr = 38;
+        const size_t ceiling = encode_alike(target_at(_i), &picture, &options).size;
+        options.psnr = 0;
+        options.max_bytes = ceiling;
+        ck_assert_uint_le(encode_alike(target_at(_i), &picture, &options).size, ceiling);
+        forget_scratch();
+    }
+}
+END_TEST
+
+/* Such a picture's low band has alike samples, whose error may seem to be gone after a few planes. */
+START_TEST(a_narrow_range_keeps_its_brightness)
+{
+    const test_picture picture = new_picture(64, 64, 1, 16, false);
+    dwt_encode_options options = options_for(DWT_CODER_CLASSIC);
+    options.container = DWT_CONTAINER_BARE;
+    options.max_bytes = 1500;
+    for (int32_t base = 100; base < 65000; base += 397) {
+        test_random random = {(uint64_t)base};
+        for (size_t i = 0; i < (size_t)picture.width * picture.height; i++)
+            picture.components->samples[i] = base + (int32_t)random_between(&random, 0, 31);
+        /* A flat picture of the mean has 77 dB. */
+        ck_assert_double_gt(psnr_of(encode_on(reference_target(), &picture, &options, 0), &picture, 0), 85);
     }
 }
 END_TEST
@@ -215,7 +253,7 @@ typedef struct row_traffic {
     uint8_t *pixels;
     size_t row_bytes;
     bool decoding;
-    uint32_t next_row, bands, failing_band;
+    uint32_t next_row, bands, failing_band, runs;
 } row_traffic;
 
 static bool pass_rows(void *user, uint32_t y, uint32_t count, void *pixels)
@@ -225,6 +263,7 @@ static bool pass_rows(void *user, uint32_t y, uint32_t count, void *pixels)
     ck_assert(y == traffic->next_row || (y == 0 && !traffic->decoding));
     memcpy(traffic->decoding ? ours : pixels, traffic->decoding ? pixels : ours, count * traffic->row_bytes);
     traffic->next_row = y + count;
+    traffic->runs += y == 0;
     return ++traffic->bands != traffic->failing_band;
 }
 
@@ -262,6 +301,30 @@ START_TEST(rows_by_callback_give_the_same_file)
         ck_assert(traffic.bands > 1 && traffic.next_row == 300);
         traffic.failing_band = traffic.bands + 2;
         assert_failure(where.context, dwt_encode(where.context, &image, &options, &output), DWT_ERROR_IO, "rows");
+    }
+    dwt_context_destroy(where.context);
+}
+END_TEST
+
+START_TEST(a_survey_leaves_few_trials)
+{
+    const target where = confined(reference_target());
+    const test_picture picture = photo(500, 400, 3, 8);
+    const placed_picture placed = place_picture(reference_target(), &picture, 0);
+    for (size_t i = 0; i < 9; i++) {
+        dwt_encode_options options = options_for(i % 3 == 1 ? DWT_CODER_CLASSIC : DWT_CODER_HT);
+        options.tile = (dwt_extent){256, 128};
+        options.ratio = i % 3 < 2 ? 16 << i / 3 : 0;
+        options.psnr = i % 3 < 2 ? 0 : 30 + 2.0 * (double)i;
+        row_traffic traffic = {.pixels = placed.memory, .row_bytes = (size_t)500 * 3};
+        dwt_image image = placed.image;
+        image.data = NULL;
+        image.on_rows = pass_rows;
+        image.user = &traffic;
+        dwt_output output = output_for(&where, &image, &options);
+        ck_assert_ok(where.context, dwt_encode(where.context, &image, &options, &output));
+        const uint32_t trials = traffic.runs - 2; /* beside the survey and the writing */
+        ck_assert_uint_le(trials, options.coder == DWT_CODER_CLASSIC ? 1 : 3);
     }
     dwt_context_destroy(where.context);
 }
@@ -306,6 +369,8 @@ void add_tests(TCase *tests)
 {
     add_fixtures(tests);
     add_target_test(tests, a_ceiling_is_met_within_a_hundredth);
+    add_target_test(tests, targets_give_the_same_file_in_any_structure);
+    tcase_add_test(tests, a_narrow_range_keeps_its_brightness);
     add_target_test(tests, room_for_the_lossless_file_gives_it);
     add_target_test(tests, an_impossible_ceiling_gives_the_least_size);
     add_target_test(tests, a_psnr_is_reached_and_hardly_passed);
@@ -313,5 +378,6 @@ void add_tests(TCase *tests)
     add_target_test(tests, rate_with_markers);
     tcase_add_test(tests, transcoding_changes_no_sample_either_way);
     add_target_test(tests, rows_by_callback_give_the_same_file);
+    tcase_add_test(tests, a_survey_leaves_few_trials);
     add_target_test(tests, decoding_in_bands_gives_the_same_rows);
 }
