@@ -39,14 +39,14 @@ static void time_threads(const char *name, const picture_set *pictures, uint32_t
     expect_ok(work.context, dwt_image_allocate(work.context, &work.decoded));
     memset(work.decoded.data, 0x5A, pictures->picture_bytes);
 
-    const double encode = median_seconds(encode_once, &work, 3);
-    const double decode = median_seconds(decode_once, &work, 3);
+    const timing encode = time_calls(encode_once, &work, LEAST_CALLS);
+    const timing decode = time_calls(decode_once, &work, LEAST_CALLS);
     if (!isinf(psnr_against(pictures, 0, work.decoded.data)))
         die("%s: the picture did not come back exact", name);
     char codec[32];
     snprintf(codec, sizeof codec, "%u thread%s", threads, threads == 1 ? "" : "s");
-    report(name, codec, "encode ms", 1e3 * encode);
-    report(name, codec, "decode ms", 1e3 * decode);
+    report_time(name, codec, "encode ms", encode, 1e3);
+    report_time(name, codec, "decode ms", decode, 1e3);
     dwt_context_destroy(work.context);
 }
 
@@ -65,6 +65,8 @@ void bench_cpu(char *const *images, size_t image_count)
 {
     time_picture("4k", "4k");
     time_picture("8k", "8k");
+    time_picture("4k busy", "4k busy");
+    time_picture("4k grey12", "4k grey12");
     for (size_t i = 0; i < image_count; i++) {
         char label[32];
         snprintf(label, sizeof label, "image%zu", i + 1);

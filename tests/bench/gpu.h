@@ -32,15 +32,16 @@ typedef struct codec_case {
     dwt_coder coder;
     loss_kind loss;
     uint32_t tile_side, layers, style;
+    bool on_device; /* the coded bytes too, which the peer does not offer */
 } codec_case;
 
-/* Frames in distinct buffers: pixels on the device, coded bytes in pinned memory. */
+/* Frames in distinct buffers: pixels on the device, coded bytes in pinned memory or there too. */
 typedef struct fixture {
     const codec_case *what;
     const picture_set *pictures;
     size_t frames, capacity;
-    bool planar;
     uint8_t *sources, *decoded, *coded;
+    uint8_t *planes;  /* the sources again, in planes; NULL until rig_add_planes() */
     uint8_t *staging; /* pinned, for two pictures */
     size_t *sizes;
 } fixture;
@@ -48,7 +49,6 @@ typedef struct fixture {
 /* Both calls take frames `first` to `first + count - 1`, and return with the results final. */
 typedef struct gpu_codec {
     const char *name;
-    bool tries_planar; /* is timed with planes too, and given the better of the two */
     void *(*open)(const fixture *bench);
     void (*close)(void *state);
     /* Sets how lossy encoding is: larger gives smaller files, and 1 is near 2 bpp. False if the case is refused. */
@@ -57,9 +57,12 @@ typedef struct gpu_codec {
     bool (*decode)(void *state, size_t first, size_t count);
 } gpu_codec;
 
-extern const gpu_codec libdwt_codec, nvjpeg2000_codec;
+extern const gpu_codec libdwt_codec;
 
 /* Reports libdwt's stages for one frame each way. */
 void report_stages(const fixture *bench, double coarseness);
+
+/* Reports nvJPEG2000's figures, and notes those that it fails to give. */
+void time_peer(const codec_case *what);
 
 #endif

@@ -37,6 +37,7 @@ static libdwt *open_with(const fixture *bench, bool time_stages)
         one->source.data = bench->sources + i * bench->pictures->picture_bytes;
         one->decoded.data = bench->decoded + i * bench->pictures->picture_bytes;
         one->input.data = one->output.data = bench->coded + i * bench->capacity;
+        one->input.memory = one->output.memory = bench->what->on_device ? DWT_MEMORY_DEVICE : DWT_MEMORY_HOST;
         one->output.capacity = bench->capacity;
         codec->encodes[i] = (dwt_encode_item){&one->source, &codec->options, &one->output, DWT_OK};
         codec->decodes[i] = (dwt_decode_item){&one->input, NULL, &one->decoded, DWT_OK};
@@ -98,7 +99,7 @@ static bool decode(void *state, size_t first, size_t count)
     return accepted(codec, dwt_decode_batch(codec->context, codec->decodes + first, count));
 }
 
-const gpu_codec libdwt_codec = {"libdwt", false, open_codec, close_codec, configure, encode, decode};
+const gpu_codec libdwt_codec = {"libdwt", open_codec, close_codec, configure, encode, decode};
 
 static void report_direction(libdwt *codec, const char *direction, bool (*call)(void *, size_t, size_t))
 {
@@ -116,7 +117,7 @@ static void report_direction(libdwt *codec, const char *direction, bool (*call)(
     for (size_t stage = 0; stage < DWT_COUNT(stages); stage++) {
         char measure[64];
         snprintf(measure, sizeof measure, "%s us", stages[stage]);
-        report(codec->bench->what->name, direction, measure, 1e6 * median_of(times[stage], CALLS));
+        report_time(codec->bench->what->name, direction, measure, timing_of(times[stage], CALLS), 1e6);
     }
 }
 

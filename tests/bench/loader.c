@@ -1,6 +1,6 @@
 /*
  * Files in ordinary memory to pixels on the GPU, as a training or viewing program does it: default threads, and the
- * environment as it is found. It is a program of its own, since dwt-bench sets a variable for its peer's sake.
+ * environment as it is found.
  *
  * It prints figures as dwt-bench does. --slices names a picture of your own to cut the slices from.
  */
@@ -262,7 +262,7 @@ static void time_way(const loader_case *what, const char *name, const data_set *
             die("%s: %s gave other pixels than the CPU", name, way_names[how]);
     }
     free(picture);
-    report(name, way_names[how], "decode ms", 1e3 * median_of(times, calls));
+    report_time(name, way_names[how], "decode ms", timing_of(times, calls), 1e3);
     report(name, way_names[how], "CPU ms", 1e3 * cpu_seconds);
     report(name, way_names[how], "GPU MiB", held / MIB);
     close_files(set, count);

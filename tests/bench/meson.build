@@ -3,12 +3,12 @@ bench_deps = [image_io_dep, internal_dep, support_dep]
 bench_flags = []
 
 if have_cuda
-  bench_sources += files('codecs.c', 'libdwt.c', 'fixture.c', 'transforms.c')
+  bench_sources += files('codecs.c', 'libdwt.c', 'fixture.c', 'transforms.c', 'trials.c')
   bench_deps += cuda_deps
   bench_flags += '-DBENCH_CUDA'
   peer_folder = get_option('nvjpeg2000')
   if peer_folder != ''
-    bench_sources += files('nvjpeg2000.c')
+    bench_sources += files('nvjpeg2000.c', 'peer.c')
     bench_flags += ['-DBENCH_NVJPEG2000', '-isystem', peer_folder / 'include']
     # NVIDIA's wheel has the library only under its versioned name.
     bench_deps += declare_dependency(

@@ -1,4 +1,4 @@
-/* The benchmark's pictures, made from two photographs in Debian's libjxl-testdata. */
+/* The benchmark's pictures, made from three photographs in Debian's libjxl-testdata and python3-skimage. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,7 +22,16 @@ typedef struct known_set {
     picture_set pictures;
 } known_set;
 
-static const char *picture_folder = "/usr/share/libjxl-testdata/jxl";
+typedef struct photograph_file {
+    const char *folder, *name;
+} photograph_file;
+
+static const char jxl_folder[] = "/usr/share/libjxl-testdata/jxl";
+static const photograph_file flower = {jxl_folder, "flower/flower.png"};
+static const photograph_file room = {jxl_folder, "hdr_room.png"};
+static const photograph_file coffee = {"/usr/lib/python3/dist-packages/skimage/data", "coffee.png"};
+
+static const char *picture_folder; /* not NULL: holds them all */
 static known_set *known;
 
 void set_picture_folder(const char *folder)
@@ -90,12 +99,12 @@ static const picture_set *remember(const char *name, picture_set pictures)
     return &entry->pictures;
 }
 
-static const dwt_image *photograph(const char *name)
+static const dwt_image *photograph(const photograph_file *file)
 {
-    const picture_set *set = remembered(name);
+    const picture_set *set = remembered(file->name);
     char path[4096];
-    snprintf(path, sizeof path, "%s/%s", picture_folder, name);
-    return &(set ? set : remember(name, load(path)))->image;
+    snprintf(path, sizeof path, "%s/%s", picture_folder ? picture_folder : file->folder, file->name);
+    return &(set ? set : remember(file->name, load(path)))->image;
 }
 
 /* From 8 bits to 12, with noise for the grain of film. */
@@ -111,33 +120,53 @@ static dwt_image with_grain(const dwt_image *source)
     return image;
 }
 
+/* The top 12 bits of the green of 16-bit RGB. */
+static dwt_image as_grey12(const dwt_image *source)
+{
+    dwt_image image = *source;
+    image.components = 1;
+    image.bits = 12;
+    uint16_t *samples = image.data = allocate(image_bytes(&image));
+    for (size_t i = 0; i < image_samples(&image); i++)
+        samples[i] = ((const uint16_t *)source->data)[i * source->components + 1] >> 4;
+    return image;
+}
+
 static picture_set make_pictures(const char *name)
 {
     static const struct {
-        const char *name, *photograph;
+        const char *name;
+        const photograph_file *photograph;
         uint32_t width, height, count;
+        dwt_image (*convert)(const dwt_image *source);
     } recipes[] = {
-        {"flower", "flower/flower.png", 2268, 1512, 1},
-        {"4k", "flower/flower.png", 3840, 2160, 1},
-        {"4k pan", "flower/flower.png", 3840, 2160, 8},
-        {"8k", "flower/flower.png", 7680, 4320, 1},
-        {"square", "flower/flower.png", 4096, 4096, 1},
-        {"tiles", "flower/flower.png", CROP_SIDE, CROP_SIDE, CROPS_A_SIDE * CROPS_A_SIDE},
-        {"4k16", "hdr_room.png", 3840, 2160, 1},
-        {"slide", "flower/flower.png", 7680, 7680, 1},
-        {"2k film", "flower/flower.png", 2048, 1080, 1},
-        {"4k film", "flower/flower.png", 4096, 2160, 8},
+        {"flower", &flower, 2268, 1512, 1, NULL},
+        {"2k", &flower, 1920, 1080, 1, NULL},
+        {"4k", &flower, 3840, 2160, 1, NULL},
+        {"4k pan", &flower, 3840, 2160, 8, NULL},
+        {"8k", &flower, 7680, 4320, 1, NULL},
+        {"square", &flower, 4096, 4096, 1, NULL},
+        {"tiles", &flower, CROP_SIDE, CROP_SIDE, CROPS_A_SIDE * CROPS_A_SIDE, NULL},
+        {"4k16", &room, 3840, 2160, 1, NULL},
+        {"slide", &flower, 7680, 7680, 1, NULL},
+        {"2k film", &flower, 2048, 1080, 1, with_grain},
+        {"4k film", &flower, 4096, 2160, 8, with_grain},
+        {"2k busy", &coffee, 1920, 1080, 1, NULL},
+        {"2k busy pan", &coffee, 1920, 1080, 8, NULL},
+        {"4k busy", &coffee, 3840, 2160, 1, NULL},
+        {"2k grey12", &room, 1920, 1080, 1, as_grey12},
+        {"4k grey12", &room, 3840, 2160, 1, as_grey12},
+        {"4k grey12 pan", &room, 3840, 2160, 8, as_grey12},
     };
     for (size_t r = 0; r < DWT_COUNT(recipes); r++) {
         if (strcmp(recipes[r].name, name) != 0)
             continue;
-        const bool is_film = strstr(name, "film");
         const dwt_image *original = photograph(recipes[r].photograph);
-        const dwt_image source = is_film ? with_grain(original) : *original;
+        const dwt_image source = recipes[r].convert ? recipes[r].convert(original) : *original;
         const picture_set set = shaped_like(&source, recipes[r].width, recipes[r].height, recipes[r].count);
         for (uint32_t i = 0; i < set.count; i++)
             copy_extended(&set, i, &source, i % CROPS_A_SIDE * CROP_STEP_X, i / CROPS_A_SIDE * CROP_STEP_Y);
-        if (is_film)
+        if (recipes[r].convert)
             free(source.data);
         return set;
     }
@@ -150,17 +179,18 @@ const picture_set *pictures_named(const char *name)
     return set ? set : remember(name, make_pictures(name));
 }
 
-void save_as_ppm(const picture_set *pictures, const char *path)
+void save_as_pnm(const picture_set *pictures, const char *path)
 {
     const dwt_image *image = &pictures->image;
     const size_t size = dwt_sample_size(image->type);
-    if (size > 2 || is_signed_type(image->type) || image->components != 3)
-        die("only RGB pictures of up to 16 bits can be saved");
+    if (size > 2 || is_signed_type(image->type) || (image->components != 1 && image->components != 3))
+        die("only grey and RGB pictures of up to 16 bits can be saved");
     void *samples = memcpy(allocate(pictures->picture_bytes), image->data, pictures->picture_bytes);
     if (size > 1 && !HOST_IS_BIG_ENDIAN)
         swap_samples(samples, samples, image_samples(image), size);
+    const char *magic = image->components == 1 ? "P5" : "P6";
     FILE *file = fopen(path, "wb");
-    if (!file || fprintf(file, "P6\n%u %u\n%u\n", image->width, image->height, highest_value(image->bits)) < 0 ||
+    if (!file || fprintf(file, "%s\n%u %u\n%u\n", magic, image->width, image->height, highest_value(image->bits)) < 0 ||
         fwrite(samples, pictures->picture_bytes, 1, file) != 1 || fclose(file) != 0)
         die("%s: cannot write it", path);
     free(samples);

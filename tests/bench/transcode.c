@@ -12,7 +12,7 @@
 
 enum {
     GPU_BATCH = 48,
-    CPU_BATCH = 16, /* the CPU is as busy with these, and more would only take longer */
+    CPU_BATCH = 4, /* the CPU is as busy with these, and more would only take longer */
     POISON = 0x5A,
 };
 
@@ -110,26 +110,26 @@ static void transcode_next(void *user)
     work->next += work->count;
 }
 
-static double checked_seconds(dwt_context *context, collection *files, size_t count, size_t frames, const char *name)
+static timing checked_time(dwt_context *context, collection *files, size_t count, size_t frames, const char *name)
 {
     for (size_t i = 0; i < frames; i++)
         memset(files->outputs[i].data, POISON, files->outputs[i].capacity);
     timed_files work = {context, files, count, frames, 0};
-    const double seconds = median_seconds(transcode_next, &work, (unsigned)DWT_MAX(frames / count, 3u));
+    const timing time = time_calls(transcode_next, &work, (unsigned)(frames / count));
     for (size_t i = 0; i < frames; i++) {
         const dwt_output *expected = &files->expected[i % files->pictures];
         if (files->outputs[i].size != expected->size ||
             memcmp(files->outputs[i].data, expected->data, expected->size) != 0)
             die("%s: frame %zu does not have the expected bytes", name, i);
     }
-    return seconds;
+    return time;
 }
 
 static void time_backend(collection *files, const char *name, const char *codec, dwt_backend backend, size_t batch)
 {
     dwt_context *context = open_context(backend, 0, false);
-    report(name, codec, "transcode ms", 1e3 * checked_seconds(context, files, 1, files->pictures, name));
-    report(name, codec, "transcode /s", (double)batch / checked_seconds(context, files, batch, batch, name));
+    report_time(name, codec, "transcode ms", checked_time(context, files, 1, files->pictures, name), 1e3);
+    report_rate(name, codec, "transcode /s", checked_time(context, files, batch, batch, name), (double)batch);
     dwt_context_destroy(context);
 }
 

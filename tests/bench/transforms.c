@@ -39,8 +39,8 @@ static dwt_status copy_array(dwt_context *context, const dwt_transform *shape, c
     return DWT_OK;
 }
 
-static double milliseconds(const arrays *work, transform_call call, const dwt_transform *shape, const void *from,
-                           void *to)
+static timing time_on_gpu(const arrays *work, transform_call call, const dwt_transform *shape, const void *from,
+                          void *to)
 {
     EXPECT_CUDA(cudaMemset(to, 0x5A, bytes_of(shape)));
     for (size_t i = 0; i <= CALLS; i++) {
@@ -52,9 +52,9 @@ static double milliseconds(const arrays *work, transform_call call, const dwt_tr
     for (size_t i = 0; i < CALLS; i++) {
         float elapsed;
         EXPECT_CUDA(cudaEventElapsedTime(&elapsed, work->events[i], work->events[i + 1]));
-        times[i] = elapsed;
+        times[i] = elapsed / 1e3;
     }
-    return median_of(times, CALLS);
+    return timing_of(times, CALLS);
 }
 
 static void fill_source(const arrays *work, dwt_wavelet wavelet)
@@ -80,14 +80,14 @@ static void check_return(const arrays *work, const dwt_transform *shape, const c
 
 static void time_shape(const arrays *work, const dwt_transform *shape, const char *name)
 {
-    const double copy = milliseconds(work, copy_array, shape, work->source, work->target);
-    const double forward = milliseconds(work, dwt_forward, shape, work->source, work->bands);
-    const double inverse = milliseconds(work, dwt_inverse, shape, work->bands, work->target);
+    const timing copy = time_on_gpu(work, copy_array, shape, work->source, work->target);
+    const timing forward = time_on_gpu(work, dwt_forward, shape, work->source, work->bands);
+    const timing inverse = time_on_gpu(work, dwt_inverse, shape, work->bands, work->target);
     check_return(work, shape, name);
-    report(name, "libdwt", "forward ms", forward);
-    report(name, "libdwt", "inverse ms", inverse);
-    report(name, "device copy", "forward ms", copy);
-    report(name, "device copy", "inverse ms", copy);
+    report_time(name, "libdwt", "forward ms", forward, 1e3);
+    report_time(name, "libdwt", "inverse ms", inverse, 1e3);
+    report_time(name, "device copy", "forward ms", copy, 1e3);
+    report_time(name, "device copy", "inverse ms", copy, 1e3);
 }
 
 static void open_arrays(arrays *work)
