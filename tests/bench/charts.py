@@ -1,14 +1,13 @@
 #!/usr/bin/env python3
 """Draw speed.svg and rates.svg from the benchmark's JSON. Usage: charts.py BENCHMARK.json FOLDER"""
 
-import json
 import math
 import sys
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
-from figures import OURS, Figure, advantage
+from figures import OURS, Figure, Results, advantage
 from rates import CASE as RATES_CASE
 
 WIDTH, MARGIN, ROW = 760, 16, 30
@@ -18,14 +17,18 @@ BLUE, ORANGE, GREY, INK = "#1f6fb2", "#e08a1e", "#8a8f98", "#22262b"
 GPU_ROWS = [
     ("HT, 4k lossless", "ht 4k lossless", "nvJPEG2000"),
     ("HT, 4k at 2 bpp", "ht 4k 2 bpp", "nvJPEG2000"),
+    ("HT, 4k lossless, busy", "ht 4k busy lossless", "nvJPEG2000"),
+    ("HT, 4k lossless, 12-bit grey", "ht 4k grey12 lossless", "nvJPEG2000"),
     ("HT, 8k lossless", "ht 8k lossless", "nvJPEG2000"),
     ("HT, 512×512 tiles", "ht tiles lossless", "nvJPEG2000"),
     ("Classic, 4k lossless", "classic 4k lossless", "nvJPEG2000"),
     ("Classic, 4k at 2 bpp", "classic 4k 2 bpp", "nvJPEG2000"),
 ]
 CPU_ROWS = [
-    ("HT, 1 thread, OpenJPH", "process ht lossless, 1 thread", "OpenJPH"),
-    ("Classic, 2 threads, OpenJPEG", "process classic, 2 threads", "OpenJPEG"),
+    ("HT 4k, 1 thread, OpenJPH", "process ht lossless, 1 thread", "OpenJPH"),
+    ("HT 4k, 1 thread, Grok", "process ht lossless, 1 thread", "Grok"),
+    ("Classic 2k, 2 threads, OpenJPEG", "process classic, 2 threads", "OpenJPEG"),
+    ("Classic 2k, 2 threads, Grok", "process classic, 2 threads", "Grok"),
 ]
 CURVES = [
     ("libdwt classic", BLUE, "none"),
@@ -62,19 +65,26 @@ def document(height: float, parts: Iterator[str]) -> str:
 def speed_chart(figures: list[Figure], machine: dict[str, str]) -> str:
     found = {(f.case, f.codec, f.measure): f for f in figures}
 
-    def ratios(case: str, peer: str, unit: str) -> list[float]:
-        measures = (f"encode {unit}", f"decode {unit}")
-        return [advantage(found[case, OURS, measure], found[case, peer, measure]) or 0 for measure in measures]
+    def bars(rows: list[tuple[str, str, str]], unit: str) -> list[tuple[str, list[float]]]:
+        """A row that lacks a figure is left out."""
+        drawn = []
+        for label, case, peer in rows:
+            try:
+                pairs = [(found[case, OURS, m], found[case, peer, m]) for m in (f"encode {unit}", f"decode {unit}")]
+            except KeyError:
+                print(f"no figures for {label}", file=sys.stderr)
+            else:
+                drawn.append((label, [advantage(*pair) or 0 for pair in pairs]))
+        return drawn
 
     groups = {
-        f"Throughput on an {machine['gpu']}, as a multiple of nvJPEG2000's": [
-            (label, ratios(case, peer, "/s")) for label, case, peer in GPU_ROWS
-        ],
-        "Speed on the CPU, 4k lossless, whole process, as a multiple of the peer's": [
-            (label, ratios(case, peer, "ms")) for label, case, peer in CPU_ROWS
-        ],
+        f"Throughput on an {machine.get('gpu')}, as a multiple of nvJPEG2000's": bars(GPU_ROWS, "/s"),
+        "Speed on the CPU, lossless, whole process, as a multiple of the peer's": bars(CPU_ROWS, "ms"),
     }
-    left = 220
+    groups = {title: rows for title, rows in groups.items() if rows}
+    if not groups:
+        sys.exit("the run has no peer's figures")
+    left = 240
     scale = (WIDTH - left - 60) / max(ratio for rows in groups.values() for _, pair in rows for ratio in pair)
 
     def parts() -> Iterator[str]:
@@ -125,10 +135,10 @@ def rates_chart(figures: list[Figure]) -> str:
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
-    results = json.loads(Path(sys.argv[1]).read_text())
-    figures = [Figure(**figure) for figure in results["figures"]]
-    Path(sys.argv[2], "rates.svg").write_text(rates_chart(figures), encoding="utf-8")
-    Path(sys.argv[2], "speed.svg").write_text(speed_chart(figures, results["machine"]), encoding="utf-8")
+    results = Results.load(Path(sys.argv[1]))
+    if any(figure.case == RATES_CASE for figure in results.figures):
+        Path(sys.argv[2], "rates.svg").write_text(rates_chart(results.figures), encoding="utf-8")
+    Path(sys.argv[2], "speed.svg").write_text(speed_chart(results.figures, results.machine), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ It needs PyTorch, and OpenCV to read the pictures. It prints figures as dwt-benc
 import argparse
 import importlib.util
 import re
-import statistics
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
+from figures import median_and_spread
 from numpy.typing import NDArray
 
 import libdwt
@@ -96,8 +96,8 @@ def data_sets(folder: Path, only: str) -> Iterator[DataSet]:
             yield DataSet(full, files[:count], windows, last)
 
 
-def median_ms(decode: Callable[[], object], name: str, warming: int, calls: int) -> float:
-    """As in C: at least so many calls, and more for a tenth of a second."""
+def median_ms(decode: Callable[[], object], name: str, warming: int, calls: int) -> tuple[float, float]:
+    """With its spread. As in C: at least so many calls, and more for a tenth of a second."""
     torch.cuda.empty_cache()
     taken = torch.cuda.mem_get_info()[0] - (1536 << 20) if name.endswith("GiB free") else 0
     model = torch.empty(max(taken, 0), dtype=torch.uint8, device="cuda")
@@ -110,7 +110,7 @@ def median_ms(decode: Callable[[], object], name: str, warming: int, calls: int)
         times.append(time.perf_counter() - start)
     del model
     torch.cuda.empty_cache()
-    return 1e3 * statistics.median(times)
+    return median_and_spread([1e3 * seconds for seconds in times])
 
 
 def check(data: DataSet, codec: str, last: NDArray[Any], slack: int) -> None:
@@ -118,7 +118,7 @@ def check(data: DataSet, codec: str, last: NDArray[Any], slack: int) -> None:
         raise RuntimeError(f"{data.name}: {codec} gave other pixels than the CPU")
 
 
-def time_libdwt(data: DataSet) -> float:
+def time_libdwt(data: DataSet) -> tuple[float, float]:
     libdwt.trim()
     out = torch.empty((len(data.files), *data.last.shape), dtype=getattr(torch, data.last.dtype.name), device="cuda")
     ms = median_ms(lambda: libdwt.decode_batch(data.files, regions=data.regions, out=out), data.name, 3, 9)
@@ -126,7 +126,7 @@ def time_libdwt(data: DataSet) -> float:
     return ms
 
 
-def time_peer(data: DataSet, threads: int, calls: int) -> float:
+def time_peer(data: DataSet, threads: int, calls: int) -> tuple[float, float]:
     from nvidia import nvimgcodec as peer
 
     decoder = peer.Decoder(max_num_cpu_threads=threads, backends=[peer.Backend(peer.BackendKind.GPU_ONLY)])
@@ -161,16 +161,17 @@ def main() -> None:
 
     sets = []
     for data in data_sets(options.pictures, options.only):
-        print(data.name, "libdwt from Python", "decode ms", f"{time_libdwt(data):.4g}", sep="\t", flush=True)
+        ms, spread = time_libdwt(data)
+        print(data.name, "libdwt from Python", "decode ms", f"{ms:.4g}", spread, sep="\t", flush=True)
         sets.append(data)
     libdwt.trim()
     for data in sets if importlib.util.find_spec("nvidia.nvimgcodec") else []:
         try:
-            ms = min(time_peer(data, threads, options.peer_calls) for threads in PEER_THREADS)
+            ms, spread = min(time_peer(data, threads, options.peer_calls) for threads in PEER_THREADS)
         except RuntimeError as error:
             print(data.name, "nvImageCodec", f"failed: {error}", "nan", sep="\t", flush=True)
         else:
-            print(data.name, "nvImageCodec", "decode ms", f"{ms:.4g}", sep="\t", flush=True)
+            print(data.name, "nvImageCodec", "decode ms", f"{ms:.4g}", spread, sep="\t", flush=True)
 
 
 if __name__ == "__main__":
