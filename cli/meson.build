@@ -41,7 +41,9 @@ cli_commands_dep = declare_dependency(link_whole: cli_commands, dependencies: im
 # The loader may not search the prefix, or may not have been told yet that the library is there.
 library_path = (is_movable ? '$ORIGIN/..' : get_option('prefix')) / get_option('libdir')
 is_static = get_option('default_library') == 'static'
+# The commands keep tables of components on the stack. musl takes the size of a thread's from the program's header.
 dwt_cli = executable('dwt-cli',
+  link_args: '-Wl,-z,stack-size=@0@'.format(8 * 1024 * 1024),
   dependencies: [cli_commands_dep, is_static ? dwt_static_dep : dwt_dep],
   install_rpath: is_static or get_option('prefix') == '/usr' ? '' : library_path,
   install: true)

@@ -4,6 +4,7 @@
 
 #include "dwt/coding.h"
 #include "kernels/common/samples.h"
+#include "kernels/cpu/scratch.h"
 
 /* Encoders may load, but must ignore, this many bytes after any row of a block. Decoders store only the block. */
 enum {

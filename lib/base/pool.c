@@ -26,6 +26,12 @@ typedef struct loop {
     atomic_uint helping;
 } loop;
 
+typedef struct helper {
+    pthread_t thread;
+    dwt_pool *pool;
+    void *room;
+} helper;
+
 struct dwt_pool {
     pthread_mutex_t lock;
     pthread_cond_t opened, left;
@@ -35,8 +41,15 @@ struct dwt_pool {
     pid_t process;
     bool closing;
     unsigned threads, started, busy;
-    pthread_t helpers[];
+    helper helpers[];
 };
+
+static _Thread_local void *own_room;
+
+void *dwt_helper_room(void)
+{
+    return own_room;
+}
 
 static void run_tasks(loop *work, unsigned thread)
 {
@@ -85,7 +98,9 @@ static void await_opening(dwt_pool *pool, double last_worked)
 
 static void *helper_main(void *argument)
 {
-    dwt_pool *pool = argument;
+    const helper *self = argument;
+    dwt_pool *pool = self->pool;
+    own_room = self->room;
     pthread_mutex_lock(&pool->lock);
     for (double last_worked = 0; !pool->closing;) {
         loop *work = find_work(pool);
@@ -100,11 +115,20 @@ static void *helper_main(void *argument)
     return NULL;
 }
 
+static bool start_helper(dwt_pool *pool, helper *next)
+{
+    *next = (helper){.pool = pool, .room = dwt_heap_allocate(DWT_HELPER_ROOM)};
+    if (next->room && pthread_create(&next->thread, NULL, helper_main, next) == 0)
+        return true;
+    free(next->room);
+    return false;
+}
+
 static void open_loop(dwt_pool *pool, loop *work)
 {
     pthread_mutex_lock(&pool->lock);
     const unsigned wanted = DWT_MIN(pool->busy + work->threads, pool->threads) - 1;
-    while (pool->started < wanted && pthread_create(&pool->helpers[pool->started], NULL, helper_main, pool) == 0)
+    while (pool->started < wanted && start_helper(pool, &pool->helpers[pool->started]))
         pool->started++;
     work->next_open = pool->open;
     pool->open = work;
@@ -174,8 +198,10 @@ void dwt_pool_release(dwt_pool *pool)
     atomic_fetch_add(&pool->openings, 1);
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_broadcast(&pool->opened);
-    for (unsigned i = 0; i < pool->started; i++)
-        pthread_join(pool->helpers[i], NULL);
+    for (unsigned i = 0; i < pool->started; i++) {
+        pthread_join(pool->helpers[i].thread, NULL);
+        free(pool->helpers[i].room);
+    }
     pthread_cond_destroy(&pool->left);
     pthread_cond_destroy(&pool->opened);
     pthread_mutex_destroy(&pool->lock);

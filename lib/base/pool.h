@@ -21,4 +21,11 @@ unsigned dwt_pool_threads(const dwt_pool *pool);
  */
 void dwt_pool_run(dwt_pool *pool, unsigned threads, size_t count, dwt_task task, void *user);
 
+enum {
+    DWT_HELPER_ROOM = 320 << 10
+};
+
+/* So many bytes that belong to the calling thread, if a pool has started it, and otherwise NULL. */
+void *dwt_helper_room(void);
+
 #endif

@@ -78,7 +78,8 @@ static void decode_bundle(void *user, size_t index, unsigned thread)
     if (dwt_is_set(list->workspace->options.is_cancelled))
         return;
     double clock = dwt_cpu_clock(list->workspace);
-    dwt_decode_bundle(&list->workspace->classic, bundle, list->rooms + thread * room_size(list->workspace));
+    dwt_decode_bundle(&list->workspace->classic, bundle, list->rooms + thread * room_size(list->workspace),
+                      dwt_cpu_scratch(list->workspace));
     for (unsigned i = 0; i < bundle->count; i++) {
         const dwt_listed_block *block = bundle->blocks[i];
         dwt_cpu_record_verdict(list->records[block - list->blocks], &block->samples, block->is_valid);

@@ -47,14 +47,15 @@ static dwt_block_samples samples_of(const dwt_band_part *part, uint32_t column, 
 
 static dwt_block encode_ht_block(const dwt_cpu_workspace *workspace, const dwt_block_samples *samples, dwt_slab *slab)
 {
-    return dwt_cpu_cleanup_record(slab, workspace->ht.encode(samples, slab->free), samples->planes);
+    return dwt_cpu_cleanup_record(slab, workspace->ht.encode(samples, slab->free, dwt_cpu_scratch(workspace)),
+                                  samples->planes);
 }
 
 static void encode_classic_block(const dwt_cpu_workspace *workspace, const dwt_job *job, dwt_block *record,
                                  const dwt_block_samples *samples, dwt_slab *slab)
 {
     dwt_classic_output output = {.room = slab->free, .wants_lengths = job->passes, .wants_gains = job->wants_gains};
-    dwt_classic_encode(workspace->isa, samples, &output);
+    dwt_classic_encode(workspace->isa, samples, &output, dwt_cpu_scratch(workspace));
     dwt_cpu_record_classic_block(job, record, &output, output.room + 1);
     slab->free += 1 + output.length;
 }
@@ -123,7 +124,7 @@ dwt_block_code dwt_cpu_code_of(const dwt_job *job, const dwt_block *block, unsig
 
 static void flush_ht_blocks(dwt_block_queue *queue)
 {
-    queue->workspace->ht.decode_list(queue->listed, queue->count);
+    queue->workspace->ht.decode_list(queue->listed, queue->count, dwt_cpu_scratch(queue->workspace));
     for (unsigned i = 0; i < queue->count; i++)
         dwt_cpu_record_verdict(queue->blocks[i], &queue->listed[i].samples, queue->listed[i].is_valid);
     queue->count = 0;
@@ -178,7 +179,9 @@ void dwt_cpu_decode_blocks(dwt_block_queue *queue, const dwt_band_part *part)
             }
             const dwt_block_code code = dwt_cpu_code_of(part->job, block, samples.style);
             if (!block->is_ht) {
-                dwt_cpu_record_verdict(block, &samples, queue->workspace->classic.decode(&code, &samples));
+                dwt_cpu_record_verdict(
+                    block, &samples,
+                    queue->workspace->classic.decode(&code, &samples, dwt_cpu_scratch(queue->workspace)));
                 continue;
             }
             queue->blocks[queue->count] = block;

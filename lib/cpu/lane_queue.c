@@ -91,7 +91,7 @@ bool dwt_cpu_queue_block(dwt_lane_queue *queue, dwt_job *job, dwt_block *record,
         .job = job,
         .record = record,
     };
-    return queue->encoder->add(queue->room, samples, &request);
+    return queue->encoder->add(queue->room, samples, &request, dwt_cpu_scratch(queue->workspace));
 }
 
 static void finish_queue(void *user, size_t index, unsigned thread)

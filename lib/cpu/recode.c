@@ -13,6 +13,7 @@
 
 enum {
     MOST_BLOCK_SAMPLES = 4096,
+    VALUE_ROOM = MOST_BLOCK_SAMPLES + DWT_BLOCK_ROW_SLACK / sizeof(int32_t),
     BLOCKS_A_TASK = 16,
     BLOCK_ROOM = 128 << 10, /* for either coder */
 };
@@ -29,17 +30,17 @@ typedef struct tile_recoding {
 } tile_recoding;
 
 static bool decode(const dwt_cpu_workspace *workspace, const dwt_block_code *code, bool is_ht,
-                   const dwt_block_samples *samples)
+                   const dwt_block_samples *samples, dwt_scratch scratch)
 {
     if (code->passes)
-        return (is_ht ? workspace->ht.decode : workspace->classic.decode)(code, samples);
+        return (is_ht ? workspace->ht.decode : workspace->classic.decode)(code, samples, scratch);
     memset(samples->coefficients, 0, samples->pitch * samples->height * sizeof(int32_t));
     return true;
 }
 
 /* Codes all planes of the magnitudes without their mid-point bits, and cuts the result at the same depth. */
 static dwt_block_code encode_classic(const dwt_cpu_workspace *workspace, dwt_block_samples samples, dwt_reach reach,
-                                     int32_t *spare, uint8_t *room)
+                                     int32_t *spare, uint8_t *room, dwt_scratch scratch)
 {
     const int32_t *values = samples.coefficients;
     for (size_t i = 0; i < samples.pitch * samples.height; i++)
@@ -47,7 +48,7 @@ static dwt_block_code encode_classic(const dwt_cpu_workspace *workspace, dwt_blo
     samples.coefficients = spare;
     samples.planes--;
     dwt_classic_output output = {.room = room, .wants_lengths = true};
-    dwt_classic_encode(workspace->isa, &samples, &output);
+    dwt_classic_encode(workspace->isa, &samples, &output, scratch);
     const unsigned passes = dwt_passes_within(reach, output.passes);
     if (!passes)
         return (dwt_block_code){.bytes = room};
@@ -57,9 +58,9 @@ static dwt_block_code encode_classic(const dwt_cpu_workspace *workspace, dwt_blo
 
 static bool recode_block(dwt_cpu_workspace *workspace, const dwt_job *job, uint32_t index)
 {
-    int32_t values[MOST_BLOCK_SAMPLES + DWT_BLOCK_ROW_SLACK / sizeof(int32_t)];
-    int32_t again[DWT_COUNT(values)];
-    uint8_t bytes[BLOCK_ROOM];
+    dwt_scratch scratch = dwt_cpu_scratch(workspace);
+    int32_t *values = DWT_TAKE(scratch, int32_t, VALUE_ROOM), *again = DWT_TAKE(scratch, int32_t, VALUE_ROOM);
+    uint8_t *bytes = DWT_TAKE(scratch, uint8_t, BLOCK_ROOM);
     const dwt_block_place place = dwt_locate_block(&job->plan, index);
     const dwt_tile_component *component = &job->plan.components[place.component];
     const dwt_band *band = &component->bands[place.band];
@@ -80,18 +81,19 @@ static bool recode_block(dwt_cpu_workspace *workspace, const dwt_job *job, uint3
         return true;
     assert(dwt_classic_room(&samples) <= BLOCK_ROOM);
     dwt_block_code code = dwt_cpu_code_of(job, block, samples.style);
-    if (!decode(workspace, &code, block->is_ht, &samples)) {
+    if (!decode(workspace, &code, block->is_ht, &samples, scratch)) {
         block->damaged = true;
         return true;
     }
 
     const bool to_ht = job->new_coder == DWT_CODER_HT;
     samples.style &= DWT_STYLE_CAUSAL;
-    code = to_ht ? dwt_ht_encode_passes(&workspace->ht, &samples, reach.plane + 1u, reach.more_passes + 1u, bytes)
-                 : encode_classic(workspace, samples, reach, again, bytes);
+    code =
+        to_ht ? dwt_ht_encode_passes(&workspace->ht, &samples, reach.plane + 1u, reach.more_passes + 1u, bytes, scratch)
+              : encode_classic(workspace, samples, reach, again, bytes, scratch);
     samples.coefficients = again;
-    const bool exact =
-        decode(workspace, &code, to_ht, &samples) && memcmp(values, again, dwt_rect_area(area) * sizeof *values) == 0;
+    const bool exact = decode(workspace, &code, to_ht, &samples, scratch) &&
+                       memcmp(values, again, dwt_rect_area(area) * sizeof *values) == 0;
     void *kept = dwt_cpu_take(workspace, &workspace->coded, code.length, 1);
     if (!kept)
         return false;

@@ -71,7 +71,7 @@ static void encode_block(coding *work, const dwt_wide_block *block, double step,
     }
     if (step != 0)
         quantise(block, step);
-    const uint32_t length = work->kernels.encode(block, slab->free);
+    const uint32_t length = work->kernels.encode(block, slab->free, dwt_cpu_scratch(work->budget->workspace));
     *record = dwt_cpu_cleanup_record(slab, length, block->planes);
     dwt_cpu_return_slab(work->budget->workspace, slab);
 }
@@ -85,7 +85,7 @@ static void decode_block(const coding *work, dwt_wide_block block, double step, 
         if (code.missing_planes + 1u == block.planes)
             code.passes = 1; /* nothing is left to refine */
         block.planes += step != 0;
-        record->damaged = !has_planes || !work->kernels.decode(&code, &block);
+        record->damaged = !has_planes || !work->kernels.decode(&code, &block, dwt_cpu_scratch(work->budget->workspace));
     }
     for (uint32_t y = 0; y < block.height; y++) {
         dwt_wide *row = block.coefficients + y * block.pitch;

@@ -12,8 +12,12 @@ enum {
 dwt_cpu_workspace *dwt_cpu_open(const dwt_workspace_options *options)
 {
     dwt_cpu_workspace *workspace = calloc(1, sizeof *workspace + dwt_pool_threads(options->pool) * sizeof(dwt_arena));
-    if (!workspace)
+    void *room = workspace ? dwt_heap_allocate(DWT_SCRATCH_BYTES) : NULL;
+    if (!room) {
+        free(workspace);
         return NULL;
+    }
+    workspace->callers_room = room;
     workspace->options = *options;
     workspace->isa = dwt_best_isa();
     dwt_ht_coder_init(&workspace->ht, workspace->isa);
@@ -51,7 +55,17 @@ void dwt_cpu_close(dwt_cpu_workspace *workspace)
     release(workspace, &workspace->kept);
     release(workspace, &workspace->lists);
     pthread_mutex_destroy(&workspace->lock);
+    free(workspace->callers_room);
     free(workspace);
+}
+
+dwt_scratch dwt_cpu_scratch(const dwt_cpu_workspace *workspace)
+{
+    _Static_assert((size_t)DWT_SCRATCH_BYTES <= DWT_HELPER_ROOM && DWT_HEAP_ALIGNMENT % DWT_SCRATCH_ALIGNMENT == 0,
+                   "a helper's room must serve as scratch");
+    /* Of the threads that work for a workspace, only the one that has called it may be no pool's helper. */
+    void *room = dwt_helper_room();
+    return dwt_scratch_at(room ? room : workspace->callers_room);
 }
 
 void *dwt_cpu_take(dwt_cpu_workspace *workspace, dwt_arena *arena, size_t count, size_t size)

@@ -23,6 +23,7 @@ typedef struct dwt_cpu_workspace {
     dwt_isa isa;
     dwt_ht_coder ht;
     dwt_classic_coder classic;
+    void *callers_room; /* for dwt_cpu_scratch(). Like a stack, it is outside the limit on memory */
 
     _Atomic uint64_t busy[DWT_STAGE_COUNT]; /* nanoseconds of the call in hand, over all threads */
 
@@ -40,6 +41,9 @@ typedef struct dwt_cpu_workspace {
 /* NULL if memory runs out. */
 dwt_cpu_workspace *dwt_cpu_open(const dwt_workspace_options *options);
 void dwt_cpu_close(dwt_cpu_workspace *workspace);
+
+/* The block coders' scratch for the thread in hand. It is the same each time, and so stays in that core's cache. */
+dwt_scratch dwt_cpu_scratch(const dwt_cpu_workspace *workspace);
 
 /* dwt_arena_take() on one of the workspace's arenas, within the limit on them all. Any thread may call it. */
 void *dwt_cpu_take(dwt_cpu_workspace *workspace, dwt_arena *arena, size_t count, size_t size);

@@ -7,6 +7,7 @@
 #include "kernels/cpu/ht/ht.h"
 #include "kernels/cpu/wide/wide.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/support/scratch.h"
 
 enum {
     MOST_SIDE = 1024,
@@ -39,7 +40,7 @@ static bool decode(dwt_isa isa, bool is_ht, const dwt_block_code *code, const dw
     dwt_classic_coder classic;
     dwt_ht_coder_init(&ht, isa);
     dwt_classic_coder_init(&classic, isa);
-    return (is_ht ? ht.decode : classic.decode)(code, samples);
+    return (is_ht ? ht.decode : classic.decode)(code, samples, test_scratch());
 }
 
 /* The HT decoder takes another path for a list. Each block of this one is smaller than the last. */
@@ -58,9 +59,9 @@ static void check_ht_list(const dwt_block_code *code, dwt_block_samples samples)
     }
     dwt_ht_coder coder;
     dwt_ht_coder_init(&coder, DWT_ISA_C);
-    coder.decode_list(plain, LISTED);
+    coder.decode_list(plain, LISTED, test_scratch());
     dwt_ht_coder_init(&coder, dwt_best_isa());
-    coder.decode_list(fast, LISTED);
+    coder.decode_list(fast, LISTED, test_scratch());
     for (size_t i = 0; i < LISTED; i++) {
         if (plain[i].is_valid != fast[i].is_valid ||
             (plain[i].is_valid && memcmp(plain[i].samples.coefficients, fast[i].samples.coefficients, room) != 0))
@@ -84,14 +85,14 @@ static void check_wide(dwt_block_code code, dwt_block_samples samples)
     samples.roi_shift = 0;
     const dwt_wide_kernels kernels = dwt_wide_kernels_for(dwt_best_isa());
     const bool valid = decode(DWT_ISA_C, true, &code, &samples);
-    if (valid != kernels.decode(&code, &block))
+    if (valid != kernels.decode(&code, &block, test_scratch()))
         abort();
     for (size_t i = 0; valid && samples.planes < DWT_MAX_PLANES && i < count; i++)
         if (plain[i] != block.coefficients[i].integer)
             abort();
     code.missing_planes += DWT_MAX_WIDE_PLANES - block.planes;
     block.planes = DWT_MAX_WIDE_PLANES;
-    kernels.decode(&code, &block);
+    kernels.decode(&code, &block, test_scratch());
     free(plain);
     free(block.coefficients);
 }

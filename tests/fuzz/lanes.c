@@ -6,6 +6,7 @@
 
 #include "kernels/cpu/classic/decode_list.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/support/scratch.h"
 
 /* Each field is taken into its valid range, and `length` bytes follow. */
 typedef struct block_header {
@@ -89,7 +90,7 @@ static void check_decoder(const dwt_classic_coder *coder, const dwt_lane_build *
         blocks[i] = &lanes[i].block;
         memset(blocks[i]->samples.coefficients, 0xA5, size_of(&lanes[i].plain));
     }
-    dwt_decode_bundle(coder, &bundle, room);
+    dwt_decode_bundle(coder, &bundle, room, test_scratch());
     for (const fuzzed_lane *lane = lanes; lane < lanes + bundle.count; lane++) {
         require(lane->block.is_valid == lane->is_valid);
         require(!lane->is_valid ||
@@ -116,7 +117,7 @@ static void check_encoder(const dwt_lane_encoder *encoder, fuzzed_lane *lanes, u
     encoder->start(room, check_output, NULL);
     for (fuzzed_lane *lane = lanes; lane < lanes + count; lane++) {
         lane->has_ended = false;
-        if (!encoder->add(room, &lane->plain, &lane->request))
+        if (!encoder->add(room, &lane->plain, &lane->request, test_scratch()))
             lane->has_ended = true;
     }
     encoder->finish(room);
@@ -144,11 +145,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         count += make_lane(&lanes[count], &header, bytes + at, bytes[0] % 64);
     }
     for (fuzzed_lane *lane = lanes; lane < lanes + count; lane++) {
-        lane->is_valid = coder.decode(&lane->block.code, &lane->plain);
+        lane->is_valid = coder.decode(&lane->block.code, &lane->plain, test_scratch());
         lane->plain.style &= DWT_STYLE_CAUSAL | DWT_STYLE_PTERM | DWT_STYLE_SEGSYM;
         lane->expected =
             (dwt_classic_output){zeroed(dwt_classic_room(&lane->plain)), .wants_lengths = true, .wants_gains = true};
-        dwt_classic_encode(DWT_ISA_C, &lane->plain, &lane->expected);
+        dwt_classic_encode(DWT_ISA_C, &lane->plain, &lane->expected, test_scratch());
     }
     for (unsigned i = 0; count && dwt_lane_build_at(i, dwt_best_isa()); i++) {
         const dwt_lane_build *build = dwt_lane_build_at(i, dwt_best_isa());

@@ -9,6 +9,7 @@
 #include "kernels/cpu/ht/ht.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/pictures.h"
+#include "tests/support/scratch.h"
 
 enum {
     SEEDS = 64,
@@ -113,9 +114,9 @@ START_TEST(blocks)
     if (_i % 2) {
         dwt_ht_coder coder;
         dwt_ht_coder_init(&coder, DWT_ISA_C);
-        code = dwt_ht_encode_passes(&coder, &samples, _i % 3 != 0, 1 + _i % 3, output.room);
+        code = dwt_ht_encode_passes(&coder, &samples, _i % 3 != 0, 1 + _i % 3, output.room, test_scratch());
     } else {
-        dwt_classic_encode(DWT_ISA_C, &samples, &output);
+        dwt_classic_encode(DWT_ISA_C, &samples, &output, test_scratch());
         code = (dwt_block_code){output.room + 1, output.length, .passes = output.passes,
                                 .missing_planes = output.missing_planes};
     }

@@ -18,7 +18,7 @@ const dwt_lane_build *dwt_lane_build_at(unsigned index, dwt_isa isa);
 
 typedef struct dwt_classic_coder {
     /* Takes at least one pass. Returns false if the bytes are invalid, leaving anything in the block's coefficients. */
-    bool (*decode)(const dwt_block_code *code, const dwt_block_samples *samples);
+    bool (*decode)(const dwt_block_code *code, const dwt_block_samples *samples, dwt_scratch scratch);
     /* The best builds for short lists and for long ones. They may be the same, or both NULL. */
     const dwt_lane_build *narrow, *wide;
 } dwt_classic_coder;

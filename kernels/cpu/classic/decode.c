@@ -266,14 +266,14 @@ static void start_block(block_decoder *decoder, const dwt_block_samples *samples
     memset(decoder->cells, 0, (decoder->stripes + 2) * (decoder->cells_across + 1) * sizeof(cell));
 }
 
-bool DWT_ISA_NAME(dwt_classic_decode)(const dwt_block_code *code, const dwt_block_samples *samples)
+bool DWT_ISA_NAME(dwt_classic_decode)(const dwt_block_code *code, const dwt_block_samples *samples, dwt_scratch scratch)
 {
     const dwt_depth depth = dwt_depth_of(samples->planes, code->missing_planes, code->passes);
     block_decoder decoder;
     start_block(&decoder, samples);
 
     const unsigned cells = decoder.cells_across * decoder.stripes;
-    uint32_t planes[(1 + DWT_MAX_PLANES) * DWT_MAX_CELLS];
+    uint32_t *planes = DWT_TAKE(scratch, uint32_t, (size_t)(1 + DWT_MAX_PLANES) * DWT_MAX_CELLS);
     memset(planes + cells, 0, depth.planes * cells * sizeof *planes);
     if (!decode_segments(&decoder, planes + cells, code, samples->style, depth.passes))
         return false;

@@ -13,9 +13,9 @@ DWT_INLINE uint32_t dwt_segment_length(const dwt_block_code *code, unsigned styl
     return dwt_style_has_segments(style) ? DWT_MIN(code->segment_lengths[segment], left) : left;
 }
 
-bool dwt_classic_decode_portable(const dwt_block_code *code, const dwt_block_samples *samples);
-bool dwt_classic_decode_avx2(const dwt_block_code *code, const dwt_block_samples *samples);
-bool dwt_classic_decode_avx512(const dwt_block_code *code, const dwt_block_samples *samples);
+bool dwt_classic_decode_portable(const dwt_block_code *code, const dwt_block_samples *samples, dwt_scratch scratch);
+bool dwt_classic_decode_avx2(const dwt_block_code *code, const dwt_block_samples *samples, dwt_scratch scratch);
+bool dwt_classic_decode_avx512(const dwt_block_code *code, const dwt_block_samples *samples, dwt_scratch scratch);
 
 #ifdef DWT_ISA
 /* `planes` has the signs and then each plane of the depth, highest first: a word for each cell, in scan order. */

@@ -144,14 +144,14 @@ size_t dwt_make_bundles(const dwt_classic_coder *coder, dwt_listed_block **block
     return made;
 }
 
-void dwt_decode_bundle(const dwt_classic_coder *coder, const dwt_bundle *bundle, void *room)
+void dwt_decode_bundle(const dwt_classic_coder *coder, const dwt_bundle *bundle, void *room, dwt_scratch scratch)
 {
     if (bundle->build)
-        bundle->build->decoder->decode(bundle->blocks, bundle->count, room);
+        bundle->build->decoder->decode(bundle->blocks, bundle->count, room, scratch);
     /* Only the scalar decoder knows when a wrong segmentation symbol is to be forgiven. */
     for (unsigned i = 0; i < bundle->count; i++) {
         dwt_listed_block *block = bundle->blocks[i];
         if (!bundle->build || !block->is_valid)
-            block->is_valid = coder->decode(&block->code, &block->samples);
+            block->is_valid = coder->decode(&block->code, &block->samples, scratch);
     }
 }

@@ -25,6 +25,6 @@ size_t dwt_make_bundles(const dwt_classic_coder *coder, dwt_listed_block **block
                         dwt_bundle *bundles);
 
 /* Gives each block the coefficients and verdict that coder->decode would. `room` is as the wide decoder asks. */
-void dwt_decode_bundle(const dwt_classic_coder *coder, const dwt_bundle *bundle, void *room);
+void dwt_decode_bundle(const dwt_classic_coder *coder, const dwt_bundle *bundle, void *room, dwt_scratch scratch);
 
 #endif

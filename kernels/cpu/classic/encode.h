@@ -23,11 +23,11 @@ static inline size_t dwt_classic_room(const dwt_block_samples *samples)
     return 1 + dwt_most_classic_bytes((uint64_t)samples->width * samples->height, 1, samples->planes);
 }
 
-/* Codes every pass of a block of at most DWT_MAX_WRITTEN_PLANES planes. Takes about 150 KB of stack. */
-void dwt_classic_encode(dwt_isa isa, const dwt_block_samples *samples, dwt_classic_output *output);
+/* Codes every pass of a block of at most DWT_MAX_WRITTEN_PLANES planes. */
+void dwt_classic_encode(dwt_isa isa, const dwt_block_samples *samples, dwt_classic_output *output, dwt_scratch scratch);
 
-void dwt_classic_encode_portable(const dwt_block_samples *samples, dwt_classic_output *output);
-void dwt_classic_encode_avx2(const dwt_block_samples *samples, dwt_classic_output *output);
-void dwt_classic_encode_avx512(const dwt_block_samples *samples, dwt_classic_output *output);
+void dwt_classic_encode_portable(const dwt_block_samples *samples, dwt_classic_output *output, dwt_scratch scratch);
+void dwt_classic_encode_avx2(const dwt_block_samples *samples, dwt_classic_output *output, dwt_scratch scratch);
+void dwt_classic_encode_avx512(const dwt_block_samples *samples, dwt_classic_output *output, dwt_scratch scratch);
 
 #endif

@@ -63,18 +63,18 @@ static void code_pass(dwt_mq_encoder *mq, dwt_block_model *model, unsigned pass,
     }
 }
 
-void DWT_ISA_NAME(dwt_classic_encode)(const dwt_block_samples *samples, dwt_classic_output *output)
+void DWT_ISA_NAME(dwt_classic_encode)(const dwt_block_samples *samples, dwt_classic_output *output, dwt_scratch scratch)
 {
-    dwt_block_model model;
-    const unsigned planes = DWT_ISA_NAME(dwt_model_block)(&model, samples, output->wants_gains);
+    dwt_block_model *model = DWT_TAKE(scratch, dwt_block_model, 1);
+    const unsigned planes = DWT_ISA_NAME(dwt_model_block)(model, samples, output->wants_gains);
     const unsigned passes = dwt_passes_of_planes(planes);
     dwt_mq_encoder mq = {.writer = dwt_start_writing(output->room, 0), .width = DWT_MQ_WHOLE};
     dwt_pass_mark marks[DWT_MAX_WRITTEN_PASSES];
     for (unsigned pass = 0; pass < passes; pass++) {
-        code_pass(&mq, &model, pass, pass + 1 == passes);
+        code_pass(&mq, model, pass, pass + 1 == passes);
         marks[pass] = dwt_mark_pass(&mq.writer, mq.width);
         if (output->wants_gains)
-            output->gains[pass] = DWT_ISA_NAME(dwt_gain_of_pass)(&model, dwt_kind_of_pass(pass));
+            output->gains[pass] = DWT_ISA_NAME(dwt_gain_of_pass)(model, dwt_kind_of_pass(pass));
     }
     for (unsigned pass = 0; output->wants_lengths && pass < passes; pass++)
         output->lengths[pass] = dwt_truncation_length(output->room, marks, samples->style, pass, passes);

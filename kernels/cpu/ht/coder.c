@@ -11,13 +11,13 @@ enum {
     LEAST_LANE_SUFFIX = 24, /* bytes of MEL and VLC; with fewer, most rows are blank and can be skipped */
 };
 
-static uint32_t encode(const dwt_block_samples *samples, uint8_t *bytes)
+static uint32_t encode(const dwt_block_samples *samples, uint8_t *bytes, dwt_scratch scratch)
 {
     uint32_t length;
-    if (DWT_ISA_NAME(dwt_ht_encode_16)(samples, bytes, &length) ||
-        DWT_ISA_NAME(dwt_ht_encode_32)(samples, bytes, &length))
+    if (DWT_ISA_NAME(dwt_ht_encode_16)(samples, bytes, &length, scratch) ||
+        DWT_ISA_NAME(dwt_ht_encode_32)(samples, bytes, &length, scratch))
         return length;
-    return dwt_ht_reference_encode(samples, bytes);
+    return dwt_ht_reference_encode(samples, bytes, scratch);
 }
 
 /* A quad's rho, placed as the top left quad of a group. */
@@ -74,20 +74,21 @@ static void prepare_magsgn(magsgn_block *prepared, dwt_ht_group *groups, const b
 }
 
 /* The second stage (T.814 7.3.8) for one or two blocks of a batch, whose readers are given. */
-static void finish_blocks(const block_batch *batch, size_t first, size_t count, const quad_reader *readers)
+static void finish_blocks(const block_batch *batch, size_t first, size_t count, const quad_reader *readers,
+                          dwt_scratch scratch)
 {
     dwt_ht_group groups[2][GROUP_ROOM];
-    magsgn_block prepared[2];
+    magsgn_block *prepared = DWT_TAKE(scratch, magsgn_block, 2);
     for (size_t i = 0; i < count; i++)
         prepare_magsgn(&prepared[i], groups[i], batch, first + i, &readers[i]);
     /* Few blocks come near the depth that their headers allow, so narrow lanes are always tried first. */
-    DWT_ISA_NAME(dwt_ht_read_magsgn_16)(prepared, count);
+    DWT_ISA_NAME(dwt_ht_read_magsgn_16)(prepared, count, scratch);
     for (size_t i = 0; i < count; i++) {
         dwt_listed_block *block = batch->blocks[first + i];
         if (prepared[i].is_too_deep && prepared[i].limit > DEEPEST_16)
-            DWT_ISA_NAME(dwt_ht_read_magsgn_32)(&prepared[i], 1);
-        block->is_valid = !prepared[i].is_too_deep ||
-                          (prepared[i].limit > DEEPEST_32 && dwt_ht_reference_decode(&block->code, &block->samples));
+            DWT_ISA_NAME(dwt_ht_read_magsgn_32)(&prepared[i], 1, scratch);
+        block->is_valid = !prepared[i].is_too_deep || (prepared[i].limit > DEEPEST_32 &&
+                                                       dwt_ht_reference_decode(&block->code, &block->samples, scratch));
     }
 }
 
@@ -104,9 +105,9 @@ static void open_quads(const block_batch *batch, size_t index, quad_reader *quad
 }
 
 /* Neighbours of one shape go together, and others alone. */
-static __attribute__((noinline)) void decode_in_twos(block_batch *batch)
+static void decode_in_twos(block_batch *batch, dwt_scratch scratch)
 {
-    quad_reader readers[2];
+    quad_reader *readers = DWT_TAKE(scratch, quad_reader, 2);
     for (size_t first = 0, count; first < batch->count; first += count) {
         const dwt_block_samples *one = &batch->blocks[first]->samples;
         const dwt_block_samples *other = first + 1 < batch->count ? &batch->blocks[first + 1]->samples : NULL;
@@ -116,28 +117,27 @@ static __attribute__((noinline)) void decode_in_twos(block_batch *batch)
         for (size_t i = 0; i < count; i++)
             open_quads(batch, first + i, &readers[i]);
         DWT_ISA_NAME(dwt_ht_read_quads)(readers, (int)count);
-        finish_blocks(batch, first, count, readers);
+        finish_blocks(batch, first, count, readers, scratch);
     }
     batch->count = 0;
 }
 
 #if HAS_BLOCK_LANES
-/* Not inlined, so that only lists that use the lanes need this much stack. */
-static __attribute__((noinline)) void decode_in_lanes(block_batch *batch)
+static void decode_in_lanes(block_batch *batch, dwt_scratch scratch)
 {
-    quad_reader readers[LANE_BLOCKS];
+    quad_reader *readers = DWT_TAKE(scratch, quad_reader, LANE_BLOCKS);
     for (size_t i = 0; i < batch->count; i++)
         open_quads(batch, i, &readers[i]);
     DWT_ISA_NAME(dwt_ht_read_quads_in_lanes)(readers, batch->count);
     for (size_t i = 0; i < batch->count; i += 2)
-        finish_blocks(batch, i, DWT_MIN(batch->count - i, 2u), &readers[i]);
+        finish_blocks(batch, i, DWT_MIN(batch->count - i, 2u), &readers[i], scratch);
     batch->count = 0;
 }
 #else
 #define decode_in_lanes decode_in_twos
 #endif
 
-static void decode_list(dwt_listed_block *blocks, size_t count)
+static void decode_list(dwt_listed_block *blocks, size_t count, dwt_scratch scratch)
 {
     block_batch for_lanes, others;
     for_lanes.count = others.count = 0;
@@ -156,20 +156,20 @@ static void decode_list(dwt_listed_block *blocks, size_t count)
         batch->blocks[batch->count] = block;
         batch->layouts[batch->count++] = layout;
         if (for_lanes.count == LANE_BLOCKS)
-            decode_in_lanes(&for_lanes);
+            decode_in_lanes(&for_lanes, scratch);
         if (others.count == LANE_BLOCKS)
-            decode_in_twos(&others);
+            decode_in_twos(&others, scratch);
     }
     if (for_lanes.count >= LEAST_LANE_BLOCKS)
-        decode_in_lanes(&for_lanes);
-    decode_in_twos(&for_lanes);
-    decode_in_twos(&others);
+        decode_in_lanes(&for_lanes, scratch);
+    decode_in_twos(&for_lanes, scratch);
+    decode_in_twos(&others, scratch);
 }
 
-static bool decode(const dwt_block_code *code, const dwt_block_samples *samples)
+static bool decode(const dwt_block_code *code, const dwt_block_samples *samples, dwt_scratch scratch)
 {
     dwt_listed_block block = {.code = *code, .samples = *samples};
-    decode_list(&block, 1);
+    decode_list(&block, 1, scratch);
     return block.is_valid;
 }
 

@@ -113,7 +113,7 @@ void DWT_ISA_NAME(dwt_ht_read_mel)(const dwt_ht_tables *tables, quad_reader *qua
 void DWT_ISA_NAME(dwt_ht_read_first_row)(const dwt_ht_tables *tables, quad_reader *quads);
 
 /* These store one block, or two that are at most half of DWT_HT_MAX_SIDE wide. */
-void DWT_ISA_NAME(dwt_ht_read_magsgn_16)(magsgn_block *blocks, size_t count);
-void DWT_ISA_NAME(dwt_ht_read_magsgn_32)(magsgn_block *blocks, size_t count);
+void DWT_ISA_NAME(dwt_ht_read_magsgn_16)(magsgn_block *blocks, size_t count, dwt_scratch scratch);
+void DWT_ISA_NAME(dwt_ht_read_magsgn_32)(magsgn_block *blocks, size_t count, dwt_scratch scratch);
 
 #endif

@@ -243,9 +243,9 @@ DWT_INLINE void open_rows(row_reader *reader, const magsgn_block *block, quad_pl
         reader->row.samples[1][vector] = reader->row.samples[3][vector] = splat(0);
 }
 
-void READ_MAGSGN(magsgn_block *blocks, size_t count)
+void READ_MAGSGN(magsgn_block *blocks, size_t count, dwt_scratch scratch)
 {
-    quad_plan plans[ROW_VECTORS];
+    quad_plan *plans = DWT_TAKE(scratch, quad_plan, ROW_VECTORS);
     row_reader readers[2];
     size_t height = 0;
     for (size_t i = 0; i < count; i++) {

@@ -53,7 +53,9 @@ DWT_INLINE uint32_t list_vectors(uint16_t *list, const uint64_t *set, uint32_t c
 void DWT_ISA_NAME(dwt_ht_write_suffix)(quad_codes *quads, suffix_streams *suffix);
 
 /* These return false if the block's magnitudes are too great for their lanes. */
-bool DWT_ISA_NAME(dwt_ht_encode_16)(const dwt_block_samples *samples, uint8_t *bytes, uint32_t *length);
-bool DWT_ISA_NAME(dwt_ht_encode_32)(const dwt_block_samples *samples, uint8_t *bytes, uint32_t *length);
+bool DWT_ISA_NAME(dwt_ht_encode_16)(const dwt_block_samples *samples, uint8_t *bytes, uint32_t *length,
+                                    dwt_scratch scratch);
+bool DWT_ISA_NAME(dwt_ht_encode_32)(const dwt_block_samples *samples, uint8_t *bytes, uint32_t *length,
+                                    dwt_scratch scratch);
 
 #endif

@@ -16,9 +16,9 @@ static void split_indices(const dwt_block_samples *samples, unsigned plane, int3
 }
 
 static void encode_split(const dwt_ht_coder *coder, const dwt_block_samples *samples, unsigned plane, unsigned passes,
-                         uint8_t *bytes, dwt_block_code *code)
+                         uint8_t *bytes, dwt_block_code *code, dwt_scratch scratch)
 {
-    int32_t indices[DWT_HT_MAX_SAMPLES + DWT_BLOCK_ROW_SLACK / sizeof(int32_t)];
+    int32_t *indices = DWT_TAKE(scratch, int32_t, DWT_HT_MAX_SAMPLES + DWT_BLOCK_ROW_SLACK / sizeof(int32_t));
     dwt_ht_group groups[DWT_HT_MAX_GROUPS] = {0};
     const dwt_ht_refinement block = {groups, samples->width, samples->height, samples->style & DWT_STYLE_CAUSAL};
     split_indices(samples, plane, indices, &block);
@@ -29,21 +29,21 @@ static void encode_split(const dwt_ht_coder *coder, const dwt_block_samples *sam
                                      .height = samples->height,
                                      .type = DWT_COEFFICIENT_I32,
                                      .planes = (uint8_t)(samples->planes - plane)};
-    code->length = coder->encode(&upper, bytes);
-    uint8_t scratch[DWT_HT_REFINEMENT_ROOM(DWT_HT_MAX_SAMPLES)];
+    code->length = coder->encode(&upper, bytes, scratch);
+    uint8_t spare[DWT_HT_REFINEMENT_ROOM(DWT_HT_MAX_SAMPLES)];
     if (code->length && passes > 1)
-        code->refinement_length = dwt_ht_encode_refinement(&block, passes, bytes + code->length, scratch);
+        code->refinement_length = dwt_ht_encode_refinement(&block, passes, bytes + code->length, spare);
     code->length += code->refinement_length;
 }
 
 dwt_block_code dwt_ht_encode_passes(const dwt_ht_coder *coder, const dwt_block_samples *samples, unsigned plane,
-                                    unsigned passes, uint8_t *bytes)
+                                    unsigned passes, uint8_t *bytes, dwt_scratch scratch)
 {
     dwt_block_code code = {.bytes = bytes};
     if (plane)
-        encode_split(coder, samples, plane, passes, bytes, &code);
+        encode_split(coder, samples, plane, passes, bytes, &code, scratch);
     else
-        code.length = coder->encode(samples, bytes);
+        code.length = coder->encode(samples, bytes, scratch);
     if (code.length) {
         code.passes = (uint8_t)(code.refinement_length ? passes : 1);
         code.missing_planes = (uint8_t)(samples->planes - 1 - plane);

@@ -255,11 +255,12 @@ DWT_INLINE void pack_fields(packer *stream, const lanes fields[4], const lanes l
 #endif
 
 /* Stage 4. */
-static dwt_ht_writer write_magsgn(const quad_samples *quads, const quad_codes *codes, uint8_t *bytes)
+static dwt_ht_writer write_magsgn(const quad_samples *quads, const quad_codes *codes, uint8_t *bytes,
+                                  dwt_scratch scratch)
 {
     uint16_t vectors[DWT_HT_MAX_QUADS / LANES];
     const uint32_t vector_count = list_vectors(vectors, codes->significant, codes->count, LANES);
-    uint8_t packed[DWT_HT_MAX_SAMPLES / 8 * DEEPEST + PACKER_SLACK];
+    uint8_t *packed = DWT_TAKE(scratch, uint8_t, DWT_HT_MAX_SAMPLES / 8 * DEEPEST + PACKER_SLACK);
     packer stream = {packed, 0, 0};
     for (uint32_t i = 0; i < vector_count; i++) {
         const size_t quad = vectors[i];
@@ -278,24 +279,24 @@ static dwt_ht_writer write_magsgn(const quad_samples *quads, const quad_codes *c
     return stuff(bytes, packed, &stream, false);
 }
 
-bool ENCODE(const dwt_block_samples *samples, uint8_t *bytes, uint32_t *length)
+bool ENCODE(const dwt_block_samples *samples, uint8_t *bytes, uint32_t *length, dwt_scratch scratch)
 {
-    quad_samples quads;
+    quad_samples *quads = DWT_TAKE(scratch, quad_samples, 1);
     quad_codes codes;
     codes.across = DIVANDRND(samples->width, 4) * 2;
     codes.count = codes.across * DIVANDRND(samples->height, 2);
-    const lanes magnitudes = load_block(&quads, samples, codes.across);
+    const lanes magnitudes = load_block(quads, samples, codes.across);
     *length = 0;
     if (!ANY(magnitudes))
         return true;
     if (ANY(magnitudes >> DWT_MIN(samples->planes, DEEPEST - 1)))
         return false;
 
-    surround_block(&quads, &codes, samples->height);
-    analyse_block(&quads, &codes, samples->width);
+    surround_block(quads, &codes, samples->height);
+    analyse_block(quads, &codes, samples->width);
     suffix_streams suffix;
     DWT_ISA_NAME(dwt_ht_write_suffix)(&codes, &suffix);
-    dwt_ht_writer magsgn = write_magsgn(&quads, &codes, bytes);
+    dwt_ht_writer magsgn = write_magsgn(quads, &codes, bytes, scratch);
     *length = dwt_ht_finish_cleanup(&magsgn, &suffix.mel, suffix.mel_bytes, &suffix.vlc);
     return true;
 }

@@ -7,10 +7,10 @@ _Static_assert(DWT_HT_MAGSGN_ROOM(DWT_HT_MAX_SAMPLES, DWT_MAX_PLANES - 1) + DWT_
                    DWT_HT_BLOCK_ROOM,
                "every block must fit");
 
-static void reference_decode_list(dwt_listed_block *blocks, size_t count)
+static void reference_decode_list(dwt_listed_block *blocks, size_t count, dwt_scratch scratch)
 {
     for (size_t i = 0; i < count; i++)
-        blocks[i].is_valid = dwt_ht_reference_decode(&blocks[i].code, &blocks[i].samples);
+        blocks[i].is_valid = dwt_ht_reference_decode(&blocks[i].code, &blocks[i].samples, scratch);
 }
 
 void dwt_ht_coder_init(dwt_ht_coder *coder, dwt_isa isa)

@@ -15,11 +15,11 @@ typedef struct dwt_ht_coder {
      * Codes the whole magnitudes as one cleanup pass, so with planes - 1 missing planes. Returns its length: 0 for a
      * block of zeros, which has no pass.
      */
-    uint32_t (*encode)(const dwt_block_samples *samples, uint8_t *bytes);
+    uint32_t (*encode)(const dwt_block_samples *samples, uint8_t *bytes, dwt_scratch scratch);
     /* Takes 1 to 3 passes. Returns false if the bytes are invalid, leaving anything in the block's coefficients. */
-    bool (*decode)(const dwt_block_code *code, const dwt_block_samples *samples);
+    bool (*decode)(const dwt_block_code *code, const dwt_block_samples *samples, dwt_scratch scratch);
     /* The same for a list. A block's bits must be read one after another, so many blocks go faster together. */
-    void (*decode_list)(dwt_listed_block *blocks, size_t count);
+    void (*decode_list)(dwt_listed_block *blocks, size_t count, dwt_scratch scratch);
 } dwt_ht_coder;
 
 void dwt_ht_coder_init(dwt_ht_coder *coder, dwt_isa isa);
@@ -30,6 +30,6 @@ void dwt_ht_coder_init(dwt_ht_coder *coder, dwt_isa isa);
  * Needs plane < samples->planes, and DWT_HT_BLOCK_ROOM at `bytes`.
  */
 dwt_block_code dwt_ht_encode_passes(const dwt_ht_coder *coder, const dwt_block_samples *samples, unsigned plane,
-                                    unsigned passes, uint8_t *bytes);
+                                    unsigned passes, uint8_t *bytes, dwt_scratch scratch);
 
 #endif

@@ -87,7 +87,7 @@ DWT_INLINE uint32_t dwt_ht_finish_cleanup(dwt_ht_writer *magsgn, dwt_ht_mel_writ
     return (uint32_t)(at - magsgn->bytes);
 }
 
-uint32_t dwt_ht_reference_encode(const dwt_block_samples *samples, uint8_t *bytes);
-bool dwt_ht_reference_decode(const dwt_block_code *code, const dwt_block_samples *samples);
+uint32_t dwt_ht_reference_encode(const dwt_block_samples *samples, uint8_t *bytes, dwt_scratch scratch);
+bool dwt_ht_reference_decode(const dwt_block_code *code, const dwt_block_samples *samples, dwt_scratch scratch);
 
 #endif

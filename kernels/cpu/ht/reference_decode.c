@@ -119,23 +119,23 @@ static void store_block(const dwt_block_samples *samples, const dwt_ht_values *v
         }
 }
 
-bool dwt_ht_reference_decode(const dwt_block_code *code, const dwt_block_samples *samples)
+bool dwt_ht_reference_decode(const dwt_block_code *code, const dwt_block_samples *samples, dwt_scratch scratch)
 {
     dwt_ht_layout layout;
     if (!dwt_ht_locate(&layout, code->bytes, code->length, code->refinement_length, samples->planes,
                        code->missing_planes, code->passes))
         return false;
-    dwt_ht_values values;
-    dwt_ht_clear_values(&values, samples);
-    if (!decode_cleanup(&values, code, &layout))
+    dwt_ht_values *values = DWT_TAKE(scratch, dwt_ht_values, 1);
+    dwt_ht_clear_values(values, samples);
+    if (!decode_cleanup(values, code, &layout))
         return false;
 
     dwt_ht_group groups[DWT_HT_MAX_GROUPS];
     const dwt_ht_refinement block = {groups, samples->width, samples->height, samples->style & DWT_STYLE_CAUSAL};
     if (layout.passes > 1) {
-        mark_significant(&block, &values);
+        mark_significant(&block, values);
         dwt_ht_decode_refinement(&block, code->bytes + layout.lcup, layout.lref, layout.passes);
     }
-    store_block(samples, &values, &layout, &block);
+    store_block(samples, values, &layout, &block);
     return true;
 }

@@ -72,19 +72,19 @@ static void encode_quad_row(encoder *coder, int32_t y)
     }
 }
 
-uint32_t dwt_ht_reference_encode(const dwt_block_samples *samples, uint8_t *bytes)
+uint32_t dwt_ht_reference_encode(const dwt_block_samples *samples, uint8_t *bytes, dwt_scratch scratch)
 {
-    dwt_ht_values values;
-    if (!load_values(&values, samples))
+    dwt_ht_values *values = DWT_TAKE(scratch, dwt_ht_values, 1);
+    if (!load_values(values, samples))
         return 0;
     uint8_t mel_bytes[DWT_HT_MEL_ROOM(DWT_HT_MAX_QUADS)], vlc_bytes[DWT_HT_VLC_ROOM(DWT_HT_MAX_QUADS)];
     encoder coder = {dwt_ht_get_codebook(),
-                     &values,
+                     values,
                      dwt_ht_start_writing(bytes, false),
                      dwt_ht_start_writing(vlc_bytes, true),
                      {.at = mel_bytes}};
     dwt_ht_put_bits(&coder.vlc, 15, 4);
-    for (int32_t y = 0; y < values.height; y += 2)
+    for (int32_t y = 0; y < values->height; y += 2)
         encode_quad_row(&coder, y);
     return dwt_ht_finish_cleanup(&coder.magsgn, &coder.mel, mel_bytes, &coder.vlc);
 }

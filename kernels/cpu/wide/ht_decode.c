@@ -139,13 +139,14 @@ static void refine(const dwt_wide_block *block, const uint8_t *bytes, const dwt_
         }
 }
 
-bool DWT_ISA_NAME(dwt_wide_decode)(const dwt_block_code *code, const dwt_wide_block *block)
+bool DWT_ISA_NAME(dwt_wide_decode)(const dwt_block_code *code, const dwt_wide_block *block, dwt_scratch scratch)
 {
     dwt_ht_layout layout;
     if (!dwt_ht_locate(&layout, code->bytes, code->length, code->refinement_length, block->planes, code->missing_planes,
                        code->passes))
         return false;
-    uint8_t vlc[STUFFED(WIDE_VLC_BYTES) + 2 * UNSTUFFING_GAP], magsgn[STUFFED(WIDE_MAGSGN_BYTES) + 2 * UNSTUFFING_GAP];
+    uint8_t vlc[STUFFED(WIDE_VLC_BYTES) + 2 * UNSTUFFING_GAP];
+    uint8_t *magsgn = DWT_TAKE(scratch, uint8_t, STUFFED(WIDE_MAGSGN_BYTES) + 2 * UNSTUFFING_GAP);
     decoder coder = {.tables = dwt_ht_get_tables(),
                      .vlc = vlc,
                      .magsgn = magsgn,
@@ -160,17 +161,17 @@ bool DWT_ISA_NAME(dwt_wide_decode)(const dwt_block_code *code, const dwt_wide_bl
     exponent_row exponents[2];
     memset(exponents[0].at, 0, width + 4);
     memset(exponents[1].at, 0, width + 4);
-    quad_row row;
+    quad_row *row = DWT_TAKE(scratch, quad_row, 1);
     for (size_t y = 0; y < block->height; y += 2) {
         for (size_t i = 0; i < 2 && y + i < block->height; i++)
             prefetch(block->coefficients + (y + i) * block->pitch, width * sizeof(dwt_wide));
         const exponent_row *above = &exponents[y / 2 % 2];
         exponent_row *below = &exponents[1 - y / 2 % 2];
-        if (!(y == 0 ? decode_quad_row(&coder, above, below, &row, width, true)
-                     : decode_quad_row(&coder, above, below, &row, width, false)))
+        if (!(y == 0 ? decode_quad_row(&coder, above, below, row, width, true)
+                     : decode_quad_row(&coder, above, below, row, width, false)))
             return false;
         for (size_t i = 0; i < 2 && y + i < block->height; i++)
-            store_row(block->coefficients + (y + i) * block->pitch, row.values[i], width,
+            store_row(block->coefficients + (y + i) * block->pitch, row->values[i], width,
                       layout.passes > 1 ? 0 : layout.plane);
     }
     if (layout.passes > 1)

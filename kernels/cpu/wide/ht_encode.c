@@ -97,32 +97,33 @@ DWT_INLINE void encode_quad_row(encoder *coder, const sample_row *above, const s
     }
 }
 
-uint32_t DWT_ISA_NAME(dwt_wide_encode)(const dwt_wide_block *block, uint8_t *bytes)
+uint32_t DWT_ISA_NAME(dwt_wide_encode)(const dwt_wide_block *block, uint8_t *bytes, dwt_scratch scratch)
 {
-    uint8_t packed_magsgn[DWT_HT_MAX_SAMPLES / 8 * (DWT_MAX_WIDE_PLANES + 1) + PACKER_SLACK];
+    uint8_t *packed_magsgn =
+        DWT_TAKE(scratch, uint8_t, DWT_HT_MAX_SAMPLES / 8 * (DWT_MAX_WIDE_PLANES + 1) + PACKER_SLACK);
     uint8_t packed_vlc[DWT_WIDE_VLC_ROOM + PACKER_SLACK], vlc_bytes[DWT_WIDE_VLC_ROOM + DWT_VECTOR_BYTES];
     uint8_t mel_bytes[DWT_HT_MEL_ROOM(DWT_HT_MAX_QUADS)];
     /* Scup will take the place of VLC's first four bits. */
     encoder coder = {
         dwt_ht_get_codebook(), dwt_ht_get_tables(), {packed_magsgn, 0, 0}, {packed_vlc, 15, 4}, {.at = mel_bytes}};
     const size_t width = block->width, padded = DIVANDRND(width, 4) * 4;
-    sample_row top, bottoms[2];
-    clear_row(&top, width, padded);
+    sample_row *top = DWT_TAKE(scratch, sample_row, 1), *bottoms = DWT_TAKE(scratch, sample_row, 2);
+    clear_row(top, width, padded);
     clear_row(&bottoms[0], width, padded);
     clear_row(&bottoms[1], 0, padded);
     bool any = false;
     for (size_t y = 0; y < block->height; y += 2) {
         sample_row *bottom = &bottoms[y / 2 % 2];
         const sample_row *above = &bottoms[1 - y / 2 % 2];
-        any |= load_row(&top, block->coefficients + y * block->pitch, width);
+        any |= load_row(top, block->coefficients + y * block->pitch, width);
         if (y + 1 < block->height)
             any |= load_row(bottom, block->coefficients + (y + 1) * block->pitch, width);
         else
             clear_row(bottom, 0, padded);
         if (y == 0)
-            encode_quad_row(&coder, above, &top, bottom, width, true);
+            encode_quad_row(&coder, above, top, bottom, width, true);
         else
-            encode_quad_row(&coder, above, &top, bottom, width, false);
+            encode_quad_row(&coder, above, top, bottom, width, false);
     }
     if (!any)
         return 0;

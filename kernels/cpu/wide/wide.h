@@ -81,8 +81,8 @@ typedef struct dwt_wide_kernels {
     bool (*analyse)(const dwt_wide_level *level, dwt_rect patch, dwt_wide_scratch *scratch);
     void (*synthesise)(const dwt_wide_level *level, dwt_rect patch, dwt_wide_scratch *scratch);
     /* As in dwt_ht_coder, with DWT_WIDE_BLOCK_ROOM at `bytes`. */
-    uint32_t (*encode)(const dwt_wide_block *block, uint8_t *bytes);
-    bool (*decode)(const dwt_block_code *code, const dwt_wide_block *block);
+    uint32_t (*encode)(const dwt_wide_block *block, uint8_t *bytes, dwt_scratch scratch);
+    bool (*decode)(const dwt_block_code *code, const dwt_wide_block *block, dwt_scratch scratch);
 } dwt_wide_kernels;
 
 dwt_wide_kernels dwt_wide_kernels_for(dwt_isa isa);
@@ -90,8 +90,8 @@ dwt_wide_kernels dwt_wide_kernels_for(dwt_isa isa);
 #define DWT_DECLARE_WIDE_KERNELS(isa)                                                                                  \
     bool dwt_wide_analyse_##isa(const dwt_wide_level *level, dwt_rect patch, dwt_wide_scratch *scratch);               \
     void dwt_wide_synthesise_##isa(const dwt_wide_level *level, dwt_rect patch, dwt_wide_scratch *scratch);            \
-    uint32_t dwt_wide_encode_##isa(const dwt_wide_block *block, uint8_t *bytes);                                       \
-    bool dwt_wide_decode_##isa(const dwt_block_code *code, const dwt_wide_block *block)
+    uint32_t dwt_wide_encode_##isa(const dwt_wide_block *block, uint8_t *bytes, dwt_scratch scratch);                  \
+    bool dwt_wide_decode_##isa(const dwt_block_code *code, const dwt_wide_block *block, dwt_scratch scratch)
 DWT_DECLARE_WIDE_KERNELS(portable);
 DWT_DECLARE_WIDE_KERNELS(avx2);
 DWT_DECLARE_WIDE_KERNELS(avx512);

@@ -5,6 +5,7 @@
 #include "kernels/common/colour.h"
 #include "kernels/cpu/ht/ht.h"
 #include "lib/plan/steps.h"
+#include "tests/support/scratch.h"
 
 #define NEW(arena, type, count) ((type *)dwt_arena_take_zeroed((arena), (count), sizeof(type)))
 
@@ -181,7 +182,7 @@ static void encode_band(picture *made, const dwt_band *band, reference_plane pla
     const dwt_ht_coder coder = block_coder();
     for (uint32_t i = 0; i < dwt_rect_area(band->grid); i++) {
         const dwt_block_samples samples = samples_of(band, plane, i);
-        const uint32_t length = coder.encode(&samples, made->coded + made->coded_size);
+        const uint32_t length = coder.encode(&samples, made->coded + made->coded_size, test_scratch());
         if (length)
             made->blocks[band->first_block + i] = (dwt_block){.offset = made->coded_size,
                                                               .length = length,
@@ -286,7 +287,7 @@ static reference_plane decode_band(const picture *source, const dwt_band *band)
         const dwt_block *block = &source->blocks[band->first_block + i];
         const dwt_block_samples samples = samples_of(band, plane, i);
         const dwt_block_code code = {source->coded + block->offset, block->length, 0, NULL, 1, block->missing_planes};
-        if (block->passes && !coder.decode(&code, &samples))
+        if (block->passes && !coder.decode(&code, &samples, test_scratch()))
             ck_abort_msg("the reference's own block does not decode");
     }
     return plane;

@@ -138,7 +138,7 @@ static void decode_pass(lane_decoder *decoder, unsigned style, dwt_pass_kind kin
     set_raw_contexts(decoder, &saved);
 }
 
-static void decode_bundle(dwt_listed_block *const *blocks, unsigned count, void *room)
+static void decode_bundle(dwt_listed_block *const *blocks, unsigned count, void *room, dwt_scratch scratch)
 {
     assert(count >= 1 && count <= DWT_LANES);
     lane_decoder *decoder = room;
@@ -160,7 +160,7 @@ static void decode_bundle(dwt_listed_block *const *blocks, unsigned count, void 
             check_segmentation(decoder, blocks, count);
     }
     for (unsigned stripe = 0; stripe < stripes; stripe++)
-        DWT_LANES_NAME(dwt_lanes_store)(decoder, blocks, count, planes, stripe, width);
+        DWT_LANES_NAME(dwt_lanes_store)(decoder, blocks, count, planes, stripe, width, scratch);
 }
 
 const dwt_lane_decoder DWT_LANES_NAME(dwt_lane_decoder) = {DWT_LANES, sizeof(lane_decoder), decode_bundle};

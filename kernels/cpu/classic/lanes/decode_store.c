@@ -2,7 +2,6 @@
  * From the lanes' maps to coefficients. Two transpositions, of bits and then of words, give each block rows of 16-bit
  * samples: the bits of its planes, and under them the sign. The compiler vectorises the rest.
  */
-#include <stdalign.h>
 
 #include "kernels/cpu/classic/lanes/decoder.h"
 
@@ -86,9 +85,9 @@ DWT_INLINE bytes negative_rows(bytes signs)
 }
 
 void DWT_LANES_NAME(dwt_lanes_store)(const lane_decoder *decoder, dwt_listed_block *const *blocks, unsigned count,
-                                     unsigned planes, unsigned stripe, unsigned width)
+                                     unsigned planes, unsigned stripe, unsigned width, dwt_scratch scratch)
 {
-    alignas(64) stripe_samples rows[DWT_LANES];
+    stripe_samples *rows = DWT_TAKE(scratch, stripe_samples, DWT_LANES);
     bytes negative[DWT_LANE_MOST_SIDE], low[8][DWT_STRIPE_ROWS], high[8][DWT_STRIPE_ROWS];
     memset(high, 0, sizeof high);
     const bytes *const empty_stripe = decoder->visited, *maps[1 + DWT_LANE_MOST_PLANES] = {negative};

@@ -61,6 +61,6 @@ void DWT_LANES_NAME(dwt_lanes_clean)(lane_decoder *decoder, bytes *ones);
 
 /* From the maps of `planes` planes to the blocks' coefficients, for one stripe. `width` is the greatest block's. */
 void DWT_LANES_NAME(dwt_lanes_store)(const lane_decoder *decoder, dwt_listed_block *const *blocks, unsigned count,
-                                     unsigned planes, unsigned stripe, unsigned width);
+                                     unsigned planes, unsigned stripe, unsigned width, dwt_scratch scratch);
 
 #endif

@@ -189,14 +189,14 @@ static void start_lane(lane_encoder *encoder, unsigned lane, dwt_block_model *mo
     set_word(encoder->mq.c, lane, 0);
 }
 
-static bool add(void *room, const dwt_block_samples *samples, const dwt_classic_request *request)
+static bool add(void *room, const dwt_block_samples *samples, const dwt_classic_request *request, dwt_scratch scratch)
 {
     lane_encoder *encoder = room;
     assert(request->wants_lengths || !request->dropped_passes);
     if (dwt_style_has_segments(samples->style) || (samples->style & DWT_STYLE_RESET))
         return false;
-    dwt_block_model model;
-    const unsigned planes = DWT_ISA_NAME(dwt_model_block)(&model, samples, request->wants_gains);
+    dwt_block_model *model = DWT_TAKE(scratch, dwt_block_model, 1);
+    const unsigned planes = DWT_ISA_NAME(dwt_model_block)(model, samples, request->wants_gains);
     if (dwt_most_decisions((uint64_t)samples->width * samples->height, 1, planes) > MOST_SYMBOLS)
         return false;
 
@@ -215,7 +215,7 @@ static bool add(void *room, const dwt_block_samples *samples, const dwt_classic_
     output->passes = (uint8_t)(dwt_passes_of_planes(planes) - output->dropped_passes);
     output->missing_planes = (uint8_t)(samples->planes - planes);
     if (output->passes)
-        start_lane(encoder, lane, &model);
+        start_lane(encoder, lane, model);
     else
         encoder->sink(encoder->user, request, output);
     while (encoder->busy == DWT_LANES)

@@ -24,7 +24,7 @@ typedef struct dwt_lane_decoder {
      * Takes a bundle: 1 to `lanes` blocks of one style, each with a pass to decode and no region of interest. It calls
      * every wrong segmentation symbol invalid, also one that the scalar decoder would forgive.
      */
-    void (*decode)(dwt_listed_block *const *blocks, unsigned count, void *room);
+    void (*decode)(dwt_listed_block *const *blocks, unsigned count, void *room, dwt_scratch scratch);
 } dwt_lane_decoder;
 
 typedef struct dwt_classic_request {
@@ -46,7 +46,7 @@ typedef struct dwt_lane_encoder {
      * The coefficients are not needed afterwards. False for a block that is left to the scalar coder: one whose style
      * has segments or resets, or a large one with more than 16 planes.
      */
-    bool (*add)(void *room, const dwt_block_samples *samples, const dwt_classic_request *request);
+    bool (*add)(void *room, const dwt_block_samples *samples, const dwt_classic_request *request, dwt_scratch scratch);
     /* Ends the blocks that are still in lanes. */
     void (*finish)(void *room);
 } dwt_lane_encoder;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kernels/common/passes.h"
+#include "tests/support/scratch.h"
 
 void *allocate(size_t size)
 {
@@ -157,7 +158,7 @@ bool adopt_result(block_case *test)
     dwt_classic_coder coder;
     dwt_classic_coder_init(&coder, DWT_ISA_C);
     const dwt_block_samples *samples = &test->samples;
-    if (coder.decode(&test->code, samples))
+    if (coder.decode(&test->code, samples, test_scratch()))
         return true;
     const size_t size = dwt_coefficient_size(samples->type);
     for (size_t y = 0; y < samples->height; y++)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tests/support/runner.h"
+#include "tests/support/scratch.h"
 #include "tests/unit/kernels/classic/cases.h"
 
 /* Returns the verdict. A block that is valid must also have the case's coefficients. */
@@ -14,7 +15,7 @@ static bool decodes_rightly(const block_case *test, dwt_isa isa)
     samples.coefficients = malloc(case_size(test));
     ck_assert_ptr_nonnull(samples.coefficients);
     memset(samples.coefficients, CASE_BACKGROUND, case_size(test));
-    const bool is_valid = coder.decode(&test->code, &samples);
+    const bool is_valid = coder.decode(&test->code, &samples, test_scratch());
     const bool is_equal = memcmp(samples.coefficients, test->samples.coefficients, case_size(test)) == 0;
     free(samples.coefficients);
     ck_assert_msg(!is_valid || is_equal, "%s: %u x %u, style %u, %u passes", dwt_isa_name(isa), samples.width,

@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/classic/decode_list.h"
 #include "tests/support/runner.h"
+#include "tests/support/scratch.h"
 #include "tests/unit/kernels/classic/inputs.h"
 
 enum {
@@ -103,13 +104,13 @@ START_TEST(a_bundle_decodes_as_its_blocks_do_alone)
 
         /* The lanes must get intact blocks right by themselves, whatever is beside them. */
         spoil_results(&list);
-        build->decoder->decode(bundle.blocks, bundle.count, room);
+        build->decoder->decode(bundle.blocks, bundle.count, room, test_scratch());
         for (unsigned i = 0; i < bundle.count; i++)
             if (list.is_intact[i] || list.blocks[i].is_valid)
                 check_result(&list, i, build->name);
 
         spoil_results(&list);
-        dwt_decode_bundle(&coder, &bundle, room);
+        dwt_decode_bundle(&coder, &bundle, room, test_scratch());
         for (unsigned i = 0; i < bundle.count; i++)
             check_result(&list, i, build->name);
     }
@@ -133,7 +134,7 @@ static unsigned check_list(decoding *list, unsigned threads)
     spoil_results(list);
     const size_t count = dwt_make_bundles(&coder, list->order, list->count, threads, bundles);
     for (const dwt_bundle *bundle = bundles; bundle < bundles + count; bundle++) {
-        dwt_decode_bundle(&coder, bundle, room);
+        dwt_decode_bundle(&coder, bundle, room, test_scratch());
         in_lanes += bundle->build ? bundle->count : 0;
         decoded += bundle->count;
     }
@@ -224,7 +225,7 @@ static unsigned check_encoders(test_random *random, encoder_input *inputs, unsig
         taken = 0;
         for (unsigned i = 0; i < count; i++) {
             blocks[i].has_ended = false;
-            if (encoder->add(room, &inputs[i].samples, &requests[i]))
+            if (encoder->add(room, &inputs[i].samples, &requests[i], test_scratch()))
                 taken++;
             else
                 blocks[i].has_ended = true;

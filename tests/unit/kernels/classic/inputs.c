@@ -1,4 +1,5 @@
 #include "tests/unit/kernels/classic/inputs.h"
+#include "tests/support/scratch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -100,6 +101,6 @@ dwt_classic_output encode_on_cpu(const encoder_input *input, dwt_isa isa, bool w
 {
     dwt_classic_output output = {
         .room = allocate(dwt_classic_room(&input->samples)), .wants_lengths = true, .wants_gains = wants_gains};
-    dwt_classic_encode(isa, &input->samples, &output);
+    dwt_classic_encode(isa, &input->samples, &output, test_scratch());
     return output;
 }

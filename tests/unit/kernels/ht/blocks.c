@@ -4,6 +4,7 @@
 
 #include "kernels/common/ht/segment.h"
 #include "kernels/common/quantiser.h"
+#include "tests/support/scratch.h"
 
 static bool one_in(test_random *random, uint32_t odds)
 {
@@ -96,7 +97,7 @@ dwt_block_code test_encode_passes(test_random *random, const dwt_block_samples *
     const unsigned plane = (unsigned)random_between(random, 0, highest);
     dwt_ht_coder coder;
     dwt_ht_coder_init(&coder, DWT_ISA_C);
-    return dwt_ht_encode_passes(&coder, samples, plane, (unsigned)random_between(random, 1, 3), bytes);
+    return dwt_ht_encode_passes(&coder, samples, plane, (unsigned)random_between(random, 1, 3), bytes, test_scratch());
 }
 
 /* Bytes that matter to stuffing, or any. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tests/simt/device_test.h"
+#include "tests/support/scratch.h"
 
 enum {
     VECTOR = 16,
@@ -53,7 +54,7 @@ static dwt_ht_coder plain_coder(void)
 
 void encode_on_cpu(test_block *block)
 {
-    const uint32_t length = plain_coder().encode(&block->samples, block->bytes);
+    const uint32_t length = plain_coder().encode(&block->samples, block->bytes, test_scratch());
     block->code = (dwt_block_code){.bytes = block->bytes, .length = length, .passes = length != 0};
     block->code.missing_planes = length ? block->samples.planes - 1 : 0;
 }
@@ -141,7 +142,7 @@ static bool decode_half_steps(const test_block *block)
     samples.coefficients = floats;
     samples.type = DWT_COEFFICIENT_F32;
     samples.step = 2;
-    const bool valid = plain_coder().decode(&block->code, &samples);
+    const bool valid = plain_coder().decode(&block->code, &samples, test_scratch());
     for (size_t y = 0; valid && y < samples.height; y++)
         for (size_t at = y * samples.pitch; at < y * samples.pitch + samples.width; at++)
             ((int16_t *)block->samples.coefficients)[at] = (int16_t)floats[at];
@@ -153,7 +154,8 @@ static bool decode_on_cpu(const test_block *block)
 {
     const dwt_block_samples *samples = &block->samples;
     const bool in_half_steps = samples->type == DWT_COEFFICIENT_I16 && samples->step != 0;
-    if (block->code.passes && (in_half_steps ? decode_half_steps(block) : plain_coder().decode(&block->code, samples)))
+    if (block->code.passes &&
+        (in_half_steps ? decode_half_steps(block) : plain_coder().decode(&block->code, samples, test_scratch())))
         return false;
     const size_t size = dwt_coefficient_size(samples->type);
     for (uint32_t y = 0; y < samples->height; y++)

@@ -5,6 +5,7 @@
 
 #include "kernels/common/quantiser.h"
 #include "tests/support/runner.h"
+#include "tests/support/scratch.h"
 #include "tests/unit/kernels/ht/blocks.h"
 
 enum {
@@ -53,9 +54,10 @@ static dwt_ht_coder coder_for(dwt_isa isa)
 static void check_encoders(const dwt_block_samples *samples)
 {
     uint8_t expected[DWT_HT_BLOCK_ROOM], bytes[DWT_HT_BLOCK_ROOM];
-    const uint32_t length = coder_for(DWT_ISA_C).encode(samples, expected);
+    const uint32_t length = coder_for(DWT_ISA_C).encode(samples, expected, test_scratch());
     for (dwt_isa isa = DWT_ISA_PORTABLE; isa <= dwt_best_isa(); isa++)
-        ck_assert_msg(coder_for(isa).encode(samples, bytes) == length && memcmp(bytes, expected, length) == 0,
+        ck_assert_msg(coder_for(isa).encode(samples, bytes, test_scratch()) == length &&
+                          memcmp(bytes, expected, length) == 0,
                       "%s differs on %u x %u, type %d, %d planes", dwt_isa_name(isa), samples->width, samples->height,
                       samples->type, samples->planes);
 }
@@ -117,9 +119,10 @@ START_TEST(one_pass_restores_every_index)
         const dwt_block_samples samples = make_any_block(&random, (test_content)_i),
                                 decoded = allocate_like(samples, 0);
         uint8_t bytes[DWT_HT_BLOCK_ROOM];
-        const dwt_block_code code = {bytes, coder.encode(&samples, bytes), 0, NULL, 1, samples.planes - 1};
+        const dwt_block_code code = {
+            bytes, coder.encode(&samples, bytes, test_scratch()), 0, NULL, 1, samples.planes - 1};
         if (code.length)
-            ck_assert(coder.decode(&code, &decoded));
+            ck_assert(coder.decode(&code, &decoded, test_scratch()));
         else
             memset(decoded.coefficients, 0, block_bytes(&decoded));
         check_restored(&samples, &decoded);
@@ -153,7 +156,7 @@ static coded_block make_coded_block(test_random *random, test_content content, d
     block.expected = allocate_like(block.expected, 0);
     if (random_between(random, 0, 7) == 0)
         block.expected.roi_shift = (uint8_t)random_between(random, 0, block.expected.planes - 1);
-    block.valid = coder_for(DWT_ISA_C).decode(&block.code, &block.expected);
+    block.valid = coder_for(DWT_ISA_C).decode(&block.code, &block.expected, test_scratch());
     return block;
 }
 
@@ -163,10 +166,11 @@ static void check_decoder(dwt_isa isa, const coded_block *blocks, size_t count, 
     for (size_t i = 0; i < count; i++)
         listed[i] = (dwt_listed_block){blocks[i].code, allocate_like(blocks[i].expected, 0), !blocks[i].valid};
     if (together)
-        coder_for(isa).decode_list(listed, count);
+        coder_for(isa).decode_list(listed, count, test_scratch());
     for (size_t i = 0; i < count; i++) {
         const dwt_block_samples *decoded = &listed[i].samples;
-        const bool valid = together ? listed[i].is_valid : coder_for(isa).decode(&listed[i].code, decoded);
+        const bool valid =
+            together ? listed[i].is_valid : coder_for(isa).decode(&listed[i].code, decoded, test_scratch());
         const bool same =
             !valid || memcmp(decoded->coefficients, blocks[i].expected.coefficients, block_bytes(decoded)) == 0;
         ck_assert_msg(valid == blocks[i].valid && same, "%s differs on %u x %u, type %d, %d planes, %d passes",

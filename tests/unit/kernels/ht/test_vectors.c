@@ -2,6 +2,7 @@
 #include "kernels/common/ht/segment.h"
 #include "kernels/common/quantiser.h"
 #include "tests/support/runner.h"
+#include "tests/support/scratch.h"
 #include "tests/unit/kernels/ht/vectors.h"
 
 START_TEST(encoders_give_the_worked_bytes)
@@ -15,7 +16,8 @@ START_TEST(encoders_give_the_worked_bytes)
         dwt_ht_coder coder;
         dwt_ht_coder_init(&coder, isa);
         uint8_t bytes[DWT_HT_BLOCK_ROOM];
-        const dwt_block_code code = dwt_ht_encode_passes(&coder, &vector.samples, plane, vector.code.passes, bytes);
+        const dwt_block_code code =
+            dwt_ht_encode_passes(&coder, &vector.samples, plane, vector.code.passes, bytes, test_scratch());
         ck_assert_uint_eq(code.length, vector.code.length);
         ck_assert_uint_eq(code.refinement_length, vector.code.refinement_length);
         ck_assert_uint_eq(code.passes, vector.code.passes);
@@ -40,7 +42,8 @@ START_TEST(decoders_give_the_worked_samples)
         dwt_ht_coder_init(&coder, isa);
         int32_t decoded[TEST_VECTOR_ROOM] = {0};
         vector.samples.coefficients = decoded;
-        ck_assert_msg(coder.decode(&vector.code, &vector.samples) == fits, "%s, %s", vector.name, dwt_isa_name(isa));
+        ck_assert_msg(coder.decode(&vector.code, &vector.samples, test_scratch()) == fits, "%s, %s", vector.name,
+                      dwt_isa_name(isa));
         if (fits)
             ck_assert_mem_eq(decoded, vector.output, sizeof decoded);
     }
@@ -55,7 +58,7 @@ static void check_verdict(const test_vector *vector, bool valid)
     for (dwt_isa isa = DWT_ISA_C; isa <= dwt_best_isa(); isa++) {
         dwt_ht_coder coder;
         dwt_ht_coder_init(&coder, isa);
-        ck_assert_int_eq(coder.decode(&vector->code, &samples), valid);
+        ck_assert_int_eq(coder.decode(&vector->code, &samples, test_scratch()), valid);
     }
 }
 

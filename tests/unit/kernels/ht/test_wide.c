@@ -1,6 +1,7 @@
 /* The wide HT coder against the plain one, and beyond its reach against the worked blocks and itself. */
 #include "kernels/cpu/wide/wide.h"
 #include "tests/support/runner.h"
+#include "tests/support/scratch.h"
 #include "tests/unit/kernels/ht/blocks.h"
 #include "tests/unit/kernels/ht/vectors.h"
 
@@ -32,8 +33,8 @@ START_TEST(it_agrees_with_the_plain_coder)
 
     for (size_t i = 0; i < count; i++)
         wide[i].integer = narrow[i];
-    const uint32_t length = plain.encode(&samples, expected);
-    ck_assert_uint_eq(kernels.encode(&block, bytes), length);
+    const uint32_t length = plain.encode(&samples, expected, test_scratch());
+    ck_assert_uint_eq(kernels.encode(&block, bytes, test_scratch()), length);
     ck_assert_mem_eq(bytes, expected, length);
 
     dwt_block_code code = test_encode_passes(&random, &samples, bytes);
@@ -42,8 +43,8 @@ START_TEST(it_agrees_with_the_plain_coder)
     if (_i % 3 == 0)
         test_damage_block(&random, &code, bytes);
     samples.coefficients = decoded;
-    const bool is_valid = plain.decode(&code, &samples);
-    ck_assert_int_eq(kernels.decode(&code, &block), is_valid);
+    const bool is_valid = plain.decode(&code, &samples, test_scratch());
+    ck_assert_int_eq(kernels.decode(&code, &block, test_scratch()), is_valid);
     size_t wrong = 0;
     for (size_t i = 0; is_valid && i < count; i++)
         wrong += wide[i].integer != decoded[i];
@@ -59,11 +60,11 @@ START_TEST(worked_blocks_come_out_and_go_back)
     test_read_vector(&vector, _i);
     const dwt_wide_block block = wide_like(&vector.samples);
     const dwt_wide_kernels kernels = dwt_wide_kernels_for(dwt_best_isa());
-    ck_assert(kernels.decode(&vector.code, &block));
+    ck_assert(kernels.decode(&vector.code, &block, test_scratch()));
     for (uint32_t i = 0; i < block.width * block.height; i++)
         ck_assert_int_eq((int32_t)wide[i].integer, vector.output[i]);
     if (vector.code.missing_planes + 1u == block.planes) {
-        ck_assert_uint_eq(kernels.encode(&block, bytes), vector.code.length);
+        ck_assert_uint_eq(kernels.encode(&block, bytes, test_scratch()), vector.code.length);
         ck_assert_mem_eq(bytes, vector.bytes, vector.code.length);
     }
 }
@@ -85,11 +86,11 @@ START_TEST(the_deepest_blocks_survive)
         original[i] = wide[i].integer = random_bits(&random) % 2 ? -magnitude : magnitude;
     }
     const dwt_wide_kernels kernels = dwt_wide_kernels_for(dwt_best_isa());
-    const dwt_block_code code = {bytes, kernels.encode(&block, bytes), .passes = 1,
+    const dwt_block_code code = {bytes, kernels.encode(&block, bytes, test_scratch()), .passes = 1,
                                  .missing_planes = DWT_MAX_WIDE_PLANES - 1};
     for (size_t i = 0; i < count; i++)
         wide[i].integer = 1;
-    ck_assert(kernels.decode(&code, &block));
+    ck_assert(kernels.decode(&code, &block, test_scratch()));
     ck_assert_mem_eq(wide, original, count * sizeof *original);
 }
 END_TEST
