@@ -1,5 +1,5 @@
 project('libdwt', 'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'BSD-2-Clause',
   meson_version: '>= 0.61',
   default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=release'])

@@ -18,7 +18,7 @@ extern "C" {
 
 /* Of these headers. dwt_version() gives that of the library that is running. */
 #define DWT_VERSION_MAJOR 1
-#define DWT_VERSION_MINOR 0
+#define DWT_VERSION_MINOR 1
 #define DWT_VERSION_PATCH 0
 
 typedef enum dwt_status {
