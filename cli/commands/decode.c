@@ -161,7 +161,7 @@ static bool adapt_colours(cli_picture *picture, const image_format *format)
     adapted.colour = asked.colour ? asked.colour : DWT_COLOUR_RGB;
     adapted.alpha = asked.colour ? DWT_ALPHA_NONE : own.alpha;
     adapted.components = colour_components(&adapted) + (adapted.alpha != DWT_ALPHA_NONE);
-    adapted.type = own.colour == DWT_COLOUR_GREY ? own.type : sample_type_for(own.bits, false);
+    adapted.type = own.colour == DWT_COLOUR_GREY ? own.type : dwt_sample_type_for(own.bits, false);
     if (format_obstacle(format, &adapted))
         return true;
     picture->options.colour = adapted.colour;

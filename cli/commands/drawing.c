@@ -57,7 +57,7 @@ static bool make_canvas(dwt_image *image, const npy_array *array, uint32_t bits,
     image->height = array->height;
     image->components = array->planes;
     image->alpha = array->planes % 2 == 0 ? DWT_ALPHA_STRAIGHT : DWT_ALPHA_NONE;
-    image->type = sample_type_for(bits, false);
+    image->type = dwt_sample_type_for(bits, false);
     image->bits = bits;
     assert(image_bytes(image) > 0);
     image->data = malloc(image_bytes(image));

@@ -113,7 +113,7 @@ static dwt_image shape_of(const dwt_info *info)
         if (component->bits > image.bits) {
             image.bits = component->bits;
             image.type = component->is_float ? float_type_for(component->bits)
-                                             : sample_type_for(component->bits, component->is_signed);
+                                             : dwt_sample_type_for(component->bits, component->is_signed);
         }
     }
     return image;

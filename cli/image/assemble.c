@@ -7,7 +7,7 @@ bool reader_plan_assembly(image_reader *reader)
     if (picture->palette && !reader->options.keeps_indices) {
         picture->components = channel_count(picture);
         picture->bits = picture->palette->bits;
-        picture->type = sample_type_for(picture->bits, false);
+        picture->type = dwt_sample_type_for(picture->bits, false);
         picture->palette = NULL;
     }
     if (!image_state_depth(picture, reader->options.bits, reader->report))

@@ -20,7 +20,7 @@ bool reader_set_shape(image_reader *reader, uint64_t width, uint64_t height, uin
     reader->image.width = (uint32_t)width;
     reader->image.height = (uint32_t)height;
     reader->image.components = (uint32_t)components;
-    reader->image.type = sample_type_for(bits, is_signed);
+    reader->image.type = dwt_sample_type_for(bits, is_signed);
     reader->image.bits = bits;
     reader->next_row = 0;
     return true;

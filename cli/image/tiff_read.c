@@ -102,7 +102,7 @@ static bool fill_hole(tiff_reading *reading, uint8_t *bytes, size_t size)
         return true;
     }
     const size_t count = (size_t)page->chunk_width * chunk_samples(page), stride = chunk_row_bytes(page);
-    const dwt_sample_type type = sample_type_for(page->bits, page->format == SAMPLEFORMAT_INT);
+    const dwt_sample_type type = dwt_sample_type_for(page->bits, page->format == SAMPLEFORMAT_INT);
     for (size_t i = 0; i < count; i++)
         store_sample(in_whole_bytes(page) ? bytes : page->line, i, dwt_sample_size(type), page->hole_value);
     if (!in_whole_bytes(page)) {
@@ -197,7 +197,8 @@ static void place_line(const dwt_image *image, const tiff_page *page, uint8_t *t
     const size_t count = width * chunk_samples(page), size = dwt_sample_size(image->type);
     if (!in_whole_bytes(page)) {
         tiff_order_packed(line, count, page->bits);
-        unpack_samples(page->line, sample_type_for(page->bits, is_signed_type(image->type)), line, count, page->bits);
+        unpack_samples(page->line, dwt_sample_type_for(page->bits, is_signed_type(image->type)), line, count,
+                       page->bits);
         line = page->line;
     }
     if (page->as_rgba)

@@ -47,15 +47,6 @@ uint32_t float_bits(double value, dwt_sample_type type)
     return (uint32_t)rest | (signbit(value) ? HALF_SIGN : 0);
 }
 
-dwt_sample_type sample_type_for(uint32_t bits, bool is_signed)
-{
-    if (bits <= 8)
-        return is_signed ? DWT_SAMPLE_S8 : DWT_SAMPLE_U8;
-    if (bits <= 16)
-        return is_signed ? DWT_SAMPLE_S16 : DWT_SAMPLE_U16;
-    return is_signed ? DWT_SAMPLE_S32 : DWT_SAMPLE_U32;
-}
-
 dwt_colour stated_colour(const dwt_image *image)
 {
     if (image->colour != DWT_COLOUR_UNKNOWN)
@@ -99,14 +90,14 @@ void spread_samples(void *target, size_t step, const void *source, size_t count,
         memcpy(target, source, count * sample_size);
         return;
     }
-    const dwt_sample_type type = sample_type_for(8 * sample_size, false);
+    const dwt_sample_type type = dwt_sample_type_for(8 * sample_size, false);
     for (size_t i = 0; i < count; i++)
         store_sample(target, i * step, sample_size, load_sample(source, i, type));
 }
 
 void xor_samples(void *samples, size_t step, size_t count, size_t sample_size, uint32_t mask)
 {
-    const dwt_sample_type type = sample_type_for(8 * sample_size, false);
+    const dwt_sample_type type = dwt_sample_type_for(8 * sample_size, false);
     for (size_t i = 0; i < count; i++)
         store_sample(samples, i * step, sample_size, load_sample(samples, i * step, type) ^ mask);
 }

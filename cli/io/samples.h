@@ -81,9 +81,6 @@ static inline void store_sample(void *samples, size_t index, size_t sample_size,
         ((uint32_t *)samples)[index] = value;
 }
 
-/* The smallest type that holds such samples. */
-dwt_sample_type sample_type_for(uint32_t bits, bool is_signed);
-
 /* Of 16 or 32 bits. */
 static inline dwt_sample_type float_type_for(uint32_t bits)
 {

@@ -107,6 +107,9 @@ typedef struct dwt_image {
 /* In bytes; 0 for an unknown type. */
 DWT_API size_t dwt_sample_size(dwt_sample_type type);
 
+/* The smallest type that holds integers of 1 to 32 bits. */
+DWT_API dwt_sample_type dwt_sample_type_for(uint32_t bits, bool is_signed);
+
 /* Component `index` of a valid image in either form, with every default worked out. */
 DWT_API dwt_plane dwt_image_plane(const dwt_image *image, uint32_t index);
 

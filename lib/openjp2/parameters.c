@@ -119,7 +119,7 @@ static bool plan_components(file_plan *plan, const codec_base *codec, const opj_
             return codec_fail(codec, "component %u has a subsampling (dx, dy) of 0", c);
         plan->components.planes[c] = (dwt_plane){.dx = component->dx,
                                                  .dy = component->dy,
-                                                 .type = narrow_type(component->prec, component->sgnd),
+                                                 .type = dwt_sample_type_for(component->prec, component->sgnd),
                                                  .bits = component->prec};
     }
     return planes_shape(&plan->components, false) < SIZE_MAX || codec_fail(codec, "the image is too large");

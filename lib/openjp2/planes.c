@@ -6,15 +6,6 @@ enum {
     PLANE_ALIGNMENT = 64
 };
 
-dwt_sample_type narrow_type(uint32_t bits, bool is_signed)
-{
-    if (bits <= 8)
-        return is_signed ? DWT_SAMPLE_S8 : DWT_SAMPLE_U8;
-    if (bits <= 16)
-        return is_signed ? DWT_SAMPLE_S16 : DWT_SAMPLE_U16;
-    return is_signed ? DWT_SAMPLE_S32 : DWT_SAMPLE_U32;
-}
-
 static size_t plane_bytes(const dwt_plane *plane, bool is_aligned)
 {
     const size_t size = (size_t)plane->row_stride * plane->height;

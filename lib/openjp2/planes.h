@@ -11,9 +11,6 @@ typedef struct plane_set {
     dwt_plane *planes;
 } plane_set;
 
-/* The type in a tile's data: 1 byte up to 8 bits, 2 up to 16, and otherwise 4. */
-dwt_sample_type narrow_type(uint32_t bits, bool is_signed);
-
 /* Sizes the planes, whose types and subsampling are set, for rows without gaps. Returns their bytes, or SIZE_MAX. */
 size_t planes_shape(const plane_set *set, bool is_aligned);
 

@@ -109,8 +109,9 @@ dwt_plane *new_planes(const file_decoder *decoder)
     dwt_plane *planes = malloc(count * sizeof *planes);
     for (uint32_t c = 0; planes && c < count; c++) {
         const dwt_component_info *component = decoded_component(decoder, c);
-        planes[c] = (dwt_plane){
-            .dx = component->dx, .dy = component->dy, .type = narrow_type(component->bits, component->is_signed)};
+        planes[c] = (dwt_plane){.dx = component->dx,
+                                .dy = component->dy,
+                                .type = dwt_sample_type_for(component->bits, component->is_signed)};
     }
     return planes;
 }

@@ -249,7 +249,7 @@ FIELD(dwt_transform, memory, 28, 4);
 FIELD(dwt_transform, source, 32, 16);
 FIELD(dwt_transform, target, 48, 16);
 
-/* Since 1.0. */
+/* Added in 1.1. */
 PIN(DWT_ERROR_NO_DATA == 13 && DWT_RENDER_AS_CODED == 4);
 PIN(DWT_NO_DATA_UNSTATED == 0 && DWT_NO_DATA_KEEP == 1 && DWT_NO_DATA_BLEND == 2);
 
@@ -339,6 +339,11 @@ PIN(DWT_USE_EITHER == 0 && DWT_USE_53 == 1 && DWT_USE_97 == 2);
 PIN(DWT_WEIGHTING_AUTO == 0 && DWT_WEIGHTING_FLAT == 1 && DWT_WEIGHTING_VISUAL == 2);
 PIN(DWT_TARGET_BYTES == 1 && DWT_TARGET_BITS_PER_PIXEL == 2 && DWT_TARGET_RATIO == 3 && DWT_TARGET_PSNR == 4);
 PIN(DWT_PROFILE_NDNP == 1 && DWT_PROFILE_CINEMA_2K == 2 && DWT_PROFILE_CINEMA_4K == 3 && DWT_PROFILE_IMF == 4);
+PIN(DWT_TARGET_NONE == 0 && DWT_PROFILE_NONE == 0 && (int)DWT_LOSSLESS == 0);
+
+FIXED(dwt_point, 8);
+FIELD(dwt_point, x, 0, 4);
+FIELD(dwt_point, y, 4, 4);
 
 MAY_GROW(dwt_encode_options, 704);
 FIELD(dwt_encode_options, layer_targets, 400, 256);
@@ -489,6 +494,7 @@ static void (*volatile const functions[])(void) = {
     FUNCTION(dwt_ticket_result, dwt_status, dwt_ticket *, size_t, dwt_result *),
     FUNCTION(dwt_ticket_free, void, dwt_ticket *),
     FUNCTION(dwt_transcode_batch, dwt_status, dwt_context *, dwt_transcode_item *, size_t),
+    FUNCTION(dwt_sample_type_for, dwt_sample_type, uint32_t, bool),
 };
 
 /* To start at all, this needs the shared library to have every function. */

@@ -59,6 +59,18 @@ START_TEST(init_functions_write_the_defaults_within_a_size)
 }
 END_TEST
 
+START_TEST(a_depth_gets_the_smallest_type_of_its_sign)
+{
+    for (uint32_t bits = 1; bits <= DWT_MAX_BITS; bits++)
+        for (int is_signed = 0; is_signed <= 1; is_signed++) {
+            const dwt_sample_type type = dwt_sample_type_for(bits, is_signed);
+            const size_t held = 8 * dwt_sample_size(type);
+            ck_assert(type <= DWT_SAMPLE_S32 && held >= bits && (held == 8 || held / 2 < bits));
+            ck_assert_int_eq(type == DWT_SAMPLE_S8 || type == DWT_SAMPLE_S16 || type == DWT_SAMPLE_S32, is_signed);
+        }
+}
+END_TEST
+
 static dwt_result last_result(const dwt_context *context)
 {
     dwt_result result = DWT_RESULT_DEFAULTS;
@@ -133,6 +145,7 @@ void add_tests(TCase *tests)
 {
     add_fixtures(tests);
     tcase_add_test(tests, init_functions_write_the_defaults_within_a_size);
+    tcase_add_test(tests, a_depth_gets_the_smallest_type_of_its_sign);
     tcase_add_test(tests, a_result_names_the_limit_and_the_byte);
     tcase_add_test(tests, cancelling_ends_the_call_and_no_other);
     tcase_add_test(tests, a_short_image_is_freed_within_its_size);
