@@ -127,7 +127,8 @@ const cli_command compare_command = {
     .purpose = "the peak error and PSNR between two pictures",
     .operands = " A B",
     .description = "Compares the samples of any two readable files, coded or not. PSNR is over all components.\n"
-                   "The status is 1 if they differ in size, depth or any sample, on any page.",
+                   "The status is 1 if they differ in size, depth or any sample, on any page.\n"
+                   "To check a folder against its outputs, run encode or transcode on it again with --verify.",
     .examples = "  dwt-cli compare scan.tif scan.jph",
     .groups = {&input_options, &general_options},
     .run = run,

@@ -198,6 +198,21 @@ void temporaries_remove(temporary_file *first)
     settle(first, false, NULL);
 }
 
+/* A killed process keeps its number until it is waited for, which can take long if its parent was killed with it. */
+static bool has_ended(pid_t process)
+{
+    if (kill(process, 0) != 0)
+        return errno == ESRCH;
+    char path[32], status[64] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)process);
+    const int descriptor = open(path, O_RDONLY);
+    if (descriptor < 0)
+        return false;
+    const char *name_end = read(descriptor, status, sizeof status - 1) > 0 ? strrchr(status, ')') : NULL;
+    close(descriptor);
+    return name_end && strncmp(name_end, ") Z", 3) == 0;
+}
+
 /* A mistake here costs the live writer its output and an error, and nothing else. */
 static bool is_abandoned(DIR *folder, const char *name)
 {
@@ -206,7 +221,7 @@ static bool is_abandoned(DIR *folder, const char *name)
     char *rest;
     if (strtoul(name + strlen(prefix), &rest, 16) == own_place() && *rest == '-') {
         const pid_t writer = (pid_t)strtoul(rest + 1, NULL, 16);
-        return writer > 0 && kill(writer, 0) != 0 && errno == ESRCH;
+        return writer > 0 && has_ended(writer);
     }
     struct stat status;
     return fstatat(dirfd(folder), name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&

@@ -55,7 +55,8 @@ static bool convert_each_page(cli_picture *picture, cli_task *task, page_convert
 {
     io_report *report = &picture->worker->report;
     const dwt_decode_options options = picture->options; /* a page's conversion may adapt them to it */
-    for (uint32_t page = 0; page < picture_pages(picture); page++) {
+    task->pages = picture_pages(picture);
+    for (uint32_t page = 0; page < task->pages; page++) {
         char *path = path_numbered(task->output, page);
         picture->options = page > 0 ? options : picture->options;
         const bool converted = path ? (page == 0 || picture_turn_page(picture, page)) && convert(picture, task, path)
@@ -103,7 +104,7 @@ void task_count_picture(cli_task *task, const dwt_image *image)
 
 static void tell_result(const cli_worker *worker, const cli_task *task, console_level level, double seconds)
 {
-    char ratio[64] = "", verdict[48] = "";
+    char shape[64], ratio[64] = "", verdict[48] = "";
     if (worker->settings->verify)
         snprintf(verdict, sizeof verdict, task->psnr == INFINITY ? ", verified exact" : ", verified at %.2f dB",
                  task->psnr);
@@ -111,10 +112,18 @@ static void tell_result(const cli_worker *worker, const cli_task *task, console_
     if (task->coded_bytes)
         snprintf(ratio, sizeof ratio, ", ratio %.2f:1 (%.3f bpp)", (double)task->sample_bits / coded_bits,
                  coded_bits / (double)task->pixels);
-    console_say(level, "%s: %ux%ux%u, %u bit%s, %" PRIu64 " bytes%s%s, %.3f s on %s",
-                strcmp(task->output, "-") == 0 ? "standard output" : task->output, task->size.width, task->size.height,
-                task->components, task->bits, plural(task->bits), task->outputs.bytes, ratio, verdict, seconds,
-                worker_device(worker).text);
+    if (task->pages > 1)
+        snprintf(shape, sizeof shape, "%u pages", task->pages);
+    else
+        snprintf(shape, sizeof shape, "%ux%ux%u, %u bit%s", task->size.width, task->size.height, task->components,
+                 task->bits, plural(task->bits));
+    const char *name = strcmp(task->output, "-") == 0 ? "standard output" : task->output;
+    char *first = task->pages ? path_numbered(task->output, 0) : NULL;
+    char *last = task->pages > 1 ? path_numbered(task->output, task->pages - 1) : NULL;
+    console_say(level, "%s%s%s: %s, %" PRIu64 " bytes%s%s, %.3f s on %s", first ? first : name, last ? " to " : "",
+                last ? last : "", shape, task->outputs.bytes, ratio, verdict, seconds, worker_device(worker).text);
+    free(first);
+    free(last);
 }
 
 bool convert_file(cli_worker *worker, const cli_converter *converter, cli_task *task, console_level level)

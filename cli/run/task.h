@@ -10,6 +10,7 @@ typedef struct cli_task {
     io_source source;
     io_outputs outputs;
     uint32_t checked, made; /* of its outputs */
+    uint32_t pages;         /* that have numbered outputs; 0 if the one output has the plain name */
 
     /* What was converted, over all pages. */
     dwt_extent size;

@@ -163,9 +163,12 @@ class Outputs(Case):
 
     def test_the_next_run_clears_up_after_a_kill(self) -> None:
         os.mkfifo(self.folder / "b_1.pgx")
-        process = self.stall()
-        process.kill()
-        process.wait()
+        reaped, zombie = self.stall(), self.stall()
+        self.wait_until(lambda: len(list(self.folder.glob(".dwt-*"))) == 2)
+        reaped.kill()
+        reaped.wait()
+        zombie.kill()
+        os.waitid(os.P_PID, zombie.pid, os.WEXITED | os.WNOWAIT)
         (self.folder / "b_1.pgx").unlink()
         self.cli("decode", "a.jph", "b.pgx")
         self.assertEqual(self.files(), ["a.jph", "a.ppm", "b_0.pgx", "b_1.pgx", "b_2.pgx"])

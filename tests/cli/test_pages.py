@@ -48,6 +48,11 @@ class Pages(Case):
         thumbnail = Page(noise(2, 2), {SUBFILE_TYPE: [1]})
         self.assert_holds(tiff(thumbnail, Page(FRAMES[0]), thumbnail, *map(Page, FRAMES[1:]), order=">"), FRAMES)
 
+    def test_the_summary_names_the_files_that_were_written(self) -> None:
+        self.put("a.tif", tiff(*map(Page, FRAMES)))
+        self.assertIn("b_0.jph to b_2.jph: 3 pages, ", self.says("encode", "--page", "all", "a.tif", "b.jph"))
+        self.assertIn("c_0.tif: 9x8x1, 8 bits, ", self.says("decode", "--page", "all", "b_0.jph", "c.tif"))
+
     def test_a_picture_behind_a_thumbnail(self) -> None:
         def thumbnail(offset: int) -> Page:
             return Page(noise(2, 2), {SUBFILE_TYPE: [1], SUB_DIRECTORIES: [offset]})
