@@ -234,8 +234,10 @@ PyObject *core_transcode(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *object, *keywords, *file = NULL;
     transcoding self = {.output = DWT_OUTPUT_DEFAULTS};
-    const bool is_valid = PyArg_ParseTuple(args, "OO!", &object, &PyDict_Type, &keywords) &&
+    int device = ON_CPU;
+    const bool is_valid = PyArg_ParseTuple(args, "OO!i", &object, &PyDict_Type, &keywords, &device) &&
                           options_for_transcode(&self.settings, keywords) && source_open(&self.bytes, object);
+    self.settings.where.device = device;
     if (is_valid && self.bytes.reduce)
         PyErr_SetString(PyExc_ValueError, "a reduced File cannot be transcoded; decode it and encode that");
     call *running = PyErr_Occurred() ? NULL : call_begin(&self.settings.where);

@@ -9,7 +9,7 @@ import numpy as np
 import libdwt._core as _core
 from libdwt import _arrays, _metadata, _sources
 from libdwt._arrays import DTYPES, SAMPLE_TYPES, View
-from libdwt._devices import CPU
+from libdwt._devices import CPU, choose_device
 from libdwt._errors import BatchError, raise_if_wrong_call
 from libdwt._headers import read_headers
 from libdwt._options import Coder, EncodeOptions
@@ -140,15 +140,17 @@ def transcode(
     bare: bool | None = None,
     strip: bool = False,
     max_pixels: int | None = None,
+    device: object = None,
     threads: int | None = None,
 ) -> bytes:
     """Recode a file with the other block coder, without changing a decoded sample.
 
     A bare codestream stays bare, and a file with boxes keeps them, unless `bare` says otherwise. `strip` leaves the
-    metadata out.
+    metadata out. `device="cuda"` or `"cuda:N"` recodes on a GPU, which gives the same bytes.
     """
+    number = choose_device(device, CPU)
     found = _sources.for_core(source, {}, False)
     if bare is None:
         bare = read_headers(found, {"mode": "coded", "max_pixels": max_pixels}).is_bare
     options = {"coder": coder, "bare": bare, "strip": strip, "max_pixels": max_pixels, "threads": threads}
-    return _core.transcode(found, options)
+    return _core.transcode(found, options, number)

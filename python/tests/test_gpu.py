@@ -60,6 +60,16 @@ def test_round_trip(gpu, stream, array, coder):
     assert_same(fetch(gpu, libdwt.decode(coded, device="cuda", stream=stream)), array)
 
 
+def test_transcode(gpu):
+    classic = libdwt.transcode(CODED, coder="classic", device="cuda")
+    assert classic == libdwt.transcode(CODED, coder="classic")
+    for device in "cpu", "cuda":
+        with libdwt.open(classic, device=device) as file:
+            assert libdwt.transcode(file, device="cuda:0") == libdwt.transcode(file) == libdwt.transcode(classic)
+    with pytest.raises(libdwt.DeviceError):
+        libdwt.transcode(classic, device="cuda:99")
+
+
 def test_out_is_written_after_the_callers_work(mutable, stream):
     for _ in range(2):
         out = mutable.late(STALE)
