@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Decode a DICOM series of JPEG 2000 or HTJ2K slices into one volume, in the scanner's units.
+"""Read a DICOM series into one volume, in the scanner's units. JPEG 2000 or HTJ2K slices are decoded as one batch.
 
 Usage: dicom_volume.py FOLDER VOLUME.npy
 """
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pydicom
 from pydicom.misc import is_dicom
+from pydicom.uid import JPEG2000TransferSyntaxes
 
 import libdwt.dicom
 
@@ -29,7 +30,11 @@ def main() -> None:
         sys.exit(f"{sys.argv[1]} holds {len(series)} series, not one")
     slices.sort(key=depth)
 
-    volume = libdwt.dicom.stack(slices).astype(np.float32)
+    if all(dataset.file_meta.TransferSyntaxUID in JPEG2000TransferSyntaxes for dataset in slices):
+        volume = libdwt.dicom.stack(slices).astype(np.float32)
+    else:
+        libdwt.register("pydicom")
+        volume = np.stack([dataset.pixel_array for dataset in slices], dtype=np.float32)
     for plane, dataset in zip(volume, slices, strict=True):
         plane *= dataset.get("RescaleSlope", 1)
         plane += dataset.get("RescaleIntercept", 0)

@@ -4,7 +4,8 @@
 Usage: torch_crops.py FOLDER [SIDE]
 
 The workers only read files and choose crops, so they never start CUDA. The main process decodes each batch at once,
-and only the code-blocks that the crops need.
+and only the code-blocks that the crops need. Each file is read whole for one crop, so for a few large pictures
+follow "Random crops" in docs/python.md instead.
 """
 
 import random

@@ -36,8 +36,8 @@ static dwt_status check_target(const dwt_layout *layout, uint32_t index, const d
 {
     const dwt_output_channel *channel = &layout->channels[index];
     if (plane->width != dwt_rect_width(channel->area) || plane->height != dwt_rect_height(channel->area))
-        return dwt_invalid(diag, "component %u of the image is %ux%u, but the file gives %ux%u", index, plane->width,
-                           plane->height, dwt_rect_width(channel->area), dwt_rect_height(channel->area));
+        return dwt_invalid(diag, "component %u decodes to %ux%u pixels, but the output has %ux%u", index,
+                           dwt_rect_width(channel->area), dwt_rect_height(channel->area), plane->width, plane->height);
     if (dwt_fills_type(layout->render)) {
         if (plane->type != DWT_SAMPLE_U8 && plane->type != DWT_SAMPLE_U16 && plane->type != DWT_SAMPLE_F32)
             return dwt_invalid(diag, "grey and RGB are rendered only as U8, U16 or F32");

@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 
 import libdwt._core as _core
 from libdwt._devices import CPU
+from libdwt._errors import CorruptError
 
 # Up to here, reading a whole file is quicker than the several reads that a window of it takes.
 _SMALL_FILE = 1 << 20
+_WRAPPER_BYTES = 132  # to the end of DICOM's prefix
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -94,10 +96,21 @@ def is_path(source: object) -> TypeGuard[Path]:
     return isinstance(source, str | os.PathLike)
 
 
+def _refuse_wrappers(head: bytes) -> None:
+    """Slides and DICOM files hold JPEG 2000, so people try them here first."""
+    if head[128:132] == b"DICM" and not head.startswith((b"\xff\x4f", b"\0\0\0\fjP  ")):
+        raise CorruptError("not a JPEG 2000 or HTJ2K file, but DICOM; open it with pydicom, and see libdwt.dicom")
+    if head.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
+        raise CorruptError("not a JPEG 2000 or HTJ2K file, but TIFF; open it with tifffile, and see libdwt.tiff")
+
+
 def _from_path(path: Path, wants_all: bool) -> bytes | Reader:
     with open(path, "rb", buffering=0) as file:
         if wants_all or os.fstat(file.fileno()).st_size <= _SMALL_FILE:
-            return file.readall()
+            content = file.readall()
+            _refuse_wrappers(content)
+            return content
+        _refuse_wrappers(file.read(_WRAPPER_BYTES))
         return _DescriptorReader(file.fileno())
 
 

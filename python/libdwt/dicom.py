@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pydicom
+from numpy.typing import NDArray
 from pydicom import uid
 from pydicom.encaps import generate_frames
 from pydicom.pixels.decoders.base import DecodeRunner, get_decoder
@@ -62,6 +63,20 @@ def _loss(runner: encoders.EncodeRunner) -> EncodeOptions:
     return {"ratio": ratio, "psnr": psnr, "layers": max(len(ratios), len(psnrs), 1) if syntax == uid.JPEG2000 else 1}
 
 
+def _stored_values(pixels: NDArray[Any], bits: int) -> NDArray[Any]:
+    """Old scanners leave the bits above a signed sample at zero. Anything else there may be an overlay."""
+    spare = 8 * pixels.itemsize - bits
+    if not spare:
+        return pixels
+    values: NDArray[Any] = pixels << spare >> spare
+    if ((values != pixels) & (pixels >> bits != 0)).any():
+        raise ValueError(
+            f"the pixel data has bits set above its {bits} Bits Stored, which compressing would lose; "
+            "to drop them, pass arr=dataset.pixel_array"
+        )
+    return values
+
+
 def _encode_frame(frame: bytes, runner: encoders.EncodeRunner) -> bytes:
     bits, syntax = runner.bits_stored, runner.transfer_syntax
     rows, columns, samples = runner.rows, runner.columns, runner.samples_per_pixel
@@ -80,7 +95,7 @@ def _encode_frame(frame: bytes, runner: encoders.EncodeRunner) -> bytes:
         "channels_first": is_planar,
         "colour_transform": runner.photometric_interpretation in _WITH_COLOUR_TRANSFORM,
     }
-    return encode(pixels, **options)
+    return encode(_stored_values(pixels, bits), **options)
 
 
 def _table(owner: object, name: str) -> dict[Any, Any]:
@@ -122,9 +137,13 @@ def _with_sign(frame: bytes, is_signed: bool) -> bytes:
 
 
 def _frames_of(dataset: pydicom.Dataset, index: int) -> Iterator[bytes]:
+    if not isinstance(dataset, pydicom.Dataset):
+        raise TypeError(f"stack takes a list of pydicom's datasets, but item {index} is a {type(dataset).__name__}")
+    if "PixelData" not in dataset:
+        raise ValueError(f"dataset {index} has no pixel data")
     syntax = dataset.file_meta.TransferSyntaxUID
     if syntax not in _SYNTAXES:
-        raise ValueError(f"dataset {index} is {syntax.name}, not JPEG 2000 or HTJ2K")
+        raise ValueError(f"dataset {index} is {syntax.name}, not JPEG 2000 or HTJ2K; use its pixel_array")
     described = as_pixel_options(dataset)
     count, offsets = described["number_of_frames"], described.get("extended_offsets")
     frames = list(generate_frames(dataset.PixelData, number_of_frames=count, extended_offsets=offsets))

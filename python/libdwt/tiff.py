@@ -1,5 +1,6 @@
 """JPEG 2000 tiles and strips for tifffile, and many tiles of a slide in one batch."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import fields
 from functools import partial
@@ -69,6 +70,18 @@ def _padded(page: Any, data: bytes | None, samples: int) -> bytes:
     return encode(tile, bare=True, bits=page.bitspersample)
 
 
+def _read_tiles(file: tifffile.FileHandle, offsets: list[int], sizes: list[int]) -> list[bytes | None]:
+    """None for a tile that the file leaves out."""
+    # Forked workers share the file's position, and no lock covers them. pread() has none.
+    if file.is_file and os.fstat(file.fileno()).st_size == file.size:
+        spans = zip(offsets, sizes, strict=True)
+        return [os.pread(file.fileno(), size, offset) if offset and size else None for offset, size in spans]
+    file.set_lock(True)  # the TIFF is in memory, remote, or within another file
+    segments: Any = file.read_segments(offsets, sizes)
+    found = {place: data for data, place in segments}
+    return [found[place] for place in range(len(offsets))]
+
+
 def tiles(page: tifffile.TiffPage | tifffile.TiffFrame, indices: Iterable[int], **options: Any) -> Any:
     """The tiles of a page with these indices, in the order asked, as one array of (N, ...).
 
@@ -85,14 +98,11 @@ def tiles(page: tifffile.TiffPage | tifffile.TiffFrame, indices: Iterable[int], 
             raise IndexError(f"there is no tile {index}: the page has {count}")
     samples = layout.samplesperpixel if layout.planarconfig == tifffile.PLANARCONFIG.CONTIG else 1
     across, down = -(-layout.imagewidth // layout.tilewidth), -(-layout.imagelength // layout.tilelength)
-    file = page.parent.filehandle
-    file.set_lock(True)  # without it, threads that share the page would move each other's position
     offsets, sizes = [page.dataoffsets[i] for i in wanted], [page.databytecounts[i] for i in wanted]
-    coded = [b""] * len(wanted)
-    segments: Any = file.read_segments(offsets, sizes)
-    for data, place in segments:
-        row, column = divmod(wanted[place] % count, across)
-        is_inner = data is not None and column < across - 1 and row % down < down - 1
-        coded[place] = data if is_inner else _padded(layout, data, samples)
+    coded = []
+    for index, data in zip(wanted, _read_tiles(page.parent.filehandle, offsets, sizes), strict=True):
+        row, column = divmod(index % count, across)
+        is_inner = column < across - 1 and row % down < down - 1
+        coded.append(data if data is not None and is_inner else _padded(layout, data, samples))
     merged: dict[str, Any] = {**_colour_options(layout.compression, samples), **options}
     return decode_batch(coded, **merged)

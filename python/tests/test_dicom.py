@@ -140,6 +140,33 @@ def test_a_stack_mends_signs():
         libdwt.dicom.stack([right, dataset_of(volume[0])])
 
 
+def test_a_stack_names_what_it_cannot_take():
+    for wrong in ["slice.dcm"], dataset_of(noise((4, 4))):
+        with pytest.raises(TypeError, match="list of pydicom's datasets"):
+            libdwt.dicom.stack(wrong)
+    with pytest.raises(ValueError, match="dataset 0 has no pixel data"):
+        libdwt.dicom.stack([pydicom.Dataset()])
+
+
+def test_signs_that_are_not_extended_are_compressed():
+    array = noise((20, 30), "i2", 12)
+    dataset = dataset_of(array, bits=12)
+    dataset.PixelData = (array & 0xFFF).tobytes()
+    dataset.compress(uid.HTJ2KLossless)
+    assert_same(dataset.pixel_array, array)
+
+
+@pytest.mark.parametrize("dtype", ["u2", "i2"])
+def test_an_overlay_in_the_spare_bits_is_not_dropped_unasked(dtype):
+    array = noise((20, 30), dtype, 12)
+    dataset = dataset_of(array, bits=12)
+    dataset.PixelData = (array & 0xFFF | 0x4000).tobytes()
+    with pytest.raises(RuntimeError, match="arr=dataset.pixel_array"):
+        dataset.compress(uid.HTJ2KLossless)
+    dataset.compress(uid.HTJ2KLossless, arr=dataset.pixel_array)
+    assert_same(dataset.pixel_array, array)
+
+
 def test_a_stack_of_ybr_is_rgb():
     dataset = dataset_of(photo(20, 30), "YBR_FULL")
     dataset.compress(uid.HTJ2KLossless)

@@ -20,6 +20,15 @@ def large_path(tmp_path_factory):
     return path
 
 
+@pytest.mark.parametrize("size", [200, 2 << 20])
+@pytest.mark.parametrize(("head", "module"), [(b"II+\0", "tiff"), (b"II*".ljust(128, b"\0") + b"DICM", "dicom")])
+def test_a_slide_or_a_dicom_file_is_sent_to_its_module(tmp_path, head, module, size):
+    (tmp_path / "a").write_bytes(head.ljust(size, b"\0"))
+    for call in libdwt.open, libdwt.imread:
+        with pytest.raises(libdwt.CorruptError, match=f"libdwt.{module}"):
+            call(tmp_path / "a")
+
+
 def test_attributes():
     with libdwt.open(libdwt.encode(noise((50, 70, 3), "u2", 12), bits=12, levels=3, tile=(32, 64))) as file:
         assert (file.shape, file.ndim, file.dtype, len(file)) == ((50, 70, 3), 3, np.uint16, 50)

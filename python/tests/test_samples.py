@@ -25,7 +25,8 @@ def test_torch_crops(tmp_path):
     assert (" ".join(report[:4]), report[-1]) == ("(2, 3, 16, 16)", "0.6000")
 
 
-def test_dicom_volume(tmp_path):
+@pytest.mark.parametrize("compressed", [(0, 1, 2), (1,)])
+def test_dicom_volume(tmp_path, compressed):
     import pydicom
 
     libdwt.register("pydicom")
@@ -37,7 +38,8 @@ def test_dicom_volume(tmp_path):
         dataset.SOPClassUID, dataset.SeriesInstanceUID = pydicom.uid.CTImageStorage, "1.2.3"
         dataset.ImageOrientationPatient, dataset.ImagePositionPatient = [1, 0, 0, 0, 1, 0], [0, 0, 2.5 * index]
         dataset.RescaleSlope, dataset.RescaleIntercept = 2, -1024
-        dataset.compress(pydicom.uid.HTJ2KLossless)
+        if index in compressed:
+            dataset.compress(pydicom.uid.HTJ2KLossless)
         dataset.save_as(tmp_path / name, enforce_file_format=True)
     run_sample("dicom_volume.py", tmp_path, tmp_path / "volume.npy")
     assert_same(np.load(tmp_path / "volume.npy"), volume.astype("f4") * 2 - 1024)

@@ -1,3 +1,5 @@
+import io
+
 import imagecodecs
 import numpy as np
 import pytest
@@ -86,6 +88,31 @@ def test_tiles_come_in_the_order_asked(use, tmp_path):
         assert libdwt.tiff.tiles(file.pages[0], [1], reduce=1, channels_first=True).shape == (1, 3, 32, 24)
         with pytest.raises(IndexError, match="tile 8"):
             libdwt.tiff.tiles(file.pages[0], [8])
+
+
+def test_tiles_of_a_tiff_in_memory_or_within_a_file(use, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", PICTURE, compression="jpeg2000", tile=(32, 32))
+    content = (tmp_path / "a.tif").read_bytes()
+    (tmp_path / "inside").write_bytes(bytes(100) + content)
+    for source, offset in (io.BytesIO(content), 0), (tmp_path / "inside", 100):
+        with tifffile.TiffFile(source, offset=offset) as file:
+            assert_same(libdwt.tiff.tiles(file.pages[0], [1, 0]), np.stack([PICTURE[:32, 32:64], PICTURE[:32, :32]]))
+
+
+def test_forked_workers_may_share_a_slide(use, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", noise((1024, 1024)), compression="jpeg2000", tile=(128, 128))
+    script = """
+        import multiprocessing, os, tifffile, libdwt.tiff
+        slide = tifffile.TiffFile("a.tif")
+        page = slide.pages[0]
+        def tile(index):
+            return libdwt.tiff.tiles(page, [index]).tobytes()
+        expected = list(map(tile, range(64)))
+        os.lseek(slide.filehandle.fileno(), 5, os.SEEK_SET)
+        with multiprocessing.get_context("fork").Pool(3) as pool:
+            print(pool.map(tile, range(64), 1) == expected, os.lseek(slide.filehandle.fileno(), 0, os.SEEK_CUR))
+    """
+    assert run_python(script, cwd=tmp_path) == "True 5"
 
 
 def test_absent_and_cropped_tiles_are_filled(use, tmp_path):
