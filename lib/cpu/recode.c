@@ -43,7 +43,8 @@ static dwt_block_code encode_classic(const dwt_cpu_workspace *workspace, dwt_blo
                                      int32_t *spare, uint8_t *room, dwt_scratch scratch)
 {
     const int32_t *values = samples.coefficients;
-    for (size_t i = 0; i < samples.pitch * samples.height; i++)
+    const size_t count = samples.pitch * samples.height; /* a bound that no store can change lets the loop vectorise */
+    for (size_t i = 0; i < count; i++)
         spare[i] = dwt_unmark(values[i]);
     samples.coefficients = spare;
     samples.planes--;
