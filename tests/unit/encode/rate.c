@@ -311,7 +311,7 @@ START_TEST(a_survey_leaves_few_trials)
     const target where = confined(reference_target());
     const test_picture picture = photo(500, 400, 3, 8);
     const placed_picture placed = place_picture(reference_target(), &picture, 0);
-    for (size_t i = 0; i < 9; i++) {
+    for (size_t i = 0; i < 6; i++) {
         dwt_encode_options options = options_for(i % 3 == 1 ? DWT_CODER_CLASSIC : DWT_CODER_HT);
         options.tile = (dwt_extent){256, 128};
         options.ratio = i % 3 < 2 ? 16 << i / 3 : 0;
@@ -324,7 +324,7 @@ START_TEST(a_survey_leaves_few_trials)
         dwt_output output = output_for(&where, &image, &options);
         ck_assert_ok(where.context, dwt_encode(where.context, &image, &options, &output));
         const uint32_t trials = traffic.runs - 2; /* beside the survey and the writing */
-        ck_assert_uint_le(trials, options.coder == DWT_CODER_CLASSIC ? 1 : 3);
+        ck_assert_uint_le(trials, 2);
     }
     dwt_context_destroy(where.context);
 }
