@@ -20,12 +20,13 @@ enum {
     DWT_SURVEY_BINS = 48 * 8,
 };
 
-/* At scale s, how many squares of side 2^s have their greatest magnitude in each bin. */
 typedef struct dwt_survey {
+    /* At scale s, how many squares of side 2^s have their greatest magnitude in each bin. */
     uint64_t counts[DWT_SURVEY_SCALES][DWT_SURVEY_BINS];
+    uint32_t first_spacing; /* that of the finest level: a power of 2 below 256 */
 } dwt_survey;
 
-/* The same for a part of the picture. */
+/* The counts for a part of the picture. */
 typedef struct dwt_survey_part {
     uint32_t counts[DWT_SURVEY_SCALES][DWT_SURVEY_BINS];
 } dwt_survey_part;
@@ -34,9 +35,9 @@ typedef struct dwt_survey_part {
  * A square is surveyed if the sum of its column and row is a multiple of this, and then counts as many times. Coarse
  * levels have few squares and many of the bytes, so more of theirs are taken.
  */
-DWT_INLINE uint32_t dwt_survey_spacing(uint32_t level)
+DWT_INLINE uint32_t dwt_survey_spacing(const dwt_survey *survey, uint32_t level)
 {
-    return level > 3 ? 1 : 16u >> level;
+    return DWT_MAX(survey->first_spacing >> (DWT_MAX(level, 1u) - 1), 1u);
 }
 
 /* From `column` to the first that is surveyed in this row. */
@@ -79,22 +80,24 @@ DWT_INLINE void dwt_add_to_count(uint32_t *count, uint32_t weight)
 #endif
 }
 
-/* Takes the bin of each of a square's coefficients, and overwrites them. */
-DWT_INLINE void dwt_survey_square(dwt_survey_part *part, uint32_t bins[DWT_SURVEY_SIDE][DWT_SURVEY_SIDE],
-                                  uint32_t weight)
+/* Takes the bin of each of a square's coefficients, row by row, and overwrites them. */
+DWT_INLINE void dwt_survey_square(dwt_survey_part *part, uint32_t *bins, uint32_t weight)
 {
     DWT_UNROLLED
     for (unsigned scale = 0; scale < DWT_SURVEY_SCALES; scale++) {
-        const unsigned side = DWT_SURVEY_SIDE >> scale;
+        const unsigned side = 1u << scale, half = side / 2, below = half * DWT_SURVEY_SIDE;
         DWT_UNROLLED
-        for (unsigned i = 0; i < side * side; i++) {
-            const size_t x = i % side, y = i / side;
-            if (scale) {
-                const uint32_t upper = DWT_MAX(bins[2 * y][2 * x], bins[2 * y][2 * x + 1]);
-                const uint32_t lower = DWT_MAX(bins[2 * y + 1][2 * x], bins[2 * y + 1][2 * x + 1]);
-                bins[y][x] = DWT_MAX(upper, lower);
+        for (unsigned y = 0; y < DWT_SURVEY_SIDE; y++) {
+            DWT_UNROLLED
+            for (unsigned x = 0; x < DWT_SURVEY_SIDE; x++) {
+                if ((x | y) % side)
+                    continue;
+                const unsigned at = y * DWT_SURVEY_SIDE + x;
+                const uint32_t upper = DWT_MAX(bins[at], bins[at + half]);
+                const uint32_t lower = DWT_MAX(bins[at + below], bins[at + below + half]);
+                bins[at] = DWT_MAX(upper, lower);
+                dwt_add_to_count(&part->counts[scale][bins[at]], weight);
             }
-            dwt_add_to_count(&part->counts[scale][bins[y][x]], weight);
         }
     }
 }

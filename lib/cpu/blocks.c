@@ -118,13 +118,13 @@ bool dwt_cpu_encode_blocks(dwt_cpu_workspace *workspace, dwt_lane_queue *lanes, 
 static void survey_square(dwt_survey_part *counts, const dwt_band_part *part, dwt_rect square, uint32_t weight)
 {
     const float inverse_step = 1.0f / part->band->step;
-    float values[DWT_SURVEY_SIDE][DWT_SURVEY_SIDE] = {{0}};
-    for (uint32_t y = square.y0; y < square.y1; y++)
-        memcpy(values[y - square.y0], dwt_rows_at(part->rows, square.x0, y), dwt_rect_width(square) * sizeof(float));
-    uint32_t bins[DWT_SURVEY_SIDE][DWT_SURVEY_SIDE];
-    for (unsigned y = 0; y < DWT_SURVEY_SIDE; y++)
-        for (unsigned x = 0; x < DWT_SURVEY_SIDE; x++)
-            bins[y][x] = dwt_survey_bin(values[y][x], inverse_step);
+    const uint32_t width = dwt_rect_width(square);
+    uint32_t bins[DWT_SURVEY_SIDE * DWT_SURVEY_SIDE] = {0}, *row = bins;
+    for (uint32_t y = square.y0; y < square.y1; y++, row += DWT_SURVEY_SIDE) {
+        const float *values = (const float *)dwt_rows_at(part->rows, square.x0, y);
+        for (uint32_t x = 0; x < width; x++)
+            row[x] = dwt_survey_bin(values[x], inverse_step);
+    }
     dwt_survey_square(counts, bins, weight);
 }
 
@@ -140,8 +140,9 @@ void dwt_cpu_survey_blocks(dwt_cpu_workspace *workspace, const dwt_band_part *pa
     const unsigned height_log2 = dwt_survey_side_log2(band->block_height_log2);
     const dwt_rect area = dwt_rect_of_cells(band->area, blocks, band->block_width_log2, band->block_height_log2);
     const dwt_rect squares = dwt_rect_cells(area, width_log2, height_log2);
+    dwt_survey *survey = part->job->survey;
     const uint32_t spacing =
-        dwt_survey_spacing(dwt_band_level(part->component->coding, (uint32_t)(band - part->component->bands)));
+        dwt_survey_spacing(survey, dwt_band_level(part->component->coding, (uint32_t)(band - part->component->bands)));
     dwt_survey_part counts = {{{0}}};
     for (uint32_t y = squares.y0; y < squares.y1; y++) {
         for (uint64_t x = (uint64_t)squares.x0 + dwt_columns_to_surveyed(squares.x0, y, spacing); x < squares.x1;
@@ -150,7 +151,6 @@ void dwt_cpu_survey_blocks(dwt_cpu_workspace *workspace, const dwt_band_part *pa
             survey_square(&counts, part, dwt_rect_of_cells(area, square, width_log2, height_log2), spacing);
         }
     }
-    dwt_survey *survey = part->job->survey;
     pthread_mutex_lock(&workspace->lock);
     for (unsigned scale = 0; scale < DWT_SURVEY_SCALES; scale++)
         for (unsigned bin = 0; bin < DWT_SURVEY_BINS; bin++)

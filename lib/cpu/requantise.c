@@ -62,7 +62,7 @@ static bool recode_component(const void *user, const dwt_component_group *group,
     };
     size_t rows = 0;
     for (const dwt_band *band = component->bands; band < component->bands + component->band_count; band++)
-        rows += job->keeps_finest_blocks && dwt_band_is_finest(component, band) ? 0 : dwt_rect_height(band->grid);
+        rows += dwt_job_keeps_band(job, component, band) ? 0 : dwt_rect_height(band->grid);
     dwt_pool_run(budget->workspace->options.pool, budget->threads, rows, recode_row, &work);
     return !work.is_refused;
 }
@@ -70,13 +70,13 @@ static bool recode_component(const void *user, const dwt_component_group *group,
 dwt_status dwt_cpu_requantise(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag)
 {
     dwt_cpu_workspace *cpu = dwt_cpu_workspace_of(workspace);
-    if (!jobs[0]->keeps_finest_blocks)
+    if (!dwt_any_job_keeps_blocks(jobs, count))
         dwt_cpu_forget_blocks(cpu);
     dwt_component_group *groups = dwt_cpu_new_list(cpu, dwt_count_components(jobs, count), sizeof *groups);
     if (!groups)
         return dwt_cpu_refusal(cpu, diag);
     for (size_t i = 0; i < count; i++)
-        if (cpu->kept_at[i])
+        if (cpu->kept_at[i] && jobs[i]->kept_blocks == DWT_KEEP_NO_BLOCKS)
             DWT_TRY(dwt_cpu_make_room_for_passes(jobs[i], diag));
     size_t group_count = 0;
     for (size_t i = 0; i < count; i++)

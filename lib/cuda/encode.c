@@ -5,7 +5,7 @@
 #include <assert.h>
 
 #include "kernels/cuda/bytes.h"
-#include "lib/cuda/group.h"
+#include "lib/cuda/survey.h"
 #include "lib/plan/records.h"
 
 /* The records of a group's HT blocks come first, and then those of its classic ones. */
@@ -23,15 +23,16 @@ static bool is_ht(const dwt_cuda_walk *walk)
 
 static bool next_coded_band(dwt_cuda_walk *walk)
 {
-    while (dwt_cuda_next_band(walk))
-        if (!walk->job->job->keeps_finest_blocks || !dwt_band_is_finest(walk->component, walk->band))
+    const dwt_job *job = walk->job->job;
+    while (!job->survey && dwt_cuda_next_band(walk))
+        if (!dwt_job_keeps_band(job, walk->component, walk->band))
             return true;
     return false;
 }
 
 static block_table plan_table(const dwt_cuda_group *group)
 {
-    block_table table = {.first_coded = group->jobs->job->keeps_finest_blocks ? group->block_count : 0};
+    block_table table = {0};
     for (size_t j = 0; j < group->count; j++) {
         for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; next_coded_band(&walk);) {
             table.count += walk.block_count;
@@ -59,7 +60,8 @@ static void report_blocks(const dwt_cuda_group *group, const block_table *table,
     uint32_t next[] = {[false] = table->ht_count, [true] = 0}, next_pass = 0;
     for (size_t j = 0; j < group->count; j++) {
         dwt_job *job = group->jobs[j].job;
-        job->passes = dwt_job_wants_passes(job) ? table->passes.passes : NULL;
+        if (job->kept_blocks == DWT_KEEP_NO_BLOCKS)
+            job->passes = dwt_job_wants_passes(job) ? table->passes.passes : NULL;
         for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; next_coded_band(&walk);) {
             const bool ht = is_ht(&walk);
             const uint32_t first = next[ht];
@@ -78,30 +80,60 @@ static void report_blocks(const dwt_cuda_group *group, const block_table *table,
     }
 }
 
-/* From the bands, at the steps that the plans now have, to the jobs' block records. */
-static dwt_status code_blocks(dwt_cuda_workspace *workspace, dwt_cuda_encoding *encoding)
+/* Makes places for the table's blocks after those of earlier calls, and as many again for calls that may follow. */
+static dwt_status extend_coded(dwt_cuda_workspace *workspace, dwt_cuda_encoding *encoding, block_table *table)
 {
-    const dwt_cuda_group *group = &encoding->group;
-    block_table table = plan_table(group);
-    const uint32_t count = table.count;
+    const dwt_cuda_queue *queue = &workspace->queue;
+    const size_t before = encoding->coded_count;
+    table->first_coded = (uint32_t)before;
+    encoding->coded_count += table->count;
+    if (encoding->coded_count <= encoding->coded_capacity)
+        return DWT_OK;
+    encoding->coded_capacity = 2 * encoding->coded_count;
+    dwt_cuda_coded *coded = dwt_cuda_take_device(workspace, encoding->coded_capacity, sizeof *coded);
+    if (!coded)
+        return queue->diag->status;
+    if (before)
+        cudaCheckError(queue->diag, cudaMemcpyAsync(coded, encoding->coded, before * sizeof *coded,
+                                                    cudaMemcpyDeviceToDevice, queue->stream));
+    encoding->coded = coded;
+    return DWT_OK;
+}
+
+static dwt_status queue_coders(dwt_cuda_workspace *workspace, dwt_cuda_encoding *encoding, block_table *table,
+                               dwt_cuda_summary *summaries)
+{
+    const uint32_t count = table->count;
     dwt_cuda_block *records = dwt_cuda_take_pinned(workspace, count, sizeof *records);
-    dwt_cuda_summary *summaries = dwt_cuda_take_pinned(workspace, count, sizeof *summaries);
-    dwt_cuda_coded *coded = encoding->coded + table.first_coded;
-    if (!records || !summaries)
+    if (!records)
         return workspace->queue.diag->status;
+    DWT_TRY(extend_coded(workspace, encoding, table));
+    dwt_cuda_coded *coded = encoding->coded + table->first_coded;
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_BLOCKS));
-    describe_group(group, &table, records);
+    describe_group(&encoding->group, table, records);
     const dwt_cuda_block_list ht = {records, dwt_cuda_upload(workspace, records, count, sizeof *records),
-                                    table.ht_count};
+                                    table->ht_count};
     if (!ht.device)
         return workspace->queue.diag->status;
     const dwt_cuda_block_list classic = {ht.host + ht.count, ht.device + ht.count, count - ht.count};
     DWT_TRY(dwt_cuda_ht_encode(workspace, &ht, coded));
-    DWT_TRY(dwt_cuda_classic_encode(workspace, &classic, coded + ht.count, table.wants_passes ? &table.passes : NULL));
+    DWT_TRY(
+        dwt_cuda_classic_encode(workspace, &classic, coded + ht.count, table->wants_passes ? &table->passes : NULL));
     workspace->is_slow = classic.count > 0;
-    DWT_TRY(dwt_cuda_launch_summarise(&workspace->queue, coded, count, summaries));
+    return dwt_cuda_launch_summarise(&workspace->queue, coded, count, summaries);
+}
+
+/* From the bands, at the steps that the plans now have, to the jobs' block records. */
+static dwt_status code_blocks(dwt_cuda_workspace *workspace, dwt_cuda_encoding *encoding)
+{
+    block_table table = plan_table(&encoding->group);
+    dwt_cuda_summary *summaries = dwt_cuda_take_pinned(workspace, table.count, sizeof *summaries);
+    if (!summaries)
+        return workspace->queue.diag->status;
+    if (table.count)
+        DWT_TRY(queue_coders(workspace, encoding, &table, summaries));
     DWT_TRY(dwt_cuda_finish(workspace));
-    report_blocks(group, &table, summaries);
+    report_blocks(&encoding->group, &table, summaries);
     encoding->after_coder = dwt_cuda_mark_memory(workspace);
     return DWT_OK;
 }
@@ -112,19 +144,17 @@ dwt_status dwt_cuda_encode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, 
     uint8_t *out_of_range = dwt_cuda_take_flags(workspace, count);
     if (!encoding || !out_of_range)
         return workspace->queue.diag->status;
+    *encoding = (dwt_cuda_encoding){0};
     DWT_TRY(dwt_cuda_place_group(workspace, jobs, count, &encoding->group));
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_UPLOAD));
     DWT_TRY(dwt_cuda_send(workspace, &encoding->group.pixels));
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_WAVELET));
     DWT_TRY(dwt_cuda_analyse(workspace, encoding->group.jobs, count, out_of_range));
-    /* Blocks that are coded again, beside others that are kept, take a second half. */
-    const size_t places = (size_t)encoding->group.block_count * (jobs[0]->keeps_coefficients ? 2 : 1);
-    encoding->coded = dwt_cuda_take_device(workspace, places, sizeof *encoding->coded);
-    if (!encoding->coded)
-        return workspace->queue.diag->status;
     encoding->after_wavelet = dwt_cuda_mark_memory(workspace);
-    DWT_TRY(jobs[0]->survey ? dwt_cuda_survey(workspace, &encoding->group, jobs[0]->survey)
-                            : code_blocks(workspace, encoding));
+    dwt_cuda_surveys surveys;
+    DWT_TRY(dwt_cuda_queue_surveys(workspace, &encoding->group, &surveys));
+    DWT_TRY(code_blocks(workspace, encoding));
+    dwt_cuda_add_surveys(&surveys);
     for (size_t j = 0; j < count; j++)
         jobs[j]->out_of_range = out_of_range[j];
     workspace->encoding = encoding;
@@ -137,6 +167,9 @@ dwt_status dwt_cuda_requantise(dwt_cuda_workspace *workspace, dwt_job *const *jo
     assert(encoding && encoding->group.count == count);
     for (size_t j = 0; j < count; j++)
         encoding->group.jobs[j].job = jobs[j];
-    dwt_cuda_rewind(workspace, jobs[0]->keeps_finest_blocks ? &encoding->after_coder : &encoding->after_wavelet);
+    const bool keeps_blocks = dwt_any_job_keeps_blocks(jobs, count);
+    dwt_cuda_rewind(workspace, keeps_blocks ? &encoding->after_coder : &encoding->after_wavelet);
+    if (!keeps_blocks)
+        encoding->coded_count = encoding->coded_capacity = 0;
     return code_blocks(workspace, encoding);
 }

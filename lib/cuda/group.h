@@ -34,9 +34,6 @@ bool dwt_cuda_next_band(dwt_cuda_walk *walk);
 /* Writes what encoding and decoding share in the record of each of the band's blocks, and zeros for the rest. */
 void dwt_cuda_describe_blocks(const dwt_cuda_walk *walk, dwt_cuda_block *records);
 
-/* Adds the group's bands to the survey, which other workspaces may be doing too. Waits for the stream. */
-dwt_status dwt_cuda_survey(dwt_cuda_workspace *workspace, const dwt_cuda_group *group, dwt_survey *survey);
-
 /* The back end's functions of these names, with the workspace's device current and its memory recycled. */
 dwt_status dwt_cuda_encode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count);
 dwt_status dwt_cuda_decode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count);
@@ -53,6 +50,7 @@ dwt_status dwt_cuda_render(dwt_cuda_workspace *workspace, const dwt_render_list 
 typedef struct dwt_cuda_encoding {
     dwt_cuda_group group;
     dwt_cuda_coded *coded; /* on the device; a dwt_block's offset is its index here */
+    size_t coded_count, coded_capacity;
     dwt_cuda_mark after_wavelet, after_coder;
 } dwt_cuda_encoding;
 

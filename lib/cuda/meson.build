@@ -1,5 +1,5 @@
 cuda_host_sources += files('backend.c', 'current.c', 'decode.c', 'encode.c', 'fence.c', 'gather.c', 'group.c',
-  'measure.c', 'recode.c', 'render.c', 'staging.c', 'transfer.c', 'workspace.c')
+  'measure.c', 'recode.c', 'render.c', 'staging.c', 'survey.c', 'transfer.c', 'workspace.c')
 subdir('wavelet')
 subdir('ht')
 subdir('classic')

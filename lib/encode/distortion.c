@@ -78,13 +78,16 @@ static dwt_status place_bytes(dwt_worker *worker, dwt_workspace *decoder, dwt_jo
 /* The comparisons of a group: one for each component of each tile that has samples. */
 typedef struct comparison {
     dwt_error_task *tasks;
-    uint8_t *bits; /* of each task's samples */
+    struct tally {
+        double *error, peak;
+    } * tallies; /* for each task */
     size_t count;
     uint64_t rows;
 } comparison;
 
 /* Gives the twin room for its pixels, and lists them beside those of its job. */
-static dwt_status place_pixels(dwt_worker *worker, const dwt_job *job, dwt_job *twin, comparison *list, dwt_diag *diag)
+static dwt_status place_pixels(dwt_worker *worker, const dwt_job *job, dwt_job *twin, double *error, comparison *list,
+                               dwt_diag *diag)
 {
     dwt_arena *arena = &worker->trial_arena;
     twin->pixels = dwt_arena_take_zeroed(arena, twin->plan.component_count, sizeof(dwt_view));
@@ -97,7 +100,7 @@ static dwt_status place_pixels(dwt_worker *worker, const dwt_job *job, dwt_job *
             continue;
         DWT_TRY(dwt_take_component_buffer(worker, DWT_WORKSPACE_TRIAL, twin->memory, arena, sampling, window,
                                           &twin->pixels[c], diag));
-        list->bits[list->count] = sampling.bits;
+        list->tallies[list->count] = (struct tally){error, (double)(((uint32_t)1 << sampling.bits) - 1)};
         list->tasks[list->count++] = (dwt_error_task){job->pixels[c], twin->pixels[c], dwt_rect_width(window),
                                                       dwt_rect_height(window), list->rows};
         list->rows += dwt_rect_height(window);
@@ -105,7 +108,7 @@ static dwt_status place_pixels(dwt_worker *worker, const dwt_job *job, dwt_job *
     return DWT_OK;
 }
 
-dwt_status dwt_measure_distortion(dwt_worker *worker, uint32_t layer, double *error, dwt_diag *diag)
+dwt_status dwt_measure_distortion(dwt_worker *worker, const dwt_distortion_task *tasks, size_t count, dwt_diag *diag)
 {
     assert(worker->count > 0);
     const dwt_backend_ops *backend = worker->runtime->backend;
@@ -118,20 +121,28 @@ dwt_status dwt_measure_distortion(dwt_worker *worker, uint32_t layer, double *er
 
     dwt_arena *arena = &worker->trial_arena;
     dwt_arena_reset(arena);
-    const size_t most_tasks = worker->count * worker->jobs[0]->plan.component_count;
-    comparison list = {.tasks = dwt_arena_take(arena, most_tasks, sizeof(dwt_error_task)),
-                       .bits = dwt_arena_take(arena, most_tasks, 1)};
-    dwt_job *twins = dwt_arena_take(arena, worker->count, sizeof(dwt_job));
-    dwt_job **jobs = dwt_arena_take(arena, worker->count, sizeof(dwt_job *));
-    if (!list.tasks || !list.bits || !twins || !jobs)
-        return dwt_out_of_memory(diag);
+    size_t components = 0;
     for (size_t i = 0; i < worker->count; i++) {
-        twins[i] = (dwt_job){.plan = worker->jobs[i]->plan, .arena = worker->jobs[i]->arena, .memory = memory};
-        jobs[i] = &twins[i];
-        if (!lay_out_blocks(worker->jobs[i], layer, &twins[i], arena))
-            return dwt_out_of_memory(diag);
-        DWT_TRY(place_bytes(worker, decoder, worker->jobs[i], &twins[i], diag));
-        DWT_TRY(place_pixels(worker, worker->jobs[i], &twins[i], &list, diag));
+        components += worker->jobs[i]->plan.component_count;
+        worker->jobs[i]->destination = NULL;
+    }
+    comparison list = {.tasks = dwt_arena_take(arena, components, sizeof(dwt_error_task)),
+                       .tallies = dwt_arena_take(arena, components, sizeof(struct tally))};
+    dwt_job *twin = dwt_arena_take(arena, worker->count, sizeof(dwt_job));
+    dwt_job **twins = dwt_arena_take(arena, worker->count, sizeof(dwt_job *));
+    if (!list.tasks || !list.tallies || !twin || !twins)
+        return dwt_out_of_memory(diag);
+    size_t twin_count = 0;
+    for (const dwt_distortion_task *task = tasks; task < tasks + count; task++) {
+        for (size_t i = task->jobs.first; i < task->jobs.end; i++, twin++) {
+            dwt_job *job = worker->jobs[i];
+            *twin = (dwt_job){.plan = job->plan, .arena = job->arena, .memory = memory};
+            twins[twin_count++] = twin;
+            if (!lay_out_blocks(job, task->last_layer, twin, arena))
+                return dwt_out_of_memory(diag);
+            DWT_TRY(place_bytes(worker, decoder, job, twin, diag));
+            DWT_TRY(place_pixels(worker, job, twin, task->error, &list, diag));
+        }
     }
     if (!list.count)
         return DWT_OK;
@@ -140,14 +151,14 @@ dwt_status dwt_measure_distortion(dwt_worker *worker, uint32_t layer, double *er
         return dwt_out_of_memory(diag);
 
     if (!dwt_resubmit_group(worker, backend->gather))
-        return worker->slots[0]->item->diag.status;
-    DWT_TRY(backend->decode(decoder, jobs, worker->count, diag));
+        return worker->slots[tasks->jobs.first]->item->diag.status;
+    DWT_TRY(backend->decode(decoder, twins, twin_count, diag));
     DWT_TRY(measurer->squared_error(measuring, list.tasks, list.count, sums, diag));
     /* Floats are added on the host and in one order, so the total is the same on every back end. */
     for (size_t i = 0; i < list.count; i++) {
-        const double peak = (double)(((uint32_t)1 << list.bits[i]) - 1);
+        const struct tally tally = list.tallies[i];
         for (uint32_t y = 0; y < list.tasks[i].height; y++)
-            *error += dwt_error_value(*sums++) / (peak * peak);
+            *tally.error += dwt_error_value(*sums++) / (tally.peak * tally.peak);
     }
     return DWT_OK;
 }

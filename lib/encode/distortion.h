@@ -4,10 +4,16 @@
 
 #include "lib/schedule/worker.h"
 
+typedef struct dwt_distortion_task {
+    dwt_job_range jobs;
+    uint32_t last_layer;
+    double *error;
+} dwt_distortion_task;
+
 /*
- * Adds the squared error of the worker's coded group, with each component's range counted as 1. The decoded samples
- * stay in the kind of memory that holds the source. Spoils the jobs' assemblies.
+ * Adds the squared error of each task's coded jobs, with each component's range counted as 1. The decoded samples stay
+ * in the kind of memory that holds the sources, which is one for all. Spoils those jobs' assemblies.
  */
-dwt_status dwt_measure_distortion(dwt_worker *worker, uint32_t last_layer, double *error, dwt_diag *diag);
+dwt_status dwt_measure_distortion(dwt_worker *worker, const dwt_distortion_task *tasks, size_t count, dwt_diag *diag);
 
 #endif

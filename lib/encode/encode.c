@@ -1,6 +1,7 @@
 #include "lib/encode/encode.h"
 
 #include "lib/encode/bound.h"
+#include "lib/encode/company.h"
 #include "lib/encode/rate_control.h"
 #include "lib/encode/sample_stage.h"
 #include "lib/encode/settings.h"
@@ -70,6 +71,17 @@ static dwt_status fit_to_samples(dwt_worker *worker, dwt_encoding *picture)
     return DWT_OK;
 }
 
+/* On a GPU, the pictures of a batch share the launches of their trials. */
+static void seek_company(const dwt_worker *worker, dwt_encoding *picture)
+{
+    dwt_item *item = &picture->item;
+    if (!item->exclusive || picture->image.on_rows || worker->reports_progress ||
+        worker->runtime->backend->memory != DWT_MEMORY_DEVICE || item->job_count * item->job_cost > worker->most_cost)
+        return;
+    item->exclusive = false;
+    item->company = 1 + picture->image.memory; /* errors are measured where the pixels are */
+}
+
 static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *request)
 {
     const dwt_encode_item *callers = request;
@@ -82,15 +94,18 @@ static dwt_status open_picture(dwt_worker *worker, dwt_item *item, const void *r
     DWT_TRY(dwt_check_pixels(worker, &picture->image, &item->diag));
     DWT_TRY(fit_to_samples(worker, picture));
     dwt_sink_begin(&picture->sink, &picture->spec);
+    seek_company(worker, picture);
     return DWT_OK;
 }
 
 void dwt_encode_group(dwt_worker *worker)
 {
-    if (!dwt_code_tiles(worker))
-        return;
-    dwt_write_tile_headers(worker);
-    dwt_write_tile_bytes(worker);
+    if (worker->slots[0]->item->company) {
+        dwt_encode_in_company(worker);
+    } else if (dwt_code_tiles(worker)) {
+        dwt_write_tile_headers(worker, (dwt_job_range){0, worker->count});
+        dwt_write_tile_bytes(worker);
+    }
 }
 
 dwt_status dwt_encode_pictures(dwt_scheduler *scheduler, dwt_encode_item *items, size_t count)

@@ -9,7 +9,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "lib/encode/distortion.h"
 #include "lib/encode/forecast.h"
 #include "lib/encode/layer_limits.h"
 #include "lib/encode/profile.h"
@@ -28,21 +27,12 @@ static const double psnr_window = 0.18;          /* dB above the target, within 
 static const double headroom = 1.5;
 
 typedef struct rate_search {
-    dwt_worker *worker;
+    dwt_trials *trials;
+    dwt_findings *found; /* the trials' */
     dwt_encoding *picture;
     dwt_diag *diag;
-    uint64_t ceiling;
     bool classic;
-    dwt_rd_table table;
-    dwt_early_stop early_stop;
-    const dwt_survey *survey;         /* at a step of one level */
-    uint32_t layer;                   /* whose target is being sought: the last, and then perhaps the others */
     uint64_t budgets[DWT_MAX_LAYERS]; /* as the table is cut */
-
-    /* Of the trial in hand. */
-    uint64_t size, finest_bytes;
-    double error;
-    bool assembled; /* the worker holds all its headers */
 } rate_search;
 
 static uint64_t ceiling_for(const dwt_frame *frame, dwt_target_unit unit, double value)
@@ -79,133 +69,48 @@ double dwt_finest_step(const dwt_frame *frame)
     return sample_level(frame) / 8;
 }
 
-static uint64_t framing_size(const rate_search *state)
-{
-    return dwt_head_size(&state->picture->spec) + DWT_TAIL_SIZE;
-}
-
-static void change_step(rate_search *state, double step)
-{
-    state->assembled = false;
-    dwt_change_step(state->picture, step);
-}
-
-static dwt_status list_passes_at(rate_search *state, double step)
-{
-    const dwt_file_spec *spec = &state->picture->spec;
-    dwt_worker *worker = state->worker;
-    dwt_arena *arena = &worker->table_arena;
-    change_step(state, step);
-    dwt_arena_reset(arena);
-    DWT_TRY(dwt_rd_table_begin(&state->table, spec, arena, state->diag));
-    for (dwt_tile_cursor cursor = {0}; dwt_encode_tiles(worker, state->picture, &cursor);)
-        for (size_t i = 0; i < worker->count; i++)
-            DWT_TRY(dwt_rd_table_add(&state->table, worker->slots[i]->number, worker->jobs[i], state->diag));
-    return state->diag->status;
-}
-
 /* Codes every pass of every block at this step, and lists what each gains and costs. */
 static dwt_status tabulate_at(rate_search *state, double step)
 {
-    state->picture->early_stop = NULL;
-    DWT_TRY(list_passes_at(state, step));
-    dwt_rd_table_rank(&state->table, 0);
-    return DWT_OK;
+    dwt_try_step(state->trials, step);
+    return dwt_make_trial(state->trials, DWT_TRIAL_PASSES);
 }
 
 /* The same without the passes that lie far beyond the ceiling, which the back end need not code. */
 static dwt_status tabulate_for_ceiling(rate_search *state, double step)
 {
-    dwt_early_stop *stop = state->picture->early_stop = &state->early_stop;
-    *stop = (dwt_early_stop){.ceiling = state->ceiling,
+    dwt_early_stop *stop = state->picture->early_stop = &state->trials->early_stop;
+    *stop = (dwt_early_stop){.ceiling = state->trials->ceiling,
                              .samples = (uint64_t)dwt_frame_samples(&state->picture->spec.frame, false)};
     for (bool is_complete = false; !is_complete;) {
-        DWT_TRY(list_passes_at(state, step));
-        const unsigned dropped = dwt_passes_to_drop(&state->table.pass_bytes, (double)state->ceiling);
+        DWT_TRY(tabulate_at(state, step));
+        const unsigned dropped = dwt_passes_to_drop(&state->found->table.pass_bytes, (double)state->trials->ceiling);
         is_complete = stop->most_dropped <= dropped;
         /* This is safe for any later run through the tiles, so there are at most two here. */
         stop->most_dropped = dropped;
         stop->is_settled = true;
     }
-    dwt_rd_table_rank(&state->table, stop->most_dropped);
+    dwt_rd_table_rank(&state->found->table, stop->most_dropped);
     return DWT_OK;
-}
-
-static void apply_truncation(const rate_search *state)
-{
-    const dwt_worker *worker = state->worker;
-    for (size_t i = 0; state->table.tiles && i < worker->count; i++)
-        worker->jobs[i]->layer_passes = state->table.tiles[worker->slots[i]->number].job.layer_passes;
-}
-
-static dwt_status size_truncation(rate_search *state)
-{
-    uint64_t sizes[DWT_MAX_LAYERS];
-    DWT_TRY(dwt_measure_layers(&state->table, sizes, &state->worker->trial_arena, state->diag));
-    state->size = sizes[state->layer];
-    return DWT_OK;
-}
-
-/* Also adds those of the finest level to *finest. */
-static uint64_t count_block_bytes(const dwt_job *job, uint64_t *finest)
-{
-    uint64_t all = 0;
-    for (uint32_t c = 0; c < job->plan.component_count; c++) {
-        const dwt_tile_component *component = &job->plan.components[c];
-        for (const dwt_band *band = component->bands; band < component->bands + component->band_count; band++) {
-            uint64_t bytes = 0;
-            for (uint64_t i = 0; i < dwt_rect_area(band->grid); i++)
-                bytes += job->blocks[band->first_block + i].length;
-            all += bytes;
-            *finest += dwt_band_is_finest(component, band) ? bytes : 0;
-        }
-    }
-    return all;
-}
-
-/* Headers take as long to write as a GPU takes to code the blocks, so a trial that is sure to miss goes without. */
-static void size_group(rate_search *state)
-{
-    dwt_worker *worker = state->worker;
-    const dwt_encoding *picture = state->picture;
-    uint64_t least = state->size;
-    uint64_t headers = 0;
-    uint64_t blocks = 0;
-    for (size_t i = 0; i < worker->count; i++) {
-        const dwt_job *job = worker->jobs[i];
-        least += count_block_bytes(job, &state->finest_bytes);
-        headers += dwt_tile_overhead_bound(&picture->spec, &job->plan);
-        blocks += job->plan.block_count;
-    }
-    const bool whole = worker->count == picture->item.job_count;
-    if (whole && (least > state->ceiling || least + headers < state->ceiling / 100 * 98) && headers < least / 4) {
-        state->size = least + DWT_MIN(2 * blocks, headers);
-        return;
-    }
-    dwt_write_tile_headers(worker);
-    state->assembled = whole;
-    for (size_t i = 0; i < worker->count; i++)
-        state->size += worker->jobs[i]->assembly.size;
 }
 
 static dwt_status measure_size(rate_search *state)
 {
-    if (state->classic)
-        return size_truncation(state);
-    state->size = framing_size(state);
-    state->finest_bytes = 0;
-    for (dwt_tile_cursor cursor = {0}; dwt_encode_tiles(state->worker, state->picture, &cursor);)
-        size_group(state);
-    return state->diag->status;
+    if (!state->classic)
+        return dwt_make_trial(state->trials, DWT_TRIAL_SIZE);
+    uint64_t sizes[DWT_MAX_LAYERS];
+    DWT_TRY(dwt_measure_layers(&state->found->table, sizes, &state->trials->worker->trial_arena, state->diag));
+    state->found->size = sizes[state->trials->layer];
+    return DWT_OK;
 }
 
 /* For the layer in hand. Each before it gets half of the next, until it has a search of its own. */
 static void cut_at(rate_search *state, uint64_t budget)
 {
-    budget = DWT_MIN(budget, state->table.bytes);
-    for (uint32_t layer = state->layer + 1; layer-- > 0; budget /= 2)
+    budget = DWT_MIN(budget, state->found->table.bytes);
+    for (uint32_t layer = state->trials->layer + 1; layer-- > 0; budget /= 2)
         state->budgets[layer] = budget;
-    dwt_allocate_passes(&state->table, state->budgets);
+    dwt_allocate_passes(&state->found->table, state->budgets);
 }
 
 static void set_parameter(rate_search *state, double parameter)
@@ -213,7 +118,7 @@ static void set_parameter(rate_search *state, double parameter)
     if (state->classic)
         cut_at(state, (uint64_t)(exp(parameter) - 0.5));
     else
-        change_step(state, exp(-parameter));
+        dwt_try_step(state->trials, exp(-parameter));
 }
 
 static dwt_search search_over_step(const rate_search *state, double least_value, double most_value, double slope)
@@ -233,22 +138,15 @@ static dwt_search search_over_parameter(const rate_search *state, double least_v
     dwt_search search = search_over_step(state, least_value, most_value, slope);
     if (state->classic) {
         search.least_parameter = 0;
-        search.most_parameter = log((double)state->table.bytes + 1);
+        search.most_parameter = log((double)state->found->table.bytes + 1);
     }
     return search;
 }
 
 static dwt_status survey_picture(rate_search *state)
 {
-    dwt_encoding *picture = state->picture;
-    state->survey = picture->survey = dwt_arena_take_zeroed(&state->worker->arena, 1, sizeof(dwt_survey));
-    if (!picture->survey)
-        return dwt_out_of_memory(state->diag);
-    change_step(state, sample_level(&picture->spec.frame));
-    for (dwt_tile_cursor cursor = {0}; dwt_encode_tiles(state->worker, picture, &cursor);)
-        ;
-    picture->survey = NULL;
-    return state->diag->status;
+    dwt_try_step(state->trials, sample_level(&state->picture->spec.frame));
+    return dwt_make_trial(state->trials, DWT_TRIAL_SURVEY);
 }
 
 /* What a trial with HT would measure at this parameter. */
@@ -257,7 +155,7 @@ typedef double (*forecaster)(const rate_search *state, double parameter);
 static double forecast_size(const rate_search *state, double parameter)
 {
     const double step = exp(-parameter) / sample_level(&state->picture->spec.frame);
-    return log((double)framing_size(state) + dwt_forecast_bytes(state->survey, step));
+    return log((double)dwt_framing_size(state->picture) + dwt_forecast_bytes(state->found->survey, step));
 }
 
 static double forecast_psnr(const rate_search *state, double parameter)
@@ -266,7 +164,7 @@ static double forecast_psnr(const rate_search *state, double parameter)
     const double level = sample_level(&spec->frame);
     /* The colour transform spreads each error over three components. */
     const double variance = (spec->coding.colour_transform ? 3 : 1) *
-                            dwt_forecast_error(state->survey, exp(-parameter) / level) /
+                            dwt_forecast_error(state->found->survey, exp(-parameter) / level) /
                             dwt_frame_samples(&spec->frame, false);
     return -10 * log10(dwt_error_after_rounding(variance) * level * level);
 }
@@ -290,7 +188,7 @@ static void follow_forecast(const rate_search *state, dwt_search *search, foreca
 static dwt_status go_lossless(rate_search *state)
 {
     if (!state->classic) {
-        change_step(state, 0);
+        dwt_try_step(state->trials, 0);
         return DWT_OK;
     }
     DWT_TRY(tabulate_at(state, 0));
@@ -305,21 +203,21 @@ static dwt_status try_lossless(rate_search *state, bool *fits)
         return DWT_OK;
     DWT_TRY(go_lossless(state));
     DWT_TRY(measure_size(state));
-    *fits = state->size <= state->ceiling;
+    *fits = state->found->size <= state->trials->ceiling;
     return DWT_OK;
 }
 
 /* A lossless file has shorter headers than any lossy one, which decides it for a blank picture. */
 static dwt_status refuse_unless_lossless(rate_search *state)
 {
-    const uint64_t least_lossy = state->size;
+    const uint64_t least_lossy = state->found->size;
     bool fits;
     DWT_TRY(try_lossless(state, &fits));
     if (fits)
         return DWT_OK;
     return dwt_fail(state->diag, DWT_ERROR_TARGET,
                     "the target of %" PRIu64 " bytes is too small: with these options the least is %" PRIu64,
-                    state->ceiling, DWT_MIN(least_lossy, state->size));
+                    state->trials->ceiling, DWT_MIN(least_lossy, state->found->size));
 }
 
 /* Leaves the parameter at the largest file that fits. */
@@ -328,7 +226,7 @@ static dwt_status search_size(rate_search *state, dwt_search *search)
     do {
         set_parameter(state, search->parameter);
         DWT_TRY(measure_size(state));
-    } while (dwt_search_continue(search, log((double)state->size)));
+    } while (dwt_search_continue(search, log((double)state->found->size)));
     if (search->found)
         return DWT_OK;
     if (!search->below.known && state->picture->has_fixed_step) {
@@ -351,7 +249,7 @@ static dwt_status search_size(rate_search *state, dwt_search *search)
 static double likely_step(const rate_search *state)
 {
     const double bits_a_sample =
-        8 * ((double)state->ceiling + 1) / dwt_frame_samples(&state->picture->spec.frame, false);
+        8 * ((double)state->trials->ceiling + 1) / dwt_frame_samples(&state->picture->spec.frame, false);
     return pow(bits_a_sample, -0.9) * exp2(-bits_a_sample) / 44;
 }
 
@@ -362,7 +260,7 @@ static dwt_search start_size_search(const rate_search *state, double bytes)
     /* The window is the 1% that is promised. At usual rates the size goes nearly as the inverse of the step. */
     dwt_search search = search_over_step(state, most + log(0.991), most, 0.9);
     dwt_search_start(&search, -log(likely_step(state)));
-    if (state->survey)
+    if (state->found->survey)
         follow_forecast(state, &search, forecast_size);
     return search;
 }
@@ -379,12 +277,12 @@ static dwt_status try_and_trim(rate_search *state, dwt_search *search)
     dwt_search trim = *search;
     set_parameter(state, trim.parameter);
     DWT_TRY(measure_size(state));
-    const double first = log((double)state->size);
-    if (!dwt_search_continue(search, first) || !state->survey)
+    const double first = log((double)state->found->size);
+    if (!dwt_search_continue(search, first) || !state->found->survey)
         return DWT_OK;
 
     /* The slope goes with the significant samples, of which coarse levels have fewer for their bytes. */
-    const double coarse_share = 1 - (double)state->finest_bytes / (double)state->size;
+    const double coarse_share = 1 - (double)state->found->finest_bytes / (double)state->found->size;
     trim.slope *= fmax(pow(coarse_share, 1.5), 0.25);
     trim.least_parameter = fmax(trim.least_parameter, trim.parameter - most_imbalance);
     trim.most_parameter = fmin(trim.most_parameter, trim.parameter + most_imbalance);
@@ -394,7 +292,7 @@ static dwt_status try_and_trim(rate_search *state, dwt_search *search)
     for (double size = first; dwt_search_continue(&trim, size) && trim.rounds <= most_trims;) {
         set_parameter(state, trim.parameter);
         DWT_TRY(measure_size(state));
-        size = log((double)state->size);
+        size = log((double)state->found->size);
     }
     search->found = trim.found;
     if (trim.found)
@@ -408,7 +306,7 @@ static dwt_status fit_by_step(rate_search *state)
 {
     if (!dwt_frame_is_wide(&state->picture->spec.frame))
         DWT_TRY(survey_picture(state));
-    dwt_search search = start_size_search(state, (double)state->ceiling);
+    dwt_search search = start_size_search(state, (double)state->trials->ceiling);
     DWT_TRY(try_and_trim(state, &search));
     if (!search.found)
         DWT_TRY(search_size(state, &search));
@@ -424,7 +322,7 @@ static dwt_status fit_by_step(rate_search *state)
 
 static dwt_status cut_to_ceiling(rate_search *state)
 {
-    const double most = log((double)state->ceiling + 0.5);
+    const double most = log((double)state->trials->ceiling + 0.5);
     /* A trial is cheap, so the window is narrow. The first leaves 1% of the file for headers. */
     dwt_search search = search_over_parameter(state, most + log(0.998), most, 1);
     dwt_search_start(&search, most + log(0.99));
@@ -444,7 +342,7 @@ static dwt_status tabulate_enough(rate_search *state, double least, bool *lossle
     double share = 0.88; /* of HT's bytes: few pictures have less. It stands until it is measured */
     bool has_tried_lossless = false;
     for (double step = INFINITY;;) {
-        if (!has_tried_lossless && share * at_one_level < headroom * (double)state->ceiling) {
+        if (!has_tried_lossless && share * at_one_level < headroom * (double)state->trials->ceiling) {
             has_tried_lossless = true;
             DWT_TRY(try_lossless(state, lossless_fits));
             if (*lossless_fits)
@@ -453,13 +351,10 @@ static dwt_status tabulate_enough(rate_search *state, double least, bool *lossle
         const double forecast = exp(-start_size_search(state, spare * least / share).parameter);
         step = fmax(fmin(forecast, step / spare), dwt_finest_step(frame));
         DWT_TRY(tabulate_at(state, step));
-        if ((double)state->table.bytes >= least || step <= dwt_finest_step(frame))
+        if ((double)(dwt_framing_size(state->picture) + state->found->table.bytes) >= least ||
+            step <= dwt_finest_step(frame))
             return DWT_OK;
-        cut_at(state, UINT64_MAX);
-        DWT_TRY(size_truncation(state));
-        if ((double)state->size >= least)
-            return DWT_OK;
-        share = ((double)state->table.bytes + 1) / exp(forecast_size(state, -log(step)));
+        share = ((double)state->found->table.bytes + 1) / exp(forecast_size(state, -log(step)));
     }
 }
 
@@ -472,16 +367,16 @@ static dwt_status fit_by_truncation(rate_search *state)
     }
     /* What a tile-part cannot hold goes to the others, which need passes for it. No part is as large as its file. */
     const uint64_t part_ceiling = dwt_tile_part_ceiling(&state->picture->options);
-    const bool limits_parts = part_ceiling < state->ceiling;
-    DWT_TRY(tabulate_enough(state, (limits_parts ? dwt_pass_headroom : 1) * (double)state->ceiling, &fits));
+    const bool limits_parts = part_ceiling < state->trials->ceiling;
+    DWT_TRY(tabulate_enough(state, (limits_parts ? dwt_pass_headroom : 1) * (double)state->trials->ceiling, &fits));
     if (fits)
         return DWT_OK;
     for (bool has_changed = true; has_changed;) {
         DWT_TRY(cut_to_ceiling(state));
         has_changed = false;
         if (limits_parts)
-            DWT_TRY(dwt_limit_tile_parts(&state->table, part_ceiling, &has_changed, &state->worker->trial_arena,
-                                         state->diag));
+            DWT_TRY(dwt_limit_tile_parts(&state->found->table, part_ceiling, &has_changed,
+                                         &state->trials->worker->trial_arena, state->diag));
     }
     return DWT_OK;
 }
@@ -496,7 +391,7 @@ static double step_for_psnr(double psnr)
 static uint64_t budget_for_psnr(const rate_search *state, double psnr, double share_of_error)
 {
     const double samples = dwt_frame_samples(&state->picture->spec.frame, false);
-    return dwt_budget_for_error(&state->table, share_of_error * (pow(10, -psnr / 10) * samples));
+    return dwt_budget_for_error(&state->found->table, share_of_error * (pow(10, -psnr / 10) * samples));
 }
 
 /* For the layer in hand. The classic coder's passes must have been listed. */
@@ -512,13 +407,8 @@ static dwt_status search_psnr(rate_search *state, dwt_search *search, double psn
     }
     do {
         set_parameter(state, search->parameter);
-        state->error = 0;
-        for (dwt_tile_cursor cursor = {0}; dwt_encode_tiles(state->worker, state->picture, &cursor);) {
-            apply_truncation(state);
-            DWT_TRY(dwt_measure_distortion(state->worker, state->layer, &state->error, state->diag));
-        }
-        DWT_TRY(state->diag->status);
-    } while (dwt_search_continue(search, 10 * log10(samples / state->error)));
+        DWT_TRY(dwt_make_trial(state->trials, DWT_TRIAL_ERROR));
+    } while (dwt_search_continue(search, 10 * log10(samples / state->found->error)));
     if (!search->found && search->above.known)
         set_parameter(state, search->above.parameter);
     return DWT_OK;
@@ -561,23 +451,24 @@ static dwt_status cut_fixed_step(rate_search *state)
 {
     const dwt_encode_options *options = &state->picture->options;
     const double step = state->picture->fixed_step;
-    const bool has_ceiling = state->ceiling != UINT64_MAX;
+    const bool has_ceiling = state->trials->ceiling != UINT64_MAX;
     /* Enough for a rough likeness, where a small tile's share would go on its headers. */
     const uint64_t least_packets = 30;
     const uint64_t headers = dwt_parts_per_tile(&state->picture->spec) * (uint64_t)(DWT_SOT_SIZE + DWT_MARKER_SIZE);
-    state->ceiling = DWT_MAX(state->ceiling, framing_size(state) + headers + least_packets);
+    state->trials->ceiling =
+        DWT_MAX(state->trials->ceiling, dwt_framing_size(state->picture) + headers + least_packets);
     DWT_TRY(has_ceiling && step != 0 ? tabulate_for_ceiling(state, step) : tabulate_at(state, step));
     cut_at(state, options->psnr != 0 ? budget_for_psnr(state, options->psnr, 1) : UINT64_MAX);
     if (options->layer_unit == DWT_TARGET_PSNR) {
-        for (uint32_t layer = 0; layer < state->layer; layer++)
+        for (uint32_t layer = 0; layer < state->trials->layer; layer++)
             state->budgets[layer] = budget_for_psnr(state, options->layer_targets[layer], 1);
-        dwt_allocate_passes(&state->table, state->budgets);
-        state->layer = 0;
+        dwt_allocate_passes(&state->found->table, state->budgets);
+        state->trials->layer = 0;
     }
     if (!has_ceiling)
         return DWT_OK;
     DWT_TRY(measure_size(state));
-    return state->size <= state->ceiling ? DWT_OK : cut_to_ceiling(state);
+    return state->found->size <= state->trials->ceiling ? DWT_OK : cut_to_ceiling(state);
 }
 
 /* Once the last layer is settled. */
@@ -585,34 +476,31 @@ static dwt_status meet_layer_targets(rate_search *state)
 {
     const dwt_encode_options *options = &state->picture->options;
     if (options->layer_unit == DWT_TARGET_PSNR) {
-        for (dwt_search search; state->layer > 0;) {
-            state->layer--;
-            DWT_TRY(search_psnr(state, &search, options->layer_targets[state->layer]));
+        for (dwt_search search; state->trials->layer > 0;) {
+            state->trials->layer--;
+            DWT_TRY(search_psnr(state, &search, options->layer_targets[state->trials->layer]));
         }
         return DWT_OK;
     }
     uint64_t ceilings[DWT_MAX_LAYERS];
-    for (uint32_t layer = 0; layer < state->layer; layer++)
+    for (uint32_t layer = 0; layer < state->trials->layer; layer++)
         ceilings[layer] = ceiling_for(&state->picture->spec.frame, options->layer_unit, options->layer_targets[layer]);
-    ceilings[state->layer] = state->ceiling;
-    return dwt_fit_layers(&state->table, ceilings, state->budgets, &state->worker->trial_arena, state->diag);
+    ceilings[state->trials->layer] = state->trials->ceiling;
+    return dwt_fit_layers(&state->found->table, ceilings, state->budgets, &state->trials->worker->trial_arena,
+                          state->diag);
 }
 
-dwt_status dwt_encode_with_rate_control(dwt_worker *worker, dwt_item *item)
+dwt_status dwt_settle_rate(dwt_trials *trials)
 {
-    dwt_encoding *picture = (dwt_encoding *)item;
-    rate_search state = {worker,
-                         picture,
-                         &item->diag,
-                         dwt_size_ceiling(picture),
-                         .classic = item->classic,
-                         .layer = picture->options.layers - 1};
-    const bool has_target = state.ceiling != UINT64_MAX || picture->options.psnr != 0;
+    dwt_encoding *picture = trials->picture;
+    dwt_start_trials(trials, dwt_size_ceiling(picture));
+    rate_search state = {trials, &trials->found, picture, &picture->item.diag, .classic = picture->item.classic};
+    const bool has_target = trials->ceiling != UINT64_MAX || picture->options.psnr != 0;
+    const bool is_on_gpu = trials->worker->runtime->backend->memory == DWT_MEMORY_DEVICE;
     picture->wants_gains = state.classic && (has_target || picture->options.layers > 1);
     /* Beside the CPU's classic coder a second wavelet costs little, and less than memory for the coefficients. */
-    picture->may_requantise = has_target && (!state.classic || worker->runtime->backend->memory == DWT_MEMORY_DEVICE);
+    picture->may_requantise = has_target && (!state.classic || is_on_gpu);
 
-    /* First the steps and the cuts are settled. */
     if (picture->has_fixed_step) {
         DWT_TRY(cut_fixed_step(&state));
     } else if (picture->options.psnr != 0) {
@@ -623,15 +511,19 @@ dwt_status dwt_encode_with_rate_control(dwt_worker *worker, dwt_item *item)
         DWT_TRY(tabulate_at(&state, dwt_step_of(&picture->spec, &picture->options)));
         cut_at(&state, UINT64_MAX);
     }
-    if (picture->options.layer_unit && picture->options.layers > 1)
-        DWT_TRY(meet_layer_targets(&state));
+    return picture->options.layer_unit && picture->options.layers > 1 ? meet_layer_targets(&state) : DWT_OK;
+}
 
-    /* Then the tiles are written. A picture that is one group is still in the worker, from the last trial. */
+dwt_status dwt_encode_with_rate_control(dwt_worker *worker, dwt_item *item)
+{
+    dwt_encoding *picture = (dwt_encoding *)item;
+    dwt_trials trials = {.worker = worker, .picture = picture};
+    DWT_TRY(dwt_settle_rate(&trials));
+
+    /* A picture that is one group is still in the worker, from the last trial. */
     dwt_sink_begin(&picture->sink, &picture->spec);
     for (dwt_tile_cursor cursor = {0}; dwt_encode_tiles(worker, picture, &cursor);) {
-        apply_truncation(&state);
-        if (!state.assembled)
-            dwt_write_tile_headers(worker);
+        dwt_assemble_settled(&trials, (dwt_job_range){0, worker->count});
         dwt_write_tile_bytes(worker);
         dwt_report_part_done(worker, (double)cursor.next / item->job_count);
     }

@@ -1,7 +1,6 @@
 #include "lib/encode/tiles.h"
 
 #include <assert.h>
-#include <string.h>
 
 #include "lib/encode/out_of_range.h"
 #include "lib/encode/sample_stage.h"
@@ -86,9 +85,9 @@ static dwt_status write_tile(dwt_slot *slot)
     return dwt_write_tile(&picture_of(slot)->spec, slot->number, &slot->job, &slot->diag);
 }
 
-void dwt_write_tile_headers(dwt_worker *worker)
+void dwt_write_tile_headers(dwt_worker *worker, dwt_job_range jobs)
 {
-    dwt_for_each_job(worker, write_tile);
+    dwt_for_jobs_in(worker, jobs, write_tile);
 }
 
 dwt_status dwt_see_samples(dwt_worker *worker, dwt_encoding *picture, uint32_t rows)
@@ -106,11 +105,16 @@ dwt_status dwt_see_samples(dwt_worker *worker, dwt_encoding *picture, uint32_t r
     return DWT_OK;
 }
 
+static dwt_encoding *picture_to_write(const dwt_slot *slot)
+{
+    return !slot->item->company || picture_of(slot)->held == DWT_HELD_BLOCKS ? unfailed_picture(slot) : NULL;
+}
+
 void dwt_write_tile_bytes(dwt_worker *worker)
 {
     for (size_t i = 0; i < worker->count; i++) {
         dwt_slot *slot = worker->slots[i];
-        dwt_encoding *picture = unfailed_picture(slot);
+        dwt_encoding *picture = picture_to_write(slot);
         slot->job.destination = NULL;
         if (!picture)
             continue;
@@ -125,7 +129,7 @@ void dwt_write_tile_bytes(dwt_worker *worker)
     dwt_resubmit_group(worker, worker->runtime->backend->gather);
     for (size_t i = 0; i < worker->count; i++) {
         const dwt_slot *slot = worker->slots[i];
-        dwt_encoding *picture = unfailed_picture(slot);
+        dwt_encoding *picture = picture_to_write(slot);
         if (picture)
             dwt_sink_deliver(&picture->sink, &slot->job, slot->file_offset, &picture->item.diag);
     }
@@ -173,12 +177,24 @@ static dwt_status fetch_strip(dwt_worker *worker, dwt_encoding *picture, dwt_til
 static dwt_status take_new_steps(dwt_slot *slot)
 {
     dwt_job *job = &slot->job;
-    job->keeps_finest_blocks = picture_of(slot)->spec.finest_level_step != 0;
-    if (!job->keeps_finest_blocks)
-        memset(job->blocks, 0, job->plan.block_count * sizeof *job->blocks);
+    if (picture_of(slot)->held != DWT_HELD_COEFFICIENTS)
+        return DWT_OK;
+    job->kept_blocks = picture_of(slot)->spec.finest_level_step != 0 ? DWT_KEEP_FINEST_BLOCKS : DWT_KEEP_NO_BLOCKS;
+    job->survey = NULL;
     job->passes = NULL;
     job->layer_passes = NULL;
     return dwt_plan_steps(&job->plan, &slot->diag);
+}
+
+void dwt_requantise_tiles(dwt_worker *worker)
+{
+    for (size_t i = 0; i < worker->count; i++)
+        worker->jobs[i]->kept_blocks = DWT_KEEP_ALL_BLOCKS;
+    dwt_for_each_job(worker, take_new_steps);
+    dwt_resubmit_group(worker, worker->runtime->backend->requantise);
+    for (size_t i = 0; i < worker->count; i++)
+        if (worker->jobs[i]->kept_blocks != DWT_KEEP_ALL_BLOCKS)
+            picture_of(worker->slots[i])->held = DWT_HELD_BLOCKS;
 }
 
 bool dwt_encode_tiles(dwt_worker *worker, dwt_encoding *picture, dwt_tile_cursor *cursor)
@@ -190,11 +206,8 @@ bool dwt_encode_tiles(dwt_worker *worker, dwt_encoding *picture, dwt_tile_cursor
 
     if (picture->held != DWT_HELD_NOTHING) {
         assert(cursor->next == 0 && worker->count == item->job_count);
-        if (picture->held == DWT_HELD_COEFFICIENTS) {
-            dwt_for_each_job(worker, take_new_steps);
-            dwt_resubmit_group(worker, worker->runtime->backend->requantise);
-        }
-        picture->held = DWT_HELD_BLOCKS;
+        if (picture->held == DWT_HELD_COEFFICIENTS)
+            dwt_requantise_tiles(worker);
         cursor->next = item->job_count;
         return item->diag.status == DWT_OK;
     }

@@ -31,10 +31,13 @@ typedef struct dwt_encoding {
 /* Plans the tiles of the worker's group, and has the back end code their blocks. False if no tile is left. */
 bool dwt_code_tiles(dwt_worker *worker);
 
-/* Tier-2 for a group that is coded: makes each tile's assembly. */
-void dwt_write_tile_headers(dwt_worker *worker);
+/* Codes the blocks again for those of its pictures that hold only coefficients, which then hold blocks. */
+void dwt_requantise_tiles(dwt_worker *worker);
 
-/* Has the back end gather the assemblies, and passes them to the sinks. */
+/* Tier-2 for jobs that are coded: makes each tile's assembly. */
+void dwt_write_tile_headers(dwt_worker *worker, dwt_job_range jobs);
+
+/* Has the back end gather the assemblies, and passes them to the sinks. A picture in company must hold its blocks. */
 void dwt_write_tile_bytes(dwt_worker *worker);
 
 /* Completes the files of the worker's items. */

@@ -209,7 +209,7 @@ static void recode_group(dwt_worker *worker)
         return;
     for (size_t i = 0; i < worker->count; i++)
         accept_blocks(worker->slots[i], (transcoding *)worker->slots[i]->item, &worker->slots[i]->item->diag);
-    dwt_write_tile_headers(worker);
+    dwt_write_tile_headers(worker, (dwt_job_range){0, worker->count});
     dwt_write_tile_bytes(worker);
 }
 

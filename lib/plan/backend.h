@@ -99,8 +99,7 @@ typedef struct dwt_backend_ops {
     dwt_status (*encode)(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
     /*
      * As encode, for the same jobs again, from the coefficients that were kept: the bands have other steps and planes
-     * now. Doing so many times takes no more memory than doing it once, unless the finest blocks are kept. All the jobs
-     * agree on that.
+     * now, but for those whose blocks are kept. Only a call that keeps none frees the bytes of the calls before it.
      */
     dwt_status (*requantise)(dwt_workspace *workspace, dwt_job *const *jobs, size_t count, dwt_diag *diag);
     /* Puts the assembly of each of those jobs, given in the same order, at its destination. May be repeated. */

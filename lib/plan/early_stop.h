@@ -1,5 +1,5 @@
 /*
- * Not coding the classic passes that a size target is going to cut.
+ * Not coding the classic passes that a size target is going to cut, where the steps were fixed beforehand.
  *
  * Steps make a plane worth the same in every band, so PCRD cuts all blocks within a few passes of one depth. Rate
  * control therefore drops the same number of last passes from every block before it starts, by a rule that reads only

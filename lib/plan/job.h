@@ -58,6 +58,12 @@ typedef struct dwt_assembly {
 /* A file that a back end has sent ahead to its device. */
 typedef struct dwt_preloaded dwt_preloaded;
 
+typedef enum dwt_kept_blocks {
+    DWT_KEEP_NO_BLOCKS,
+    DWT_KEEP_FINEST_BLOCKS, /* those of the first level's three bands */
+    DWT_KEEP_ALL_BLOCKS,
+} dwt_kept_blocks;
+
 typedef struct dwt_job {
     dwt_plan plan;
     dwt_block *blocks; /* plan.block_count */
@@ -90,15 +96,28 @@ typedef struct dwt_job {
     /* Encoding. */
     bool out_of_range;       /* set by the back end if a sample does not fit its depth; the blocks are of no use then */
     bool keeps_coefficients; /* the back end is going to be asked to requantise */
-    bool keeps_finest_blocks; /* in that call, since their steps are as they were */
-    bool wants_gains;         /* rate allocation will read `passes` */
-    dwt_pass *passes;         /* classic: made by the back end for wants_gains, bypass or termall */
-    uint8_t *layer_passes;    /* [block][layer]: passes up to each layer's end. NULL: one layer, with all of them */
-    dwt_survey *survey; /* if not NULL, the 9/7 bands are added to it, and no block is coded; a group shares one */
-    dwt_early_stop *early_stop; /* if not NULL, a back end may leave out the passes that it allows */
-    uint64_t *layer_bytes;      /* if not NULL, writing the tile adds the bytes of each layer's packets here */
+    bool wants_gains;        /* rate allocation will read `passes` */
+    dwt_pass *passes;        /* classic: made by the back end for wants_gains, bypass or termall */
+    uint8_t *layer_passes;   /* [block][layer]: passes up to each layer's end. NULL: one layer, with all of them */
+    dwt_survey *survey;      /* if not NULL, encoding adds the 9/7 bands to it and codes no block */
+    dwt_kept_blocks kept_blocks; /* by the next requantising */
+    dwt_early_stop *early_stop;  /* if not NULL, a back end may leave out the passes that it allows */
+    uint64_t *layer_bytes;       /* if not NULL, writing the tile adds the bytes of each layer's packets here */
     dwt_assembly assembly;
     uint8_t *destination; /* for the assembly; NULL to skip it */
 } dwt_job;
+
+static inline bool dwt_job_keeps_band(const dwt_job *job, const dwt_tile_component *component, const dwt_band *band)
+{
+    return job->kept_blocks == DWT_KEEP_FINEST_BLOCKS ? dwt_band_is_finest(component, band)
+                                                      : job->kept_blocks == DWT_KEEP_ALL_BLOCKS;
+}
+
+static inline bool dwt_any_job_keeps_blocks(dwt_job *const *jobs, size_t count)
+{
+    while (count > 0 && jobs[count - 1]->kept_blocks == DWT_KEEP_NO_BLOCKS)
+        count--;
+    return count > 0;
+}
 
 #endif

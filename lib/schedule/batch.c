@@ -100,6 +100,13 @@ static void complete_items(batch *work, dwt_worker *worker)
     dwt_arena_reset(&worker->arena);
 }
 
+static bool can_join_group(const dwt_worker *worker, const dwt_item *item)
+{
+    if (worker->count && worker->slots[0]->item->company != item->company)
+        return false;
+    return !item->company || worker->cost + item->job_count * item->job_cost <= worker->most_cost;
+}
+
 /* A small picture only joins the worker's group, and is completed along with later ones. */
 static void take_request(batch *work, dwt_worker *worker, size_t index)
 {
@@ -125,8 +132,10 @@ static void take_request(batch *work, dwt_worker *worker, size_t index)
         operation->run_exclusive(worker, item);
         dwt_clear_group(worker);
     } else if (opened) {
+        if (!can_join_group(worker, item))
+            flush_group(work, worker);
         uint32_t next = dwt_add_jobs(worker, item, 0, item->job_count);
-        may_wait = next == item->job_count &&
+        may_wait = next == item->job_count && (!item->company || worker->count < DWT_ENOUGH_JOBS_IN_COMPANY) &&
                    worker->cost < (item->classic ? work->plan.enough_classic_cost : work->plan.enough_cost);
         while (next < item->job_count) {
             flush_group(work, worker);

@@ -49,8 +49,9 @@ static const double dwt_poll_seconds = 1e-3;
 enum {
     /* CUDA gives a process 8 hardware queues by default. Further streams would share them, and wait for each other. */
     DWT_MOST_STREAMS = 8,
-    DWT_BLOCKS_A_JOB = 128,         /* a job takes the host as long to describe as this many code-blocks */
-    DWT_LEAST_SHARED_BLOCKS = 6400, /* fewer are not worth the launches that a helper adds */
+    DWT_ENOUGH_JOBS_IN_COMPANY = 64, /* a picture with a target holds up to 300 KB of the host's memory meanwhile */
+    DWT_BLOCKS_A_JOB = 128,          /* a job takes the host as long to describe as this many code-blocks */
+    DWT_LEAST_SHARED_BLOCKS = 6400,  /* fewer are not worth the launches that a helper adds */
 };
 
 /* How a batch is cut up for one back end. */

@@ -136,7 +136,7 @@ static void run_header_task(void *user, size_t index, unsigned thread)
         dwt_blame_limit(&slot->arena, &slot->diag);
 }
 
-void dwt_for_each_job(dwt_worker *worker, dwt_status (*task)(dwt_slot *slot))
+void dwt_for_jobs_in(dwt_worker *worker, dwt_job_range range, dwt_status (*task)(dwt_slot *slot))
 {
     const dwt_runtime *runtime = worker->runtime;
     const double start = runtime->options.time_stages ? dwt_seconds() : 0;
@@ -144,12 +144,17 @@ void dwt_for_each_job(dwt_worker *worker, dwt_status (*task)(dwt_slot *slot))
     for (const dwt_item *item = worker->items; item; item = item->next)
         if (item->serial)
             threads = 1;
-    dwt_pool_run(runtime->pool, threads, worker->count, run_header_task,
-                 &(header_work){worker->slots, task, &runtime->is_cancelled});
-    for (size_t i = 0; i < worker->count; i++)
+    dwt_pool_run(runtime->pool, threads, range.end - range.first, run_header_task,
+                 &(header_work){worker->slots + range.first, task, &runtime->is_cancelled});
+    for (size_t i = range.first; i < range.end; i++)
         dwt_diag_inherit(&worker->slots[i]->item->diag, &worker->slots[i]->diag);
     if (runtime->options.time_stages)
         worker->stage_seconds[DWT_STAGE_FORMAT] += dwt_seconds() - start;
+}
+
+void dwt_for_each_job(dwt_worker *worker, dwt_status (*task)(dwt_slot *slot))
+{
+    dwt_for_jobs_in(worker, (dwt_job_range){0, worker->count}, task);
 }
 
 void dwt_drop_failed_jobs(dwt_worker *worker)

@@ -18,6 +18,7 @@ typedef struct dwt_item {
     bool classic;         /* such blocks need larger groups to fill a GPU */
     bool serial;          /* its jobs must be prepared one at a time */
     bool exclusive;       /* it runs its own groups, which no other picture shares */
+    unsigned company;     /* not 0: it needs all its jobs in one group, and only pictures of the same company there */
     bool is_unrepeatable; /* rows have passed through its callback, so it gets no second try */
     dwt_damage damage;
 } dwt_item;
@@ -91,6 +92,13 @@ void dwt_clear_group(dwt_worker *worker);
  * to slot->diag, and a failure there becomes its item's.
  */
 void dwt_for_each_job(dwt_worker *worker, dwt_status (*task)(dwt_slot *slot));
+
+/* Some of a group's jobs, by their places in it. */
+typedef struct dwt_job_range {
+    size_t first, end;
+} dwt_job_range;
+
+void dwt_for_jobs_in(dwt_worker *worker, dwt_job_range range, dwt_status (*task)(dwt_slot *slot));
 
 /* Takes the jobs of failed items out of the group. */
 void dwt_drop_failed_jobs(dwt_worker *worker);

@@ -9,18 +9,21 @@
 #include "tests/simt/control.h"
 enum {
     RACING_DECODES = 40,
+    TARGETED_BATCHES = 2,
     TILED_SIDE = 256,
     TILE_SIDE = 16
 };
 #elif defined(TEST_CUDA)
 enum {
     RACING_DECODES = 1000,
+    TARGETED_BATCHES = 6,
     TILED_SIDE = 4096,
     TILE_SIDE = 256
 };
 #else
 enum {
     RACING_DECODES = 1000,
+    TARGETED_BATCHES = 6,
     TILED_SIDE = 1024,
     TILE_SIDE = 64
 };
@@ -87,6 +90,49 @@ static void assert_decoded(const mixed_item *item)
     const test_picture expected = decode_on(reference_target(), item->file, NULL, 0);
     assert_same_picture(&item->decoded, &expected, "an item of a batch");
 }
+
+/* Some are met at once and some after many trials, some by the lossless file, and some not at all. */
+static void give_target(mixed_item *item, test_random *random)
+{
+    dwt_encode_options *options = &item->options;
+    const uint32_t kind = random_between(random, 0, 7);
+    const bool is_classic = options->coder == DWT_CODER_CLASSIC;
+    options->quality = 0;
+    options->layers = is_classic ? random_between(random, 1, 3) : 1;
+    options->psnr = kind < 2 ? random_between(random, 25, 70) : 0;
+    options->max_bytes = kind >= 2 && kind < 7 ? item->file.size * random_between(random, 1, 24) / 20 : 0;
+}
+
+START_TEST(pictures_with_targets_are_as_they_would_be_alone)
+{
+    dwt_context_options one_worker = DWT_CONTEXT_DEFAULTS;
+    one_worker.threads = 1;
+    target where = *target_at(_i);
+    where.threads = 1;
+    where.context = context_like(&where, &one_worker);
+    for (uint64_t seed = 0; seed < TARGETED_BATCHES; seed++) {
+        test_random random = {seed};
+        mixed_item *items = mixed_items();
+        for (size_t i = 0; i < ITEMS; i++)
+            give_target(&items[i], &random);
+        items[BAD_ITEM].picture.components->samples[5] = seed % 2 ? 4096 : 0;
+        const dwt_encode_item *alone = encode_requests(reference_target(), items);
+        dwt_status statuses[ITEMS];
+        for (size_t i = 0; i < ITEMS; i++) {
+            statuses[i] = dwt_encode(reference_target()->context, alone[i].image, alone[i].options, alone[i].output);
+            items[i].file = (test_file){items[i].output.data, items[i].output.size};
+        }
+        dwt_encode_item *requests = encode_requests(&where, items);
+        (void)dwt_encode_batch(where.context, requests, ITEMS);
+        for (size_t i = 0; i < ITEMS; i++) {
+            ck_assert_int_eq(requests[i].status, statuses[i]);
+            if (statuses[i] == DWT_OK)
+                assert_same_file((test_file){items[i].output.data, items[i].output.size}, items[i].file, where.name);
+        }
+    }
+    dwt_context_destroy(where.context);
+}
+END_TEST
 
 START_TEST(bad_items_do_not_spoil_an_encode)
 {
@@ -252,6 +298,7 @@ void add_tests(TCase *tests)
     add_fixtures(tests);
     tcase_add_test(tests, two_threads_each_with_a_context);
     add_target_test(tests, bad_items_do_not_spoil_an_encode);
+    add_target_test(tests, pictures_with_targets_are_as_they_would_be_alone);
     add_target_test(tests, bad_items_do_not_spoil_a_decode);
     add_target_test(tests, many_tiles_give_the_same_pixels);
     add_target_test(tests, a_picture_past_the_memory_limit_goes_in_groups);
