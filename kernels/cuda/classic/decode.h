@@ -25,8 +25,8 @@ typedef struct dwt_classic_signs {
 
 /* Words. */
 typedef struct dwt_classic_marks {
-    alignas(8) uint32_t visited; /* by this plane's significance pass */
-    uint32_t refined;
+    alignas(8) uint32_t significant; /* before this plane */
+    uint32_t seen;                   /* of those, the ones refined before; of the rest, the ones coded in this plane */
 } dwt_classic_marks;
 
 /* Its memory interleaves the members: signs and marks are [cells][size], and plane words [planes][cells][size]. */
@@ -59,7 +59,7 @@ typedef struct dwt_classic_decoding {
 } dwt_classic_decoding;
 
 enum {
-    DWT_CLASSIC_ONES_WORDS = 3
+    DWT_CLASSIC_ONES_WORDS = 2
 };
 
 /*

@@ -5,6 +5,10 @@
 #include "kernels/cuda/classic/decode_cell.cuh"
 #include "kernels/cuda/launch.cuh"
 
+enum {
+    RESIDENT_BLOCKS = 4 /* with the fewer registers that more would leave, the loops' loads no longer overlap */
+};
+
 /* A lane's block, and its part of the team's memory. */
 typedef struct lane_block {
     dwt_classic_signs *signs;
@@ -58,11 +62,12 @@ template <dwt_pass_kind KIND>
 DWT_DEVICE void visit_cell(lane_coder *coder, const lane_block *block, unsigned at, dwt_classic_signs *window,
                            dwt_classic_marks marks, uint32_t present)
 {
-    const uint32_t ones = KIND == DWT_PASS_REFINEMENT ? refine(coder, window->significant, &marks)
-                                                      : find_significant<KIND>(coder, window, &marks.visited, present);
+    const uint32_t ones = KIND == DWT_PASS_SIGNIFICANCE ? propagate(coder, window, &marks, present)
+                          : KIND == DWT_PASS_REFINEMENT ? refine(coder, window->significant, marks)
+                                                        : clean_up(coder, window, &marks, present);
     if (KIND != DWT_PASS_REFINEMENT && ones)
         block->signs[at] = masked(*window, DWT_OWN_SAMPLES);
-    if (KIND != DWT_PASS_CLEANUP)
+    if (KIND != DWT_PASS_REFINEMENT)
         block->marks[at] = marks;
     if (KIND == DWT_PASS_SIGNIFICANCE)
         block->plane[at] = ones;
@@ -83,7 +88,7 @@ template <dwt_pass_kind KIND> DWT_DEVICE void scan_block(lane_coder *coder, cons
             next = fetch_cell(block, cell + 1);
         }
         /* Waiting for one load waits for all, so what has arrived is taken before more is asked for. */
-        open_reserve(&coder->mq);
+        renew_reserve(&coder->mq);
         const dwt_classic_signs right = columns_of(next);
         const dwt_classic_marks right_marks = next.marks;
         next = fetch_cell(block, cell + 2);
@@ -117,14 +122,22 @@ DWT_DEVICE void refine_block(lane_coder *coder, const lane_block *block, bool is
     *again = coder->refinement.again;
 }
 
+DWT_DEVICE void choose_tables(lane_coder *coder, dwt_pass_kind kind, unsigned band)
+{
+    const pass_memory *memory = shared_memory();
+    coder->zero_map.start = pinned(address_of(memory->zero_maps)) + band * ZERO_MAP_BYTES;
+    coder->sign_map.start = pinned(address_of(memory->sign_maps)) + (band == DWT_RAW_BAND) * SIGN_MAP_BYTES;
+    coder->reaches =
+        pinned(address_of(kind == DWT_PASS_CLEANUP ? memory->up_to_next_column : memory->later_neighbours));
+}
+
 DWT_DEVICE void decode_pass(lane_coder *coder, const dwt_cuda_block *record, const lane_block *block, unsigned pass)
 {
     if (pass == 0 || (record->style & DWT_STYLE_RESET))
         for (unsigned context = 0; context <= DWT_CONTEXT_RAW; context++)
-            *context_at(coder, context) = coder->tables->initial_contexts[context];
+            *context_at(coder, context) = shared_memory()->initial_contexts[context];
     const bool is_raw = dwt_pass_is_raw(record->style, pass);
-    coder->zero_map = opaque((is_raw ? (unsigned)DWT_RAW_BAND : record->orientation) * DWT_NEIGHBOURHOOD_INDICES);
-    coder->sign_map = opaque(is_raw * DWT_NEIGHBOURHOOD_INDICES);
+    choose_tables(coder, dwt_kind_of_pass(pass), is_raw ? (unsigned)DWT_RAW_BAND : record->orientation);
 
     if (dwt_kind_of_pass(pass) == DWT_PASS_SIGNIFICANCE)
         scan_block<DWT_PASS_SIGNIFICANCE>(coder, block);
@@ -136,9 +149,8 @@ DWT_DEVICE void decode_pass(lane_coder *coder, const dwt_cuda_block *record, con
 
 DWT_DEVICE bool segmentation_symbol_passes(lane_coder *coder, bool is_last_segment)
 {
-    open_reserve(&coder->mq);
-    const unsigned symbol = decide_uniform<4>(&coder->mq, coder->tables);
-    close_reserve(&coder->mq);
+    renew_reserve(&coder->mq);
+    const unsigned symbol = decide_uniform<4>(&coder->mq, coder->successors);
     return symbol == DWT_SEGMENTATION_SYMBOL || (is_last_segment && is_past_end(&coder->mq));
 }
 
@@ -194,21 +206,26 @@ DWT_DEVICE void decode_team(const dwt_classic_decoding *task, const dwt_classic_
     }
 }
 
-static __global__ void __launch_bounds__(PASS_THREADS, 1) decode_classic_passes(const dwt_classic_decoding task)
+DWT_DEVICE lane_coder start_coder(const dwt_classic_decoding *task)
 {
-    __shared__ dwt_classic_tables tables;
-    __shared__ uint32_t contexts[(DWT_CONTEXT_RAW + 1) * PASS_THREADS];
-    for (unsigned i = threadIdx.x; i < sizeof tables / sizeof(uint4); i += PASS_THREADS)
-        ((uint4 *)&tables)[i] = ((const uint4 *)task.tables)[i];
-    __syncthreads();
+    lane_coder coder = {};
+    coder.mq.words = task->words; /* a lane without passes still renews its reserve */
+    coder.contexts = pinned(address_of(shared_memory()->contexts)) + threadIdx.x * sizeof(uint32_t);
+    coder.successors = shared_table{pinned(address_of(shared_memory()->successors)), pinned(ESTIMATE_WEIGHTS)};
+    coder.zero_map.weights = coder.sign_map.weights = pinned(NEIGHBOUR_WEIGHTS);
+    return coder;
+}
+
+static __global__ void __launch_bounds__(PASS_THREADS, RESIDENT_BLOCKS)
+    decode_classic_passes(const dwt_classic_decoding task)
+{
+    load_tables(task.tables);
     const uint32_t index = dwt_warp_in_grid();
     if (index >= task.team_count)
         return;
 
     const dwt_classic_team team = task.teams[index];
-    lane_coder coder = {};
-    coder.tables = &tables;
-    coder.contexts = &contexts[threadIdx.x];
+    lane_coder coder = start_coder(&task);
     decode_team(&task, &team, &coder);
 }
 
