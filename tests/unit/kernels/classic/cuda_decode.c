@@ -102,6 +102,34 @@ START_TEST(damaged_blocks_decode_as_on_the_cpu)
 }
 END_TEST
 
+/* The CPU has no such coefficients, but its floats for a step of 2 are the same numbers. */
+static block_case half_step_case(const reference_block *block, unsigned passes)
+{
+    block_case floats = make_case(block, passes, DWT_COEFFICIENT_F32, 0);
+    block_case test = make_case(block, passes, DWT_COEFFICIENT_I16, 0);
+    floats.samples.step = test.samples.step = 2;
+    ck_assert(adopt_result(&floats));
+    for (size_t y = 0; y < test.samples.height; y++)
+        for (size_t at = y * test.samples.pitch; at < y * test.samples.pitch + test.samples.width; at++)
+            ((int16_t *)test.samples.coefficients)[at] = (int16_t)((float *)floats.samples.coefficients)[at];
+    free_case(&floats);
+    return test;
+}
+
+START_TEST(narrow_coefficients_with_a_step_count_half_steps)
+{
+    test_random random = {200};
+    case_list list = {.count = affordable(MOST_CASES)};
+    for (uint32_t index = 0; index < list.count; index++) {
+        const int32_t planes = random_between(&random, 1, DWT_CUDA_MOST_QUANTISED_PLANES);
+        reference_block block;
+        random_block(&random, &block, 0, (unsigned)planes, 4 + (int)index % 7);
+        list.cases[index] = half_step_case(&block, (unsigned)random_between(&random, 1, 3 * planes));
+    }
+    check_cases(&list, CROWD);
+}
+END_TEST
+
 /* Whether a wrong segmentation symbol is damage depends on the very bit at which the bytes end. */
 START_TEST(every_cut_gets_the_verdict_of_the_cpu)
 {
@@ -123,5 +151,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_style_shape_and_depth_decodes, 0, DWT_COUNT(case_counts));
     tcase_add_loop_test(tests, damaged_blocks_decode_as_on_the_cpu, 0, 2);
+    tcase_add_test(tests, narrow_coefficients_with_a_step_count_half_steps);
     tcase_add_loop_test(tests, every_cut_gets_the_verdict_of_the_cpu, 0, 2);
 }
