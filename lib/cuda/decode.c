@@ -170,11 +170,22 @@ static size_t count_segments(const dwt_cuda_walk *walk, const dwt_block *block)
     return is_classic(walk, block) ? dwt_cuda_count_segments(walk->component->coding->style, block->passes) : 0;
 }
 
+/* Whether the band's blocks are all classic, and have one segment each. */
+static bool is_plain_classic(const dwt_cuda_walk *walk)
+{
+    return walk->component->coding->coder == DWT_CODER_CLASSIC &&
+           !dwt_style_has_segments(walk->component->coding->style);
+}
+
 static dwt_cuda_table_places count_blocks(const dwt_cuda_group *group)
 {
     dwt_cuda_table_places sizes = {0};
     for (size_t j = 0; j < group->count; j++) {
         for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);) {
+            if (is_plain_classic(&walk)) {
+                sizes.classic += walk.block_count;
+                continue;
+            }
             for (uint32_t i = 0; walk.component->coding->coder != DWT_CODER_HT && i < walk.block_count; i++) {
                 sizes.classic += is_classic(&walk, &walk.blocks[i]);
                 sizes.segments += count_segments(&walk, &walk.blocks[i]);
@@ -211,14 +222,15 @@ static dwt_status add_band(dwt_cuda_workspace *workspace, const dwt_cuda_walk *w
                            dwt_cuda_decoder_table *table)
 {
     const bool all_ht = walk->component->coding->coder == DWT_CODER_HT;
+    size_t *next = all_ht ? &table->next.ht : is_plain_classic(walk) ? &table->next.classic : NULL;
     dwt_cuda_block *records =
-        all_ht ? table->records + table->next.ht : dwt_cuda_take_host(workspace, walk->block_count, sizeof *records);
+        next ? table->records + *next : dwt_cuda_take_host(workspace, walk->block_count, sizeof *records);
     if (!records)
         return workspace->queue.diag->status;
     dwt_cuda_describe_blocks(walk, records);
     add_coding(walk, bytes, records);
-    if (all_ht)
-        table->next.ht += walk->block_count;
+    if (next)
+        *next += walk->block_count;
     else
         deal_out(walk, records, table);
     return DWT_OK;
