@@ -11,7 +11,8 @@
 #include "kernels/cuda/bytes.h"
 
 enum {
-    BRIDGED_GAP = 4096 /* tile headers between two jobs' bytes cost less to upload than a second copy would */
+    BRIDGED_GAP = 4096,      /* tile headers between two jobs' bytes cost less to upload than a second copy would */
+    LIGHT_BLOCK_BYTES = 512, /* blocks of fewer take longer to decode than to cross the bus */
 };
 
 /* Grows the transfer to hold the job's bytes, if they start in it or just after it. */
@@ -252,12 +253,32 @@ static dwt_status decode_classic(dwt_cuda_workspace *workspace, const dwt_cuda_b
     return DWT_OK;
 }
 
+static dwt_status copy_by_engine(const dwt_cuda_queue *queue, void *device, const void *pinned, size_t size)
+{
+    cudaCheckError(queue->diag, cudaMemcpyAsync(device, pinned, size, cudaMemcpyHostToDevice, queue->stream));
+    return DWT_OK;
+}
+
+/*
+ * A kernel fetches a table sooner than a copy engine that has other workspaces' files to send. But where those keep the
+ * GPU busier than the bus, the kernel takes the longer to find its turn.
+ */
+static const dwt_cuda_block *upload_table(dwt_cuda_workspace *workspace, const dwt_cuda_decoder_table *table)
+{
+    const dwt_cuda_queue *queue = &workspace->queue;
+    const size_t size = table_size(table->sizes);
+    if (!table->is_light || dwt_cuda_workspaces_at_once(workspace) <= 2)
+        return dwt_cuda_upload(workspace, table->records, size, 1);
+    dwt_cuda_block *records = dwt_cuda_take_device(workspace, size, 1);
+    return records && copy_by_engine(queue, records, table->records, size) == DWT_OK ? records : NULL;
+}
+
 dwt_status dwt_cuda_decode_table(dwt_cuda_workspace *workspace, const dwt_cuda_decoder_table *table)
 {
     const dwt_cuda_table_places sizes = table->sizes;
     const size_t count = sizes.ht + sizes.classic;
     assert(table->next.ht == sizes.ht && table->next.classic == count && table->next.segments == sizes.segments);
-    const dwt_cuda_block *uploaded = dwt_cuda_upload(workspace, table->records, table_size(sizes), 1);
+    const dwt_cuda_block *uploaded = upload_table(workspace, table);
     if (!uploaded)
         return workspace->queue.diag->status;
     const dwt_cuda_block_list ht = {table->records, uploaded, (uint32_t)sizes.ht};
@@ -275,11 +296,14 @@ static dwt_status decode_blocks(dwt_cuda_workspace *workspace, const dwt_cuda_gr
     DWT_TRY(dwt_cuda_start_table(workspace, count_blocks(group), &table));
     outcome->damaged = table.damaged;
     outcome->starts[0] = table.next;
+    size_t coded_size = 0;
     for (size_t j = 0; j < group->count; j++) {
+        coded_size += group->jobs[j].job->coded_size;
         for (dwt_cuda_walk walk = {.job = &group->jobs[j]}; dwt_cuda_next_band(&walk);)
             DWT_TRY(add_band(workspace, &walk, bytes[j], &table));
         outcome->starts[j + 1] = table.next;
     }
+    table.is_light = coded_size < table.sizes.ht * LIGHT_BLOCK_BYTES;
     return dwt_cuda_decode_table(workspace, &table);
 }
 

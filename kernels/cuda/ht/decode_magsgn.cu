@@ -78,7 +78,7 @@ DWT_DEVICE void read_narrow_quad(const magsgn_reader *reader, uint32_t position,
 }
 
 /* `above` has the values above the two quads, and gets those of their lower row. */
-template <dwt_coefficient_type TYPE>
+template <bool HAS_FLOATS>
 DWT_DEVICE void decode_narrow_pair(block_decoder *decoder, uint32_t pair, uint32_t above[2], const sample_sink *sink)
 {
     const uint32_t left = __shfl_up_sync(DWT_ALL_LANES, above[1], 1),
@@ -102,7 +102,7 @@ DWT_DEVICE void decode_narrow_pair(block_decoder *decoder, uint32_t pair, uint32
         significant[1][q] = __byte_perm(quads[q].pattern.significant, 0, 0x4341);
         above[q] = values[1][q];
     }
-    store_narrow_pair<TYPE>(sink, values, significant);
+    store_narrow_pair<HAS_FLOATS>(sink, values, significant);
 }
 
 /* A row takes less time than a load from global memory, so they are all fetched at once. */
@@ -119,7 +119,7 @@ DWT_DEVICE void fetch_pairs(uint4 *runs, const block_decoder *decoder)
 }
 
 /* For blocks of one SPAN, with values of 15 bits at plane 0 and nothing more to be done to them. */
-template <dwt_coefficient_type TYPE> DWT_DEVICE void decode_narrow(block_decoder *decoder, block_memory *memory)
+template <bool HAS_FLOATS> DWT_DEVICE void decode_narrow(block_decoder *decoder, block_memory *memory)
 {
     fetch_pairs(memory->pairs, decoder);
     const uint32_t zeros[2][2] = {}, *pairs = (const uint32_t *)memory->pairs + block_lane();
@@ -131,10 +131,10 @@ template <dwt_coefficient_type TYPE> DWT_DEVICE void decode_narrow(block_decoder
     for (; __any_sync(DWT_ALL_LANES, sink.rows > 0); pairs += decoder->pitch, sink = moved_by(sink, 0, 2)) {
         const uint32_t pair = sink.rows > 0 ? *pairs : 0;
         if (__any_sync(DWT_ALL_LANES, pair)) {
-            decode_narrow_pair<TYPE>(decoder, pair, above, &sink);
+            decode_narrow_pair<HAS_FLOATS>(decoder, pair, above, &sink);
         } else {
             above[0] = above[1] = 0;
-            store_narrow_pair<TYPE>(&sink, zeros, zeros);
+            store_narrow_pair<HAS_FLOATS>(&sink, zeros, zeros);
         }
     }
 }
@@ -252,9 +252,9 @@ DWT_DEVICE bool decode_block(const dwt_cuda_block *block, const dwt_ht_layout *l
         decoder.sink.rows = 0;
     const bool narrow = is_narrow(block, layout);
     if (__all_sync(DWT_ALL_LANES, !wanted || (narrow && block->type == DWT_COEFFICIENT_I16))) {
-        decode_narrow<DWT_COEFFICIENT_I16>(&decoder, memory);
-    } else if (__all_sync(DWT_ALL_LANES, !wanted || (narrow && block->type == DWT_COEFFICIENT_F32))) {
-        decode_narrow<DWT_COEFFICIENT_F32>(&decoder, memory);
+        decode_narrow<false>(&decoder, memory);
+    } else if (__all_sync(DWT_ALL_LANES, !wanted || (narrow && block->type != DWT_COEFFICIENT_I32))) {
+        decode_narrow<true>(&decoder, memory);
     } else {
         const sample_finish finish = {refinement_in_slot(slot, block), layout->plane, layout->passes, block->roi_shift};
         decode_general(&decoder, &finish, memory);

@@ -118,11 +118,12 @@ DWT_DEVICE void store_narrow_integers(const sample_sink *sink, const uint32_t va
     store_rows<uint16_t>(sink, make_uint2(halves[0][0], halves[0][1]), make_uint2(halves[1][0], halves[1][1]));
 }
 
-template <dwt_coefficient_type TYPE>
+/* Floats may share a warp with 16-bit integers, where a low band meets quantised details. */
+template <bool HAS_FLOATS>
 DWT_DEVICE void store_narrow_pair(const sample_sink *sink, const uint32_t values[2][2],
                                   const uint32_t significant[2][2])
 {
-    if (TYPE == DWT_COEFFICIENT_F32)
+    if (HAS_FLOATS && sink->type == DWT_COEFFICIENT_F32)
         store_narrow_floats(sink, values, significant);
     else
         store_narrow_integers(sink, values, significant);

@@ -228,15 +228,41 @@ DWT_DEVICE void decode_block(uint4 *pairs, uint32_t runs, uint32_t width, vlc_re
     }
 }
 
+/*
+ * By the thread block. Deals those of its blocks that have passes to its first threads, so that blank ones cost no
+ * lanes. The other threads get `launch->count`.
+ */
+DWT_DEVICE uint32_t deal_blocks(const dwt_cuda_ht_launch *launch)
+{
+    __shared__ uint32_t coded_lanes[THREADS / DWT_WARP];
+    __shared__ uint8_t dealt[THREADS];
+    const uint32_t first = blockIdx.x * THREADS, warp = threadIdx.x / DWT_WARP;
+    const bool is_coded = first + threadIdx.x < launch->count && launch->blocks[first + threadIdx.x].passes;
+    const uint32_t lanes = __ballot_sync(DWT_ALL_LANES, is_coded);
+    if (!dwt_lane())
+        coded_lanes[warp] = lanes;
+    __syncthreads();
+    uint32_t before = __popc(low_bits(lanes, dwt_lane())), total = 0;
+#pragma unroll
+    for (uint32_t i = 0; i < THREADS / DWT_WARP; i++) {
+        before += i < warp ? __popc(coded_lanes[i]) : 0;
+        total += __popc(coded_lanes[i]);
+    }
+    if (is_coded)
+        dealt[before] = (uint8_t)threadIdx.x;
+    __syncthreads();
+    return threadIdx.x < total ? first + dealt[threadIdx.x] : launch->count;
+}
+
 static __global__ void __launch_bounds__(THREADS) ht_decode_vlc(const dwt_cuda_ht_launch launch)
 {
     __shared__ dwt_ht_vlc_tables tables;
     __shared__ thread_columns columns;
     copy_table<THREADS>(&tables, &launch.tables->vlc);
-    const uint32_t index = min(blockIdx.x * THREADS + threadIdx.x, launch.count - 1);
+    const uint32_t place = deal_blocks(&launch), index = min(place, launch.count - 1);
     const dwt_cuda_block *block = &launch.blocks[index];
     dwt_ht_layout layout = {0, 2, 0, 0, 0};
-    const bool wanted = blockIdx.x * THREADS + threadIdx.x == index && locate_block(&layout, block);
+    const bool wanted = place == index && locate_block(&layout, block);
 
     /* Both streams stop short of the 12 bits of Scup, and VLC starts there. */
     const int bits = wanted ? 8 * (int)(layout.lcup - layout.pcup) - 12 : 0;
