@@ -37,19 +37,27 @@ DWT_DEVICE int32_t to_sample(float value, sample_range depth)
     return dwt_round_sample(value, depth.half) + depth.shift;
 }
 
-/* dwt_round_sample() to the whole range of a signed type, in one instruction. No decoded value is NaN. */
-template <typename Signed> DWT_DEVICE int32_t round_to(float value)
+/*
+ * dwt_round_sample() of value(0), value(1) and so on to the whole range of a signed type, packed in a word. No decoded
+ * value is NaN.
+ */
+template <typename Signed, typename Source> DWT_DEVICE uint32_t round_to_word(Source value)
 {
+    uint32_t word = 0;
 #ifdef __CUDA_ARCH__
-    int32_t rounded;
-    if constexpr (sizeof(Signed) == 1)
-        asm("cvt.rni.s8.f32 %0, %1;" : "=r"(rounded) : "f"(value));
-    else
-        asm("cvt.rni.s16.f32 %0, %1;" : "=r"(rounded) : "f"(value));
-    return rounded;
+    const auto whole = [&](int i) { return __float2int_rn(value(i)); };
+    if constexpr (sizeof(Signed) == 1) {
+        asm("cvt.pack.sat.s8.s32.b32 %0, %1, %2, 0;" : "=r"(word) : "r"(whole(3)), "r"(whole(2)));
+        asm("cvt.pack.sat.s8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(whole(1)), "r"(whole(0)));
+    } else {
+        asm("cvt.pack.sat.s16.s32 %0, %1, %2;" : "=r"(word) : "r"(whole(1)), "r"(whole(0)));
+    }
 #else
-    return dwt_round_sample(value, 1 << (8 * sizeof(Signed) - 1));
+    constexpr int BITS = 8 * sizeof(Signed);
+    for (int i = 0; i < 32 / BITS; i++)
+        word |= (uint32_t)(dwt_round_sample(value(i), 1 << (BITS - 1)) & ((1 << BITS) - 1)) << i * BITS;
 #endif
+    return word;
 }
 
 DWT_DEVICE void from_rgb(int32_t &first, int32_t &second, int32_t &third)

@@ -2,7 +2,7 @@
  * Launches lifts. The small levels take less time than the gap between two launches, so where it can be done a launch
  * starts while the one before it still runs, and waits in await_inputs().
  */
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/launch_hints.cuh"
 #include "kernels/cuda/wavelet/place.cuh"
 
 static lift_kernel choose_kernel(const dwt_lift_launch *launch)
@@ -35,18 +35,6 @@ dwt_status dwt_cuda_lift_shared_bytes(const dwt_lift_launch *launch, size_t *byt
     *bytes = attributes.sharedSizeBytes;
     return DWT_OK;
 }
-
-static dwt_status launch_early(const dwt_cuda_queue *queue, lift_kernel kernel, uint32_t blocks, lift_list list)
-{
-    cudaLaunchAttribute early = {};
-    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t configuration = {blocks, DWT_LIFT_THREADS, 0, queue->stream, &early, 1};
-    void *arguments[] = {&list};
-    cudaCheckError(queue->diag, cudaLaunchKernelExC(&configuration, (const void *)kernel, arguments));
-    cudaCheckAsyncError(queue, "wavelet_lift");
-    return DWT_OK;
-}
 #else
 dwt_status dwt_cuda_can_launch_early(bool *can, dwt_diag *)
 {
@@ -66,10 +54,7 @@ dwt_status dwt_cuda_launch_lifts(const dwt_cuda_queue *queue, const dwt_lift_lau
     const lift_kernel wavelet_lift = choose_kernel(launch);
     const lift_list list = {launch->lifts[0], launch->table, launch->count, launch->warps};
     const uint32_t blocks = DIVANDRND(launch->warps, DWT_LIFT_WARPS);
-#ifdef __CUDACC__
-    if (launch->follows_lift && queue->limits->launches_early)
-        return launch_early(queue, wavelet_lift, blocks, list);
-#endif
-    LAUNCH(queue, wavelet_lift, blocks, DWT_LIFT_THREADS, 0, list);
+    const launch_hints hints = {launch->follows_lift, launch->shares_device && !launch->inverse};
+    LAUNCH_HINTED(hints, queue, wavelet_lift, blocks, DWT_LIFT_THREADS, 0, list);
     return DWT_OK;
 }

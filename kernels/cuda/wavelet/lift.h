@@ -50,7 +50,7 @@ enum {
 #define DWT_LIFT_COLUMNS(kind) (DWT_LIFT_COMPONENTS(kind) > 1 ? 4 : DWT_LIFT_MOST_COLUMNS)
 
 /* Thread blocks that a multiprocessor has registers for. */
-#define DWT_LIFT_BLOCKS(kind) ((kind) == DWT_LIFT_RGBA ? 3 : 4)
+#define DWT_LIFT_BLOCKS(kind) ((kind) == DWT_LIFT_RGBA || (kind) == DWT_LIFT_PAIR ? 3 : 4)
 
 /* Strides are in bytes. */
 typedef struct dwt_lift_array {
@@ -76,6 +76,7 @@ typedef struct dwt_lift_operands {
     dwt_lift_array samples, low; /* above the first level, and below the last */
     dwt_lift_level levels[2];    /* the finer first */
     dwt_lift_pixels pixels;
+    bool prefetches;  /* a lone level's details, going back, while smaller levels leave memory idle */
     float factors[3]; /* of quantised bands: the steps' inverses going forward, and their halves going back */
 } dwt_lift_operands;
 
@@ -109,7 +110,8 @@ typedef struct dwt_cuda_lift {
 typedef struct dwt_lift_launch {
     dwt_lift_form form;
     bool inverse;
-    bool follows_lift; /* the stream's last work is another of these launches */
+    bool follows_lift;  /* the stream's last work is another of these launches */
+    bool shares_device; /* with other workspaces, which keep it busy */
     uint32_t count;
     dwt_cuda_lift *lifts;       /* in host memory */
     const dwt_cuda_lift *table; /* their copy on the device; NULL for a lone lift, which goes as an argument */

@@ -6,6 +6,8 @@
  *
  * A sample at an end of its line takes its inner neighbour twice. Whatever lies past the ends is never looked at, so
  * it need not be loaded, and a level that is fed by another has true edges.
+ *
+ * In a PLAIN turn the caller knows that rows are not ragged, and that the window is clear of the ends of the columns.
  */
 #ifndef DWT_KERNELS_CUDA_WAVELET_LIFTING_CUH
 #define DWT_KERNELS_CUDA_WAVELET_LIFTING_CUH
@@ -90,7 +92,8 @@ DWT_DEVICE void each_value(row_pair<Value, C, N> &rows, Change change)
         change(rows.at[i / (2 * N)][i / N % 2][i % N], i / (2 * N), i / N % 2, i % N);
 }
 
-template <bool INVERSE, bool RAGGED, typename Value, int C, int N>
+/* Going back, components from DETAILED on have only their LL band, and the steps that would add zeros are left out. */
+template <bool INVERSE, bool RAGGED, int DETAILED, typename Value, int C, int N>
 DWT_DEVICE void lift_long_rows(row_pair<Value, C, N> &rows, range line)
 {
     const auto scale_column = [](Value &value, int, int, int column) { value = scale<INVERSE>(value, column % 2); };
@@ -100,20 +103,23 @@ DWT_DEVICE void lift_long_rows(row_pair<Value, C, N> &rows, range line)
 #pragma unroll
     for (int step = 0; step < STEPS<Value>; step++) {
 #pragma unroll
-        for (int i = 0; i < 2 * C; i++)
-            lift_row_step<INVERSE, RAGGED>(rows.at[i / 2][i % 2], step, {line.first - corner, line.last - corner});
+        for (int i = 0; i < 2 * C; i++) {
+            if (i / 2 < DETAILED || (i % 2 == 0 && step > 0))
+                lift_row_step<INVERSE, RAGGED>(rows.at[i / 2][i % 2], step, {line.first - corner, line.last - corner});
+        }
     }
     if (!INVERSE)
         each_value(rows, scale_column);
 }
 
 /* All lanes take part. The outer STEPS columns of the warp come out wrong, unless the line ends there. */
-template <bool INVERSE, typename Value, int C, int N> DWT_DEVICE void lift_rows(row_pair<Value, C, N> &rows, range line)
+template <bool INVERSE, bool PLAIN, typename Value, int C, int N>
+DWT_DEVICE void lift_rows(row_pair<Value, C, N> &rows, range line)
 {
-    if (__builtin_expect(!is_ragged<N>(line), 1))
-        lift_long_rows<INVERSE, false>(rows, line);
+    if (PLAIN || __builtin_expect(!is_ragged<N>(line), 1))
+        lift_long_rows<INVERSE, false, C>(rows, line);
     else if (line.first != line.last)
-        lift_long_rows<INVERSE, true>(rows, line);
+        lift_long_rows<INVERSE, true, C>(rows, line);
     else
         each_value(rows, [](Value &value, int, int, int column) { value = lift_alone<INVERSE>(value, column % 2); });
 }
@@ -163,14 +169,20 @@ DWT_DEVICE void slide_columns(row_window<Value, C, N> &window, row_pair<Value, C
         slide_column<INVERSE, PART>(window, rows, i / N, i % N, y, line);
 }
 
+/* The y for which lift_columns() meets no end. */
+template <int S> DWT_DEVICE range middle_of(range line)
+{
+    return {line.first + S + 1, line.last};
+}
+
 /*
  * Takes rows y - 1 and y, and gives rows y - STEPS and y - STEPS + 1 in their place. Going forward y is even, and
  * going back it is odd.
  */
-template <bool INVERSE, typename Value, int C, int N>
+template <bool INVERSE, bool PLAIN, typename Value, int C, int N>
 DWT_DEVICE void lift_columns(row_window<Value, C, N> &window, row_pair<Value, C, N> &rows, int y, range line)
 {
-    if (__builtin_expect(holds({line.first + STEPS<Value> + 1, line.last}, y), 1))
+    if (PLAIN || __builtin_expect(holds(middle_of<STEPS<Value>>(line), y), 1))
         slide_columns<INVERSE, COLUMN_MIDDLE>(window, rows, y, line);
     else if (line.first != line.last)
         slide_columns<INVERSE, COLUMN_END>(window, rows, y, line);

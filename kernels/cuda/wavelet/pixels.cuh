@@ -21,9 +21,10 @@ template <typename Shape, typename Sample, int TOGETHER> struct pixel_samples {
 template <typename Sample> constexpr int32_t TOP_BIT = 1 << (8 * sizeof(Sample) - 1);
 
 #define PIXEL_TEMPLATE template <typename Shape, typename Sample, int TOGETHER> DWT_DEVICE
+#define TURN_TEMPLATE template <bool PLAIN, typename Shape, typename Sample, int TOGETHER> DWT_DEVICE
 #define PIXELS pixel_samples<Shape, Sample, TOGETHER>
 
-PIXEL_TEMPLATE void open_samples(PIXELS &pixels, const dwt_cuda_lift &lift, const warp_place &place, int y)
+PIXEL_TEMPLATE void open_samples(PIXELS &pixels, const dwt_cuda_lift &lift, const warp_place &place, int y, range)
 {
     pixels.cursor = cursor_at<Shape::N>(lift.lifting.samples, place, 0, y, pixels.PIXEL_SIZE);
     pixels.layout = lift.lifting.pixels;
@@ -54,12 +55,17 @@ DWT_DEVICE bool moves_in_words(const dwt_lift_pixels &layout, range bytes)
     return layout.aligned && (bytes.first | (bytes.last + 1)) % 4 == 0;
 }
 
-PIXEL_TEMPLATE void fetch_samples(PIXELS &pixels, typename PIXELS::slot &slot, int y, range across, range down)
+PIXEL_TEMPLATE uint32_t share_of_words(const PIXELS &, range bytes)
+{
+    return share_of<run<Sample, PIXELS::LENGTH>::WORDS>({bytes.first >> 2, bytes.last >> 2});
+}
+
+TURN_TEMPLATE void fetch_samples(PIXELS &pixels, typename PIXELS::slot &slot, int y, range across, range down)
 {
     const range bytes = bytes_of(pixels, across);
-    if (__builtin_expect(moves_in_words(pixels.layout, bytes), 1)) {
+    if (PLAIN || __builtin_expect(moves_in_words(pixels.layout, bytes), 1)) {
         each_pixel_run(pixels, [&](int row, int part, uintptr_t address) {
-            fetch_units<1>(holds(down, y + row), slot[row][part], address, {bytes.first >> 2, bytes.last >> 2});
+            fetch_units<1>(holds(down, y + row), slot[row][part], address, share_of_words(pixels, bytes));
         });
         return;
     }
@@ -77,6 +83,13 @@ PIXEL_TEMPLATE bool fill_their_type(const PIXELS &pixels)
     return !pixels.layout.signed_type && pixels.depth.shift == TOP_BIT<Sample>;
 }
 
+/* With bands of floats the kernel waits for memory, and has no registers to spare. */
+PIXEL_TEMPLATE bool are_plain(const PIXELS &pixels, range columns)
+{
+    return QUANTISED<typename Shape::detail, Shape> && fill_their_type(pixels) &&
+           moves_in_words(pixels.layout, bytes_of(pixels, columns));
+}
+
 template <typename Sample, int LENGTH> DWT_DEVICE int32_t shifted_down(const run<Sample, LENGTH> &packed, int i)
 {
     if constexpr (sizeof(Sample) == 1)
@@ -84,11 +97,16 @@ template <typename Sample, int LENGTH> DWT_DEVICE int32_t shifted_down(const run
     return element_of(packed, i) - TOP_BIT<Sample>;
 }
 
-template <typename Sample, int LENGTH> DWT_DEVICE run<Sample, LENGTH> shifted_up(run<Sample, LENGTH> packed)
+/* Rounds value(0), value(1) and so on to samples that fill their type. */
+template <typename Sample, int LENGTH, typename Source> DWT_DEVICE run<Sample, LENGTH> rounded_run(Source value)
 {
+    constexpr int IN_WORD = 4 / sizeof(Sample);
+    constexpr uint32_t LEVEL_SHIFTS = sizeof(Sample) == 1 ? 0x80808080u : 0x80008000u;
+    run<Sample, LENGTH> packed;
 #pragma unroll
     for (int i = 0; i < packed.WORDS; i++)
-        packed.words[i] ^= sizeof(Sample) == 1 ? 0x80808080u : 0x80008000u;
+        packed.words[i] =
+            round_to_word<std::make_signed_t<Sample>>([&](int at) { return value(i * IN_WORD + at); }) ^ LEVEL_SHIFTS;
     return packed;
 }
 
@@ -104,12 +122,12 @@ DWT_DEVICE void each_colour(row_pair<Value, C, N> &rows, Change change)
 }
 
 /* Only samples that were really loaded count as out of range. */
-PIXEL_TEMPLATE typename Shape::rows take_samples(PIXELS &pixels, const typename PIXELS::slot &slot, int y, range across,
-                                                 range down)
+TURN_TEMPLATE typename Shape::rows take_samples(PIXELS &pixels, const typename PIXELS::slot &slot, int y, range across,
+                                                range down)
 {
     typedef value_of<typename Shape::stored> value_type;
     typename Shape::rows rows;
-    if (__builtin_expect(fill_their_type(pixels), 1)) {
+    if (PLAIN || __builtin_expect(fill_their_type(pixels), 1)) {
         each_value(rows, [&](value_type &value, int c, int row, int x) {
             value = (value_type)shifted_down(slot[row][c / TOGETHER].lanes[lane_index()], x * TOGETHER + c % TOGETHER);
         });
@@ -129,16 +147,15 @@ PIXEL_TEMPLATE typename Shape::rows take_samples(PIXELS &pixels, const typename 
     return rows;
 }
 
-PIXEL_TEMPLATE void store_samples(PIXELS &pixels, typename Shape::rows rows, int y, const warp_place &place)
+TURN_TEMPLATE void store_samples(PIXELS &pixels, typename Shape::rows rows, int y, const warp_place &place)
 {
     each_colour(rows, [](auto &luma, auto &blue, auto &red) { to_rgb(luma, blue, red); });
     run<Sample, PIXELS::LENGTH> runs[2][PIXELS::PARTS];
     const auto value = [&](int i, int at) { return rows.at[i / 2 + at % TOGETHER][i % 2][at / TOGETHER]; };
-    if (std::is_same_v<typename Shape::stored, float> && fill_their_type(pixels)) {
+    if (std::is_same_v<typename Shape::stored, float> && (PLAIN || fill_their_type(pixels))) {
 #pragma unroll
         for (int i = 0; i < 2 * pixels.PARTS; i++)
-            runs[i % 2][i / 2] = shifted_up(pack_run<Sample, PIXELS::LENGTH>(
-                [&](int at) { return round_to<std::make_signed_t<Sample>>(value(i, at)); }));
+            runs[i % 2][i / 2] = rounded_run<Sample, PIXELS::LENGTH>([&](int at) { return value(i, at); });
     } else {
 #pragma unroll
         for (int i = 0; i < 2 * pixels.PARTS; i++)
@@ -146,9 +163,9 @@ PIXEL_TEMPLATE void store_samples(PIXELS &pixels, typename Shape::rows rows, int
                 pack_run<Sample, PIXELS::LENGTH>([&](int at) { return to_sample(value(i, at), pixels.depth); });
     }
     const range bytes = bytes_of(pixels, place.columns);
-    if (__builtin_expect(moves_in_words(pixels.layout, bytes), 1)) {
+    if (PLAIN || __builtin_expect(moves_in_words(pixels.layout, bytes), 1)) {
         each_pixel_run(pixels, [&](int row, int part, uintptr_t address) {
-            store_units<1>(holds(place.rows, y + row), runs[row][part], address, {bytes.first >> 2, bytes.last >> 2});
+            store_units<1>(holds(place.rows, y + row), runs[row][part], address, share_of_words(pixels, bytes));
         });
         return;
     }
@@ -158,6 +175,7 @@ PIXEL_TEMPLATE void store_samples(PIXELS &pixels, typename Shape::rows rows, int
 }
 
 #undef PIXEL_TEMPLATE
+#undef TURN_TEMPLATE
 #undef PIXELS
 
 #endif

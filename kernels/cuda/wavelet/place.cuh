@@ -1,6 +1,9 @@
 /*
  * Where a warp works. It takes a swath of columns, a few to a lane, and walks down a chunk of rows. Once it has found
  * its place, every coordinate is an int that counts from its own corner, which is even on every level that it lifts.
+ *
+ * The filters are symmetric, so a warp may as well see the plane upside down. Every other chunk of a pair does: two
+ * neighbours then read the rows that both need at the same time, and those come from memory once.
  */
 #ifndef DWT_KERNELS_CUDA_WAVELET_PLACE_CUH
 #define DWT_KERNELS_CUDA_WAVELET_PLACE_CUH
@@ -35,6 +38,7 @@ typedef struct range {
 typedef struct warp_place {
     int64_t x, y; /* its corner, halo included */
     uint32_t plane;
+    bool upwards;        /* its rows count up the plane */
     range columns, rows; /* what it has to produce */
 } warp_place;
 
@@ -66,6 +70,13 @@ DWT_DEVICE range local_range(uint32_t start, uint32_t end, int64_t corner)
     const int64_t first = start - corner;
     const int64_t past = end - corner;
     return {(int)DWT_MAX(first, -far), (int)DWT_MIN(past, far) - 1};
+}
+
+/* The rows of a rectangle that lies `depth` levels down. */
+DWT_DEVICE range local_rows(dwt_rect rect, const warp_place &place, int depth)
+{
+    const range rows = local_range(rect.y0, rect.y1, place.y >> depth);
+    return place.upwards ? range{-rows.last, -rows.first} : rows;
 }
 
 /* The array as the warp sees it, with its corner at (x, y) of a plane. */
@@ -102,10 +113,11 @@ template <dwt_lift_kind KIND> DWT_DEVICE warp_place place_in(const dwt_cuda_lift
     const int width = DWT_WARP * COLUMNS - 2 * margin;
     warp_place place;
     place.x = lift.wanted.x0 / COLUMNS * COLUMNS + (int64_t)swath * width - margin;
-    place.y = lift.wanted.y0 / ROW_STEP * ROW_STEP + (int64_t)(chunk % grid.chunks) * grid.rows;
+    place.upwards = KIND == DWT_LIFT_PAIR && chunk % grid.chunks % 2;
+    place.y = lift.wanted.y0 / ROW_STEP * ROW_STEP + (int64_t)(chunk % grid.chunks + place.upwards) * grid.rows;
     place.plane = chunk / grid.chunks;
     place.columns = overlap({margin, margin + width - 1}, local_range(lift.wanted.x0, lift.wanted.x1, place.x));
-    place.rows = overlap({0, grid.rows - 1}, local_range(lift.wanted.y0, lift.wanted.y1, place.y));
+    place.rows = overlap({place.upwards, grid.rows - !place.upwards}, local_rows(lift.wanted, place, 0));
     return place;
 }
 
@@ -117,7 +129,8 @@ template <dwt_lift_kind KIND> DWT_DEVICE bool find_work(const lift_list &list, d
     if (warp >= list.warps)
         return false;
     lift = list.first;
-    if (list.table)
+    /* A pair is always alone in its launch, so what it knows of its arrays takes no registers. */
+    if (KIND != DWT_LIFT_PAIR && list.table)
         lift = *search_table(list, warp);
     place = place_in<KIND>(lift, warp);
     return true;

@@ -22,6 +22,20 @@ template <int LENGTH> DWT_DEVICE float element_of(const run<float, LENGTH> &pack
     return __uint_as_float(packed.words[i]);
 }
 
+/* Left to itself the compiler shifts an upper half down first. */
+template <int LENGTH> DWT_DEVICE float float_of(const run<int16_t, LENGTH> &packed, int i)
+{
+#ifdef __CUDA_ARCH__
+    float both[2];
+    asm("{ .reg .b16 low, high; mov.b32 {low, high}, %2; cvt.rn.f32.s16 %0, low; cvt.rn.f32.s16 %1, high; }"
+        : "=f"(both[0]), "=f"(both[1])
+        : "r"(packed.words[i / 2]));
+    return both[i % 2];
+#else
+    return (float)element_of(packed, i);
+#endif
+}
+
 DWT_DEVICE uint32_t bits_of(int32_t value)
 {
     return (uint32_t)value;

@@ -17,6 +17,26 @@ static const kernel_needs needs_by_kind[DWT_LIFT_KINDS] = {
     [DWT_LIFT_CONVERT] = {0, 2, 2, 2},   [DWT_LIFT_COPY] = {0, 2, 2, 2},
 };
 
+/*
+ * Memory is quickest when all warps are near each other, and store whole lines. A pair gets the short chunks and the
+ * wide halo that this takes, as far as it has instructions to spare for them.
+ */
+static kernel_needs needs_of(const dwt_lift_launch *launch)
+{
+    const dwt_lift_form form = launch->form;
+    kernel_needs needs = needs_by_kind[form.kind];
+    if (form.kind != DWT_LIFT_PAIR || (form.unaligned && form.type == DWT_COEFFICIENT_F32))
+        return needs;
+    needs.lone_rows = 96;
+    if (!form.unaligned && !launch->inverse)
+        needs.halo = 4;
+    if (form.type == DWT_COEFFICIENT_I32)
+        needs.most_rows = form.unaligned ? 48 : 16;
+    else if (!launch->inverse)
+        needs.most_rows = 48;
+    return needs;
+}
+
 /* A warp that holds whole lines needs no halo. */
 static bool one_swath_holds(const dwt_cuda_lift *lift, dwt_lift_kind kind, uint64_t left, uint64_t right)
 {
@@ -28,11 +48,10 @@ static bool one_swath_holds(const dwt_cuda_lift *lift, dwt_lift_kind kind, uint6
     return true;
 }
 
-static void cut_swaths(dwt_cuda_lift *lift, dwt_lift_kind kind)
+static void cut_swaths(dwt_cuda_lift *lift, dwt_lift_kind kind, uint16_t halo)
 {
     const uint32_t columns = DWT_LIFT_COLUMNS(kind);
     const uint32_t left = lift->wanted.x0 / columns * columns;
-    uint16_t halo = needs_by_kind[kind].halo;
     if (halo && one_swath_holds(lift, kind, left, (uint64_t)left + DWT_WARP * columns))
         halo = 0;
     const uint32_t width = (DWT_WARP - 2 * halo) * columns;
@@ -77,30 +96,39 @@ static uint32_t choose_rows(const kernel_needs *needs, uint32_t warps, uint64_t 
     return (uint32_t)(rows <= needs->lone_rows && swaths <= warps / 8 ? rows : DWT_MIN(rows, needs->most_rows));
 }
 
+/*
+ * While other workspaces keep the device busy, the work that short chunks repeat costs more than their speed gains. A
+ * small level would be little else.
+ */
+static uint32_t share_of_device(const dwt_lift_launch *launch, uint32_t warps, uint64_t swath_rows)
+{
+    const bool is_small = launch->form.kind == DWT_LIFT_LEVEL && swath_rows < 7ull * warps;
+    return DWT_MAX(warps / (is_small ? 8 : 2), 1u);
+}
+
 dwt_status dwt_plan_launch_grid(dwt_lift_launch *launch, const dwt_cuda_limits *limits, bool shared_device,
                                 dwt_diag *diag)
 {
-    const kernel_needs *needs = &needs_by_kind[launch->form.kind];
+    const kernel_needs needs = needs_of(launch);
     if (limits->threads_per_block < DWT_LIFT_THREADS || limits->shared_per_block < DWT_LIFT_SHARED_BYTES)
         return dwt_fail(diag, DWT_ERROR_DEVICE, "the wavelet needs blocks of %d threads with %d bytes of shared memory",
                         DWT_LIFT_THREADS, DWT_LIFT_SHARED_BYTES);
 
     uint64_t swaths = 0, swath_rows = 0;
     for (dwt_cuda_lift *lift = launch->lifts; lift < launch->lifts + launch->count; lift++) {
-        cut_swaths(lift, launch->form.kind);
+        cut_swaths(lift, launch->form.kind, needs.halo);
         swaths += (uint64_t)lift->grid.swaths * lift->planes;
         swath_rows += (uint64_t)lift->grid.swaths * lift->planes * dwt_rect_height(lift->wanted);
     }
     uint32_t blocks;
     DWT_TRY(count_resident_blocks(launch, limits, &blocks, diag));
-    /* While other workspaces keep the device busy, the work that short chunks repeat costs more than their speed gains.
-     */
-    const uint32_t warps_to_fill = limits->multiprocessors * blocks * DWT_LIFT_WARPS / (shared_device ? 2 : 1);
-    const uint32_t rows = choose_rows(needs, warps_to_fill, swaths, swath_rows);
+    const uint32_t resident = limits->multiprocessors * blocks * DWT_LIFT_WARPS;
+    const uint32_t warps_to_fill = shared_device ? share_of_device(launch, resident, swath_rows) : resident;
+    const uint32_t rows = choose_rows(&needs, warps_to_fill, swaths, swath_rows);
 
     launch->warps = 0;
     for (dwt_cuda_lift *lift = launch->lifts; lift < launch->lifts + launch->count; lift++) {
-        const uint64_t warps = cut_chunks(lift, needs->least_rows, rows);
+        const uint64_t warps = cut_chunks(lift, needs.least_rows, rows);
         if (warps > INT32_MAX - launch->warps)
             return dwt_fail(diag, DWT_ERROR_LIMIT, "a wavelet level needs more than 2^31 warps; split the work");
         lift->grid.first_warp = launch->warps;

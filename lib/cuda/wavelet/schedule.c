@@ -1,5 +1,7 @@
 #include "lib/cuda/wavelet/schedule.h"
 
+#include <assert.h>
+
 #include "lib/cuda/wavelet/launch_grid.h"
 
 typedef struct listed_lift {
@@ -37,6 +39,7 @@ static dwt_lift_group *find_group(dwt_schedule *schedule, uint32_t stage, dwt_li
 dwt_status dwt_schedule_add(dwt_schedule *schedule, uint32_t stage, dwt_lift_form form, const dwt_cuda_lift *lift)
 {
     dwt_lift_group *group = find_group(schedule, stage, form);
+    assert(form.kind != DWT_LIFT_PAIR || !group || !group->launch.count);
     listed_lift *listed = group ? dwt_cuda_take_host(schedule->workspace, 1, sizeof *listed) : NULL;
     if (!listed)
         return schedule->workspace->queue.diag->status;
@@ -82,6 +85,7 @@ dwt_status dwt_schedule_run(const dwt_schedule *schedule, const dwt_cuda_queue *
 
     for (dwt_lift_group *group = schedule->groups; group; group = group->next) {
         group->launch.table = places_in_table(group) ? uploaded + (group->launch.lifts - table) : NULL;
+        group->launch.shares_device = schedule->shared_device;
         group->launch.follows_lift = group != schedule->groups;
         DWT_TRY(dwt_cuda_launch_lifts(queue, &group->launch));
     }

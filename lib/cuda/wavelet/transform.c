@@ -60,6 +60,7 @@ static dwt_status add_levels(dwt_schedule *schedule, const dwt_transform *shape,
     for (uint32_t level = 0; level < levels;) {
         const bool pair = level + 1 < levels && pairing_pays(shape, span);
         dwt_cuda_lift lift = {.wanted = span, .planes = shape->planes, .lifting = {.samples = samples, .low = bands}};
+        lift.lifting.prefetches = schedule->inverse && level > 0;
         for (unsigned depth = 0; depth <= pair; depth++, level++, span = dwt_rect_reduce(span, 1))
             lift.lifting.levels[depth] = mallat_level(bands, span);
         if (level < levels)

@@ -41,11 +41,13 @@ static void choose_coding(dwt_component_coding *coding, test_random *random)
     }
 }
 
-static void choose_components(test_scene *scene, bool tidy, test_random *random)
+static void choose_components(test_scene *scene, scene_recipe recipe, test_random *random)
 {
-    const uint32_t count = scene->frame.component_count = random_between(random, 1, MOST_COMPONENTS);
+    const bool tidy = recipe.tidy;
+    const uint32_t count = scene->frame.component_count =
+        random_between(random, recipe.lossy_colour ? 3 : 1, MOST_COMPONENTS);
     const bool unlike = !tidy && one_in(random, 3);
-    scene->coding.colour_transform = count >= 3 && !one_in(random, 4);
+    scene->coding.colour_transform = recipe.lossy_colour || (count >= 3 && !one_in(random, 4));
     for (uint32_t c = 0; c < count; c++) {
         dwt_sampling *sampling = &scene->sampling[c];
         dwt_component_coding *coding = &scene->component_coding[c];
@@ -53,6 +55,10 @@ static void choose_components(test_scene *scene, bool tidy, test_random *random)
         *coding = scene->component_coding[0];
         if (c == 0 || (unlike && one_in(random, 2)))
             choose_coding(coding, random);
+        if (recipe.lossy_colour) {
+            *sampling = (dwt_sampling){8, 1, 1, false, false};
+            coding->wavelet = DWT_WAVELET_97;
+        }
         if (scene->coding.colour_transform && c < 3) {
             sampling->dx = scene->sampling[0].dx;
             sampling->dy = scene->sampling[0].dy;
@@ -154,7 +160,7 @@ void scene_create(test_scene *scene, scene_recipe recipe, test_random *random)
     };
     choose_line(random, recipe.most_width, recipe.tidy, &scene->frame.area.x0, &scene->frame.area.x1);
     choose_line(random, recipe.most_height, recipe.tidy, &scene->frame.area.y0, &scene->frame.area.y1);
-    choose_components(scene, recipe.tidy, random);
+    choose_components(scene, recipe, random);
     plan_scene(scene, recipe.partial, random);
     choose_layout(scene, recipe.tidy, random);
     allocate_pixels(scene, recipe.partial, random);

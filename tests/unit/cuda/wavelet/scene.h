@@ -12,8 +12,9 @@ enum {
 /* What is not drawn from the seed. */
 typedef struct scene_recipe {
     int most_width, most_height;
-    bool tidy;    /* at the origin, in multiples of 8, with alike components and pixels without gaps */
-    bool partial; /* with a window, a reduction, and components that are not wanted */
+    bool tidy;         /* at the origin, in multiples of 8, with alike components and pixels without gaps */
+    bool partial;      /* with a window, a reduction, and components that are not wanted */
+    bool lossy_colour; /* 8-bit colour under 9/7, whose details can be quantised */
 } scene_recipe;
 
 typedef struct test_scene {

@@ -24,11 +24,13 @@ static void create_group(job_group *group, int seed, bool partial)
 {
     /* Wide enough for several swaths, tall enough for chunks of many rows, or small. */
     const int shapes[][2] = {{40, 40}, {700 * EFFORT, 14 * EFFORT}, {24 * EFFORT, 200 * EFFORT}};
+    const bool quantised = seed % 5 == 1;
     *group = (job_group){.workspace = fresh_workspace(), .random = {seed}, .count = seed % 4 ? 1 : MOST_JOBS};
     for (size_t j = 0; j < group->count; j++) {
         test_scene *scene = &group->scenes[j];
         const int *shape = shapes[random_between(&group->random, 0, 2)];
-        scene_create(scene, (scene_recipe){shape[0], shape[1], seed % 3 == 0, partial}, &group->random);
+        scene_create(scene, (scene_recipe){shape[0], shape[1], seed % 3 == 0 || seed % 10 == 1, partial, quantised},
+                     &group->random);
         group->jobs[j] = (dwt_cuda_job){&scene->job, scene->device_views, NULL};
         for (uint32_t c = 0; c < scene->frame.component_count; c++) {
             const dwt_rect area = dwt_rect_subsample(scene->frame.area, scene->sampling[c].dx, scene->sampling[c].dy);
@@ -36,6 +38,8 @@ static void create_group(job_group *group, int seed, bool partial)
         }
     }
     ck_assert_queued(group->workspace, dwt_cuda_list_bands(group->workspace, group->jobs, group->count));
+    if (quantised)
+        dwt_cuda_quantise_bands(group->jobs, group->count);
     ck_assert_queued(group->workspace, dwt_cuda_place_bands(group->workspace, group->jobs, group->count));
 }
 
@@ -117,6 +121,10 @@ static bool draw_pixels(const test_scene *scene, uint32_t c, const reference_pla
     return true;
 }
 
+enum {
+    SPARSENESS = 500
+};
+
 typedef enum band_action {
     CHECK_BAND,
     FILL_BAND,
@@ -132,14 +140,24 @@ static bool visit_coefficient(uint8_t *at, size_t size, reference_value expected
     return !memcmp(at, bytes, size);
 }
 
-static void visit_band(const job_group *group, const dwt_tile_component *component, uint32_t index,
-                       dwt_cuda_band placed, const reference_plane *plane, band_action action)
+/* What a quantised band holds for a value: its index, or, to fill the band, a count of half steps that replaces it. */
+static reference_value quantise_value(reference_value *value, float step, bool is_blank, band_action action)
+{
+    if (action == CHECK_BAND)
+        return (reference_value){(int32_t)(value->real * (1.0f / step))};
+    const int32_t half_steps = is_blank ? 0 : (int32_t)value->real;
+    value->real = (float)half_steps * (0.5f * step);
+    return (reference_value){half_steps};
+}
+
+static void visit_band(job_group *group, const dwt_tile_component *component, uint32_t index, dwt_cuda_band placed,
+                       const reference_plane *plane, band_action action)
 {
     const dwt_band *band = &component->bands[index];
     const dwt_rect coverage = dwt_band_coverage(band);
     if (dwt_rect_is_empty(coverage))
         return;
-    const size_t size = dwt_coefficient_size(component->coefficient_type);
+    const size_t size = placed.quantised ? sizeof(int16_t) : dwt_coefficient_size(component->coefficient_type);
     ck_assert_uint_eq(((uintptr_t)placed.data - coverage.x0 % 8 * size) % 16, 0);
     ck_assert_uint_eq(placed.pitch * size % 16, 0);
     const size_t bytes = ((size_t)(dwt_rect_height(coverage) - 1) * placed.pitch + dwt_rect_width(coverage)) * size;
@@ -149,9 +167,12 @@ static void visit_band(const job_group *group, const dwt_tile_component *compone
     for (uint32_t y = band->window.y0; y < band->window.y1; y++) {
         for (uint32_t x = band->window.x0; x < band->window.x1; x++) {
             uint8_t *at = copy + ((size_t)(y - coverage.y0) * placed.pitch + (x - coverage.x0)) * size;
+            reference_value *value =
+                reference_at(plane, dwt_band_level(component->coding, index), band->orientation, x, y);
+            /* So sparse that a warp's rows are often blank, and otherwise have few details. */
+            const bool is_blank = placed.quantised && random_bits(&group->random) % (y % 8 ? SPARSENESS : 2);
             if (!visit_coefficient(
-                    at, size, *reference_at(plane, dwt_band_level(component->coding, index), band->orientation, x, y),
-                    action))
+                    at, size, placed.quantised ? quantise_value(value, band->step, is_blank, action) : *value, action))
                 ck_abort_msg("band %u differs at (%u, %u)", index, x, y);
         }
     }
@@ -160,7 +181,7 @@ static void visit_band(const job_group *group, const dwt_tile_component *compone
     free(copy);
 }
 
-static void visit_bands(const job_group *group, size_t j, band_action action)
+static void visit_bands(job_group *group, size_t j, band_action action)
 {
     const dwt_plan *plan = &group->scenes[j].job.plan;
     const dwt_cuda_band *placed = group->jobs[j].bands;
