@@ -29,10 +29,26 @@ typedef struct dwt_cuda_limits {
 /* For the current device. */
 dwt_status dwt_cuda_can_launch_early(bool *can, dwt_diag *diag);
 
+/* These change when and where work runs, but not what it does. */
+typedef struct dwt_cuda_hints {
+    /* A kernel may start before the last has ended, and waits for that by itself. */
+    bool starts_early;
+    /*
+     * Kernels share a multiprocessor only if they split its memory alike between cache and shared memory, and each
+     * would choose a split of its own. If not 0, all ask for this percentage as shared memory.
+     */
+    uint8_t shared_percent;
+    /* A launch of no more blocks than this goes ahead of other streams' larger ones. */
+    uint32_t most_urgent_blocks;
+    /* The GPU is busier than the bus, so a copy engine sends a large table sooner than a kernel would. */
+    bool has_idle_bus;
+} dwt_cuda_hints;
+
 /* Where a launcher queues its kernels and reports failure. */
 typedef struct dwt_cuda_queue {
     cudaStream_t stream;
     const dwt_cuda_limits *limits;
+    dwt_cuda_hints hints;
     bool wait_after_launch; /* DWT_CUDA_SYNC=1 */
     dwt_diag *diag;
 } dwt_cuda_queue;

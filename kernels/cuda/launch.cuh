@@ -1,6 +1,6 @@
 /*
  * How kernels are launched. The stub behind <<< >>> keeps a static that only the C++ runtime could guard, and no C++
- * compiler but nvcc reads that syntax, so everything goes through cudaLaunchKernel().
+ * compiler but nvcc reads that syntax, so everything goes through the runtime's functions.
  */
 #ifndef DWT_KERNELS_CUDA_LAUNCH_CUH
 #define DWT_KERNELS_CUDA_LAUNCH_CUH
@@ -45,6 +45,31 @@ template <typename Kernel> static cudaError_t dwt_allow_shared(const dwt_cuda_qu
     return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)most);
 }
 
+#ifdef __CUDACC__
+static inline cudaError_t dwt_launch_with_hints(const dwt_cuda_queue *queue, const void *kernel, dim3 grid, dim3 block,
+                                                void **arguments, size_t shared_bytes)
+{
+    cudaLaunchAttribute attributes[3] = {}, *next = attributes;
+    if (queue->hints.starts_early) {
+        next->id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        next++->val.programmaticStreamSerializationAllowed = 1;
+    }
+    if ((uint64_t)grid.x * grid.y * grid.z <= queue->hints.most_urgent_blocks) {
+        next->id = cudaLaunchAttributePriority;
+        next++->val.priority = -1;
+    }
+#if CUDART_VERSION >= 13000 /* 12.5 has it too, but a build with that must run on earlier drivers */
+    if (queue->hints.shared_percent) {
+        next->id = cudaLaunchAttributePreferredSharedMemoryCarveout;
+        next++->val.sharedMemCarveout = queue->hints.shared_percent;
+    }
+#endif
+    const cudaLaunchConfig_t launch = {grid,          block,      shared_bytes,
+                                       queue->stream, attributes, (unsigned)(next - attributes)};
+    return cudaLaunchKernelExC(&launch, kernel, arguments);
+}
+#endif
+
 template <typename... Parameters>
 static cudaError_t dwt_cuda_launch(const dwt_cuda_queue *queue, void (*kernel)(Parameters...), dim3 grid, dim3 block,
                                    size_t shared_bytes, typename dwt_exactly<Parameters>::type... arguments)
@@ -53,7 +78,13 @@ static cudaError_t dwt_cuda_launch(const dwt_cuda_queue *queue, void (*kernel)(P
         return cudaSuccess;
     const cudaError_t error = shared_bytes ? dwt_allow_shared(queue, kernel, shared_bytes) : cudaSuccess;
     void *addresses[] = {&arguments...};
-    return error != cudaSuccess ? error : cudaLaunchKernel(kernel, grid, block, addresses, shared_bytes, queue->stream);
+    if (error != cudaSuccess)
+        return error;
+#ifdef __CUDACC__
+    return dwt_launch_with_hints(queue, (const void *)kernel, grid, block, addresses, shared_bytes);
+#else
+    return cudaLaunchKernel(kernel, grid, block, addresses, shared_bytes, queue->stream);
+#endif
 }
 
 #ifdef __CUDACC__

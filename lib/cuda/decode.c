@@ -253,32 +253,12 @@ static dwt_status decode_classic(dwt_cuda_workspace *workspace, const dwt_cuda_b
     return DWT_OK;
 }
 
-static dwt_status copy_by_engine(const dwt_cuda_queue *queue, void *device, const void *pinned, size_t size)
-{
-    cudaCheckError(queue->diag, cudaMemcpyAsync(device, pinned, size, cudaMemcpyHostToDevice, queue->stream));
-    return DWT_OK;
-}
-
-/*
- * A kernel fetches a table sooner than a copy engine that has other workspaces' files to send. But where those keep the
- * GPU busier than the bus, the kernel takes the longer to find its turn.
- */
-static const dwt_cuda_block *upload_table(dwt_cuda_workspace *workspace, const dwt_cuda_decoder_table *table)
-{
-    const dwt_cuda_queue *queue = &workspace->queue;
-    const size_t size = table_size(table->sizes);
-    if (!table->is_light || dwt_cuda_workspaces_at_once(workspace) <= 2)
-        return dwt_cuda_upload(workspace, table->records, size, 1);
-    dwt_cuda_block *records = dwt_cuda_take_device(workspace, size, 1);
-    return records && copy_by_engine(queue, records, table->records, size) == DWT_OK ? records : NULL;
-}
-
 dwt_status dwt_cuda_decode_table(dwt_cuda_workspace *workspace, const dwt_cuda_decoder_table *table)
 {
     const dwt_cuda_table_places sizes = table->sizes;
     const size_t count = sizes.ht + sizes.classic;
     assert(table->next.ht == sizes.ht && table->next.classic == count && table->next.segments == sizes.segments);
-    const dwt_cuda_block *uploaded = upload_table(workspace, table);
+    const dwt_cuda_block *uploaded = dwt_cuda_upload(workspace, table->records, table_size(sizes), 1);
     if (!uploaded)
         return workspace->queue.diag->status;
     const dwt_cuda_block_list ht = {table->records, uploaded, (uint32_t)sizes.ht};
@@ -303,7 +283,8 @@ static dwt_status decode_blocks(dwt_cuda_workspace *workspace, const dwt_cuda_gr
             DWT_TRY(add_band(workspace, &walk, bytes[j], &table));
         outcome->starts[j + 1] = table.next;
     }
-    table.is_light = coded_size < table.sizes.ht * LIGHT_BLOCK_BYTES;
+    workspace->queue.hints.has_idle_bus =
+        dwt_cuda_shares_device(workspace) && coded_size < table.sizes.ht * LIGHT_BLOCK_BYTES;
     return dwt_cuda_decode_table(workspace, &table);
 }
 

@@ -18,7 +18,6 @@ typedef struct dwt_cuda_decoder_table {
     uint32_t *segment_lengths;
     uint8_t *damaged; /* a flag for each record, once the work is done */
     dwt_cuda_table_places sizes, next;
-    bool is_light; /* its blocks leave the bus time to spare */
 } dwt_cuda_decoder_table;
 
 dwt_status dwt_cuda_start_table(dwt_cuda_workspace *workspace, dwt_cuda_table_places sizes,

@@ -138,6 +138,17 @@ static dwt_status code_blocks(dwt_cuda_workspace *workspace, dwt_cuda_encoding *
     return DWT_OK;
 }
 
+static dwt_cuda_hints choose_hints(const dwt_cuda_workspace *workspace, const dwt_job *first)
+{
+    if (!dwt_cuda_shares_device(workspace))
+        return (dwt_cuda_hints){0};
+    /* With less, that share would leave room for fewer thread blocks. */
+    const bool has_ample_memory = workspace->limits.shared_per_multiprocessor >= 200 << 10;
+    return (dwt_cuda_hints){.shared_percent = has_ample_memory ? 60 : 0,
+                            .most_urgent_blocks = 4 * workspace->limits.multiprocessors,
+                            .has_idle_bus = first->memory == DWT_MEMORY_DEVICE};
+}
+
 dwt_status dwt_cuda_encode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, size_t count)
 {
     dwt_cuda_encoding *encoding = dwt_cuda_take_host(workspace, 1, sizeof *encoding);
@@ -145,6 +156,7 @@ dwt_status dwt_cuda_encode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, 
     if (!encoding || !out_of_range)
         return workspace->queue.diag->status;
     *encoding = (dwt_cuda_encoding){0};
+    workspace->queue.hints = choose_hints(workspace, jobs[0]);
     DWT_TRY(dwt_cuda_place_group(workspace, jobs, count, &encoding->group));
     DWT_TRY(dwt_cuda_begin_stage(workspace, DWT_STAGE_UPLOAD));
     DWT_TRY(dwt_cuda_send(workspace, &encoding->group.pixels));

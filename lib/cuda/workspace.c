@@ -145,6 +145,7 @@ void dwt_cuda_recycle(dwt_cuda_workspace *workspace)
     dwt_arena_reset(&workspace->pinned);
     dwt_arena_reset(&workspace->host);
     workspace->encoding = NULL;
+    workspace->queue.hints = (dwt_cuda_hints){0};
 }
 
 dwt_cuda_mark dwt_cuda_mark_memory(const dwt_cuda_workspace *workspace)
@@ -280,7 +281,8 @@ void *dwt_cuda_take_lasting(dwt_cuda_workspace *workspace, size_t size)
 /* A copy engine would keep a table waiting behind other workspaces' whole files, and then take long to start on it. */
 static dwt_status copy_up(const dwt_cuda_queue *queue, void *device, const void *pinned, size_t size)
 {
-    if ((uintptr_t)pinned % DWT_CUDA_PIECE_ALIGNMENT == 0)
+    const bool is_large = size > 100 << 10;
+    if ((uintptr_t)pinned % DWT_CUDA_PIECE_ALIGNMENT == 0 && !(is_large && queue->hints.has_idle_bus))
         return dwt_cuda_launch_copy_one(queue, device, pinned, size);
     cudaCheckError(queue->diag, cudaMemcpyAsync(device, pinned, size, cudaMemcpyHostToDevice, queue->stream));
     return DWT_OK;

@@ -51,6 +51,12 @@ static inline unsigned dwt_cuda_workspaces_at_once(const dwt_cuda_workspace *wor
     return workspace->options.workspaces_at_once ? *workspace->options.workspaces_at_once : 1;
 }
 
+/* Whether others keep the GPU busy meanwhile. */
+static inline bool dwt_cuda_shares_device(const dwt_cuda_workspace *workspace)
+{
+    return dwt_cuda_workspaces_at_once(workspace) > 2;
+}
+
 /* The options' device must be current, here and for all that follows. */
 dwt_status dwt_cuda_open(const dwt_workspace_options *options, dwt_cuda_workspace **workspace, dwt_diag *diag);
 void dwt_cuda_close(dwt_cuda_workspace *workspace);

@@ -5,7 +5,7 @@
  */
 #include "kernels/cuda/ht/encode_samples.cuh"
 #include "kernels/cuda/ht/encode_streams.cuh"
-#include "kernels/cuda/launch_hints.cuh"
+#include "kernels/cuda/launch.cuh"
 
 enum {
     WARPS = 4,
@@ -258,8 +258,7 @@ dwt_status dwt_cuda_ht_code_quads(const dwt_cuda_queue *queue, const dwt_cuda_ht
     /* A step's quad runs and the row above them. */
     const uint32_t columns = 1u << dwt_bit_length((launch->widest - 1) / quad_run<false>::WIDTH);
     const uint32_t ring_size = 2 * DWT_MAX(columns, DWT_WARP);
-    const launch_hints hints = {false, launch->shares_device};
-    LAUNCH_HINTED(hints, queue, ht_code_quads, DIVANDRND(launch->count, WARPS), THREADS,
-                  WARPS * ring_size * sizeof(uint4), *launch, ring_size);
+    LAUNCH(queue, ht_code_quads, DIVANDRND(launch->count, WARPS), THREADS, WARPS * ring_size * sizeof(uint4), *launch,
+           ring_size);
     return DWT_OK;
 }

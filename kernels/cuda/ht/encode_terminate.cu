@@ -3,7 +3,7 @@
  * MEL to VLC. The block's bytes are then two runs in its slot.
  */
 #include "kernels/cuda/ht/bits.cuh"
-#include "kernels/cuda/launch_hints.cuh"
+#include "kernels/cuda/launch.cuh"
 
 enum {
     THREADS = 64,
@@ -100,7 +100,6 @@ static __global__ void __launch_bounds__(THREADS) ht_terminate(const dwt_cuda_ht
 
 dwt_status dwt_cuda_ht_terminate(const dwt_cuda_queue *queue, const dwt_cuda_ht_launch *launch, dwt_cuda_coded *coded)
 {
-    const launch_hints hints = {false, launch->shares_device};
-    LAUNCH_HINTED(hints, queue, ht_terminate, DIVANDRND(launch->count, THREADS), THREADS, 0, *launch, coded);
+    LAUNCH(queue, ht_terminate, DIVANDRND(launch->count, THREADS), THREADS, 0, *launch, coded);
     return DWT_OK;
 }

@@ -25,8 +25,7 @@ enum {
 typedef struct dwt_cuda_ht_launch {
     const dwt_cuda_block *blocks;
     uint32_t count;
-    uint32_t widest;    /* of the blocks */
-    bool shares_device; /* with other workspaces, which keep it busy */
+    uint32_t widest; /* of the blocks */
     const dwt_cuda_ht_tables *tables;
     uint8_t *slots;
     const size_t *slot_offsets; /* NULL if every slot has `slot_size` */

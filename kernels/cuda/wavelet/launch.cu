@@ -2,7 +2,7 @@
  * Launches lifts. The small levels take less time than the gap between two launches, so where it can be done a launch
  * starts while the one before it still runs, and waits in await_inputs().
  */
-#include "kernels/cuda/launch_hints.cuh"
+#include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/wavelet/place.cuh"
 
 static lift_kernel choose_kernel(const dwt_lift_launch *launch)
@@ -54,7 +54,8 @@ dwt_status dwt_cuda_launch_lifts(const dwt_cuda_queue *queue, const dwt_lift_lau
     const lift_kernel wavelet_lift = choose_kernel(launch);
     const lift_list list = {launch->lifts[0], launch->table, launch->count, launch->warps};
     const uint32_t blocks = DIVANDRND(launch->warps, DWT_LIFT_WARPS);
-    const launch_hints hints = {launch->follows_lift, launch->shares_device && !launch->inverse};
-    LAUNCH_HINTED(hints, queue, wavelet_lift, blocks, DWT_LIFT_THREADS, 0, list);
+    dwt_cuda_queue own = *queue;
+    own.hints.starts_early = launch->follows_lift && queue->limits->launches_early;
+    LAUNCH(&own, wavelet_lift, blocks, DWT_LIFT_THREADS, 0, list);
     return DWT_OK;
 }

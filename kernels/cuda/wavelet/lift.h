@@ -110,8 +110,7 @@ typedef struct dwt_cuda_lift {
 typedef struct dwt_lift_launch {
     dwt_lift_form form;
     bool inverse;
-    bool follows_lift;  /* the stream's last work is another of these launches */
-    bool shares_device; /* with other workspaces, which keep it busy */
+    bool follows_lift; /* the stream's last work is another of these launches */
     uint32_t count;
     dwt_cuda_lift *lifts;       /* in host memory */
     const dwt_cuda_lift *table; /* their copy on the device; NULL for a lone lift, which goes as an argument */

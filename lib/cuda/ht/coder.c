@@ -61,7 +61,6 @@ static bool prepare_launch(dwt_cuda_ht_launch *launch, dwt_cuda_workspace *works
     *launch = (dwt_cuda_ht_launch){.blocks = blocks->device,
                                    .count = blocks->count,
                                    .widest = count->widest,
-                                   .shares_device = dwt_cuda_workspaces_at_once(workspace) > 2,
                                    .tables = workspace->ht_tables,
                                    .slot_size = count->largest_size};
     if (!launch->tables)

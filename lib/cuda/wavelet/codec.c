@@ -106,7 +106,7 @@ static dwt_status add_job(dwt_schedule *schedule, const dwt_cuda_job *job, uint8
 static dwt_schedule start_schedule(dwt_cuda_workspace *workspace, bool inverse)
 {
     return (dwt_schedule){
-        .workspace = workspace, .inverse = inverse, .shared_device = dwt_cuda_workspaces_at_once(workspace) > 2};
+        .workspace = workspace, .inverse = inverse, .shared_device = dwt_cuda_shares_device(workspace)};
 }
 
 dwt_status dwt_cuda_analyse(dwt_cuda_workspace *workspace, const dwt_cuda_job *jobs, size_t count,

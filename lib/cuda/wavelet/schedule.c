@@ -85,7 +85,6 @@ dwt_status dwt_schedule_run(const dwt_schedule *schedule, const dwt_cuda_queue *
 
     for (dwt_lift_group *group = schedule->groups; group; group = group->next) {
         group->launch.table = places_in_table(group) ? uploaded + (group->launch.lifts - table) : NULL;
-        group->launch.shares_device = schedule->shared_device;
         group->launch.follows_lift = group != schedule->groups;
         DWT_TRY(dwt_cuda_launch_lifts(queue, &group->launch));
     }
