@@ -22,7 +22,7 @@ static const struct {
     double gpu_sample, gpu_call;
 } dwt_work_seconds[] = {
     [DWT_WORK_HT] = {2.5e-9, 0.3e-9, 0.4e-3},
-    [DWT_WORK_CLASSIC] = {60e-9, 0.4e-9, 5e-3},
+    [DWT_WORK_CLASSIC] = {16e-9, 0.4e-9, 5e-3},
     [DWT_WORK_TRANSFORM] = {1.5e-9, 1.5e-9, 0.1e-3},
 };
 
