@@ -307,6 +307,8 @@ dwt_status dwt_cuda_decode(dwt_cuda_workspace *workspace, dwt_job *const *jobs, 
     const uint8_t **bytes = dwt_cuda_take_host(workspace, count, sizeof *bytes);
     if (!outcome.starts || !bytes)
         return workspace->queue.diag->status;
+    if (dwt_cuda_shares_device(workspace))
+        workspace->queue.hints.most_urgent_blocks = workspace->limits.multiprocessors;
     DWT_TRY(dwt_cuda_send_coded(workspace, jobs, count, bytes));
     DWT_TRY(dwt_cuda_place_group(workspace, jobs, count, &group));
     const dwt_cuda_mark before_coder = dwt_cuda_mark_memory(workspace);

@@ -145,7 +145,7 @@ static dwt_cuda_hints choose_hints(const dwt_cuda_workspace *workspace, const dw
     /* With less, that share would leave room for fewer thread blocks. */
     const bool has_ample_memory = workspace->limits.shared_per_multiprocessor >= 200 << 10;
     return (dwt_cuda_hints){.shared_percent = has_ample_memory ? 60 : 0,
-                            .most_urgent_blocks = 4 * workspace->limits.multiprocessors,
+                            .most_urgent_blocks = workspace->limits.multiprocessors,
                             .has_idle_bus = first->memory == DWT_MEMORY_DEVICE};
 }
 

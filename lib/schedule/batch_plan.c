@@ -45,9 +45,13 @@ static unsigned count_workers(const dwt_runtime *runtime, const dwt_workload *lo
  * The host prepares a worker's next group while the GPU decodes the last, and both use the same device memory. So HT
  * goes in several rounds. A classic group lasts as long as its deepest block, however small it is, so a second round
  * costs a fifth more time. A batch pays that only where it keeps the memory modest.
+ *
+ * Twice the groups fill the GPU better. A batch gets them once its pixels take more memory than they do.
  */
 static void cut_into_rounds(dwt_batch_plan *plan, const dwt_workload *load, uint64_t even_share)
 {
+    if (load->samples >= (double)DWT_LONG_BATCH_COST)
+        plan->enough_cost *= 2;
     plan->enough_cost = DWT_MIN(plan->enough_cost, DWT_MAX(even_share / DWT_HT_ROUNDS, (uint64_t)DWT_LEAST_ROUND_COST));
     const bool halves = load->samples > DWT_MODEST_CLASSIC_COST && load->samples <= 2.0 * DWT_MODEST_CLASSIC_COST;
     plan->enough_classic_cost = halves ? even_share / 2 : DWT_MIN(even_share, (uint64_t)DWT_QUEUED_CLASSIC_COST);
@@ -68,7 +72,7 @@ dwt_batch_plan dwt_plan_batch(const dwt_runtime *runtime, const dwt_workload *lo
     const uint64_t even_share = (uint64_t)DWT_MIN(load->samples / plan.workers, (double)room);
     plan.enough_cost = DWT_MIN(tuning->enough_cost, even_share);
     plan.enough_classic_cost =
-        lists_decisions(tuning, load) ? plan.enough_cost : DWT_MIN(tuning->enough_classic_cost, even_share);
+        DWT_MIN(lists_decisions(tuning, load) ? DWT_ENOUGH_LISTED_COST : tuning->enough_classic_cost, even_share);
     if (runtime->ticket)
         cut_into_rounds(&plan, load, even_share);
 

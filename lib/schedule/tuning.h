@@ -32,6 +32,7 @@ enum {
     DWT_HEADER_COST_A_THREAD = 4 << 20, /* the headers of fewer samples are not worth waking a thread for */
     DWT_BYTES_A_SAMPLE = 20,            /* a generous guess at a group's working memory */
     DWT_LISTED_BYTES_A_SAMPLE = 40,     /* the same where every decision of the classic coder is listed */
+    DWT_ENOUGH_LISTED_COST = 40 << 20,  /* for such a group */
 };
 
 /* For decodes that are queued on a GPU, whose pixels stay there. */
@@ -39,6 +40,7 @@ enum {
     DWT_QUEUED_BYTES_A_SAMPLE = 10,
     DWT_LEAST_QUEUED_COST = 16 << 20, /* with room for less than this each, there are fewer workers */
     DWT_HT_ROUNDS = 4,
+    DWT_LONG_BATCH_COST = 2000 << 20,
     DWT_LEAST_ROUND_COST = 2 << 20,
     DWT_MODEST_CLASSIC_COST = 200 << 20, /* in flight, these take about 1 GiB */
     DWT_QUEUED_CLASSIC_COST = 128 << 20, /* enough for one group */
