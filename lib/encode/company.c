@@ -139,7 +139,7 @@ void dwt_encode_in_company(dwt_worker *worker)
     for (size_t i = 0; i < worker->count; i++) {
         if (worker->slots[i]->number > 0)
             continue;
-        *all.end = (member){.trials = {worker, (dwt_encoding *)worker->slots[i]->item}};
+        *all.end = (member){.trials = {.worker = worker, .picture = (dwt_encoding *)worker->slots[i]->item}};
         search_on(all.end++);
     }
     while (code_group(&all)) {
