@@ -108,14 +108,18 @@ static void run_rounds(const company *all)
 static void write_settled(const company *all)
 {
     dwt_worker *worker = all->worker;
+    bool has_settled = false;
     for (member *each = all->members; each < all->end; each++) {
         dwt_encoding *picture = each->trials.picture;
         if (!holds(each, DWT_HELD_BLOCKS))
             continue;
         dwt_sink_begin(&picture->sink, &picture->spec);
         dwt_assemble_settled(&each->trials, each->jobs);
+        has_settled = true;
     }
-    dwt_write_tile_bytes(worker);
+    /* A back end that has failed the group may have let its blocks go. */
+    if (has_settled)
+        dwt_write_tile_bytes(worker);
     dwt_clear_group(worker);
     for (member *each = all->members; each < all->end; each++) {
         dwt_item *item = &each->trials.picture->item;

@@ -75,8 +75,8 @@ static dwt_status fit_to_samples(dwt_worker *worker, dwt_encoding *picture)
 static void seek_company(const dwt_worker *worker, dwt_encoding *picture)
 {
     dwt_item *item = &picture->item;
-    if (!item->exclusive || picture->image.on_rows || worker->reports_progress ||
-        worker->runtime->backend->memory != DWT_MEMORY_DEVICE || item->job_count * item->job_cost > worker->most_cost)
+    if (!item->exclusive || picture->image.on_rows || !worker->allows_company ||
+        item->job_count * item->job_cost > worker->most_cost)
         return;
     item->exclusive = false;
     item->company = 1 + picture->image.memory; /* errors are measured where the pixels are */

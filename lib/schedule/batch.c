@@ -3,7 +3,6 @@
 #include <assert.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #include "lib/schedule/batch_plan.h"
@@ -19,6 +18,7 @@ typedef struct batch {
     size_t count;
     atomic_size_t next;
     dwt_batch_plan plan;
+    bool allows_company;
     bool can_retry;      /* a picture that runs out of memory now */
     size_t first_failed; /* this and the errors are under the runtime's callback lock */
 } batch;
@@ -64,7 +64,9 @@ static void record_outcome(batch *work, const dwt_item *item)
 {
     dwt_runtime *runtime = work->runtime;
     const dwt_status status = item->diag.status;
-    const bool tries_again = status == DWT_ERROR_OUT_OF_MEMORY && work->can_retry && !item->is_unrepeatable;
+    /* Groups are cut to fit a memory limit, but not for what a company's searches keep. */
+    const bool ran_short = status == DWT_ERROR_OUT_OF_MEMORY || (status == DWT_ERROR_LIMIT && item->company);
+    const bool tries_again = ran_short && work->can_retry && !item->is_unrepeatable;
     *status_of(work, item->index) = tries_again ? TO_BE_RETRIED : status;
     if (tries_again || (status == DWT_OK && !item->damage.blocks && !item->damage.lacks_data))
         return;
@@ -162,6 +164,7 @@ static void engage_workers(batch *work, unsigned count, unsigned helpers_each)
         worker->helper_count = helpers_each;
         worker->most_cost = work->plan.most_cost;
         worker->reports_progress = work->count == 1;
+        worker->allows_company = work->allows_company;
     }
 }
 
@@ -182,6 +185,7 @@ static void retry_one_by_one(batch *work)
 {
     dwt_worker *workers = work->scheduler->workers;
     work->runtime->retries++;
+    work->allows_company = false;
     engage_workers(work, 1, 0);
     for (size_t index = 0; index < work->count; index++) {
         if (*status_of(work, index) != TO_BE_RETRIED)
@@ -201,9 +205,10 @@ dwt_status dwt_run_batch(dwt_scheduler *scheduler, const dwt_operation *operatio
     dwt_runtime *runtime = scheduler->runtime;
     batch work = {scheduler, runtime, operation, requests, count, .first_failed = SIZE_MAX};
     work.plan = dwt_plan_batch(runtime, load, count);
+    work.allows_company = load->encodes && count > 1 && runtime->backend->memory == DWT_MEMORY_DEVICE;
     engage_workers(&work, work.plan.workers, work.plan.helpers_each);
     scheduler->outcomes.count = count;
-    const bool is_shared = work.plan.workers > 1 || runtime->ticket;
+    const bool is_shared = work.plan.workers > 1 || runtime->ticket || work.allows_company;
     const bool can_fall_back = dwt_can_fall_back(runtime, load);
     work.can_retry = is_shared || can_fall_back;
     dwt_pool_run(runtime->pool, work.plan.workers, work.plan.workers, run_worker, &work);

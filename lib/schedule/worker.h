@@ -51,6 +51,7 @@ typedef struct dwt_worker {
     uint64_t cost, most_cost;
 
     bool reports_progress;
+    bool allows_company;         /* its pictures may share the launches of their trials */
     unsigned threads;            /* this worker's share of the pool */
     unsigned workspaces_at_once; /* as its workspaces are told */
 

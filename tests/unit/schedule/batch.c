@@ -134,6 +134,32 @@ START_TEST(pictures_with_targets_are_as_they_would_be_alone)
 }
 END_TEST
 
+START_TEST(a_memory_limit_that_suits_each_target_suits_the_batch)
+{
+    enum {
+        PICTURES = 24
+    };
+    const test_picture picture = new_picture(16, 16, 1, 8, false);
+    fill_picture(&picture, CONTENT_NOISE, &(test_random){1});
+    const dwt_image image = place_picture(reference_target(), &picture, 0).image;
+    dwt_encode_options coding = DWT_ENCODE_DEFAULTS;
+    coding.coder = DWT_CODER_CLASSIC;
+    coding.max_bytes = 300;
+    dwt_output outputs[PICTURES];
+    dwt_encode_item items[PICTURES];
+    for (size_t i = 0; i < PICTURES; i++) {
+        outputs[i] = output_for(reference_target(), &image, &coding);
+        items[i] = (dwt_encode_item){&image, &coding, &outputs[i], DWT_OK};
+    }
+    dwt_context_options options = DWT_CONTEXT_DEFAULTS;
+    options.max_memory = 3 << 20;
+    dwt_context *context = context_like(target_at(_i), &options);
+    ck_assert_ok(context, dwt_encode(context, &image, &coding, outputs));
+    ck_assert_ok(context, dwt_encode_batch(context, items, PICTURES));
+    dwt_context_destroy(context);
+}
+END_TEST
+
 START_TEST(bad_items_do_not_spoil_an_encode)
 {
     const target *where = target_at(_i);
@@ -299,6 +325,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, two_threads_each_with_a_context);
     add_target_test(tests, bad_items_do_not_spoil_an_encode);
     add_target_test(tests, pictures_with_targets_are_as_they_would_be_alone);
+    add_target_test(tests, a_memory_limit_that_suits_each_target_suits_the_batch);
     add_target_test(tests, bad_items_do_not_spoil_a_decode);
     add_target_test(tests, many_tiles_give_the_same_pixels);
     add_target_test(tests, a_picture_past_the_memory_limit_goes_in_groups);

@@ -86,6 +86,7 @@ void __wrap_free(void *memory)
 #endif
 
 enum {
+    BATCH = 4,
     SIDE = 40,
     ROOM = 20000
 };
@@ -198,6 +199,42 @@ START_TEST(the_nth_allocation_fails)
 }
 END_TEST
 
+START_TEST(a_batch_with_targets_survives_the_nth_allocation)
+{
+    const test_picture picture = new_picture(2 * SIDE, 2 * SIDE, 1, 8, false);
+    fill_picture(&picture, CONTENT_PHOTO, &(test_random){1});
+    const dwt_image image = place_picture(reference_target(), &picture, 0).image;
+    dwt_encode_options codings[BATCH];
+    dwt_output outputs[BATCH];
+    dwt_encode_item items[BATCH];
+    test_file expected[BATCH];
+    for (int i = 0; i < BATCH; i++) {
+        codings[i] = scenario(i % 2 ? 3 : 1);
+        codings[i].tile = (dwt_extent){0, 0};
+        codings[i].max_bytes *= 1 + i;
+        outputs[i] = output_for(reference_target(), &image, &codings[i]);
+        items[i] = (dwt_encode_item){&image, &codings[i], &outputs[i], DWT_OK};
+        expected[i] = encode_on(reference_target(), &picture, &codings[i], 0);
+    }
+    dwt_context_options options = DWT_CONTEXT_DEFAULTS;
+    options.threads = 1;
+    options.max_memory = 4 << 20; /* makes the chunks small, so that later trials allocate too */
+    for (size_t nth = 0, needed = 0; nth <= needed; nth++) {
+        dwt_context *context = context_like(target_at(0), &options);
+        const size_t before = allocations();
+        fail_allocation(nth);
+        (void)dwt_encode_batch(context, items, BATCH);
+        fail_allocation(0);
+        needed = nth ? needed : allocations() - before;
+        for (int i = 0; i < BATCH; i++) {
+            ck_assert_msg(items[i].status == DWT_OK, "allocation %zu: %s", nth, dwt_context_error(context));
+            assert_same_file((test_file){outputs[i].data, outputs[i].size}, expected[i], "in a batch");
+        }
+        dwt_context_destroy(context);
+    }
+}
+END_TEST
+
 START_TEST(a_second_frame_allocates_nothing)
 {
     const test_picture picture = new_picture(SIDE, SIDE, 3, 8, false);
@@ -258,6 +295,7 @@ void add_tests(TCase *tests)
     add_fixtures(tests);
     tcase_add_loop_test(tests, the_nth_allocation_fails, 0, 4);
     if (target_backend == DWT_BACKEND_CUDA) {
+        tcase_add_test(tests, a_batch_with_targets_survives_the_nth_allocation);
         tcase_add_test(tests, auto_goes_on_with_the_cpu);
         tcase_add_test(tests, memory_that_cannot_be_pinned_is_ordinary);
     }
