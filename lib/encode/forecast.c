@@ -47,6 +47,22 @@ double dwt_forecast_error(const dwt_survey *survey, double step)
     return error;
 }
 
+/*
+ * Noise leaves few coefficients at zero, unless it leaves whole squares so, as in a blank margin. Beside the edges of a
+ * drawing most are zero.
+ */
+bool dwt_looks_drawn(const dwt_survey *survey)
+{
+    const double zero = 1.0 / 64; /* steps: above the rounding errors of the wavelet */
+    const uint64_t *squares = survey->counts[DWT_SURVEY_SIDE_LOG2], *samples = survey->counts[0];
+    uint64_t in_busy_squares = 0, not_zero = 0;
+    for (uint32_t bin = DWT_SURVEY_BINS - 1; dwt_survey_bin_start(bin) >= zero; bin--) {
+        in_busy_squares += squares[bin] << 2 * DWT_SURVEY_SIDE_LOG2;
+        not_zero += samples[bin];
+    }
+    return (double)not_zero <= 0.75 * (double)in_busy_squares;
+}
+
 double dwt_error_after_rounding(double variance)
 {
     if (variance > 0.5)

@@ -13,4 +13,7 @@ double dwt_forecast_error(const dwt_survey *survey, double step);
 /* The mean squared error of integers, when noise of this variance is added and they are rounded again. */
 double dwt_error_after_rounding(double variance);
 
+/* Whether the picture seems to be made of flat areas and sharp edges. */
+bool dwt_looks_drawn(const dwt_survey *survey);
+
 #endif

@@ -20,12 +20,6 @@ static const double coarsest_step = 4096;        /* gives every band the largest
 static const double parameter_resolution = 3e-4; /* about the least change that a step's 11-bit mantissa shows */
 static const double psnr_window = 0.18;          /* dB above the target, within the 0.2 that is promised */
 
-/*
- * A lossless file is seldom much smaller than a lossy one whose step is one sample level. It is tried when the ceiling
- * times this reaches that size.
- */
-static const double headroom = 1.5;
-
 typedef struct rate_search {
     dwt_trials *trials;
     dwt_findings *found; /* the trials' */
@@ -169,8 +163,7 @@ static double forecast_psnr(const rate_search *state, double parameter)
     return -10 * log10(dwt_error_after_rounding(variance) * level * level);
 }
 
-/* Moves a search that has started to where the forecast is in the middle of its window, and gives it the slope there.
- */
+/* Moves a started search to where the forecast is in the middle of its window, and gives it the slope there. */
 static void follow_forecast(const rate_search *state, dwt_search *search, forecaster forecast)
 {
     const double middle = (search->least_value + search->most_value) / 2, margin = (search->most_value - middle) / 16;
@@ -194,6 +187,15 @@ static dwt_status go_lossless(rate_search *state)
     DWT_TRY(tabulate_at(state, 0));
     cut_at(state, UINT64_MAX);
     return DWT_OK;
+}
+
+/*
+ * The lossless file is tried when the ceiling times this reaches the size at a step of one sample level. A photograph's
+ * is seldom much smaller than that. A drawing's may be an eighth of it, since the longer 9/7 filters smear each edge.
+ */
+static double lossless_headroom(const rate_search *state)
+{
+    return state->found->survey && dwt_looks_drawn(state->found->survey) ? 16 : 1.5;
 }
 
 static dwt_status try_lossless(rate_search *state, bool *fits)
@@ -311,7 +313,7 @@ static dwt_status fit_by_step(rate_search *state)
     if (!search.found)
         DWT_TRY(search_size(state, &search));
     const double to_one_level = -log(sample_level(&state->picture->spec.frame)) - search.parameter;
-    if (search.found ? search.slope * to_one_level > log(headroom) : !search.below.known)
+    if (search.found ? search.slope * to_one_level > log(lossless_headroom(state)) : !search.below.known)
         return DWT_OK;
     bool fits;
     DWT_TRY(try_lossless(state, &fits));
@@ -339,17 +341,22 @@ static dwt_status tabulate_enough(rate_search *state, double least, bool *lossle
     const dwt_frame *frame = &state->picture->spec.frame;
     DWT_TRY(survey_picture(state));
     const double at_one_level = exp(forecast_size(state, -log(sample_level(frame))));
+    /*
+     * With few levels the low band has most of the bytes, and its smooth blocks are worth refining long before others
+     * are begun. So it keeps about five planes.
+     */
+    const double coarsest = ldexp(1, state->picture->spec.coding.components->levels - 5);
     double share = 0.88; /* of HT's bytes: few pictures have less. It stands until it is measured */
     bool has_tried_lossless = false;
     for (double step = INFINITY;;) {
-        if (!has_tried_lossless && share * at_one_level < headroom * (double)state->trials->ceiling) {
+        if (!has_tried_lossless && share * at_one_level < lossless_headroom(state) * (double)state->trials->ceiling) {
             has_tried_lossless = true;
             DWT_TRY(try_lossless(state, lossless_fits));
             if (*lossless_fits)
                 return DWT_OK;
         }
         const double forecast = exp(-start_size_search(state, spare * least / share).parameter);
-        step = fmax(fmin(forecast, step / spare), dwt_finest_step(frame));
+        step = fmax(fmin(fmin(forecast, coarsest), step / spare), dwt_finest_step(frame));
         DWT_TRY(tabulate_at(state, step));
         if ((double)(dwt_framing_size(state->picture) + state->found->table.bytes) >= least ||
             step <= dwt_finest_step(frame))

@@ -1,7 +1,5 @@
 #include "lib/encode/trials.h"
 
-#include "lib/format/syntax.h"
-
 enum {
     /* From this many samples on, half as many squares give a forecast that is as good as its model. */
     SPARSE_SURVEY_SAMPLES = 8 << 20,
@@ -72,12 +70,15 @@ static uint64_t count_block_bytes(const dwt_job *job, uint64_t *finest)
     return all;
 }
 
-/* Headers take as long to write as a GPU takes to code the blocks, so a trial that is sure to miss only guesses them.
+/*
+ * Headers take as long to write as a GPU takes to code the blocks, so a trial that is sure to miss only guesses them,
+ * if they are small beside the blocks. The least size, which a refusal states, is never a guess.
  */
 static bool guesses_headers(const dwt_trials *trials)
 {
     const uint64_t least = trials->block_bytes, headers = trials->header_bound;
-    return (least > trials->ceiling || least + headers < trials->ceiling / 100 * 98) && headers < least / 4;
+    return (least > trials->ceiling || least + headers < trials->ceiling / 100 * 98) &&
+           headers < (least - dwt_framing_size(trials->picture)) / 4;
 }
 
 static void measure_size(dwt_trials *trials, dwt_job_range jobs)

@@ -121,6 +121,21 @@ START_TEST(a_narrow_range_keeps_its_brightness)
 }
 END_TEST
 
+/* Without levels the wavelets are alike, and the 5/3 gives rate control every plane to choose from. */
+START_TEST(few_levels_leave_planes_to_choose_from)
+{
+    const test_picture picture = photo(300, 260, 1, 8);
+    dwt_encode_options options = options_for(DWT_CODER_CLASSIC);
+    options.levels = 0;
+    for (options.max_bytes = 600; options.max_bytes < 5000; options.max_bytes *= 2) {
+        options.wavelet = DWT_USE_53;
+        const double best = psnr_of(encode_on(reference_target(), &picture, &options, 0), &picture, 0);
+        options.wavelet = DWT_USE_EITHER;
+        ck_assert_double_gt(psnr_of(encode_on(reference_target(), &picture, &options, 0), &picture, 0), best - 0.3);
+    }
+}
+END_TEST
+
 START_TEST(room_for_the_lossless_file_gives_it)
 {
     const test_picture pictures[] = {photo(120, 90, 3, 8), photo(120, 90, 1, 1), new_picture(100, 100, 3, 12, true)};
@@ -139,6 +154,36 @@ START_TEST(room_for_the_lossless_file_gives_it)
         else
             ck_assert_uint_lt(encode_on(reference_target(), picture, &options, 0).size, lossless.size);
     }
+}
+END_TEST
+
+START_TEST(room_for_a_lossless_drawing_gives_it)
+{
+    const test_picture rings = new_picture(200, 160, 1, 16, false);
+    for (uint32_t y = 0; y < rings.height; y++)
+        for (uint32_t x = 0; x < rings.width; x++)
+            rings.components->samples[y * rings.width + x] = (int32_t)((x * x + y * y) / 9000 % 3 * 20000);
+    for (size_t i = 0; i < DWT_COUNT(coders); i++) {
+        dwt_encode_options options = options_for(coders[i]);
+        const test_file lossless = encode_on(reference_target(), &rings, &options, 0);
+        options.max_bytes = lossless.size;
+        assert_same_file(encode_on(target_at(_i), &rings, &options, 0), lossless, "with just enough room");
+    }
+}
+END_TEST
+
+START_TEST(the_least_size_is_exact_beside_long_metadata)
+{
+    static const char xmp[20000] = "<x/>";
+    static const dwt_metadata metadata = {sizeof metadata, .xmp = {xmp, sizeof xmp}};
+    const test_picture picture = photo(130, 130, 3, 8);
+    dwt_encode_options options = options_for(DWT_CODER_HT);
+    options.metadata = &metadata;
+    options.max_bytes = 1000;
+    const size_t least = options.max_bytes = least_size(reference_target(), &picture, &options);
+    ck_assert_uint_eq(encode_on(reference_target(), &picture, &options, 0).size, least);
+    options.max_bytes--;
+    ck_assert_uint_eq(least_size(reference_target(), &picture, &options), least);
 }
 END_TEST
 
@@ -371,7 +416,10 @@ void add_tests(TCase *tests)
     add_target_test(tests, a_ceiling_is_met_within_a_hundredth);
     add_target_test(tests, targets_give_the_same_file_in_any_structure);
     tcase_add_test(tests, a_narrow_range_keeps_its_brightness);
+    tcase_add_test(tests, few_levels_leave_planes_to_choose_from);
     add_target_test(tests, room_for_the_lossless_file_gives_it);
+    add_target_test(tests, room_for_a_lossless_drawing_gives_it);
+    tcase_add_test(tests, the_least_size_is_exact_beside_long_metadata);
     add_target_test(tests, an_impossible_ceiling_gives_the_least_size);
     add_target_test(tests, a_psnr_is_reached_and_hardly_passed);
     add_target_test(tests, layers_double_and_end_lossless);
