@@ -26,7 +26,8 @@ static uint16_t *find_key(const tag_list *tags, uint32_t key, uint16_t location)
     return NULL;
 }
 
-uint32_t geo_key(const tag_list *tags, uint32_t key)
+/* The value of a GeoTIFF key that is one number; 0 if there is none. */
+static uint32_t geo_key(const tag_list *tags, uint32_t key)
 {
     const uint16_t *fields = find_key(tags, key, 0);
     return fields ? fields[3] : 0;

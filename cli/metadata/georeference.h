@@ -26,9 +26,6 @@ typedef struct geo_transform {
 /* The same grid, counted from a place that is this many pixels across and down. */
 geo_transform geo_shifted(geo_transform transform, double pixels);
 
-/* The value of a GeoTIFF key that is one number; 0 if there is none. */
-uint32_t geo_key(const tag_list *tags, uint32_t key);
-
 /* Whether GeoTIFF's columns and rows count from the centre of the first pixel, not its corner. */
 bool is_pixel_a_point(const tag_list *tags);
 /* Makes them count from the corner, for the same grid. */

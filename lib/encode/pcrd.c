@@ -286,8 +286,7 @@ uint64_t dwt_bytes_in_region(const dwt_rd_table *table, dwt_rd_region region)
     return bytes;
 }
 
-/* Adds the bytes of a block's ranked passes, from pass `first` on, to their bins; or with a sign of -1 takes them off.
- */
+/* Adds the bytes of a block's ranked passes from `first` on to their bins, or with a sign of -1 takes them off. */
 static void count_in_bins(dwt_rd_bin *bins, const dwt_rd_tile *tile, const dwt_block *block, unsigned first, int sign)
 {
     const dwt_pass *passes = tile->job.passes + block->first_detail;
