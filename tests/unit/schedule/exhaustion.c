@@ -256,7 +256,7 @@ END_TEST
 
 START_TEST(auto_goes_on_with_the_cpu)
 {
-    const test_picture picture = new_picture(400, 300, 1, 8, false);
+    const test_picture picture = new_picture(1000, 800, 1, 8, false);
     fill_picture(&picture, CONTENT_PHOTO, &(test_random){1});
     const dwt_image image = place_picture(reference_target(), &picture, 0).image;
     dwt_encode_options coding = DWT_ENCODE_DEFAULTS;
