@@ -22,7 +22,6 @@ typedef struct dwt_cuda_limits {
     uint32_t multiprocessors, threads_per_multiprocessor, threads_per_block;
     size_t shared_per_block; /* with the opt-in */
     size_t shared_per_multiprocessor;
-    size_t cache_size;
     bool launches_early; /* a kernel can start before the one ahead of it ends */
 } dwt_cuda_limits;
 

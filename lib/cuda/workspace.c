@@ -48,15 +48,13 @@ const dwt_chunk_source dwt_cuda_pinned_source = {allocate_pinned, release_pinned
 
 static dwt_status read_limits(int device, dwt_cuda_limits *limits, dwt_diag *diag)
 {
-    int multiprocessors, resident_threads, block_threads, shared, resident_shared, cache;
+    int multiprocessors, resident_threads, block_threads, shared, resident_shared;
     cudaCheckError(diag, cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
     cudaCheckError(diag, cudaDeviceGetAttribute(&resident_threads, cudaDevAttrMaxThreadsPerMultiProcessor, device));
     cudaCheckError(diag, cudaDeviceGetAttribute(&block_threads, cudaDevAttrMaxThreadsPerBlock, device));
     cudaCheckError(diag, cudaDeviceGetAttribute(&shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
     cudaCheckError(diag, cudaDeviceGetAttribute(&resident_shared, cudaDevAttrMaxSharedMemoryPerMultiprocessor, device));
-    cudaCheckError(diag, cudaDeviceGetAttribute(&cache, cudaDevAttrL2CacheSize, device));
-    *limits =
-        (dwt_cuda_limits){multiprocessors, resident_threads, block_threads, shared, resident_shared, cache, false};
+    *limits = (dwt_cuda_limits){multiprocessors, resident_threads, block_threads, shared, resident_shared, false};
     return dwt_cuda_can_launch_early(&limits->launches_early, diag);
 }
 

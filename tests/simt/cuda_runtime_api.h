@@ -37,7 +37,6 @@ enum cudaMemoryType {
 enum cudaDeviceAttr {
     cudaDevAttrMaxThreadsPerBlock,
     cudaDevAttrMultiProcessorCount,
-    cudaDevAttrL2CacheSize,
     cudaDevAttrMaxThreadsPerMultiProcessor,
     cudaDevAttrMaxSharedMemoryPerBlockOptin,
     cudaDevAttrMaxSharedMemoryPerMultiprocessor,

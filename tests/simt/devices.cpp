@@ -138,9 +138,6 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int dev
     case cudaDevAttrMultiProcessorCount:
         *value = multiprocessors;
         break;
-    case cudaDevAttrL2CacheSize:
-        *value = 4 << 20;
-        break;
     case cudaDevAttrMaxSharedMemoryPerBlockOptin:
     case cudaDevAttrMaxSharedMemoryPerMultiprocessor:
         *value = simt::shared_per_block;
