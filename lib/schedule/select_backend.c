@@ -49,17 +49,20 @@ static bool try_starting_gpu(dwt_worker *first)
 }
 
 /* How much sooner a GPU that is already running would finish. */
-static double gpu_saving(const dwt_runtime *runtime, dwt_work_kind kind, double samples)
+static double gpu_saving(const dwt_runtime *runtime, const dwt_workload *work, double samples)
 {
-    const double cpu = samples * dwt_work_seconds[kind].cpu_sample / runtime->options.threads;
+    const dwt_work_kind kind = work->kind;
+    const bool lacks_lanes = work->transcodes && kind == DWT_WORK_CLASSIC;
+    const double cpu_sample = lacks_lanes ? dwt_cpu_transcoding_seconds : dwt_work_seconds[kind].cpu_sample;
+    const double cpu = samples * cpu_sample / runtime->options.threads;
     return cpu - (samples * dwt_work_seconds[kind].gpu_sample + dwt_work_seconds[kind].gpu_call);
 }
 
 static bool gpu_pays(dwt_worker *first, const dwt_workload *work)
 {
     dwt_runtime *runtime = first->runtime;
-    const double saving = gpu_saving(runtime, work->kind, work->samples);
-    const double expected = gpu_saving(runtime, work->kind, (double)runtime->options.expected_samples);
+    const double saving = gpu_saving(runtime, work, work->samples);
+    const double expected = gpu_saving(runtime, work, (double)runtime->options.expected_samples);
     if (saving <= 0) {
         dwt_verbose(&runtime->diag, "using the CPU, which is quicker for work of this size");
         return false;
@@ -151,7 +154,8 @@ dwt_status dwt_select_allocator(dwt_worker *first, dwt_memory memory, const dwt_
             return dwt_invalid(&runtime->diag, "a context for the CPU has no device memory");
         DWT_TRY(start_gpu(first, &runtime->diag));
     } else if (!runtime->gpu_started && dwt_selects_by_work(runtime) &&
-               gpu_saving(runtime, DWT_WORK_HT, (double)runtime->options.expected_samples) >= dwt_gpu_start_seconds) {
+               gpu_saving(runtime, &(dwt_workload){.kind = DWT_WORK_HT}, (double)runtime->options.expected_samples) >=
+                   dwt_gpu_start_seconds) {
         try_starting_gpu(first);
     }
     *backend = runtime->backend_in[runtime->gpu_started ? DWT_MEMORY_DEVICE : DWT_MEMORY_HOST];

@@ -25,6 +25,8 @@ static const struct {
     [DWT_WORK_CLASSIC] = {16e-9, 0.4e-9, 5e-3},
     [DWT_WORK_TRANSFORM] = {1.5e-9, 1.5e-9, 0.1e-3},
 };
+/* For a sample on one thread. Transcoding takes classic blocks one at a time. */
+static const double dwt_cpu_transcoding_seconds = 55e-9;
 
 /* Costs are in samples. */
 enum {
