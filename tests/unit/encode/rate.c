@@ -312,6 +312,14 @@ static bool pass_rows(void *user, uint32_t y, uint32_t count, void *pixels)
     return ++traffic->bands != traffic->failing_band;
 }
 
+static dwt_image by_rows(dwt_image image, row_traffic *traffic)
+{
+    image.data = NULL;
+    image.on_rows = pass_rows;
+    image.user = traffic;
+    return image;
+}
+
 /* Allows so little memory that a picture of some size must go in pieces. */
 static target confined(const target *where)
 {
@@ -335,10 +343,7 @@ START_TEST(rows_by_callback_give_the_same_file)
         options.offset = (dwt_point){i * 50, i * 30};
         options.tile_offset = (dwt_point){i * 20, i * 11};
         row_traffic traffic = {.pixels = placed.memory, .row_bytes = (size_t)400 * 3};
-        dwt_image image = placed.image;
-        image.data = NULL;
-        image.on_rows = pass_rows;
-        image.user = &traffic;
+        const dwt_image image = by_rows(placed.image, &traffic);
         dwt_output output = output_for(&where, &image, &options);
         ck_assert_ok(where.context, dwt_encode(where.context, &image, &options, &output));
         assert_same_file((test_file){output.data, output.size}, encode_on(reference_target(), &picture, &options, 0),
@@ -346,6 +351,23 @@ START_TEST(rows_by_callback_give_the_same_file)
         ck_assert(traffic.bands > 1 && traffic.next_row == 300);
         traffic.failing_band = traffic.bands + 2;
         assert_failure(where.context, dwt_encode(where.context, &image, &options, &output), DWT_ERROR_IO, "rows");
+    }
+    dwt_context_destroy(where.context);
+}
+END_TEST
+
+/* With blocks so large, a trial of the whole picture guesses its headers. One in pieces has to write them. */
+START_TEST(a_memory_limit_does_not_change_a_search)
+{
+    const target where = confined(reference_target());
+    const test_picture picture = new_picture(768, 512, 1, 8, false);
+    fill_picture(&picture, CONTENT_NOISE, &(test_random){1});
+    dwt_encode_options options = options_for(DWT_CODER_HT);
+    options.tile = (dwt_extent){256, 256};
+    options.levels = 2;
+    for (uint32_t ratio = 2; ratio < 10; ratio++) {
+        options.ratio = ratio;
+        encode_alike(&where, &picture, &options);
     }
     dwt_context_destroy(where.context);
 }
@@ -362,10 +384,7 @@ START_TEST(a_survey_leaves_few_trials)
         options.ratio = i % 3 < 2 ? 16 << i / 3 : 0;
         options.psnr = i % 3 < 2 ? 0 : 30 + 2.0 * (double)i;
         row_traffic traffic = {.pixels = placed.memory, .row_bytes = (size_t)500 * 3};
-        dwt_image image = placed.image;
-        image.data = NULL;
-        image.on_rows = pass_rows;
-        image.user = &traffic;
+        const dwt_image image = by_rows(placed.image, &traffic);
         dwt_output output = output_for(&where, &image, &options);
         ck_assert_ok(where.context, dwt_encode(where.context, &image, &options, &output));
         const uint32_t trials = traffic.runs - 2; /* beside the survey and the writing */
@@ -426,6 +445,7 @@ void add_tests(TCase *tests)
     add_target_test(tests, rate_with_markers);
     tcase_add_test(tests, transcoding_changes_no_sample_either_way);
     add_target_test(tests, rows_by_callback_give_the_same_file);
+    tcase_add_test(tests, a_memory_limit_does_not_change_a_search);
     tcase_add_test(tests, a_survey_leaves_few_trials);
     add_target_test(tests, decoding_in_bands_gives_the_same_rows);
 }
