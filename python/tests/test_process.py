@@ -14,6 +14,9 @@ SETUP = """
         import numpy as np, libdwt
         picture = np.random.default_rng(0).integers(0, 256, (512, 512), dtype="u1")
         coded = libdwt.encode(picture, coder="classic")
+        # A shell starts a job in the background with this signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
         def interrupt_soon():
             threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
 """
